@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.22)
+project(gcac VERSION 0.1.0 DESCRIPTION "A compiler for cellular automata" LANGUAGES C CXX)
+
+option(GCAC_TESTS "Build the tests" ON)
+option(GCAC_WERROR "Treat warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/tools/cmake)
+include(GNUInstallDirs)
+include(Targets)
+include(Embed)
+
+gcac_add_folders(runtime compiler tools)
+if(GCAC_TESTS)
+  enable_testing()
+  gcac_add_folders(tests)
+endif()

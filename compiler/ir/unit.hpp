@@ -1,0 +1,46 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "runtime/core/program.hpp"
+
+namespace gcac::ir {
+
+// Code that runs once for each cell of a grid.
+struct Rule {
+  // The others are folds in control code, whose body has one result. `count` is the Sum of a converted
+  // Bool; `any` and `all` take a Bool. A real Sum takes an F64. Min and Max keep their term's type.
+  enum class Kind : std::uint8_t { Update, Sum, Min, Max, Any, All };
+
+  Kind kind = Kind::Update;
+  GridId grid;
+  Code body;
+  std::int32_t line = 0;
+};
+
+// A function of an imported header. Bool, integers and reals arrive as the C++ types named here.
+struct ImportedFunction {
+  std::string name;  // Qualified as C++ would call it.
+  std::vector<std::string> parameter_types;
+  std::string result_type;
+};
+
+// A whole program, checked and with every function inlined.
+struct Unit {
+  Program program;
+  std::vector<Rule> rules;
+  std::vector<ImportedFunction> imports;
+  std::string imported_source;  // Defines the imports, for C++ and for CUDA, and needs no other file.
+
+  const Rule& operator[](RuleId id) const { return rules[id.index]; }
+};
+
+// Throws std::logic_error where types, scopes or regions are wrong.
+void verify(const Program& program, const Code& code);
+void verify(const Unit& unit);
+
+std::string to_text(const Program& program, const Code& code);
+std::string to_text(const Unit& unit);
+
+}  // namespace gcac::ir

@@ -1,0 +1,157 @@
+#pragma once
+
+// The instruction set. The compiler's IR is made of it, and a Module's control program stays in this form.
+
+#include <compare>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "runtime/core/scalar_type.hpp"
+
+namespace gcac {
+
+// An index that says what it indexes.
+template <class Tag>
+struct Id {
+  std::int32_t index = -1;
+
+  explicit operator bool() const { return index >= 0; }
+  auto operator<=>(const Id&) const = default;  // NOLINT(modernize-use-nullptr): a fault of that check
+};
+
+using Value = Id<struct Instruction>;
+using VariableId = Id<struct Variable>;
+using GridId = Id<struct Grid>;
+using FieldId = Id<struct Field>;
+using RuleId = Id<struct RuleTag>;
+
+// In the comments, [t] is the instruction's target, #i its immediate and (a, b) its operands. Operands of
+// arithmetic all have one type. No operation can fail, so any that has no effect may be computed early.
+// The arithmetic itself is in runtime/prelude.
+enum class Op : std::uint8_t {
+  Constant,  // #bits
+
+  // Functions of their operands alone.
+  Add,           // Int wraps; reals follow IEEE 754.
+  Subtract,      //
+  Multiply,      //
+  Divide,        // Reals only.
+  FloorDivide,   // Int only; rounds down; 0 for a divisor of 0.
+  Modulo,        // Int only; has the divisor's sign; 0 for a divisor of 0.
+  Negate,        //
+  Abs,           //
+  Min,           // b < a ? b : a
+  Max,           // a < b ? b : a
+  And,           // Int or Bool, as are the next three.
+  Or,            //
+  Xor,           //
+  Not,           //
+  ShiftLeft,     // The count is taken modulo 64.
+  ShiftRight,    // Arithmetic.
+  Popcount,      // Of all 64 bits.
+  IntegerLog2,   // -1 below 1.
+  Equal,         // Any type.
+  NotEqual,      //
+  Less,          // Int or real.
+  LessEqual,     //
+  Select,        // (condition, a, b)
+  Convert,       // Bool to Int, or among Int and reals. To Int: toward zero, saturating, NaN gives 0.
+  WrapUnsigned,  // #width. A target of 1 marks a store, which --check reports if it changes the value.
+  WrapSigned,    // Likewise.
+  ClampIndex,    // #length. --check reports it if it changes the value.
+  Sqrt,          // From here to Atan2, real to real.
+  Fma,           //
+  Floor,         //
+  Ceil,          //
+  Round,         // Half to even.
+  Exp,           //
+  Log,           //
+  Log2,          //
+  Pow,           //
+  Sin,           //
+  Cos,           //
+  Tan,           //
+  Tanh,          //
+  Atan2,         //
+  Rgb,           // (F32, F32, F32) to the Int 0xRRGGBB.
+  Hsv,           // Likewise.
+  Viridis,       // (F32)
+  Substream,     // (stream, number): another stream of random numbers.
+  Threshold,     // (F64 p): floor(p * 2^32), held to 0..2^32.
+  WordsBelow,    // (words, n): in 0..n-1.
+  WordsUniform,  // (words): an F32 in [0, 1).
+  WordsNormal,   // (words): an F32.
+
+  // The same in every cell.
+  Seed,        //
+  Generation,  // Finished steps.
+  Ordinal,     // How many foreaches this step, or init, has finished.
+  Given,       // [parameter]: whether the user set it.
+  Loaded,      // [field]: whether a file filled it.
+  Argument,    // #n: what the host computed for this launch. Only the compiler's passes make it.
+
+  // Of the current cell: a foreach's, a fold's or a view's. Control code draws as a reserved cell.
+  Coordinate,  // #axis
+  DrawChance,  // (stream, threshold): Bool.
+  DrawDigits,  // #count (stream)
+  DrawWords,   // (stream): 64 random bits.
+
+  Bound,     // [grid] #axis (coordinate): applies the axis's boundary; `fixed` leaves it as it is.
+  Load,      // [field] (element, x, y, z), coordinates after Bound. Outside the grid: the field's default.
+  LoadNear,  // [field] #element (dx, dy, dz), all constant: Load at self + offset. Only passes make it.
+  Get,       // [variable] (element). The element is in range, here and wherever there is one.
+  Call,      // [import] (arguments)
+
+  // Effects. Stored values already fit their type.
+  Set,        // [variable] (element, value)
+  Store,      // [field] (element, value): the cell's own assignment.
+  LinkWrite,  // [field] #Combine (element, x, y, z, value). Dropped outside the grid.
+  Foreach,    // [rule]
+  Fold,       // [rule]: the result of the fold.
+  Require,    // [requirement] (condition)
+  Stop,       //
+
+  // Regions. A value is visible only until the End, or the Else, of the region that made it.
+  If,     // (condition)
+  Else,   //
+  Loop,   // (first, last), both included. Its value is the counter.
+  Block,  // A region that can be left early: an inlined function.
+  Exit,   // Leaves the innermost Loop or Block.
+  End,    //
+};
+
+inline bool is_arithmetic(Op op) { return op >= Op::Add && op <= Op::WordsNormal; }
+inline bool has_effect(Op op) { return op >= Op::Set; }
+const char* name_of(Op op);
+
+// How a write through a link meets the other writes to its cell.
+enum class Combine : std::uint8_t { Assign, Add, Min, Max, And, Or, Xor };
+
+struct Instruction {
+  Op op = Op::Constant;
+  Type type = Type::Void;
+  std::int32_t target = -1;
+  std::int64_t immediate = 0;
+  std::vector<Value> operands;
+  std::int32_t line = 0;  // In the .rule file.
+  std::string name;       // What the user called the value, if anything.
+
+  VariableId variable() const { return {target}; }
+  GridId grid() const { return {target}; }
+  FieldId field() const { return {target}; }
+  RuleId rule() const { return {target}; }
+};
+
+struct Code {
+  std::vector<Instruction> instructions;
+  std::vector<Value> results;
+
+  const Instruction& operator[](Value value) const { return instructions[value.index]; }
+  std::int32_t size() const { return std::int32_t(instructions.size()); }
+};
+
+// The result of an arithmetic instruction. `operand_type` is that of its last operand.
+Bits evaluate(const Instruction& instruction, Type operand_type, Bits a, Bits b, Bits c);
+
+}  // namespace gcac

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "runtime/core/machine.hpp"
+
+namespace gcac {
+
+// For --stats and the summary line.
+struct EngineReport {
+  std::string backend;                  // "cuda", "cpu" or "interp".
+  std::string device;                   // "NVIDIA H100 80GB HBM3"
+  std::vector<std::string> strategies;  // Those that the step uses: "bit-planes", "general".
+  double compile_seconds = 0;
+  std::int64_t buffer_bytes = 0;
+};
+
+// Holds a run's grids and applies rules to them: the reference interpreter, or compiled kernels on a device.
+// Every field starts at its default. An engine may put work off until a result is asked for.
+class Engine {
+ public:
+  virtual ~Engine() = default;
+
+  virtual void update(RuleId rule, State& state) = 0;
+  virtual Bits fold(RuleId rule, State& state) = 0;
+
+  // Cells first..first+n of a field, numbered with x fastest. Each cell is its elements in order, each in
+  // ScalarType::bytes() bytes. Written values must fit the type. Whole rows are quickest.
+  virtual void read(FieldId field, std::int64_t first, std::span<std::byte> cells) = 0;
+  virtual void write(FieldId field, std::int64_t first, std::span<const std::byte> cells) = 0;
+
+  // Returns when all work so far is done.
+  virtual void finish() = 0;
+  virtual EngineReport report() const = 0;
+};
+
+// Called once `setup` has run, when the extents are known.
+using EngineFactory = std::function<std::unique_ptr<Engine>(const State&)>;
+
+}  // namespace gcac

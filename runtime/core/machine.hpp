@@ -1,0 +1,72 @@
+#pragma once
+
+// The one evaluator of Code. It runs control programs on every back end, constants at compile time, and
+// rules in the reference interpreter.
+
+#include <cstdint>
+#include <limits>
+#include <span>
+#include <vector>
+
+#include "runtime/core/program.hpp"
+
+namespace gcac {
+
+// Everything about a run that is not in a grid.
+struct State {
+  std::vector<std::vector<Bits>> variables;
+  std::vector<bool> given;   // By variable.
+  std::vector<bool> loaded;  // By field.
+  std::int64_t seed = 0;
+  std::int64_t generation = 0;
+  std::int64_t ordinal = 0;
+  bool initialising = false;  // While init runs, writes to loaded fields are dropped.
+  bool stopped = false;
+
+  // Gives each variable that is new its room: zeros, or a constant's values.
+  void add_variables(const Program& program);
+  std::vector<Bits>& operator[](VariableId id) { return variables[id.index]; }
+  const std::vector<Bits>& operator[](VariableId id) const { return variables[id.index]; }
+  Coordinates extents(const Grid& grid) const;
+  bool keeps(FieldId field) const { return initialising && loaded[field.index]; }
+};
+
+// Carries out the instructions that reach beyond State: Load, Call, Store, LinkWrite, Foreach and Fold.
+class Environment {
+ public:
+  virtual ~Environment() = default;
+  virtual Bits perform(const Instruction& instruction, std::span<const Bits> operands) = 0;
+  // An index was clamped, a divisor was zero or a store wrapped. Called only on a Machine that checks.
+  virtual void notice(const Instruction& /*instruction*/, Bits /*operand*/) {}
+};
+
+class Machine {
+ public:
+  // Thrown when a run has carried out more than `fuel` instructions.
+  struct OutOfFuel {};
+
+  // Both must outlive the machine.
+  Machine(const Program& program, const Code& code);
+
+  // A failed Require is an input error. Code that stays within State needs no environment.
+  void run(State& state, Environment* environment = nullptr);
+  Bits result(std::size_t n) const { return values_[code_->results[n].index]; }
+
+  Coordinates cell = {-1, -1, -1};  // As it starts, the reserved cell of control code.
+  bool checks = false;
+  std::int64_t fuel = std::numeric_limits<std::int64_t>::max();
+
+ private:
+  Bits compute(const Instruction& instruction, State& state, Environment* environment);
+
+  const Program* program_;
+  const Code* code_;
+  std::vector<Bits> values_;
+  std::vector<std::int32_t> partner_;  // Where each instruction of a region may jump to.
+  std::vector<Bits> operands_;
+};
+
+std::int64_t apply_boundary(Boundary boundary, std::int64_t coordinate, std::int64_t extent);
+bool is_inside(const Coordinates& cell, const Coordinates& extents);
+
+}  // namespace gcac

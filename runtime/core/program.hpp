@@ -1,0 +1,113 @@
+#pragma once
+
+// What a program declares, and its control code: all that the runtime knows of it, apart from kernels.
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "runtime/core/code.hpp"
+
+namespace gcac {
+
+// So that a coordinate plus any bounded offset fits 32 bits.
+constexpr std::int64_t max_extent = std::int64_t(1) << 30;
+constexpr std::int64_t max_cells = std::int64_t(1) << 40;
+constexpr std::int64_t max_generation = std::int64_t(1) << 53;
+
+using Coordinates = std::array<std::int64_t, 3>;
+
+inline std::int64_t element_count(const std::vector<std::int64_t>& shape) {
+  std::int64_t count = 1;
+  for (const std::int64_t length : shape) count *= length;
+  return count;
+}
+
+struct Variable {
+  enum class Kind : std::uint8_t {
+    Constant,   // Holds `values`.
+    Parameter,  // Set by the user, or else by `setup`.
+    Derived,    // Set by `setup` and fixed for the run, with no name that the user could set.
+    Central,    // Lasts from step to step, so a checkpoint holds it.
+    Control,    // A local of control code. Rules may read it.
+    Local,      // A local of one rule. It is set before it is read.
+  };
+
+  std::string name;
+  Kind kind = Kind::Local;
+  ScalarType type;
+  std::vector<std::int64_t> shape;  // Empty for a scalar. Elements are numbered in row-major order.
+  std::vector<Bits> values;
+  std::int32_t line = 0;
+
+  std::int64_t length() const { return element_count(shape); }
+};
+
+enum class Boundary : std::uint8_t { Wrap, Fixed, Clamp, Mirror };
+
+struct Grid {
+  std::string name;
+  int rank = 1;
+  // Scalar variables: the parameter itself where the extent is just its name, and a constant 1 beyond the
+  // rank.
+  std::array<VariableId, 3> extents;
+  std::array<Boundary, 3> boundaries = {};
+  bool hexagonal = false;
+  bool is_view = false;  // The pixels of a view. They are not part of the run's state.
+  std::vector<FieldId> fields;
+  std::int32_t line = 0;
+};
+
+struct Field {
+  std::string name;
+  GridId grid;
+  ScalarType type;
+  std::vector<std::int64_t> shape;
+  VariableId initial;  // The default: a Constant or Derived variable of the same type and shape.
+  std::int32_t line = 0;
+
+  std::int64_t length() const { return element_count(shape); }
+};
+
+struct Requirement {
+  std::string message;
+  std::int32_t line = 0;
+};
+
+// A picture: `rule` is a foreach over a grid of pixels, whose one field is the u24 `color`.
+struct View {
+  std::string name;
+  RuleId rule;
+  FieldId color;
+};
+
+struct Program {
+  std::string name;
+  std::string file;     // For messages.
+  std::string summary;  // The comment at the top of the file.
+  // A digest of the tokens, -D values, --boundary and imported headers. Comments and spacing do not change
+  // it. Checkpoints hold it, so its definition must not change either.
+  std::string identity;
+
+  std::vector<Variable> variables;
+  std::vector<Grid> grids;  // The user's first, in source order; then those of views.
+  std::vector<Field> fields;
+  std::vector<Requirement> requirements;
+  std::vector<View> views;
+  std::vector<std::string> observations;
+
+  Code setup;  // Parameters, requirements, extents, defaults and the first values of central variables.
+  Code init;
+  Code step;
+  Code observe;  // A result for each observation.
+  bool has_step = false;
+
+  const Variable& operator[](VariableId id) const { return variables[id.index]; }
+  const Grid& operator[](GridId id) const { return grids[id.index]; }
+  const Field& operator[](FieldId id) const { return fields[id.index]; }
+
+  bool can_stop() const;
+};
+
+}  // namespace gcac

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace gcac {
+
+// The type of a computed value. Every integer is computed in 64 bits.
+enum class Type : std::uint8_t { Void, Bool, Int, F32, F64 };
+
+// Any value: a Bool is 0 or 1, an Int is itself, and a real is its IEEE bits (an F32's in the low half).
+using Bits = std::int64_t;
+
+inline Bits bits_of(float value) { return std::bit_cast<std::uint32_t>(value); }
+inline Bits bits_of(double value) { return std::bit_cast<Bits>(value); }
+inline float as_f32(Bits bits) { return std::bit_cast<float>(std::uint32_t(bits)); }
+inline double as_f64(Bits bits) { return std::bit_cast<double>(bits); }
+inline bool is_real(Type type) { return type == Type::F32 || type == Type::F64; }
+
+// The type of something stored: a field or a variable.
+struct ScalarType {
+  enum class Kind : std::uint8_t { Bool, Unsigned, Signed, Enum, F32, F64 };
+
+  Kind kind = Kind::Signed;
+  int width = 64;                   // In bits; for an enum, enough for its last state.
+  std::vector<std::string> states;  // An enum's names.
+
+  static ScalarType of(Type type);
+
+  Type computed() const;
+  // The extremes of a type that is not real.
+  std::int64_t lowest() const;
+  std::int64_t highest() const;
+  // The size of the smallest C type that holds it: 1, 2, 4 or 8.
+  int bytes() const;
+  std::string name() const;
+
+  // Reads and writes that C type.
+  Bits load(const std::byte* memory) const;
+  void store(std::byte* memory, Bits value) const;
+
+  bool operator==(const ScalarType&) const = default;
+};
+
+// As the CSV shows it: a real has the fewest digits that round-trip, or is nan, inf or -inf.
+std::string value_text(Type type, Bits value);
+
+}  // namespace gcac

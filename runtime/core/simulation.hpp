@@ -1,0 +1,58 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "runtime/core/engine.hpp"
+
+namespace gcac {
+
+// Runs `setup`, with the user's values for scalar parameters. Refuses a failed requirement or a bad extent.
+State configure(const Program& program, const std::vector<std::pair<VariableId, Bits>>& parameters,
+                std::int64_t seed);
+
+// One line of the CSV.
+struct Row {
+  std::int64_t generation = 0;
+  std::vector<Bits> values;  // Of the types of Program::observe's results.
+};
+
+// One run: the control program, driving an engine.
+class Simulation : private Environment {
+ public:
+  // The program must outlive the simulation.
+  Simulation(const Program& program, State state, const EngineFactory& make_engine);
+
+  // To start from files: write their fields, set state().loaded for each, and initialise. To resume: write
+  // every field, and restore the generation, `loaded`, `stopped` and the central variables.
+  void initialise();
+
+  // Steps until `generation` or a `stop`. With `every` above 0, each multiple of it that is reached gives
+  // a row. The engine may still be working when this returns.
+  void advance(std::int64_t generation, std::int64_t every = 0,
+               const std::function<void(const Row&)>& on_row = {});
+
+  Row observe();
+  // Computes a view, whose pixels can then be read from its `color` field.
+  void render(const View& view);
+  // As Engine::read, with every NaN made canonical.
+  void read(FieldId field, std::int64_t first, std::span<std::byte> cells);
+
+  const Program& program() const { return program_; }
+  State& state() { return state_; }
+  Engine& engine() { return *engine_; }
+
+ private:
+  Bits perform(const Instruction& instruction, std::span<const Bits> operands) override;
+  void step();
+
+  const Program& program_;
+  State state_;
+  std::unique_ptr<Engine> engine_;
+  Machine step_;
+  Machine observe_;
+};
+
+}  // namespace gcac

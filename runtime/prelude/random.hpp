@@ -1,0 +1,85 @@
+#pragma once
+
+// Every draw is a pure function of a stream and a cell. Seeded results are promised to users, so nothing
+// here may change what it returns. docs/random.md gives the same definitions.
+
+#include "runtime/prelude/scalar.hpp"
+
+namespace gcac::prelude {
+
+struct Block {
+  u32 word[4];
+};
+
+// Philox4x32-10 (Salmon, Moraes, Dror and Shaw, 2011). The key's low half is its first word.
+GCAC_INLINE Block philox(u64 key, u32 a, u32 b, u32 c, u32 d) {
+  u32 low = u32(key), high = u32(key >> 32);
+#ifdef __CUDACC__
+#pragma unroll
+#else
+#pragma GCC unroll 10
+#endif
+  for (int round = 0; round < 10; ++round) {
+    const u64 first = u64(0xD2511F53u) * a, second = u64(0xCD9E8D57u) * c;
+    a = u32(second >> 32) ^ b ^ low;
+    b = u32(second);
+    c = u32(first >> 32) ^ d ^ high;
+    d = u32(first);
+    low += 0x9E3779B9u;
+    high += 0xBB67AE85u;
+  }
+  return {{a, b, c, d}};
+}
+
+// The last counter word says what a call is for. Values below 64 number the binary digits.
+constexpr u32 words_call = 64, substream_call = 65;
+// Control code draws as the cell that has this for every coordinate.
+constexpr u32 control_cell = 0xFFFFFFFF;
+
+GCAC_INLINE i64 first_two_words(const Block& block) { return i64(u64(block.word[1]) << 32 | block.word[0]); }
+
+// A stream is a key. This derives the one for a generation, a foreach, a site or a loop's iteration.
+GCAC_INLINE i64 substream(i64 stream, i64 number) {
+  return first_two_words(philox(stream, u32(number), u32(u64(number) >> 32), 0, substream_call));
+}
+
+// One binary digit for each cell of a run of 128 along x. Cell i of the run has bit i / 4 of word i % 4.
+GCAC_INLINE Block digits_of_run(i64 stream, u32 run, u32 y, u32 z, u32 digit) {
+  return philox(stream, run, y, z, digit);
+}
+
+GCAC_INLINE u32 digit_of_cell(i64 stream, u32 x, u32 y, u32 z, u32 digit) {
+  const Block block = digits_of_run(stream, x / 128, y, z, digit);
+  const u32 word = x & 2 ? (x & 1 ? block.word[3] : block.word[2]) : (x & 1 ? block.word[1] : block.word[0]);
+  return word >> (x % 128 / 4) & 1;
+}
+
+// The cell's first `count` digits as a number; digit 0 is the most significant.
+GCAC_INLINE i64 draw_digits(i64 stream, u32 x, u32 y, u32 z, int count) {
+  i64 number = 0;
+  for (int digit = 0; digit < count; ++digit) number = number << 1 | digit_of_cell(stream, x, y, z, digit);
+  return number;
+}
+
+// floor(p * 2^32), held to 0..2^32. NaN gives 0.
+GCAC_INLINE i64 chance_threshold(f64 p) { return p >= 1 ? i64(1) << 32 : p > 0 ? i64(p * 0x1p32) : 0; }
+
+// Whether the cell's first 32 digits are below the threshold. The first digit that differs settles it.
+GCAC_INLINE bool draw_chance(i64 stream, u32 x, u32 y, u32 z, i64 threshold) {
+  if (threshold >> 32) return true;
+  u32 rest = u32(threshold);
+  for (u32 digit = 0; rest != 0; ++digit, rest <<= 1)
+    if (digit_of_cell(stream, x, y, z, digit) != rest >> 31) return rest >> 31;
+  return false;
+}
+
+GCAC_INLINE i64 draw_words(i64 stream, u32 x, u32 y, u32 z) {
+  return first_two_words(philox(stream, x, y, z, words_call));
+}
+
+// In 0..n-1; 0 when n is below 1.
+GCAC_INLINE i64 words_below(i64 words, i64 n) { return n > 0 ? i64(multiply_high(words, n)) : 0; }
+
+GCAC_INLINE f32 words_to_uniform(i64 words) { return f32(u32(words) >> 8) * 0x1p-24f; }
+
+}  // namespace gcac::prelude

@@ -1,0 +1,130 @@
+#include "runtime/support/files.hpp"
+
+#include <fcntl.h>
+#include <iconv.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+#include <memory>
+#include <utility>
+
+#include "runtime/support/error.hpp"
+
+namespace gcac {
+namespace {
+
+std::string from_utf16(std::string bytes, const std::string& path) {
+  std::string text(bytes.size() * 2, '\0');
+  char* in = bytes.data();
+  char* out = text.data();
+  std::size_t in_left = bytes.size();
+  std::size_t out_left = text.size();
+  iconv_t converter = iconv_open("UTF-8", "UTF-16");
+  const std::size_t result = iconv(converter, &in, &in_left, &out, &out_left);
+  iconv_close(converter);
+  if (result == std::size_t(-1)) throw input_error(path, "this is damaged UTF-16; save the file as UTF-8");
+  text.resize(text.size() - out_left);
+  return text;
+}
+
+}  // namespace
+
+std::string read_file(const std::string& path, std::size_t limit) {
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rb"), std::fclose);
+  if (!file) throw input_error(path, "cannot read the file: {}", std::strerror(errno));
+  const auto refuse_beyond_limit = [&](std::uintmax_t size) {
+    if (size > limit) throw input_error(path, "the file is larger than the limit of {}", byte_count(limit));
+  };
+  std::error_code unsized;
+  const std::uintmax_t size = std::filesystem::file_size(path, unsized);
+  if (!unsized) refuse_beyond_limit(size);
+  std::string bytes;
+  char chunk[1 << 16];
+  while (const std::size_t count = std::fread(chunk, 1, sizeof chunk, file.get())) {
+    bytes.append(chunk, count);
+    refuse_beyond_limit(bytes.size());
+  }
+  if (std::ferror(file.get())) throw input_error(path, "cannot read the file: {}", std::strerror(errno));
+  return bytes;
+}
+
+std::string decode_text(std::string bytes, const std::string& path) {
+  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) bytes = from_utf16(bytes, path);
+  std::size_t length = 0;
+  for (std::size_t i = bytes.starts_with("\xEF\xBB\xBF") ? 3 : 0; i < bytes.size(); ++i) {
+    if (bytes[i] == '\r' && bytes[i + 1] == '\n') continue;
+    bytes[length++] = bytes[i] == '\r' ? '\n' : bytes[i];
+  }
+  bytes.resize(length);
+  return bytes;
+}
+
+std::string read_text(const std::string& path, std::size_t limit) {
+  return decode_text(read_file(path, limit), path);
+}
+
+std::string lower_case(std::string_view text) {
+  std::string result(text);
+  for (char& letter : result) letter = char(std::tolower(static_cast<unsigned char>(letter)));
+  return result;
+}
+
+std::string extension_of(std::string_view path) {
+  return lower_case(std::filesystem::path(path).extension().string());
+}
+
+OutputFile::OutputFile(std::string path, int permissions) : path_(std::move(path)) {
+  namespace fs = std::filesystem;
+  std::error_code ignored;
+  const fs::file_status existing = fs::status(path_, ignored);
+  int descriptor = -1;
+  if (fs::exists(existing) && !fs::is_regular_file(existing)) {
+    descriptor = open(path_.c_str(), O_WRONLY | O_CLOEXEC);
+  } else {
+    static std::atomic<int> serial = 0;
+    // Through a symbolic link, the file that it names is replaced.
+    destination_ = fs::exists(existing) ? fs::canonical(path_, ignored).string() : path_;
+    temporary_ = formatted("{}.{}-{}.part", destination_, getpid(), serial++);
+    descriptor = open(temporary_.c_str(), O_RDWR | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, permissions);
+  }
+  if (descriptor < 0) fail();
+  stream_ = fdopen(descriptor, "wb");
+}
+
+OutputFile::~OutputFile() {
+  if (stream_) std::fclose(stream_);
+  if (!temporary_.empty()) unlink(temporary_.c_str());
+}
+
+void OutputFile::fail() const { throw machine_error("cannot write {}: {}", path_, std::strerror(errno)); }
+
+void OutputFile::write(std::string_view bytes) { write(std::as_bytes(std::span(bytes))); }
+
+void OutputFile::write(std::span<const std::byte> bytes) {
+  if (!bytes.empty() && std::fwrite(bytes.data(), 1, bytes.size(), stream_) != bytes.size()) fail();
+}
+
+void OutputFile::commit() {
+  if (std::fflush(stream_) != 0 || std::ferror(stream_)) fail();
+  // The data must be on the disk before the name is, or a power cut could lose both versions.
+  if (!temporary_.empty() && fsync(fileno(stream_)) != 0) fail();
+  if (std::fclose(std::exchange(stream_, nullptr)) != 0) fail();
+  if (!temporary_.empty() && std::rename(temporary_.c_str(), destination_.c_str()) != 0) fail();
+  temporary_.clear();
+}
+
+void write_file(const std::string& path, std::string_view bytes) {
+  OutputFile file(path);
+  file.write(bytes);
+  file.commit();
+}
+
+void print(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0)
+    throw machine_error("cannot write to standard output: {}", std::strerror(errno));
+}
+
+}  // namespace gcac

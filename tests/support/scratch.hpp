@@ -1,0 +1,47 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "runtime/support/error.hpp"
+
+namespace gcac::testing {
+
+// A folder that is removed with the object.
+class Scratch {
+ public:
+  Scratch();
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+  ~Scratch();
+
+  std::string path(std::string_view name) const { return formatted("{}/{}", folder_, name); }
+  // Returns the file's path.
+  std::string write(std::string_view name, std::string_view bytes) const;
+  std::string read(std::string_view name) const;
+
+ private:
+  std::string folder_;
+};
+
+struct Outcome {
+  int status = 0;
+  std::string out;
+  std::string err;
+};
+
+// Runs a program, with no shell.
+Outcome execute(const std::vector<std::string>& command);
+// The path of a program that this build made.
+std::string built(std::string_view program);
+// Runs this build's gcac.
+Outcome gcac(std::vector<std::string> arguments);
+
+// The report of the Error that `work` throws, or "no error".
+std::string error_of(const std::function<void()>& work);
+
+inline bool contains(std::string_view text, std::string_view part) { return text.find(part) != text.npos; }
+
+}  // namespace gcac::testing

@@ -1,0 +1,52 @@
+# How a folder becomes a library, a program or a test.
+
+add_library(gcac_options INTERFACE)
+target_include_directories(gcac_options INTERFACE ${PROJECT_SOURCE_DIR})
+# Contraction is off because the host must compute the same bits as the generated code.
+target_compile_options(gcac_options INTERFACE
+  -Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-contract=off $<$<BOOL:${GCAC_WERROR}>:-Werror>)
+# Programs need only the C library, so that they can be copied to another machine.
+target_link_options(gcac_options INTERFACE -static-libstdc++ -static-libgcc)
+
+# Adds each folder directly below the given ones that has a CMakeLists.txt.
+function(gcac_add_folders)
+  foreach(parent IN LISTS ARGN)
+    file(GLOB lists CONFIGURE_DEPENDS ${parent}/*/CMakeLists.txt)
+    foreach(list IN LISTS lists)
+      cmake_path(GET list PARENT_PATH folder)
+      add_subdirectory(${folder})
+    endforeach()
+  endforeach()
+endfunction()
+
+# gcac_library(NAME dependency...): the folder's sources as the static library gcac_NAME.
+function(gcac_library name)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  add_library(gcac_${name} STATIC ${sources})
+  target_link_libraries(gcac_${name} PUBLIC gcac_options ${ARGN})
+endfunction()
+
+# gcac_program(NAME dependency...): the folder's sources as bin/NAME.
+function(gcac_program name)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  add_executable(${name} ${sources})
+  target_link_libraries(${name} PRIVATE gcac_options ${ARGN})
+endfunction()
+
+# gcac_test(NAME [GPU] dependency...): the folder's Catch2 cases as tests/test_NAME. With GPU, the cases
+# tagged [gpu] are a second test, which is reported as skipped on a machine without one.
+function(gcac_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg GPU "" "")
+  gcac_program(test_${name} gcac_test_support ${arg_UNPARSED_ARGUMENTS})
+  set_target_properties(test_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  add_test(NAME ${name} COMMAND test_${name} ~[gpu] WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  if(arg_GPU)
+    add_test(NAME ${name}_gpu COMMAND test_${name} [gpu] WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+    set_tests_properties(${name}_gpu PROPERTIES SKIP_RETURN_CODE 77)
+  endif()
+endfunction()
+
+# gcac_static_library(VARIABLE NAME): the path of the archive libNAME.a.
+function(gcac_static_library variable name)
+  find_library(${variable} lib${name}.a HINTS ${CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES} REQUIRED)
+endfunction()
