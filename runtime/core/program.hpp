@@ -89,6 +89,8 @@ struct Program {
   // A digest of the tokens, -D values, --boundary and imported headers. Comments and spacing do not change
   // it. Checkpoints hold it, so its definition must not change either.
   std::string identity;
+  // The rule's name in Golly, from a comment line `// golly: B3/S23`; else empty. Saved patterns carry it.
+  std::string golly_rule;
 
   std::vector<Variable> variables;
   std::vector<Grid> grids;  // The user's first, in source order; then those of views.
