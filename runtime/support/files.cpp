@@ -122,6 +122,13 @@ void write_file(const std::string& path, std::string_view bytes) {
   file.commit();
 }
 
+void require_writable(const std::string& path) {
+  if (path.empty()) throw call_error("the name of an output file is empty");
+  // To open and close a pipe would end its reader's input.
+  std::error_code ignored;
+  if (!std::filesystem::is_fifo(path, ignored)) const OutputFile probe(path);
+}
+
 void print(std::string_view text) {
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0)
     throw machine_error("cannot write to standard output: {}", std::strerror(errno));

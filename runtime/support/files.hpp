@@ -45,6 +45,9 @@ class OutputFile {
 
 void write_file(const std::string& path, std::string_view bytes);
 
+// Refuses, before the work is done, a path where an OutputFile could not be made. Leaves nothing behind.
+void require_writable(const std::string& path);
+
 // Writes to standard output. A closed pipe or a full disk is a machine error.
 void print(std::string_view text);
 

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace gcac {
+
+// The whole of `text` as a real, in any locale: "0.5", "+1e-3", "-inf", "NaN".
+std::optional<double> parse_real(std::string_view text);
+
+// The whole of `text` as an integer: "-42", "0xFF", "0b101", "1_000", or an exact real such as "1e6".
+std::optional<std::int64_t> parse_integer(std::string_view text);
+
+}  // namespace gcac

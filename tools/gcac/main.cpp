@@ -1,0 +1,18 @@
+#include "tools/gcac/commands.hpp"
+
+namespace gcac {
+namespace {
+
+Command gcac_command() {
+  Command command("gcac", "A compiler for cellular automata.");
+  command.footer = "Start with `gcac list` and `gcac run life`. Each command has its own --help.";
+  command.subcommands = {
+      list_command(),
+  };
+  return command;
+}
+
+}  // namespace
+}  // namespace gcac
+
+int main(int count, char** arguments) { return gcac::run_command_line(gcac::gcac_command, count, arguments); }

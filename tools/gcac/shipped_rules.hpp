@@ -1,0 +1,16 @@
+#pragma once
+
+#include "runtime/support/embedded.hpp"
+
+namespace gcac {
+
+// The files of rules/, in the order of their names.
+std::span<const EmbeddedFile> shipped_rule_files();
+
+// "life" for rules/life.rule.
+inline std::string_view shipped_name(const EmbeddedFile& file) {
+  const std::size_t start = file.path.rfind('/') + 1;
+  return file.path.substr(start, file.path.rfind('.') - start);
+}
+
+}  // namespace gcac
