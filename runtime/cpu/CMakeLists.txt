@@ -1,0 +1,1 @@
+gcac_library(cpu gcac_support ${CMAKE_DL_LIBS})

@@ -1,0 +1,90 @@
+#include "runtime/cpu/memory.hpp"
+
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <fstream>
+#include <optional>
+#include <utility>
+
+#include "runtime/support/error.hpp"
+
+namespace gcac::cpu {
+namespace {
+
+constexpr std::size_t huge_page = 2 << 20;
+
+// The number after the word `label` in one of the kernel's files, or with no label the first.
+std::optional<double> kernel_figure(const std::string& path, std::string_view label = {}) {
+  std::ifstream file(path);
+  for (std::string word; word != label && file >> word;) {
+  }
+  double value = 0;
+  return file >> value ? std::optional(value) : std::nullopt;
+}
+
+// Cached files do not count against a control group, because the kernel drops them when asked for more.
+double room_in_control_groups() {
+  std::ifstream groups("/proc/self/cgroup");
+  std::string line;
+  while (std::getline(groups, line) && !line.starts_with("0::")) {
+  }
+  double room = HUGE_VAL;
+  for (std::string group = line.starts_with("0::") ? line.substr(3) : "";; group.resize(group.rfind('/'))) {
+    const std::string folder = "/sys/fs/cgroup" + group;
+    if (const auto limit = kernel_figure(folder + "/memory.max"))
+      room = std::min(room, *limit - kernel_figure(folder + "/memory.stat", "anon").value_or(0));
+    if (!group.starts_with('/')) return room;
+  }
+}
+
+double room_in_limit(decltype(RLIMIT_AS) resource, std::string_view label) {
+  rlimit limit{};
+  if (getrlimit(resource, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) return HUGE_VAL;
+  return double(limit.rlim_cur) - 1024 * kernel_figure("/proc/self/status", label).value_or(0);
+}
+
+Error does_not_fit(double bytes, std::string_view what) {
+  return machine_error("{} needs {} of memory, but {} is free", what, byte_count(bytes),
+                       byte_count(double(free_memory())));
+}
+
+}  // namespace
+
+std::size_t free_memory() {
+  const double installed = double(sysconf(_SC_PHYS_PAGES)) * double(sysconf(_SC_PAGESIZE));
+  const double available = 1024 * kernel_figure("/proc/meminfo", "MemAvailable:").value_or(installed / 1024);
+  return std::size_t(
+      std::max(0.0, std::min({available, room_in_control_groups(), room_in_limit(RLIMIT_AS, "VmSize:"),
+                              room_in_limit(RLIMIT_DATA, "VmData:")})));
+}
+
+void require_memory(double bytes, std::string_view what) {
+  // Asking reads several files, which is not worth it for a small job.
+  if (bytes > 8 * huge_page && bytes > double(free_memory())) throw does_not_fit(bytes, what);
+}
+
+Buffer::Buffer(std::size_t size) {
+  if (size == 0) return;
+  require_memory(double(size), "a buffer");
+  void* start = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (start == MAP_FAILED) throw does_not_fit(double(size), "a buffer");
+  if (size >= huge_page) madvise(start, size, MADV_HUGEPAGE);
+  bytes_ = {static_cast<std::byte*>(start), size};
+}
+
+Buffer::Buffer(Buffer&& other) noexcept : bytes_(std::exchange(other.bytes_, {})) {}
+
+Buffer& Buffer::operator=(Buffer&& other) noexcept {
+  std::swap(bytes_, other.bytes_);
+  return *this;
+}
+
+Buffer::~Buffer() {
+  if (data()) munmap(data(), size());
+}
+
+}  // namespace gcac::cpu

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string_view>
+
+namespace gcac::cpu {
+
+// What this process can still take without swapping, within its container's and its own limits.
+std::size_t free_memory();
+// Refuses a job of several buffers before the first is made. `what` is its subject: "the grid".
+void require_memory(double bytes, std::string_view what);
+
+// Zeroed memory, aligned to a page, and in huge pages where it is large. A page is first placed near the
+// thread that first writes it.
+class Buffer {
+ public:
+  Buffer() = default;
+  explicit Buffer(std::size_t size);
+  Buffer(Buffer&& other) noexcept;
+  Buffer& operator=(Buffer&& other) noexcept;
+  ~Buffer();
+
+  std::byte* data() const { return bytes_.data(); }
+  std::size_t size() const { return bytes_.size(); }
+  template <class T>
+  std::span<T> as() const {
+    return {reinterpret_cast<T*>(data()), size() / sizeof(T)};
+  }
+
+ private:
+  std::span<std::byte> bytes_;
+};
+
+}  // namespace gcac::cpu

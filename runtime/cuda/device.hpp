@@ -1,0 +1,123 @@
+#pragma once
+
+// A GPU and its memory. All work goes to one stream, in order. Objects keep what they depend on alive,
+// so they may be destroyed in any order.
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <ranges>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gcac::cuda {
+
+// Why Device(ordinal) cannot be opened, or nothing if it can.
+std::optional<std::string> why_no_gpu(int ordinal = 0);
+int device_count();
+// 13000 for CUDA 13.0, and 0 without a driver.
+int driver_version();
+
+struct Properties {
+  std::string name;
+  int sm = 0;  // 90 for compute capability 9.0.
+  int multiprocessors = 0;
+  int threads_per_multiprocessor = 0;
+  int shared_per_block = 0;  // The most bytes that a launch can ask for.
+  int shared_per_multiprocessor = 0;
+  int l2_bytes = 0;
+};
+
+// A handle: copies are cheap and name the same GPU.
+class Device {
+ public:
+  // A missing GPU is a machine error that gives the reason.
+  explicit Device(int ordinal = 0);
+
+  const Properties& properties() const;
+  std::size_t free_memory() const;
+  // Refuses a job of several buffers before the first is made. `what` is its subject: "the grid".
+  void require_memory(double bytes, std::string_view what) const;
+  void synchronize() const;
+  // Directs this thread's driver calls to this GPU. The classes here do it themselves.
+  void activate() const;
+
+ private:
+  struct Context;
+  std::shared_ptr<const Context> context_;
+};
+
+// Device memory, aligned to 256 bytes and not cleared. Offsets and sizes count bytes.
+class Buffer {
+ public:
+  Buffer() = default;
+  Buffer(const Device& device, std::size_t size);
+  // A buffer that holds a copy of a vector or span.
+  template <std::ranges::contiguous_range Values>
+  static Buffer of(const Device& device, const Values& values) {
+    Buffer buffer(device, std::span(values).size_bytes());
+    buffer.upload(values);
+    return buffer;
+  }
+
+  std::size_t size() const { return allocation_ ? allocation_->size : 0; }
+  // What a kernel takes as a pointer.
+  std::uint64_t address(std::size_t offset = 0) const {
+    return allocation_ ? allocation_->address + offset : 0;
+  }
+
+  // These are queued, and return at once.
+  void fill(std::uint8_t byte) { fill(byte, 0, size()); }
+  void fill(std::uint8_t byte, std::size_t offset, std::size_t size);
+  void fill_words(std::uint32_t word, std::size_t offset, std::size_t size);
+  void copy_from(const Buffer& source) { copy_from(source, source.size(), 0, 0); }
+  void copy_from(const Buffer& source, std::size_t size, std::size_t source_offset, std::size_t offset);
+
+  // These wait for the work before them.
+  void upload(const void* source, std::size_t size, std::size_t offset = 0);
+  void download(void* destination, std::size_t size, std::size_t offset = 0) const;
+  template <std::ranges::contiguous_range Values>
+  void upload(const Values& values, std::size_t offset = 0) {
+    upload(std::data(values), std::span(values).size_bytes(), offset);
+  }
+  template <class T>
+  std::vector<T> download() const {
+    std::vector<T> values(size() / sizeof(T));
+    download(values.data(), values.size() * sizeof(T));
+    return values;
+  }
+
+ private:
+  struct Allocation {
+    Device device;
+    std::uint64_t address;
+    std::size_t size;
+  };
+  struct Free {
+    void operator()(const Allocation* allocation) const;
+  };
+
+  // Checks the range and activates the device. False if the range is empty.
+  bool prepare(std::size_t offset, std::size_t size) const;
+
+  std::unique_ptr<Allocation, Free> allocation_;
+};
+
+// Measures queued work by the GPU's own clock, from construction or from the last restart().
+class Timer {
+ public:
+  explicit Timer(const Device& device);
+  void restart();
+  // Waits for the work queued so far.
+  double seconds();
+
+ private:
+  Device device_;
+  std::shared_ptr<void> start_;
+  std::shared_ptr<void> stop_;
+};
+
+}  // namespace gcac::cuda

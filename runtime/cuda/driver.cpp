@@ -1,0 +1,62 @@
+#include "runtime/cuda/driver.hpp"
+
+#include <dlfcn.h>
+
+#include "runtime/support/error.hpp"
+
+namespace gcac::cuda {
+namespace {
+
+const Driver* replacement = nullptr;
+
+}  // namespace
+
+Driver load_driver(const char* library) {
+  void* handle = dlopen(library, RTLD_NOW);
+  if (!handle)
+    return {.problem = formatted("NVIDIA's driver is not installed ({} cannot be loaded)", library)};
+  Driver table;
+#define GCAC_LOAD(name, suffix, ...)                                                \
+  table.name = reinterpret_cast<int (*)(__VA_ARGS__)>(dlsym(handle, #name suffix)); \
+  if (!table.name) return {.problem = "NVIDIA's driver is too old (it lacks " #name suffix "); update it"};
+  GCAC_DRIVER_FUNCTIONS(GCAC_LOAD)
+#undef GCAC_LOAD
+  return table;
+}
+
+const Driver& driver() {
+  if (replacement) return *replacement;
+  // Never destroyed, so that objects with static lifetime can still free what they hold.
+  static const Driver* const loaded = new Driver(
+      GCAC_CUDA ? load_driver("libcuda.so.1") : Driver{.problem = "gcac was built with GCAC_CUDA=OFF"});
+  return *loaded;
+}
+
+void replace_driver(const Driver* table) { replacement = table; }
+
+std::string describe(int code) {
+  const char* text = nullptr;
+  driver().cuGetErrorString(code, &text);
+  return formatted("{} (CUDA error {})", text ? text : "unknown error", code);
+}
+
+void check(int code, const char* doing) {
+  switch (code) {
+    case result::success: return;
+    case result::invalid_value:
+    case result::not_found:
+    case result::illegal_address:
+    case result::launch_out_of_resources:
+    case result::misaligned_address:
+      throw std::logic_error(formatted("the GPU failed to {}: {}", doing, describe(code)));
+    case result::invalid_image:
+    case result::no_binary_for_gpu:
+    case result::unsupported_ptx_version:
+      throw machine_error(
+          "NVIDIA's driver cannot load this code: {}; update the driver, or use --backend cpu",
+          describe(code));
+    default: throw machine_error("the GPU failed to {}: {}", doing, describe(code));
+  }
+}
+
+}  // namespace gcac::cuda

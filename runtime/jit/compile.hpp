@@ -1,0 +1,64 @@
+#pragma once
+
+// Source text to machine code, through the disk cache. A hit neither loads NVRTC nor starts a compiler.
+// A missing compiler is a machine error, and source that it rejects is a bug. Threads may call these at once.
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gcac::jit {
+
+struct CudaOptions {
+  bool ptx = false;   // PTX, which later GPUs can load too, in place of a CUBIN.
+  bool fuse = false;  // Let a * b + c become one rounding, and so differ from the CPU. fmaf always fuses.
+  std::vector<std::string> extra;  // For NVRTC: "-DTILE=8", "--maxrregcount=128".
+};
+
+// What ptxas reports of one kernel.
+struct KernelResources {
+  std::string name;
+  int registers = 0;
+  int stack_bytes = 0;
+  int spill_bytes = 0;
+};
+
+struct CudaCode {
+  std::string image;                     // For cuda::Binary.
+  std::vector<KernelResources> kernels;  // Empty for PTX.
+};
+
+// C++20 with no headers, for `sm` (90 for an H100). Needs no GPU. A GPU newer than NVRTC gets PTX.
+CudaCode compile_cuda(std::string_view source, int sm, const CudaOptions& options = {});
+
+// C++20 to a shared object for cpu::Library. It may call the C library, but not throw or use libstdc++'s
+// compiled parts. `march` is "native" or one of cpu::levels().
+std::string compile_cpp(std::string_view source, std::string_view march = "native",
+                        const std::vector<std::string>& extra = {});
+
+// Why the function above would find no compiler, or nothing if it would find one. These are quick.
+std::optional<std::string> why_no_nvrtc();
+std::optional<std::string> why_no_cpp_compiler();
+
+// For the cache key of anything that holds compiled code. These are quick too.
+std::string nvrtc_identity();
+std::string cpp_compiler_identity(std::string_view march = "native");
+
+struct Nvrtc {
+  std::string path;
+  int version = 0;         // 13000 for 13.0.
+  std::vector<int> archs;  // Ascending.
+};
+Nvrtc describe_nvrtc();
+
+struct CppCompiler {
+  std::string command;
+  std::string version;
+};
+CppCompiler describe_cpp_compiler();
+
+// The path of one of the CUDA toolkit's libraries ("nvrtc", "cublas"), or empty.
+std::string find_cuda_library(std::string_view name);
+
+}  // namespace gcac::jit

@@ -1,0 +1,168 @@
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+
+#include "runtime/cpu/processor.hpp"
+#include "runtime/jit/cache.hpp"
+#include "runtime/jit/compile.hpp"
+#include "runtime/jit/tools.hpp"
+#include "runtime/support/error.hpp"
+#include "runtime/support/files.hpp"
+
+namespace gcac::jit {
+namespace {
+
+using Words = std::vector<std::string>;
+
+std::string find_program(const std::string& name) {
+  const auto runnable = [](const std::string& path) {
+    std::error_code ignored;
+    return access(path.c_str(), X_OK) == 0 && std::filesystem::is_regular_file(path, ignored);
+  };
+  if (name.find('/') != name.npos) return runnable(name) ? name : "";
+  for (const std::string& folder : split(environment("PATH"), ':'))
+    if (runnable(folder + "/" + name)) return folder + "/" + name;
+  return "";
+}
+
+// Empty if there is none. As for make, $CXX may be several words: "ccache g++".
+Words compiler_command() {
+  if (const std::string named = environment("CXX"); !named.empty()) {
+    Words words = find_program(named).empty() ? split(named, ' ') : Words{named};
+    if (!words.empty()) words[0] = find_program(words[0]);
+    return words.empty() || words[0].empty() ? Words{} : words;
+  }
+  for (const char* name : {"c++", "g++", "clang++"})
+    if (const std::string path = find_program(name); !path.empty()) return {path};
+  return {};
+}
+
+// A private folder in which the compiler is run.
+class Workshop {
+ public:
+  Workshop() {
+    if (const auto reason = why_no_cpp_compiler()) throw machine_error("{}", *reason);
+    const std::string named = environment("TMPDIR");
+    const std::string parent = named.empty() ? "/tmp" : std::filesystem::absolute(named).string();
+    folder_ = parent + "/gcac-XXXXXX";
+    if (!mkdtemp(folder_.data()))
+      throw machine_error("cannot make a folder in {}: {}; set TMPDIR to another", parent,
+                          std::strerror(errno));
+  }
+  Workshop(const Workshop&) = delete;
+  Workshop& operator=(const Workshop&) = delete;
+  ~Workshop() {
+    std::error_code ignored;
+    std::filesystem::remove_all(folder_, ignored);
+  }
+
+  // Returns the status as waitpid gives it.
+  int run(const Words& arguments) const {
+    Words command = compiler_command();
+    command.insert(command.end(), arguments.begin(), arguments.end());
+    std::vector<char*> words(command.size() + 1);
+    for (std::size_t i = 0; i < command.size(); ++i) words[i] = command[i].data();
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addopen(&actions, 0, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_addopen(&actions, 1, path("log").c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0600);
+    posix_spawn_file_actions_adddup2(&actions, 1, 2);
+    pid_t child = 0;
+    const int failure = posix_spawn(&child, words[0], &actions, nullptr, words.data(), environ);
+    posix_spawn_file_actions_destroy(&actions);
+    if (failure != 0) throw machine_error("cannot start {}: {}", command[0], std::strerror(failure));
+    int status = 0;
+    while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+    }
+    return status;
+  }
+
+  int compile(std::string_view source, Words options) const {
+    if (!(std::ofstream(path("kernels.cpp")) << source << std::flush))
+      throw machine_error("cannot write {}: {}", path("kernels.cpp"), std::strerror(errno));
+    options.insert(options.begin(), {path("kernels.cpp"), "-o", path("kernels.so")});
+    return run(options);
+  }
+
+  std::string read(std::string_view name) const { return read_file(path(name), 1 << 30); }
+  std::string first_line_of_log() const {
+    const std::string log = read("log");
+    return log.substr(0, log.find('\n'));
+  }
+
+ private:
+  std::string path(std::string_view name) const { return formatted("{}/{}", folder_, name); }
+
+  std::string folder_;
+};
+
+std::string run_compiler(std::string_view source, const Words& options) {
+  const Workshop workshop;
+  const int status = workshop.compile(source, options);
+  if (status == 0) return workshop.read("kernels.so");
+  if (WIFSIGNALED(status) && WTERMSIG(status) == SIGINT) throw Error(Status::Interrupted, "interrupted");
+  const std::string name = joined(compiler_command(), " ");
+  const std::string log = workshop.read("log");
+  for (const char* sign : {"No space left", "Killed", "out of memory", "memory exhausted", "File size limit"})
+    if (WIFSIGNALED(status) || log.find(sign) != log.npos)
+      throw machine_error("{} ran out of memory or disk space, or was stopped: {}", name,
+                          workshop.first_line_of_log());
+  // If it cannot compile nothing either, the fault is not in our source.
+  if (workshop.compile("", options) != 0)
+    throw machine_error("the C++ compiler {} does not work ({}); install g++ 11 or later, or set CXX", name,
+                        workshop.first_line_of_log());
+  report_rejection(name, options, log, source);
+}
+
+}  // namespace
+
+std::optional<std::string> why_no_cpp_compiler() {
+  if (!compiler_command().empty()) return std::nullopt;
+  if (const std::string named = environment("CXX"); !named.empty())
+    return formatted("CXX names the C++ compiler '{}', which was not found", named);
+  return "no C++ compiler was found; install one (sudo apt install g++), or set CXX";
+}
+
+std::string cpp_compiler_identity(std::string_view march) {
+  std::string identity = march == "native" ? cpu::identity() : std::string(march);
+  for (const std::string& word : compiler_command())
+    identity += "\n" + word + " " + file_identity(find_program(word));
+  return identity;
+}
+
+CppCompiler describe_cpp_compiler() {
+  const Workshop workshop;
+  workshop.run({"--version"});
+  return {joined(compiler_command(), " "), workshop.first_line_of_log()};
+}
+
+std::string compile_cpp(std::string_view source, std::string_view march,
+                        const std::vector<std::string>& extra) {
+  Words options = {"-std=c++20",
+                   "-O3",
+                   formatted("-march={}", march),
+                   "-ffp-contract=off",
+                   "-fno-math-errno",
+                   "-fno-trapping-math",
+                   "-fno-exceptions",
+                   "-fno-rtti",
+                   "-fno-semantic-interposition",
+                   "-w",
+                   "-shared",
+                   "-fPIC",
+                   "-pipe",
+                   "-nostdlib"};
+  options.insert(options.end(), extra.begin(), extra.end());
+  // Older processors get fma and floor from libm, and any loop may become a call to memset.
+  options.insert(options.end(), {"-Wl,--as-needed", "-lm", "-lc", "-lgcc"});
+  return cached({"shared object", source, joined(options, "\n"), cpp_compiler_identity(march)},
+                [&] { return run_compiler(source, options); });
+}
+
+}  // namespace gcac::jit
