@@ -1,0 +1,5 @@
+gcac_static_library(PNG_ARCHIVE png)
+gcac_static_library(GIF_ARCHIVE gif)
+gcac_static_library(MINIZIP_ARCHIVE minizip)
+gcac_static_library(Z_ARCHIVE z)
+gcac_library(io gcac_support ${PNG_ARCHIVE} ${GIF_ARCHIVE} ${MINIZIP_ARCHIVE} ${Z_ARCHIVE})

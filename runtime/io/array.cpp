@@ -1,0 +1,122 @@
+#include "runtime/io/array.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "runtime/io/formats.hpp"
+#include "runtime/support/error.hpp"
+
+namespace gcac::io {
+namespace {
+
+struct Format {
+  std::string_view extension;
+  std::unique_ptr<ArrayReader> (*reader)(InputBytes, const std::string&);
+};
+
+constexpr Format formats[] = {{".npy", npy_reader},    {".csv", table_reader}, {".tsv", table_reader},
+                              {".txt", table_reader},  {".png", png_reader},   {".pbm", netpbm_reader},
+                              {".pgm", netpbm_reader}, {".ppm", netpbm_reader}};
+
+const Format& format_of(const std::string& name) {
+  std::vector<std::string_view> known;
+  for (const Format& format : formats) {
+    if (format.extension == extension_of(name)) return format;
+    known.push_back(format.extension);
+  }
+  throw input_error(name, "the extension names no array format; these are read: {}", joined(known, " "));
+}
+
+template <class To, class From>
+bool fits(From value, std::int64_t lowest, std::int64_t highest) {
+  if constexpr (std::is_floating_point_v<To>)
+    return !std::isinf(To(value)) || std::isinf(double(value));
+  else if constexpr (std::is_floating_point_v<From>)
+    return value >= -0x1p63 && value < 0x1p63 && value == std::floor(value) &&
+           fits<To>(std::int64_t(value), lowest, highest);
+  else
+    return std::in_range<To>(value) && std::cmp_greater_equal(value, lowest) &&
+           std::cmp_less_equal(value, highest);
+}
+
+[[noreturn]] void refuse_value(const ArrayReader& reader, std::int64_t position, const std::string& value,
+                               const Limits& limits) {
+  std::vector<std::string> index(reader.layout().shape.size());
+  for (std::size_t axis = index.size(); axis-- > 0; position /= reader.layout().shape[axis])
+    index[axis] = std::to_string(position % reader.layout().shape[axis]);
+  throw input_error(reader.name(), "the value {} at [{}] does not fit {}", value, joined(index, ", "),
+                    limits.holder.empty() ? "the type that is needed" : limits.holder);
+}
+
+}  // namespace
+
+std::string shape_text(const Shape& shape) {
+  std::vector<std::string> lengths;
+  for (const std::int64_t length : shape) lengths.push_back(std::to_string(length));
+  return formatted("({}{})", joined(lengths, ", "), shape.size() == 1 ? "," : "");
+}
+
+std::int64_t Layout::count() const {
+  std::int64_t product = 1;
+  for (const std::int64_t length : shape) product *= length;
+  return product;
+}
+
+template <class From, class To>
+void ArrayReader::convert(std::span<std::byte> destination, const Limits& limits) {
+  const std::size_t count = destination.size() / sizeof(To);
+  decoded_.resize(count * sizeof(From));
+  decode(decoded_);
+  const std::byte* const source = decoded_.data();
+  const std::int64_t lowest = limits.lowest;
+  const std::int64_t highest = limits.highest;
+  for (std::size_t i = 0; i < count; ++i) {
+    const From value = load<From>(source, i);
+    if (!fits<To>(value, lowest, highest))
+      refuse_value(*this, position_ + i, formatted("{}", +value), limits);
+    store(destination.data(), i, To(value));
+  }
+  position_ += count;
+}
+
+void ArrayReader::read_as(Element element, std::span<std::byte> destination, const Limits& limits) {
+  ensure(position_ + std::ssize(destination) / bytes_of(element) <= layout_.count(),
+         "a read stays within the array");
+  constexpr std::size_t piece = 4 << 20;
+  for (std::size_t at = 0; at < destination.size(); at += piece)
+    with_type(layout_.element, [&]<class From>(From) {
+      with_type(element, [&]<class To>(To) {
+        convert<From, To>(destination.subspan(at, std::min(piece, destination.size() - at)), limits);
+      });
+    });
+}
+
+void RowReader::decode(std::span<std::byte> elements) {
+  while (!elements.empty()) {
+    if (unread_.empty()) {
+      row_.resize(layout_.shape.back() * bytes_of(layout_.element));
+      decode_row(row_);
+      unread_ = row_;
+    }
+    const std::size_t size = std::min(unread_.size(), elements.size());
+    std::memcpy(elements.data(), unread_.data(), size);
+    elements = elements.subspan(size);
+    unread_ = unread_.subspan(size);
+  }
+}
+
+bool is_array_file(std::string_view path) {
+  return std::ranges::count(formats, extension_of(path), &Format::extension) > 0;
+}
+
+std::unique_ptr<ArrayReader> open_array(const std::string& path) {
+  InputBytes bytes = InputBytes::of_file(path);
+  return format_of(path).reader(std::move(bytes), path);
+}
+
+std::unique_ptr<ArrayReader> parse_array(std::string bytes, const std::string& name) {
+  return format_of(name).reader(InputBytes(std::move(bytes)), name);
+}
+
+}  // namespace gcac::io

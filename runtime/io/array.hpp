@@ -1,0 +1,104 @@
+#pragma once
+
+// Arrays in files, read and written a block at a time. Elements always pass in C order (the last axis
+// fastest) and in this machine's byte order, whatever the file's own.
+
+#include <cstdint>
+#include <limits>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "runtime/io/element.hpp"
+
+namespace gcac::io {
+
+using Shape = std::vector<std::int64_t>;
+
+// As Python prints it: "(3, 5)" or "(3,)".
+std::string shape_text(const Shape& shape);
+
+struct Layout {
+  Element element = Element::U8;
+  Shape shape;
+
+  std::int64_t count() const;
+  bool operator==(const Layout&) const = default;
+};
+
+// The whole numbers that a destination can hold, and what messages call it.
+struct Limits {
+  std::int64_t lowest = std::numeric_limits<std::int64_t>::min();
+  std::int64_t highest = std::numeric_limits<std::int64_t>::max();
+  std::string holder;
+};
+
+class ArrayReader {
+ public:
+  virtual ~ArrayReader() = default;
+
+  const std::string& name() const { return name_; }
+  // The file has been seen to be long enough for it. A table or an image has the shape (rows, columns).
+  const Layout& layout() const { return layout_; }
+  // An image's elements are grey levels from 0 to this. It is 0 for any other file.
+  std::int64_t white() const { return white_; }
+
+  // The next elements, as `element`s. A real destination rounds. A value that is out of range, or a
+  // fraction where a whole number is needed, is an input error.
+  void read_as(Element element, std::span<std::byte> destination, const Limits& limits = {});
+
+  template <class Number>
+  void read(std::span<Number> destination) {
+    read_as(element_of<Number>(), std::as_writable_bytes(destination));
+  }
+
+  template <class Number>
+  std::vector<Number> read_all() {
+    std::vector<Number> values(layout_.count());
+    read(std::span(values));
+    return values;
+  }
+
+ protected:
+  explicit ArrayReader(std::string name) : name_(std::move(name)) {}
+  // The next elements, of the layout's own type.
+  virtual void decode(std::span<std::byte> elements) = 0;
+
+  Layout layout_;
+  std::int64_t white_ = 0;
+
+ private:
+  template <class From, class To>
+  void convert(std::span<std::byte> destination, const Limits& limits);
+
+  std::string name_;
+  std::int64_t position_ = 0;
+  std::vector<std::byte> decoded_;
+};
+
+// By the extension: .npy; .csv, .tsv or .txt; .png; .pbm, .pgm or .ppm.
+bool is_array_file(std::string_view path);
+std::unique_ptr<ArrayReader> open_array(const std::string& path);
+// The same from memory. `name` gives the extension.
+std::unique_ptr<ArrayReader> parse_array(std::string bytes, const std::string& name);
+
+// The file appears, whole, at commit().
+class ArrayWriter {
+ public:
+  virtual ~ArrayWriter() = default;
+  virtual void write(std::span<const std::byte> elements) = 0;
+  virtual void commit() = 0;
+};
+
+// By the extension: .npy, .csv or .tsv. A table has a row for each run of the last axis, but a vector is
+// one column.
+bool can_create_array(std::string_view path);
+std::unique_ptr<ArrayWriter> create_array(const std::string& path, const Layout& layout);
+
+// VTK image data (.vti), for ParaView. The layout's first `rank` axes are those of space, with x last, and
+// any others are components. `title` must be an identifier.
+std::unique_ptr<ArrayWriter> create_vtk(const std::string& path, const Layout& layout, int rank,
+                                        std::string_view title);
+
+}  // namespace gcac::io

@@ -1,0 +1,100 @@
+#include <gif_lib.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cmath>
+#include <cstring>
+#include <mutex>
+#include <optional>
+#include <unordered_map>
+
+#include "runtime/io/picture.hpp"
+#include "runtime/support/error.hpp"
+
+namespace gcac::io {
+namespace {
+
+struct Indexed {
+  std::array<GifColorType, 256> colors = {};
+  int color_count = 256;
+  std::vector<GifByteType> pixels;
+};
+
+std::optional<Indexed> indexed_exactly(const Picture& frame) {
+  Indexed result;
+  std::unordered_map<Color, std::size_t> indices;
+  for (const Color color : frame.pixels) {
+    const auto [entry, is_new] = indices.try_emplace(color, indices.size());
+    if (entry->second == result.colors.size()) return std::nullopt;
+    if (is_new) result.colors[entry->second] = {channel(color, 0), channel(color, 1), channel(color, 2)};
+    result.pixels.push_back(GifByteType(entry->second));
+  }
+  result.color_count = int(indices.size());
+  return result;
+}
+
+Indexed quantised(const Picture& frame) {
+  std::array<std::vector<GifByteType>, 3> planes;
+  for (int n = 0; n < 3; ++n)
+    for (const Color color : frame.pixels) planes[n].push_back(channel(color, n));
+  Indexed result;
+  result.pixels.resize(frame.pixels.size());
+  static std::mutex quantiser;  // giflib sorts by a global variable.
+  const std::scoped_lock lock(quantiser);
+  if (GifQuantizeBuffer(frame.width, frame.height, &result.color_count, planes[0].data(), planes[1].data(),
+                        planes[2].data(), result.pixels.data(), result.colors.data()) != GIF_OK)
+    throw std::bad_alloc();
+  return result;
+}
+
+int write_to_stream(GifFileType* gif, const GifByteType* bytes, int size) {
+  return int(std::fwrite(bytes, 1, size, static_cast<std::FILE*>(gif->UserData)));
+}
+
+}  // namespace
+
+// Browsers show a delay below two hundredths of a second as ten.
+GifWriter::GifWriter(const std::string& path, double frames_per_second)
+    : file_(path),
+      hundredths_(int(std::clamp(std::round(100 / frames_per_second), 2.0, 65535.0))),
+      gif_(nullptr, [](GifFileType* gif) { EGifCloseFile(gif, nullptr); }) {}
+
+void GifWriter::check(int result) const {
+  if (result != GIF_OK) throw machine_error("cannot write {}: {}", file_.path(), std::strerror(errno));
+}
+
+void GifWriter::start(const Picture& frame) {
+  ensure(frame.width <= max_side && frame.height <= max_side, "a frame fits a GIF");
+  gif_.reset(EGifOpen(file_.stream(), write_to_stream, nullptr));
+  if (!gif_) throw std::bad_alloc();
+  EGifSetGifVersion(gif_.get(), true);
+  check(EGifPutScreenDesc(gif_.get(), int(frame.width), int(frame.height), 8, 0, nullptr));
+  constexpr GifByteType loop_for_ever[] = {1, 0, 0};
+  check(EGifPutExtensionLeader(gif_.get(), APPLICATION_EXT_FUNC_CODE));
+  check(EGifPutExtensionBlock(gif_.get(), 11, "NETSCAPE2.0"));
+  check(EGifPutExtensionBlock(gif_.get(), sizeof loop_for_ever, loop_for_ever));
+  check(EGifPutExtensionTrailer(gif_.get()));
+}
+
+void GifWriter::add(const Picture& frame) {
+  if (!gif_) start(frame);
+  std::optional<Indexed> indexed = indexed_exactly(frame);
+  if (!indexed) indexed = quantised(frame);
+  const GraphicsControlBlock control = {DISPOSE_DO_NOT, false, hundredths_, NO_TRANSPARENT_COLOR};
+  GifByteType extension[4];
+  check(EGifPutExtension(gif_.get(), GRAPHICS_EXT_FUNC_CODE, int(EGifGCBToExtension(&control, extension)),
+                         extension));
+  const int bits = GifBitSize(indexed->color_count);
+  const ColorMapObject colors = {1 << bits, bits, false, indexed->colors.data()};
+  check(EGifPutImageDesc(gif_.get(), 0, 0, int(frame.width), int(frame.height), false, &colors));
+  for (std::int64_t y = 0; y < frame.height; ++y)
+    check(EGifPutLine(gif_.get(), &indexed->pixels[y * frame.width], int(frame.width)));
+}
+
+void GifWriter::commit() {
+  gif_.reset();
+  file_.commit();
+}
+
+}  // namespace gcac::io

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "runtime/support/files.hpp"
+
+struct GifFileType;
+
+namespace gcac::io {
+
+using Color = std::uint32_t;  // 0xRRGGBB
+
+// Channel 0 is red, 1 green and 2 blue.
+inline std::uint8_t channel(Color color, int n) { return color >> (16 - 8 * n) & 255; }
+
+struct Picture {
+  std::int64_t width = 0;
+  std::int64_t height = 0;
+  std::vector<Color> pixels;  // By rows, from the top.
+};
+
+void write_png(const std::string& path, const Picture& picture);
+
+// An animation that loops. The file appears, whole, at commit().
+class GifWriter {
+ public:
+  static constexpr std::int64_t max_side = 65535;
+
+  GifWriter(const std::string& path, double frames_per_second);
+
+  // Every frame has the size of the first. One of up to 256 colours is kept exactly.
+  void add(const Picture& frame);
+  void commit();
+
+ private:
+  void start(const Picture& frame);
+  void check(int result) const;
+
+  OutputFile file_;
+  int hundredths_;
+  std::unique_ptr<GifFileType, void (*)(GifFileType*)> gif_;
+};
+
+}  // namespace gcac::io

@@ -1,0 +1,129 @@
+#include <png.h>
+
+#include <cerrno>
+
+#include "runtime/io/formats.hpp"
+#include "runtime/io/picture.hpp"
+#include "runtime/support/error.hpp"
+
+namespace gcac::io {
+namespace {
+
+constexpr std::int64_t max_png_side = 1 << 24;
+// An interlaced image cannot be read by rows, so it is held.
+constexpr std::int64_t max_interlaced_pixels = 1 << 26;
+constexpr double best_deflate_ratio = 1032;
+
+struct PngDecoder {
+  PngDecoder() = default;
+  PngDecoder(const PngDecoder&) = delete;
+  PngDecoder& operator=(const PngDecoder&) = delete;
+  ~PngDecoder() { png_destroy_read_struct(&png, &info, nullptr); }
+
+  png_structp png = nullptr;
+  png_infop info = nullptr;
+};
+
+class PngReader : public RowReader {
+ public:
+  PngReader(InputBytes bytes, const std::string& file)
+      : RowReader(file), bytes_(std::move(bytes)), rest_(bytes_.view()) {
+    if (!rest_.starts_with("\x89PNG")) throw input_error(file, "this is not a PNG image");
+    // libpng asks only that the handler does not return.
+    const auto fail = [](png_structp png, const char* message) {
+      throw input_error(static_cast<PngReader*>(png_get_error_ptr(png))->name(), "the image is damaged: {}",
+                        message);
+    };
+    decoder_.png = png_create_read_struct(PNG_LIBPNG_VER_STRING, this, fail, [](png_structp, const char*) {});
+    decoder_.info = png_create_info_struct(decoder_.png);
+    if (decoder_.info == nullptr) throw std::bad_alloc();
+    png_set_read_fn(decoder_.png, this, supply);
+    png_set_user_limits(decoder_.png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
+    png_read_info(decoder_.png, decoder_.info);
+    read_header(decoder_.png, decoder_.info);
+  }
+
+ private:
+  struct Pixel {
+    std::uint16_t red, green, blue, alpha;
+  };
+
+  static void supply(png_structp png, png_bytep destination, std::size_t size) {
+    auto& self = *static_cast<PngReader*>(png_get_io_ptr(png));
+    if (size > self.rest_.size()) png_error(png, "it is cut short");
+    std::memcpy(destination, self.rest_.data(), size);
+    self.rest_.remove_prefix(size);
+    self.bytes_.release_before(self.rest_.data());
+  }
+
+  void read_header(png_structp png, png_infop info) {
+    const std::int64_t width = png_get_image_width(png, info);
+    const std::int64_t height = png_get_image_height(png, info);
+    if (width > max_png_side || height > max_png_side)
+      throw input_error(name(), "the image is {}x{}; the limit is {} a side", width, height, max_png_side);
+    if (double(png_get_rowbytes(png, info)) * double(height) > best_deflate_ratio * double(rest_.size()))
+      png_error(png, "it is too short for the size that it claims");
+    layout_ = {Element::U16, {height, width}};
+    white_ = png_get_bit_depth(png, info) == 16 ? 65535 : 255;
+    passes_ = png_set_interlace_handling(png);
+    if (passes_ > 1 && layout_.count() > max_interlaced_pixels)
+      throw input_error(name(), "an interlaced image may have {} pixels at most; save it without interlacing",
+                        max_interlaced_pixels);
+    png_set_expand_16(png);
+    png_set_gray_to_rgb(png);
+    png_set_add_alpha(png, 0xFFFF, PNG_FILLER_AFTER);
+    png_set_swap(png);
+    png_read_update_info(png, info);
+  }
+
+  const Pixel* next_pixels() {
+    const std::int64_t width = layout_.shape[1];
+    const std::int64_t rows_held = passes_ > 1 ? layout_.shape[0] : 1;
+    pixels_.resize(rows_held * width);
+    if (y_ % rows_held == 0)
+      for (std::int64_t n = 0; n < passes_ * rows_held; ++n)
+        png_read_row(decoder_.png, reinterpret_cast<png_bytep>(&pixels_[n % rows_held * width]), nullptr);
+    // The checksum of the last rows comes after them.
+    if (y_ + 1 == layout_.shape[0]) png_read_end(decoder_.png, nullptr);
+    return &pixels_[y_++ % rows_held * width];
+  }
+
+  void decode_row(std::span<std::byte> row) override {
+    const Pixel* const pixels = next_pixels();
+    for (std::int64_t x = 0; x < layout_.shape[1]; ++x) {
+      // What is transparent shows white paper.
+      const auto [red, green, blue, alpha] = pixels[x];
+      const std::uint32_t level = 65535 - (65535 - luma(red, green, blue)) * alpha / 65535;
+      store(row.data(), x, std::uint16_t(white_ == 255 ? (level + 128) / 257 : level));
+    }
+  }
+
+  InputBytes bytes_;
+  std::string_view rest_;
+  PngDecoder decoder_;
+  int passes_ = 1;
+  std::int64_t y_ = 0;
+  std::vector<Pixel> pixels_;
+};
+
+}  // namespace
+
+std::unique_ptr<ArrayReader> png_reader(InputBytes bytes, const std::string& name) {
+  return std::make_unique<PngReader>(std::move(bytes), name);
+}
+
+void write_png(const std::string& path, const Picture& picture) {
+  std::vector<std::uint8_t> samples(3 * picture.pixels.size());
+  for (std::size_t n = 0; n < samples.size(); ++n) samples[n] = channel(picture.pixels[n / 3], int(n % 3));
+  png_image image = {.version = PNG_IMAGE_VERSION,
+                     .width = png_uint_32(picture.width),
+                     .height = png_uint_32(picture.height),
+                     .format = PNG_FORMAT_RGB};
+  OutputFile file(path);
+  if (png_image_write_to_stdio(&image, file.stream(), 0, samples.data(), 0, nullptr) == 0)
+    throw machine_error("cannot write {}: {}", path,
+                        std::ferror(file.stream()) != 0 ? std::strerror(errno) : image.message);
+  file.commit();
+}
+
+}  // namespace gcac::io

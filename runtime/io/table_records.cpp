@@ -1,0 +1,58 @@
+#include "runtime/io/table_records.hpp"
+
+namespace gcac::io {
+namespace {
+
+std::string_view without_blanks(std::string_view cell) {
+  // The last is a no-break space, which comes with text pasted from the web.
+  for (std::size_t before = 0; before != cell.size();) {
+    before = cell.size();
+    for (const std::string_view blank : {" ", "\t", "\xC2\xA0"}) {
+      if (cell.starts_with(blank)) cell.remove_prefix(blank.size());
+      if (cell.ends_with(blank)) cell.remove_suffix(blank.size());
+    }
+  }
+  return cell;
+}
+
+}  // namespace
+
+bool Records::is_blank(char letter) const { return letter == ' ' || (letter == '\t' && separator_ != '\t'); }
+
+bool Records::ends_cell(char letter) const {
+  return letter == '\n' || letter == '\r' || (separator_ == ' ' ? is_blank(letter) : letter == separator_);
+}
+
+std::string_view Records::read_cell() {
+  while (!rest_.empty() && is_blank(rest_[0])) rest_.remove_prefix(1);
+  std::size_t end = 0;
+  for (bool quoted = false; end < rest_.size(); ++end) {
+    if (rest_[end] == '"' && rest_[0] == '"') quoted = !quoted;
+    if (!quoted && ends_cell(rest_[end])) break;
+  }
+  const std::string_view cell = without_blanks(rest_.substr(0, end));
+  rest_.remove_prefix(end);
+  const bool in_quotes = cell.size() >= 2 && cell.front() == '"' && cell.back() == '"';
+  return in_quotes ? without_blanks(cell.substr(1, cell.size() - 2)) : cell;
+}
+
+void Records::read_record() {
+  ++line_;
+  cells_.clear();
+  // "#N/A" and its like are a spreadsheet's failed cells, not comments.
+  if (rest_[0] == '#' && rest_.find_first_not_of("#ABCDEFGHIJKLMNOPQRSTUVWXYZ") < 2)
+    rest_.remove_prefix(std::min(rest_.size(), rest_.find_first_of("\r\n")));
+  for (bool more = true; more;) {
+    cells_.push_back(read_cell());
+    more = !rest_.empty() && rest_[0] != '\n' && rest_[0] != '\r';
+    rest_.remove_prefix(rest_.starts_with("\r\n") ? 2 : !rest_.empty());
+  }
+  while (!cells_.empty() && cells_.back().empty()) cells_.pop_back();
+}
+
+bool Records::next() {
+  for (cells_.clear(); cells_.empty() && !rest_.empty();) read_record();
+  return !cells_.empty();
+}
+
+}  // namespace gcac::io
