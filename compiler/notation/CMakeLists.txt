@@ -1,0 +1,1 @@
+gcac_library(notation gcac_patterns)

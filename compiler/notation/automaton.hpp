@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "runtime/patterns/topology.hpp"
+
+namespace gcac::notation {
+
+using patterns::Point;
+
+// A rule as pieces of source text. Of the user's text, only `rule` is among them, and that has been checked.
+struct Automaton {
+  std::string rule;     // As Golly spells it, without a grid.
+  std::string family;   // "Life-like"
+  std::string program;  // "life_like"
+  int states = 2;
+  int range = 1;
+  bool births_from_nothing = false;  // Empty space does not stay empty, so a dead border would disturb it.
+
+  std::string field = "alive";
+  std::string type = "bool";
+  std::string is_live = "c.alive";
+  std::string declarations;
+  std::string soup = "chance(0.3)";
+  std::vector<std::string> step;
+  std::vector<std::uint32_t> colors;  // For each state, or none.
+
+  // Makes the field `state`, of the narrowest unsigned type.
+  void number_states();
+};
+
+std::string program_text(const Automaton& automaton, const patterns::Topology& topology, bool on_plane);
+
+std::string unsigned_type(std::int64_t highest);
+// "[(0, -1), (1, 0)]"
+std::string offsets_text(const std::vector<Point>& offsets);
+// A line for each `row_length` values, each in brackets if `nested`.
+std::string array_text(const std::vector<std::int32_t>& values, std::size_t row_length, bool nested);
+// Black for state 0, then even steps from `first` to `last`.
+std::vector<std::uint32_t> gradient(int states, std::uint32_t first, std::uint32_t last);
+
+}  // namespace gcac::notation

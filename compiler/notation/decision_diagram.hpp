@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "compiler/notation/automaton.hpp"
+
+namespace gcac::notation {
+
+// A function of several cells, as a tree that asks for one cell's state at each level. Equal subtrees are
+// shared, which keeps real rules small, and a cell's update is one table look-up a level.
+class DecisionDiagram {
+ public:
+  // A node, or at the bottom a state: the numbers of nodes begin after the last state.
+  using Node = std::int32_t;
+  // The function has no value here.
+  static constexpr Node undecided = -1;
+
+  // `place` is for the message that a rule is too large.
+  DecisionDiagram(int states, std::string place) : states_(states), place_(std::move(place)) {}
+
+  int states() const { return states_; }
+  // `children` holds a node of the next level for each state.
+  Node node(const std::vector<Node>& children);
+  // `upper` where it has a value, and `lower` elsewhere. They are of one level.
+  Node overlay(Node upper, Node lower);
+
+  // Writes the tables and the step. `root` must be decided everywhere; its levels ask for `cells`.
+  void write(Node root, const std::vector<Point>& cells, Automaton& automaton) const;
+
+ private:
+  const std::vector<Node>& children_of(Node node) const { return *children_[node - states_]; }
+
+  int states_;
+  std::string place_;
+  std::int64_t work_ = 0;
+  std::map<std::vector<Node>, Node> nodes_;
+  std::vector<const std::vector<Node>*> children_;
+  std::unordered_map<std::int64_t, Node> overlays_;
+};
+
+}  // namespace gcac::notation

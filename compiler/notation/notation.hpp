@@ -1,0 +1,33 @@
+#pragma once
+
+// Golly's rule strings and rule files, as programs in our own language.
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gcac::notation {
+
+struct Translation {
+  std::string rule;  // As Golly spells it, without a grid.
+  std::string text;
+  int states = 2;
+  int range = 1;  // How far a cell sees.
+};
+
+struct Options {
+  std::string place;                 // Where the rule was found, for messages.
+  std::vector<std::string> folders;  // Searched for NAME.rule, before Golly's own.
+  // Without a grid in the rule: dead cells lie outside, as on Golly's endless plane, and not a torus.
+  bool on_plane = false;
+};
+
+// `rule` is a rule string or a rule's name, and may end in a grid such as `:T30,20`.
+Translation translate_rule(std::string_view rule, const Options& options);
+
+// Whether the text is a rule file of Golly's, which shares the extension .rule with our programs.
+bool is_rule_file(std::string_view text);
+// `options.place` is the file's path.
+Translation translate_rule_file(std::string_view text, const Options& options);
+
+}  // namespace gcac::notation

@@ -1,0 +1,61 @@
+#pragma once
+
+// Golly's pattern files: RLE, plaintext, Life 1.05 and 1.06, and macrocell.
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "runtime/patterns/topology.hpp"
+
+namespace gcac::patterns {
+
+constexpr int max_states = 256;
+
+// The cells from `low` up to, and without, `high`.
+struct Box {
+  Point low = {};
+  Point high = {};
+
+  std::int64_t length(int axis) const { return high[axis] - low[axis]; }
+  bool empty() const { return length(0) == 0 || length(1) == 0; }
+  Box moved(Point by) const { return {{low[0] + by[0], low[1] + by[1]}, {high[0] + by[0], high[1] + by[1]}}; }
+  void include(const Box& other);
+};
+
+// Live cells of one state, side by side.
+struct Run {
+  std::int64_t x = 0;
+  std::int64_t y = 0;
+  std::int64_t length = 0;
+  int state = 1;
+};
+
+using RunVisitor = std::function<void(const Run&)>;
+
+struct Pattern {
+  std::string name;        // The path, for messages.
+  std::string rule;        // As the file gives it, with its grid; empty if it gives none.
+  std::string rule_place;  // "name:line"
+  Box live;                // The smallest box around the live cells.
+  Box frame;               // The box that the file declares, grown to hold the live cells.
+  int highest_state = 0;
+  // Where the file's (0, 0) lies in Golly's plane, if the file says so.
+  std::optional<Point> origin;
+  // Visits the live cells, from the top row down. It decodes them anew, so a pattern takes no more memory
+  // than its file does, however many cells it has.
+  std::function<void(const RunVisitor&)> visit;
+
+  Topology topology() const { return topology_of(rule, rule_place); }
+};
+
+// By the extension, which may be followed by .gz.
+bool is_pattern_file(std::string_view path);
+
+// The format is told from the content.
+Pattern parse_pattern(std::string bytes, const std::string& name);
+Pattern read_pattern(const std::string& path);
+
+}  // namespace gcac::patterns

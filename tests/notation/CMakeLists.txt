@@ -1,0 +1,2 @@
+gcac_test(notation gcac_notation)
+add_dependencies(test_notation gcac)

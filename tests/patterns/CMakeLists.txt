@@ -1,0 +1,1 @@
+gcac_test(patterns gcac_patterns)
