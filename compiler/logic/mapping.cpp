@@ -78,6 +78,7 @@ class Mapper {
 
   Circuit map(std::span<const Signal> outputs) {
     count_uses();
+    int given_area = area();
     std::ranges::copy(uses_, expected_uses_.begin());
     for (NodeId gate : gates_) {
       find_cuts(gate);
@@ -90,9 +91,11 @@ class Mapper {
         choose_by_flow(gate);
       }
     }
-    count_uses();
-    for (int pass = 0; pass < 2; ++pass)
-      for (NodeId gate : gates_) choose_by_area(gate);
+    if (recover_area() > given_area) {
+      // Area flow can mislead on a network that is well mapped already.
+      for (NodeId gate : gates_) chosen_[gate] = own_cut(gate);
+      recover_area();
+    }
 
     Copy copy(network_);
     for (NodeId gate : gates_)
@@ -171,14 +174,14 @@ class Mapper {
   // Adds `change`, 1 or -1, to the uses of the leaves, and so on below each that comes into or goes out of
   // use. Returns how many did, and logs every change.
   int try_uses(const Cut& cut, int change, int depth) {
-    int area = 0;
+    int changed = 0;
     for (NodeId leaf : cut.used_leaves()) {
       log_.push_back(leaf);
       uses_[leaf] += change;
       if (uses_[leaf] == (change > 0) && costs(leaf))
-        area += 1 + (depth > 0 ? try_uses(chosen_[leaf], change, depth - 1) : 0);
+        changed += 1 + (depth > 0 ? try_uses(chosen_[leaf], change, depth - 1) : 0);
     }
-    return area;
+    return changed;
   }
 
   void undo_uses(std::size_t log_size, int change) {
@@ -197,21 +200,34 @@ class Mapper {
   }
 
   void choose_by_area(NodeId gate) {
-    if (cuts_[gate].size == 1) return;
     bool used = uses_[gate] > 0;
     Cut old = chosen_[gate];
     if (used) try_uses(old, -1, area_depth);
     std::size_t released = log_.size();
-    float least = 0;
-    for (const Cut& cut : cuts_[gate]) {
-      float area = (cut.size > 1) + try_uses(cut, 1, area_depth) + flow_of(cut) / (1 + flow_of(cut));
+    auto price_of = [&](const Cut& cut) {
+      int added = (cut.size > 1) + try_uses(cut, 1, area_depth);
       undo_uses(released, 1);
-      if (&cut == cuts_[gate].begin() || area < least) least = area, chosen_[gate] = cut;
-    }
+      return std::pair(added, flow_of(cut));
+    };
+    auto least = price_of(old);
+    for (const Cut& cut : cuts_[gate])
+      if (auto price = price_of(cut); price < least) least = price, chosen_[gate] = cut;
     undo_uses(0, -1);
     if (!used || chosen_[gate].leaves == old.leaves) return;
     change_uses(chosen_[gate], 1);
     change_uses(old, -1);
+  }
+
+  int area() const {
+    return std::ranges::count_if(
+        gates_, [&](NodeId gate) { return uses_[gate] > 0 && costs(gate) && chosen_[gate].size > 1; });
+  }
+
+  int recover_area() {
+    count_uses();
+    for (int pass = 0; pass < 2; ++pass)
+      for (NodeId gate : gates_) choose_by_area(gate);
+    return area();
   }
 
   const Network& network_;

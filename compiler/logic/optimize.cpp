@@ -18,9 +18,6 @@ class Resynthesis {
   }
 
   Circuit run() {
-    // A small circuit has few wirings to try.
-    Work gates = cost(circuit_.network, circuit_.outputs);
-    budget_ = budget_ / 256 * std::min<Work>(gates * gates, 256);
     for (int rounds_left = rounds; rounds_left > 0 && work_ < budget_; --rounds_left) {
       Window whole = whole_window(circuit_);
       if (whole.leaves.size() <= max_window_leaves) {
@@ -125,7 +122,7 @@ Circuit finish(const Circuit& circuit) {
 }
 
 Work budget_for(Effort effort) {
-  return effort == Effort::Quick ? 25'000'000 : effort == Effort::Normal ? 250'000'000 : 2'500'000'000;
+  return effort == Effort::Quick ? 20'000'000 : effort == Effort::Normal ? 160'000'000 : 1'600'000'000;
 }
 
 }  // namespace

@@ -31,7 +31,7 @@ void Resubstitution::start(const Word* on, const Word* off, std::span<const Node
 }
 
 std::optional<Replacement> Resubstitution::find(int gates, Set given, Set allowed) {
-  guesses_left_ = gates == 1 ? 1 << 20 : tune(0);
+  guesses_left_ = gates == 1 ? 1 << 20 : 200;
   return extend(given, allowed & ~given, 2 * gates + 1 - std::popcount(given));
 }
 
@@ -136,7 +136,7 @@ std::optional<Replacement> Resubstitution::decompose(const Projection& projectio
     return Replacement{{{divisors[2], divisors[1], divisors[0]}, table}};
   }
   std::array<int, 5> order = {0, 1, 2, 3, 4};
-  for (int i = 1; i < size; ++i) std::swap(order[i], order[random_.below(i + 1)]);
+  random_.shuffle(std::span(order).first(size));
   for (int b = 0; b < size; ++b)
     for (int c = b + 1; c < size; ++c) {
       std::array<int, 3> inner;

@@ -39,15 +39,20 @@ class Walk {
   }
 
   Circuit run(Work limit) {
-    Work start = work_;
-    while (work_ < limit && !now_.order.empty()) {
+    Work allowance = limit - work_, last_gain = work_;
+    // A few gates have few wirings, so a long time without a gain ends their walk.
+    auto goes_on = [&] {
+      Work gates = std::min<Work>(best_.order.size(), 12);
+      return work_ < limit && work_ - last_gain < allowance * gates * gates / 144;
+    };
+    while (goes_on()) {
       std::vector<NodeId> sweep = now_.order;
-      for (std::size_t i = 1; i < sweep.size(); ++i) std::swap(sweep[i], sweep[random_.below(i + 1)]);
-      for (NodeId gate : sweep) {
-        if (work_ >= limit) break;
-        heat_ = tune(1) + (tune(2) - tune(1)) * (work_ - start) / (limit - start);
-        if (uses_[gate] > 0) step(gate);
-        if (now_.order.size() <= best_.order.size()) best_ = now_;
+      random_.shuffle(std::span(sweep));
+      for (auto gate = sweep.begin(); gate != sweep.end() && goes_on(); ++gate) {
+        if (uses_[*gate] > 0) step(*gate);
+        if (now_.order.size() >= best_.order.size()) continue;
+        best_ = now_;
+        last_gain = work_;
       }
     }
     return best_circuit();
@@ -154,11 +159,7 @@ class Walk {
     };
     for (NodeId fanin : now_.gates[gate].fanins) add(fanin);
     int fanins = divisors_.size();
-    for (int i = 1; i < fanins; ++i) std::swap(divisors_[i], divisors_[random_.below(i + 1)]);
-    if (fanins > 1 && random_.below(100) < tune(3))
-      std::swap(divisors_[0], *std::ranges::min_element(divisors_, {}, [&](NodeId node) {
-                  return node < first_gate_ ? 1000 : uses_[node];
-                }));
+    random_.shuffle(std::span(divisors_));
     if (candidates_.size() > Resubstitution::max_divisors) {
       for (int i = 0; i < fanins; ++i)
         for (NodeId below : now_.gates[divisors_[i]].fanins) add(below);
@@ -169,6 +170,14 @@ class Walk {
     return fanins;
   }
 
+  // Always if dropping the fanin gives a gate back. Otherwise now and then, while the circuit is near its
+  // best.
+  bool may_spend_a_gate(NodeId dropped) {
+    constexpr int slack = 4;
+    if (dropped >= first_gate_ && uses_[dropped] == 1) return true;
+    return now_.order.size() < best_.order.size() + slack && random_.below(12) == 0;
+  }
+
   void step(NodeId gate) {
     observe(gate);
     list_candidates();
@@ -177,15 +186,14 @@ class Walk {
     resubstitution_.start(on_.data(), off_.data(), divisors_);
     Set all = ~Set(0) >> (Resubstitution::max_divisors - divisors_.size()), others = all & ~Set(1);
     std::optional<Replacement> found = resubstitution_.find(1, 0, others);
-    bool frees_a_gate = divisors_[0] >= first_gate_ && uses_[divisors_[0]] == 1;
-    bool small = now_.order.size() < best_.order.size() + tune(6);
-    if (!found && (frees_a_gate ? random_.below(100) < tune(4) : small && random_.below(1000) < heat_))
-      found = resubstitution_.find(
-          2, (random_.next() | (tune(5) ? random_.next() : 0)) & others & ((1 << fanins) - 1), others);
+    Set present = (Set(1) << fanins) - 1;
+    if (!found && may_spend_a_gate(divisors_[0]))
+      found = resubstitution_.find(2, random_.next() & present & others, others);
     if (!found) {
-      Set given = (1 << fanins) - 1;
-      if (fanins < 3 && random_.below(100) < tune(7)) given |= Set(1) << random_.below(divisors_.size());
-      found = resubstitution_.find(1, given, 0);
+      // The same wiring, with a third fanin if there is room, and another choice in the patterns that do not
+      // matter.
+      Set extra = fanins < 3 ? Set(1) << random_.below(divisors_.size()) : 0;
+      found = resubstitution_.find(1, present | extra, 0);
     }
     if (found) replace(gate, *found);
   }
@@ -256,7 +264,6 @@ class Walk {
   Columns flipped_;  // Above the observed gate: the values if it were complemented.
   std::vector<Word> on_, off_;
   std::uint32_t step_ = 0;
-  int heat_ = 0;
   std::vector<std::uint32_t> above_, listed_;  // The step that last marked each node.
   std::vector<NodeId> candidates_, divisors_, moved_;
   Random& random_;

@@ -11,11 +11,9 @@
 
 namespace gcac::logic {
 
-inline int tuning[16] = {200, 100, 20, 50, 100, 0, 4, 30};
-inline int tune(int i) { return tuning[i]; }
 using Word = std::uint64_t;
 
-// Effort is counted in these steps, each of about a nanosecond.
+// Effort is counted in these steps, each of a nanosecond or two.
 using Work = std::int64_t;
 
 // SplitMix64. The standard library's distributions differ between implementations.
@@ -28,6 +26,11 @@ class Random {
     return mixed ^ mixed >> 31;
   }
   int below(std::size_t bound) { return (next() >> 32) * bound >> 32; }
+
+  template <class Item>
+  void shuffle(std::span<Item> items) {
+    for (std::size_t i = 1; i < items.size(); ++i) std::swap(items[i], items[below(i + 1)]);
+  }
 
  private:
   Word state_ = 0;

@@ -1,0 +1,1 @@
+gcac_test(logic gcac_logic)
