@@ -8,6 +8,8 @@ target_compile_options(gcac_openmp INTERFACE ${OpenMP_CXX_FLAGS})
 target_link_libraries(gcac_openmp INTERFACE ${GOMP_ARCHIVE})
 
 gcac_library(support)
+# It must be the first to include fmt.
+set_source_files_properties(format.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 get_target_property(fmt_headers fmt::fmt-header-only INTERFACE_INCLUDE_DIRECTORIES)
 target_include_directories(gcac_support SYSTEM PUBLIC ${fmt_headers})
 gcac_embed(gcac_support prelude_files ../prelude/*.hpp)
