@@ -21,7 +21,7 @@ class Builder {
 
   // Any instruction whose type follows from its operands and target.
   Value add(Op op, std::vector<Value> operands = {}, std::int32_t target = -1, std::int64_t immediate = 0);
-  // Any instruction. Constant, Convert, Argument, Call and Fold bring their type.
+  // Any instruction. Constant, Convert, Call and Fold bring their type.
   Value add(Instruction instruction);
 
   // Generated code uses the name. The first one given stays.

@@ -89,7 +89,6 @@ enum class Op : std::uint8_t {
   Ordinal,     // How many foreaches this step, or init, has finished.
   Given,       // [parameter]: whether the user set it.
   Loaded,      // [field]: whether a file filled it.
-  Argument,    // #n: what the host computed for this launch. Only the compiler's passes make it.
 
   // Of the current cell: a foreach's, a fold's or a view's. Control code draws as a reserved cell.
   Coordinate,  // #axis

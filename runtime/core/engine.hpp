@@ -34,6 +34,10 @@ class Engine {
   virtual void read(FieldId field, std::int64_t first, std::span<std::byte> cells) = 0;
   virtual void write(FieldId field, std::int64_t first, std::span<const std::byte> cells) = 0;
 
+  // --check: whether the engine wants to hear what Environment::notice hears in control code.
+  virtual bool checks() const { return false; }
+  virtual void notice(const Instruction& /*instruction*/, Bits /*operand*/, const State& /*state*/) {}
+
   // Returns when all work so far is done.
   virtual void finish() = 0;
   virtual EngineReport report() const = 0;

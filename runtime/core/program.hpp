@@ -109,7 +109,11 @@ struct Program {
   const Grid& operator[](GridId id) const { return grids[id.index]; }
   const Field& operator[](FieldId id) const { return fields[id.index]; }
 
-  bool can_stop() const;
+  bool can_stop() const {
+    for (const Instruction& instruction : step.instructions)
+      if (instruction.op == Op::Stop) return true;
+    return false;
+  }
 };
 
 }  // namespace gcac

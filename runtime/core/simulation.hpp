@@ -46,6 +46,7 @@ class Simulation : private Environment {
 
  private:
   Bits perform(const Instruction& instruction, std::span<const Bits> operands) override;
+  void notice(const Instruction& instruction, Bits operand) override;
   void step();
 
   const Program& program_;

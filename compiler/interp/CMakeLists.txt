@@ -1,0 +1,1 @@
+gcac_library(interp gcac_ir)

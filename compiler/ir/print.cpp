@@ -1,0 +1,78 @@
+#include "compiler/ir/unit.hpp"
+#include "runtime/support/format.hpp"
+
+namespace gcac::ir {
+namespace {
+
+std::string target_text(const Program& program, const Instruction& instruction) {
+  switch (instruction.op) {
+    case Op::Get:
+    case Op::Set:
+    case Op::Given: return " " + program[instruction.variable()].name;
+    case Op::Loaded:
+    case Op::Load:
+    case Op::LoadNear:
+    case Op::Store:
+    case Op::LinkWrite: {
+      const Field& field = program[instruction.field()];
+      return formatted(" {}.{}", program[field.grid].name, field.name);
+    }
+    case Op::Bound: return " " + program[instruction.grid()].name;
+    case Op::Foreach:
+    case Op::Fold: return formatted(" rule{}", instruction.target);
+    case Op::Call:
+    case Op::Require: return formatted(" {}", instruction.target);
+    default: return "";
+  }
+}
+
+std::string operands_text(const Code& code, const std::vector<Value>& values) {
+  std::vector<std::string> texts;
+  texts.reserve(values.size());
+  for (const Value value : values)
+    texts.push_back(code[value].op == Op::Constant ? value_text(code[value].type, code[value].immediate)
+                                                   : formatted("%{}", value.index));
+  return joined(texts, ", ");
+}
+
+}  // namespace
+
+std::string to_text(const Program& program, const Code& code) {
+  std::string text;
+  int depth = 1;
+  for (std::int32_t at = 0; at < code.size(); ++at) {
+    const Instruction& instruction = code.instructions[at];
+    const Op op = instruction.op;
+    if (op == Op::Constant) continue;
+    depth -= op == Op::Else || op == Op::End;
+    text.append(2 * depth, ' ');
+    if (instruction.type != Type::Void)
+      text += formatted("%{}: {} = ", at, ScalarType::of(instruction.type).name());
+    text += name_of(op) + target_text(program, instruction);
+    if (instruction.immediate != 0 || op == Op::Coordinate || op == Op::Bound)
+      text += formatted(" #{}", instruction.immediate);
+    if (!instruction.operands.empty()) text += formatted(" ({})", operands_text(code, instruction.operands));
+    if (!instruction.name.empty()) text += "  // " + instruction.name;
+    text += '\n';
+    depth += op == Op::If || op == Op::Else || op == Op::Loop || op == Op::Block;
+  }
+  if (!code.results.empty()) text += formatted("  results ({})\n", operands_text(code, code.results));
+  return text;
+}
+
+std::string to_text(const Unit& unit) {
+  const Program& program = unit.program;
+  std::string text = formatted("program {}\n\nsetup:\n{}\ninit:\n{}\nstep:\n{}\nobserve {}:\n{}",
+                               program.name, to_text(program, program.setup), to_text(program, program.init),
+                               to_text(program, program.step), joined(program.observations, ", "),
+                               to_text(program, program.observe));
+  constexpr const char* kinds[] = {"foreach", "sum over", "min over", "max over", "any in", "all in"};
+  for (std::size_t n = 0; n < unit.rules.size(); ++n) {
+    const Rule& rule = unit.rules[n];
+    text += formatted("\nrule{}, {} {}, line {}:\n{}", n, kinds[int(rule.kind)], program[rule.grid].name,
+                      rule.line, to_text(program, rule.body));
+  }
+  return text;
+}
+
+}  // namespace gcac::ir

@@ -1,0 +1,1 @@
+gcac_library(passes gcac_ir)

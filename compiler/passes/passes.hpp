@@ -1,0 +1,40 @@
+#pragma once
+
+// The passes over a rule. None changes a bit of any result.
+
+#include <span>
+#include <vector>
+
+#include "compiler/ir/unit.hpp"
+#include "compiler/passes/facts.hpp"
+
+namespace gcac::passes {
+
+// Unrolls loops, turns variables into values and branches into selections. What is left is straight-line
+// code, apart from long loops, with one Store at the end for each element of a field that may change.
+Body flatten(Context& context, const ir::Rule& rule);
+
+// Narrows the context to what the rules keep true if nothing else writes the grids: the ranges of fields,
+// and which fields stay equal in all cells. Returns whether it found anything.
+bool infer_invariants(Context& context, std::span<const Body> bodies);
+
+// Simplifies again, under a context that now knows more.
+Body apply_invariants(const Context& context, const Body& body);
+
+// A link that can lead to only a few offsets becomes a selection among loads at those offsets.
+Body select_offsets(const Context& context, const Body& body);
+
+// Loads that a `clamp` or `mirror` boundary would turn back become selections too, by position.
+Body select_reflections(const Context& context, const Body& body);
+
+// Where only a remainder of a sum matters, reduces what depends on x and what depends on the row apart, so
+// that each is a few bits wide.
+Body separate_positions(const Context& context, const Body& body);
+
+// Wide or real arithmetic on a few narrow values becomes a selection among its results for each of theirs.
+Body tabulate(const Context& context, const Body& body);
+
+// Whether a value is few enough bits to be worth computing a bit at a time.
+inline bool is_narrow(const Facts& facts) { return facts.range.bits() <= 16; }
+
+}  // namespace gcac::passes

@@ -1,0 +1,189 @@
+// The passes that replace a computation by a selection among its cases.
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "compiler/passes/passes.hpp"
+#include "compiler/passes/simplifier.hpp"
+
+namespace gcac::passes {
+namespace {
+
+constexpr double max_cases = 512;
+
+// The values to enumerate: the roots are functions of these alone, and have the fewest cases over them.
+// With `open`, values that do not depend on cells need no enumeration, and stay in each case as they are.
+std::optional<std::vector<Value>> find_keys(const Simplifier& out, const std::vector<Value>& roots,
+                                            bool open) {
+  std::set<Value> frontier;
+  std::vector<Value> leaves;
+  const auto reach = [&](Value value) {
+    if (!out.constant_value(value) && (!open || out.of(value).depends_on_cells())) frontier.insert(value);
+  };
+  for (const Value root : roots) reach(root);
+  std::optional<std::vector<Value>> best;
+  double fewest = max_cases + 1;
+  for (int visited = 0; visited < 200; ++visited) {
+    std::vector<Value> keys = leaves;
+    keys.insert(keys.end(), frontier.begin(), frontier.end());
+    double cases = 1;
+    for (const Value key : keys) cases *= out.of(key).range.count();
+    const bool has_root = open && std::ranges::count(keys, roots[0]) != 0;
+    if (cases < fewest && !has_root) std::tie(best, fewest) = std::pair(keys, cases);
+    if (frontier.empty()) break;
+    // The newest value is opened first, so that none is met again after it was opened.
+    const Value newest = frontier.extract(std::prev(frontier.end())).value();
+    const Instruction& instruction = out[newest];
+    const bool is_table = instruction.op == Op::Get &&
+                          out.context().program[instruction.variable()].kind != Variable::Kind::Local &&
+                          !out.constant_value(instruction.operands[0]);
+    const bool is_position_term = !out.of(newest).depends_on_cells() && out.of(newest).range.count() <= 2;
+    if ((is_arithmetic(instruction.op) || is_table) && !is_position_term)
+      for (const Value operand : instruction.operands) reach(operand);
+    else
+      leaves.push_back(newest);
+  }
+  return best;
+}
+
+class Cases {
+ public:
+  // Gives the value of one case from the roots as they are in it.
+  using Leaf = std::function<Value(const std::vector<Value>&)>;
+
+  Cases(Simplifier& out, std::vector<Value> roots, std::vector<Value> keys, Leaf leaf)
+      : out_(out), roots_(std::move(roots)), keys_(std::move(keys)), leaf_(std::move(leaf)) {}
+
+  Value selection(std::size_t key = 0) {
+    if (key < keys_.size()) return split(key, out_.of(keys_[key]).range);
+    std::map<Value, Value> replaced = fixed_;
+    std::vector<Value> roots = roots_;
+    for (Value& root : roots) root = substitute(root, replaced);
+    return leaf_(roots);
+  }
+
+ private:
+  // Tests one bit of the key at a time, from the top, which is one gate a selection on bit planes.
+  Value split(std::size_t key, Range range) {
+    const Value value = keys_[key];
+    const Type type = out_[value].type;
+    if (range.low == range.high) {
+      fixed_[value] = out_.constant(type, range.low);
+      return selection(key + 1);
+    }
+    std::int64_t middle = 0;
+    Value is_upper = value;
+    if (type == Type::Bool) {
+      middle = 1;
+    } else if (range.low < 0 && range.high >= 0) {
+      is_upper = out_.add(Op::LessEqual, {out_.integer(0), value});
+    } else {
+      const std::int64_t bit = std::int64_t(1) << (Range{0, range.low ^ range.high}.bits() - 1);
+      middle = range.high & -bit;
+      is_upper = out_.add(Op::NotEqual, {out_.add(Op::And, {value, out_.integer(bit)}), out_.integer(0)});
+    }
+    const Value lower = split(key, {range.low, middle - 1});
+    return out_.select(is_upper, split(key, {middle, range.high}), lower);
+  }
+
+  Value substitute(Value value, std::map<Value, Value>& replaced) {
+    if (const auto found = replaced.find(value); found != replaced.end()) return found->second;
+    if (keys_.empty() || value < std::ranges::min(keys_) ||
+        !(is_arithmetic(out_[value].op) || out_[value].op == Op::Get))
+      return value;
+    Instruction instruction = out_[value];
+    for (Value& operand : instruction.operands) operand = substitute(operand, replaced);
+    return replaced[value] =
+               instruction.operands == out_[value].operands ? value : out_.add(std::move(instruction));
+  }
+
+  Simplifier& out_;
+  std::vector<Value> roots_;
+  std::vector<Value> keys_;
+  Leaf leaf_;
+  std::map<Value, Value> fixed_;
+};
+
+Value select_offset(Simplifier& out, Value value) {
+  const Instruction load = out[value];
+  const Field& field = out.context().program[load.field()];
+  if (field.grid != out.grid()) return value;
+  std::vector<Value> roots = {load.operands[0]};
+  for (int axis = 0; axis < 3; ++axis) {
+    const auto offset = out.offset_of(load.operands[1 + axis], axis);
+    if (!offset) return value;
+    roots.push_back(*offset);
+  }
+  const auto keys = find_keys(out, roots, false);
+  if (!keys) return value;
+  return Cases(out, roots, *keys,
+               [&](const std::vector<Value>& known) {
+                 // Keys that cannot occur together may give anything.
+                 const auto part = [&](int n) {
+                   const Range range = out.of(roots[n]).range;
+                   return std::clamp(out[known[n]].immediate, range.low, range.high);
+                 };
+                 return out.load_near(load.field(), std::clamp<Bits>(part(0), 0, field.length() - 1),
+                                      {part(1), part(2), part(3)});
+               })
+      .selection();
+}
+
+// A reflected link ends no farther from its cell than it would have gone.
+Value select_reflection(Simplifier& out, const Instruction& load, Coordinates offset, int axis) {
+  if (axis == 3) return out.load_near(load.field(), load.immediate, offset);
+  const Boundary boundary = out.context().program[out.grid()].boundaries[axis];
+  const std::int64_t intended = offset[axis];
+  Value result = select_reflection(out, load, offset, axis + 1);
+  if (intended == 0 || (boundary != Boundary::Clamp && boundary != Boundary::Mirror)) return result;
+  const Value own = out.add(Op::Coordinate, {}, -1, axis);
+  const Value reached =
+      out.add(Op::Bound, {out.add(Op::Add, {own, out.integer(intended)})}, out.grid().index, axis);
+  const Value actual = out.add(Op::Subtract, {reached, own});
+  const std::int64_t step = intended > 0 ? -1 : 1, last = boundary == Boundary::Clamp ? 0 : -intended - step;
+  while (offset[axis] != last) {
+    offset[axis] += step;
+    const Value other = select_reflection(out, load, offset, axis + 1);
+    result = out.select(out.add(Op::Equal, {actual, out.integer(offset[axis])}), other, result);
+  }
+  return result;
+}
+
+}  // namespace
+
+Body select_offsets(const Context& context, const Body& body) {
+  return rewrite(context, body, [](Simplifier& out, Instruction instruction) {
+    const Value value = out.add(std::move(instruction));
+    return out[value].op == Op::Load ? select_offset(out, value) : value;
+  });
+}
+
+Body select_reflections(const Context& context, const Body& body) {
+  return rewrite(context, body, [](Simplifier& out, Instruction instruction) {
+    if (instruction.op != Op::LoadNear) return out.add(std::move(instruction));
+    const auto along = [&](int axis) { return out[instruction.operands[axis]].immediate; };
+    return select_reflection(out, instruction, {along(0), along(1), along(2)}, 0);
+  });
+}
+
+Body tabulate(const Context& context, const Body& body) {
+  return rewrite(context, body, [](Simplifier& out, Instruction instruction) {
+    const Value value = out.add(std::move(instruction));
+    const Instruction made = out[value];
+    if (!out.of(value).depends_on_cells() || !(is_arithmetic(made.op) || made.op == Op::Get)) return value;
+    // A threshold is wide, but a draw can choose among several.
+    if (!is_narrow(out.of(value)) && made.op != Op::Threshold) return value;
+    const bool reads_parameters =
+        made.op == Op::Get && out.context().program[made.variable()].kind != Variable::Kind::Constant;
+    const auto is_wide = [&](Value operand) {
+      return !is_narrow(out.of(operand)) && (made.op != Op::Select || out.of(operand).depends_on_cells());
+    };
+    if (!reads_parameters && std::ranges::none_of(made.operands, is_wide)) return value;
+    const auto keys = find_keys(out, {value}, true);
+    if (!keys) return value;
+    return Cases(out, {value}, *keys, [](const std::vector<Value>& known) { return known[0]; }).selection();
+  });
+}
+
+}  // namespace gcac::passes

@@ -1,0 +1,140 @@
+#include "runtime/core/machine.hpp"
+
+#include "runtime/prelude/random.hpp"
+#include "runtime/support/error.hpp"
+
+namespace gcac {
+
+void State::add_variables(const Program& program) {
+  for (std::size_t n = variables.size(); n < program.variables.size(); ++n) {
+    const Variable& variable = program.variables[n];
+    variables.push_back(variable.values);
+    variables.back().resize(variable.length());
+  }
+  given.resize(variables.size());
+  loaded.resize(program.fields.size());
+}
+
+Coordinates State::extents(const Grid& grid) const {
+  return {(*this)[grid.extents[0]][0], (*this)[grid.extents[1]][0], (*this)[grid.extents[2]][0]};
+}
+
+std::int64_t apply_boundary(Boundary boundary, std::int64_t coordinate, std::int64_t extent) {
+  switch (boundary) {
+    case Boundary::Wrap: return prelude::wrap_index(coordinate, extent);
+    case Boundary::Clamp: return prelude::clamp_index(coordinate, extent);
+    case Boundary::Mirror: return prelude::mirror_index(coordinate, extent);
+    default: return coordinate;
+  }
+}
+
+bool is_inside(const Coordinates& cell, const Coordinates& extents) {
+  for (int axis = 0; axis < 3; ++axis)
+    if (cell[axis] < 0 || cell[axis] >= extents[axis]) return false;
+  return true;
+}
+
+// If leads to its Else or End; Else, Loop and Block to their End; End and Exit to their region's start.
+Machine::Machine(const Program& program, const Code& code)
+    : program_(&program), code_(&code), values_(code.size()), partner_(code.size()) {
+  std::vector<std::int32_t> open;
+  std::vector<std::int32_t> exits_to;
+  for (std::int32_t at = 0; at < code.size(); ++at) {
+    const Op op = code.instructions[at].op;
+    if (op == Op::Else || op == Op::End) {
+      partner_[open.back()] = at;
+      partner_[at] = open.back();
+      if (!exits_to.empty() && exits_to.back() == open.back()) exits_to.pop_back();
+      open.pop_back();
+    }
+    if (op == Op::If || op == Op::Else || op == Op::Loop || op == Op::Block) open.push_back(at);
+    if (op == Op::Loop || op == Op::Block) exits_to.push_back(at);
+    if (op == Op::Exit) partner_[at] = exits_to.back();
+  }
+}
+
+void Machine::run(State& state, Environment* environment) {
+  const std::vector<Instruction>& instructions = code_->instructions;
+  const auto operand = [&](const Instruction& instruction, int n) {
+    return values_[instruction.operands[n].index];
+  };
+  const std::int32_t size = code_->size();
+  for (std::int32_t at = 0; at < size; ++at) {
+    if (--fuel < 0) throw OutOfFuel();
+    const Instruction& instruction = instructions[at];
+    switch (instruction.op) {
+      case Op::Constant: values_[at] = instruction.immediate; break;
+      case Op::Get: values_[at] = state[instruction.variable()][operand(instruction, 0)]; break;
+      case Op::Set: state[instruction.variable()][operand(instruction, 0)] = operand(instruction, 1); break;
+      case Op::Stop: state.stopped = true; return;
+      case Op::If:
+        if (!operand(instruction, 0)) at = partner_[at];
+        break;
+      case Op::Else: at = partner_[at]; break;
+      case Op::Loop:
+        values_[at] = operand(instruction, 0);
+        if (values_[at] > operand(instruction, 1)) at = partner_[at];
+        break;
+      case Op::Block: break;
+      case Op::Exit: at = partner_[partner_[at]]; break;
+      case Op::End: {
+        const std::int32_t start = partner_[at];
+        if (instructions[start].op == Op::Loop && values_[start] < operand(instructions[start], 1)) {
+          ++values_[start];
+          at = start;
+        }
+        break;
+      }
+      default: values_[at] = compute(instruction, state, environment);
+    }
+  }
+}
+
+Bits Machine::compute(const Instruction& instruction, State& state, Environment* environment) {
+  const std::size_t count = instruction.operands.size();
+  const auto operand = [&](std::size_t n) { return n < count ? values_[instruction.operands[n].index] : 0; };
+  const Bits a = operand(0), b = operand(1);
+  const Op op = instruction.op;
+  if (is_arithmetic(op)) {
+    const Bits result = evaluate(instruction, (*code_)[instruction.operands.back()].type, a, b, operand(2));
+    if (checks) {
+      const bool is_store = (op == Op::WrapUnsigned || op == Op::WrapSigned) && instruction.target == 1;
+      const bool divides_by_zero =
+          ((op == Op::FloorDivide || op == Op::Modulo) && b == 0) ||
+          (op == Op::Divide && (instruction.type == Type::F32 ? as_f32(b) == 0 : as_f64(b) == 0));
+      if (divides_by_zero || ((is_store || op == Op::ClampIndex) && result != a))
+        environment->notice(instruction, a);
+    }
+    return result;
+  }
+  const auto x = std::uint32_t(cell[0]), y = std::uint32_t(cell[1]), z = std::uint32_t(cell[2]);
+  switch (op) {
+    case Op::Seed: return state.seed;
+    case Op::Generation: return state.generation;
+    case Op::Ordinal: return state.ordinal;
+    case Op::Given: return state.given[instruction.target];
+    case Op::Loaded: return state.loaded[instruction.target];
+    case Op::Coordinate: return cell[instruction.immediate];
+    case Op::DrawChance: return prelude::draw_chance(a, x, y, z, b);
+    case Op::DrawDigits: return prelude::draw_digits(a, x, y, z, int(instruction.immediate));
+    case Op::DrawWords: return prelude::draw_words(a, x, y, z);
+    case Op::Bound: {
+      const Grid& grid = (*program_)[instruction.grid()];
+      const std::int64_t axis = instruction.immediate;
+      return apply_boundary(grid.boundaries[axis], a, state[grid.extents[axis]][0]);
+    }
+    case Op::Require: {
+      const Requirement& requirement = program_->requirements[instruction.target];
+      if (!a)
+        throw input_error(formatted("{}:{}", program_->file, requirement.line), "{}", requirement.message);
+      return 0;
+    }
+    default:
+      ensure(environment != nullptr, "code that reaches beyond State has an environment");
+      operands_.clear();
+      for (const Value value : instruction.operands) operands_.push_back(values_[value.index]);
+      return environment->perform(instruction, operands_);
+  }
+}
+
+}  // namespace gcac

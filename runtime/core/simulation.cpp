@@ -1,0 +1,130 @@
+#include "runtime/core/simulation.hpp"
+
+#include <cmath>
+#include <cstring>
+#include <limits>
+
+#include "runtime/support/error.hpp"
+
+namespace gcac {
+namespace {
+
+void check_extents(const Program& program, const Grid& grid, const Coordinates& extents) {
+  const std::string place = formatted("{}:{}", program.file, grid.line);
+  const char* const what = grid.is_view ? "view" : "grid";
+  double cells = 1;
+  for (const std::int64_t extent : extents) {
+    if (extent < 1 || extent > max_extent)
+      throw input_error(place, "{} '{}' has an extent of {}; each must be from 1 to {}", what, grid.name,
+                        extent, max_extent);
+    cells *= double(extent);
+  }
+  if (cells > double(max_cells))
+    throw input_error(place, "{} '{}' has {:.3g} cells; the limit is 2^40", what, grid.name, cells);
+  if (grid.hexagonal && grid.boundaries[1] == Boundary::Wrap && extents[1] % 2 != 0)
+    throw input_error(place, "hexagonal grid '{}' wraps in y, so its height must be even, not {}", grid.name,
+                      extents[1]);
+}
+
+template <class Real>
+void make_nans_canonical(std::span<std::byte> cells) {
+  for (std::size_t at = 0; at < cells.size(); at += sizeof(Real)) {
+    Real value;
+    std::memcpy(&value, &cells[at], sizeof value);
+    if (std::isnan(value)) value = std::numeric_limits<Real>::quiet_NaN();
+    std::memcpy(&cells[at], &value, sizeof value);
+  }
+}
+
+}  // namespace
+
+State configure(const Program& program, const std::vector<std::pair<VariableId, Bits>>& parameters,
+                std::int64_t seed) {
+  State state;
+  state.add_variables(program);
+  state.seed = seed;
+  for (const auto& [parameter, value] : parameters) {
+    state[parameter][0] = value;
+    state.given[parameter.index] = true;
+  }
+  Machine(program, program.setup).run(state);
+  for (const Grid& grid : program.grids)
+    if (!grid.is_view) check_extents(program, grid, state.extents(grid));
+  return state;
+}
+
+Simulation::Simulation(const Program& program, State state, const EngineFactory& make_engine)
+    : program_(program),
+      state_(std::move(state)),
+      engine_(make_engine(state_)),
+      step_(program, program.step),
+      observe_(program, program.observe) {
+  step_.checks = observe_.checks = engine_->checks();
+}
+
+void Simulation::initialise() {
+  Machine init(program_, program_.init);
+  init.checks = engine_->checks();
+  state_.initialising = true;
+  state_.ordinal = 0;
+  init.run(state_, this);
+  state_.initialising = false;
+}
+
+void Simulation::step() {
+  state_.ordinal = 0;
+  step_.run(state_, this);
+  ++state_.generation;
+}
+
+void Simulation::advance(std::int64_t generation, std::int64_t every,
+                         const std::function<void(const Row&)>& on_row) {
+  while (state_.generation < generation && !state_.stopped) {
+    step();
+    if (every > 0 && state_.generation % every == 0) on_row(observe());
+  }
+}
+
+Row Simulation::observe() {
+  observe_.run(state_, this);
+  Row row{state_.generation};
+  for (std::size_t n = 0; n < program_.observations.size(); ++n) row.values.push_back(observe_.result(n));
+  return row;
+}
+
+void Simulation::render(const View& view) {
+  // A view's size is checked only now, so that a run that draws nothing is not refused for it.
+  const Grid& pixels = program_[program_[view.color].grid];
+  check_extents(program_, pixels, state_.extents(pixels));
+  engine_->update(view.rule, state_);
+}
+
+void Simulation::read(FieldId field, std::int64_t first, std::span<std::byte> cells) {
+  engine_->read(field, first, cells);
+  const Type type = program_[field].type.computed();
+  if (type == Type::F32) make_nans_canonical<float>(cells);
+  if (type == Type::F64) make_nans_canonical<double>(cells);
+}
+
+Bits Simulation::perform(const Instruction& instruction, std::span<const Bits> operands) {
+  if (instruction.op == Op::Fold) return engine_->fold(instruction.rule(), state_);
+  if (instruction.op == Op::Foreach) {
+    engine_->update(instruction.rule(), state_);
+    ++state_.ordinal;
+    return 0;
+  }
+  ensure(instruction.op == Op::Load, "control code reaches grids only by foreach, fold and load");
+  const Field& field = program_[instruction.field()];
+  const Coordinates cell = {operands[1], operands[2], operands[3]};
+  const Coordinates extents = state_.extents(program_[field.grid]);
+  if (!is_inside(cell, extents)) return state_[field.initial][operands[0]];
+  std::vector<std::byte> elements(field.length() * field.type.bytes());
+  engine_->read(instruction.field(), cell[0] + extents[0] * (cell[1] + extents[1] * cell[2]), elements);
+  return field.type.load(&elements[operands[0] * field.type.bytes()]);
+}
+
+void Simulation::notice(const Instruction& instruction, Bits operand) {
+  engine_->notice(instruction, operand, state_);
+}
+
+}  // namespace gcac

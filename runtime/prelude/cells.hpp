@@ -1,0 +1,83 @@
+#pragma once
+
+// The general strategy: the loops that take a rule over every cell. A rule is a struct with
+//   Arguments, and grid(a)     what the launch passes, and the grid to go over
+//   reach                      how far its near links go along each axis
+//   width                      the cells a GPU thread takes: 1 or 4
+//   draws, digits, stream(a,n) the draws that whole runs of cells make together, and their longest
+//   cell(a, at)                the cell's new values, or its term of a fold
+//   store(a, cells)            where the new values go
+
+#include "runtime/prelude/fields.hpp"
+
+namespace gcac::prelude {
+
+// No near link of an Inner cell leaves the grid. An InnerQuad cell is also cell `k` of a quad, for a k that
+// the compiler knows, so that four cells' loads become one.
+enum class Place { Edge, Inner, InnerQuad };
+
+template <Place place, int Draws>
+struct Site {
+  static constexpr bool is_inner = place != Place::Edge;
+  i32 x, y, z;
+  i64 row;
+  i32 column, k;
+  u32 digits[Draws + 1];
+};
+
+template <Boundary kind, Place place, int Draws, class Int>
+GCAC_INLINE Int bounded_near(const Site<place, Draws>& /*at*/, Int position, i32 extent) {
+  return place == Place::Edge ? bounded<kind>(position, extent) : position;
+}
+
+template <int dx, int dy, int dz, class Field, class G, Place place, int Draws>
+GCAC_INLINE typename Field::Cell read_near(const Field& field, const G& grid, const Site<place, Draws>& at,
+                                           int element, typename Field::Cell outside = 0) {
+  const i64 row = at.row + dy + i64(dz) * grid.height;
+  if constexpr (place == Place::Edge && (dx != 0 || dy != 0 || dz != 0)) {
+    return read(field, grid, element, dx != 0 ? bounded<G::along_x>(at.x + dx, grid.width) : at.x,
+                dy != 0 ? bounded<G::along_y>(at.y + dy, grid.height) : at.y,
+                dz != 0 ? bounded<G::along_z>(at.z + dz, grid.depth) : at.z, outside);
+  } else if constexpr (place == Place::InnerQuad && requires { field.quad(grid, 0, 0, 0); }) {
+    const auto quad = field.quad(grid, element, row, at.column + ((at.k + dx) >> 2));
+    return quad.cell[(at.k + dx) & 3];
+  } else {
+    return field.get(grid, element, row, at.x + dx);
+  }
+}
+
+// Cells first..last of one row, with what they share.
+template <class Rule>
+struct RowOf {
+  i32 y = 0, z = 0;
+  i64 row;
+  i32 inner_first = 0, inner_last = 0;  // The cells between are Inner.
+
+  template <class G>
+  GCAC_INLINE RowOf(const G& grid, i64 index) : row(index) {
+    if (G::rank == 3) z = i32(row / grid.height);
+    if (G::rank >= 2) y = i32(row - i64(z) * grid.height);
+    constexpr i32 x_reach = Rule::reach[0], y_reach = Rule::reach[1], z_reach = Rule::reach[2];
+    if (y >= y_reach && y < grid.height - y_reach && z >= z_reach && z < grid.depth - z_reach)
+      inner_first = x_reach, inner_last = grid.width - x_reach;
+  }
+};
+
+enum class Fold { Sum, RealSum, Min, Max };
+
+template <Fold kind, class T>
+GCAC_INLINE u64 fold_term(T value) {
+  if constexpr (kind == Fold::Sum)
+    return u64(i64(value));
+  else if constexpr (T(0.5) == T(0) || T(0.5) == T(1))
+    return order_key(i64(value), kind == Fold::Min);
+  else
+    return order_key(f64(value), kind == Fold::Min);
+}
+
+template <Fold kind>
+GCAC_INLINE u64 fold_join(u64 a, u64 b) {
+  return kind == Fold::Sum ? a + b : maximum(a, b);
+}
+
+}  // namespace gcac::prelude

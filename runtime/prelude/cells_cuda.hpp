@@ -1,0 +1,149 @@
+#pragma once
+
+// The loops of cells.hpp on a GPU. Where lanes work together, a warp has one run and lane l its quad l.
+
+#include "runtime/prelude/cells.hpp"
+
+namespace gcac::prelude {
+
+constexpr u32 all_lanes = 0xFFFFFFFF;
+
+// Lane g draws digit g of the run. Transposing each word then gives every lane all digits of its own cells.
+GCAC_INLINE void draw_for_warp(i64 stream, i32 run, i32 y, i32 z, u32 (&digits)[4]) {
+  const u32 lane = threadIdx.x % 32;
+  const Block block = digits_of_run(stream, run, y, z, 31 - lane);
+  GCAC_UNROLL
+  for (int k = 0; k < 4; ++k) {
+    u32 word = block.word[k], low = 0x0000FFFF;
+    GCAC_UNROLL
+    for (u32 half = 16; half != 0; half /= 2, low ^= low << half) {
+      const u32 other = __shfl_xor_sync(all_lanes, word, half), own = lane & half ? ~low : low;
+      word = (word & own) | (__funnelshift_l(other, other, lane & half ? 32 - half : half) & ~own);
+    }
+    digits[k] = word;
+  }
+}
+
+// The cells of one thread, and their results.
+template <class Rule>
+struct Cells {
+  using Result = typename Rule::Result;
+  static constexpr int width = Rule::width;
+  Result results[width] = {};
+  i64 row;
+  i32 column;
+  i32 count;  // Inside the grid.
+
+  GCAC_INLINE Cells(const typename Rule::Arguments& a, const RowOf<Rule>& line, i32 at)
+      : row(line.row), column(at) {
+    u32 digits[Rule::draws + 1][4] = {};
+    GCAC_UNROLL
+    for (int n = 0; n < Rule::draws; ++n)
+      draw_for_warp(Rule::stream(a, n), column / 32, line.y, line.z, digits[n]);
+    const auto compute = [&](auto site, int k) {
+      site = {column * width + k, line.y, line.z, row, column, k};
+      GCAC_UNROLL
+      for (int n = 0; n < Rule::draws; ++n)
+        site.digits[n] = k & 2 ? digits[n][2 + (k & 1 ? 1 : 0)] : k & 1 ? digits[n][1] : digits[n][0];
+      return Rule::cell(a, site);
+    };
+    count = minimum(Rule::grid(a).width - column * width, width);
+    if (column * width >= line.inner_first && column * width + width <= line.inner_last) {
+      GCAC_UNROLL
+      for (int k = 0; k < width; ++k)
+        results[k] = compute(Site < width == 4 ? Place::InnerQuad : Place::Inner, Rule::draws > (), k);
+      return;
+    }
+    // Rare, so it is kept short. Passing the results along keeps them in registers.
+    GCAC_ROLLED
+    for (int k = 0; k < width; ++k) {
+      GCAC_UNROLL
+      for (int n = 1; n < width; ++n) results[n - 1] = results[n];
+      if (k < count) results[width - 1] = compute(Site<Place::Edge, Rule::draws>(), k);
+    }
+  }
+
+  template <class T, class Get>
+  GCAC_INLINE void store(const Array<T>& field, const Shape& shape, int element, Get get) const {
+    if (count <= 0) return;
+    if constexpr (width == 1)
+      field.data[field.index(shape, element, row, column)] = T(get(results[0]));
+    else
+      field.quad(shape, element, row,
+                 column) = {{T(get(results[0])), T(get(results[1])), T(get(results[2])), T(get(results[3]))}};
+  }
+
+  template <int Bits, bool Signed, class Get>
+  GCAC_INLINE void store(const Planes<Bits, Signed>& field, const Shape& shape, int element, Get get) const {
+    GCAC_UNROLL
+    for (int bit = 0; bit < Bits; ++bit) {
+      Quad<u32> run;
+      GCAC_UNROLL
+      for (int k = 0; k < 4; ++k) run.cell[k] = __ballot_sync(all_lanes, i32(get(results[k])) >> bit & 1);
+      if (column % 32 == 0 && count > 0) field.run(shape, element * Bits + bit, row, column / 32) = run;
+    }
+  }
+};
+
+GCAC_INLINE i64 row_of_thread() {
+  return (i64(blockIdx.z) * gridDim.y + blockIdx.y) * blockDim.y + threadIdx.y;
+}
+
+template <class Rule>
+GCAC_INLINE void update_cells(const typename Rule::Arguments& a, Share /*share*/) {
+  const i64 row = row_of_thread();
+  if (row >= Rule::grid(a).rows) return;
+  Rule::store(a, Cells<Rule>(a, RowOf<Rule>(Rule::grid(a), row), blockIdx.x * blockDim.x + threadIdx.x));
+}
+
+GCAC_INLINE f64 pairwise_over_warp(f64 term) {
+  GCAC_UNROLL
+  for (int distance = 1; distance < 32; distance *= 2) term += __shfl_xor_sync(all_lanes, term, distance);
+  return term;
+}
+
+template <Fold kind>
+GCAC_INLINE void fold_into(u64* result, u64 total) {
+  GCAC_UNROLL
+  for (int distance = 1; distance < 32; distance *= 2)
+    total = fold_join<kind>(total, __shfl_xor_sync(all_lanes, total, distance));
+  if (threadIdx.x % 32 != 0 || total == 0) return;
+  if (kind == Fold::Sum)
+    atomicAdd(result, total);
+  else
+    atomicMax(result, total);
+}
+
+// A warp takes one chunk of one row. A real sum leaves a total for each chunk, as the order matters; -0
+// stands for the cells beyond the row, since adding it changes nothing.
+template <class Rule, Fold kind>
+GCAC_INLINE void fold_cells_of(const typename Rule::Arguments& a, Share /*share*/) {
+  const auto& grid = Rule::grid(a);
+  const i64 row = row_of_thread();
+  if (row >= grid.rows) return;
+  const RowOf<Rule> line(grid, row);
+  const i32 first_run = blockIdx.x * (fold_cells / run_cells),
+            runs = minimum(grid.runs - first_run, fold_cells / run_cells);
+  u64 total = 0;
+  f64 run_total = -0.0;
+  for (i32 run = 0; run < runs; ++run) {
+    const Cells<Rule> cells(a, line, (first_run + run) * 32 + threadIdx.x);
+    if constexpr (kind == Fold::RealSum) {
+      const auto term = [&](int k) { return k < cells.count ? cells.results[k] : -0.0; };
+      const f64 sum = pairwise_over_warp((term(0) + term(1)) + (term(2) + term(3)));
+      if (i32(threadIdx.x) == run) run_total = sum;
+    } else {
+      GCAC_UNROLL
+      for (int k = 0; k < 4; ++k)
+        total = fold_join<kind>(total, k < cells.count ? fold_term<kind>(cells.results[k]) : 0);
+    }
+  }
+  if constexpr (kind == Fold::RealSum) {
+    const f64 sum = pairwise_over_warp(run_total);
+    if (threadIdx.x == 0) a.job.results[row * grid.fold_chunks + blockIdx.x] = reinterpret<u64>(sum);
+  } else {
+    fold_into<kind>(a.job.results, total);
+  }
+}
+
+}  // namespace gcac::prelude

@@ -1,0 +1,114 @@
+#pragma once
+
+// Reading single cells, in either layout and under any boundary.
+
+#include "runtime/prelude/layout.hpp"
+#include "runtime/prelude/random.hpp"
+
+#ifdef __CUDACC__
+#define GCAC_UNROLL _Pragma("unroll")
+#define GCAC_ROLLED _Pragma("unroll 1")
+// Kernels take their arguments where the launch put them, without a copy for each thread.
+#define GCAC_KERNEL(name, Arguments, threads) \
+  extern "C" __global__ void __launch_bounds__(threads) name(const __grid_constant__ Arguments a)
+#define GCAC_SHARE Share()
+#else
+#define GCAC_UNROLL _Pragma("GCC unroll 64")
+#define GCAC_ROLLED _Pragma("GCC unroll 1")
+#define GCAC_KERNEL(name, Arguments, threads) \
+  extern "C" void name(const Arguments& a, int worker, int workers)
+#define GCAC_SHARE \
+  Share { worker, workers }
+#endif
+
+namespace gcac::prelude {
+
+// The part of a launch that is this thread's. A GPU thread finds it from its own index.
+struct Share {
+  int worker = 0, workers = 1;
+
+  GCAC_INLINE i64 begin(i64 tasks) const { return tasks * worker / workers; }
+  GCAC_INLINE i64 end(i64 tasks) const { return tasks * (worker + 1) / workers; }
+};
+
+enum class Boundary { Wrap, Fixed, Clamp, Mirror };
+
+template <Boundary kind, class Int>
+GCAC_INLINE Int bounded(Int position, i32 extent) {
+  if constexpr (kind == Boundary::Wrap)
+    return wrap_index<Int>(position, extent);
+  else if constexpr (kind == Boundary::Clamp)
+    return clamp_index<Int>(position, extent);
+  else if constexpr (kind == Boundary::Mirror)
+    return mirror_index<Int>(position, extent);
+  else
+    return position;
+}
+
+template <int Rank, Boundary X, Boundary Y, Boundary Z>
+struct Grid : Shape {
+  static constexpr int rank = Rank;
+  static constexpr Boundary along_x = X, along_y = Y, along_z = Z;
+
+  // Of a position that its boundary has been applied to.
+  GCAC_INLINE bool holds(i64 x, i64 y, i64 z) const {
+    return (X != Boundary::Fixed || u64(x) < u64(width)) && (Y != Boundary::Fixed || u64(y) < u64(height)) &&
+           (Z != Boundary::Fixed || u64(z) < u64(depth));
+  }
+  GCAC_INLINE i64 row_of(i32 y, i32 z) const { return Rank == 1 ? 0 : Rank == 2 ? y : i64(z) * height + y; }
+};
+
+template <class T>
+struct alignas(sizeof(T) < 4 ? 4 * sizeof(T) : 16) Quad {
+  T cell[4];
+};
+
+template <class T>
+struct Array {
+  using Cell = T;
+  T* data;
+
+  GCAC_INLINE i64 index(const Shape& shape, i64 element, i64 row, i32 x) const {
+    return (element * shape.array_quads + row * shape.quads) * quad_cells + x;
+  }
+  GCAC_INLINE T get(const Shape& shape, i64 element, i64 row, i32 x) const {
+    return data[index(shape, element, row, x)];
+  }
+  GCAC_INLINE Quad<T>& quad(const Shape& shape, i64 element, i64 row, i32 column) const {
+    return reinterpret_cast<Quad<T>*>(data)[element * shape.array_quads + row * shape.quads + column];
+  }
+};
+
+template <int Bits, bool Signed>
+struct Planes {
+  using Cell = i32;
+  static constexpr int bits = Bits;
+  Quad<u32>* data;
+
+  GCAC_INLINE Quad<u32>& run(const Shape& shape, i64 plane, i64 row, i32 column) const {
+    return data[plane * shape.plane_runs + row * shape.runs + column];
+  }
+  GCAC_INLINE i32 get(const Shape& shape, i64 element, i64 row, i32 x) const {
+    u32 value = 0;
+    GCAC_UNROLL
+    for (int bit = 0; bit < Bits; ++bit)
+      value |= (run(shape, element * Bits + bit, row, x >> 7).cell[x & 3] >> (x >> 2 & 31) & 1) << bit;
+    return Signed ? i32(value << (32 - Bits)) >> (32 - Bits) : i32(value);
+  }
+};
+
+template <class Field, class G>
+GCAC_INLINE auto read(const Field& field, const G& grid, i64 element, i64 x, i64 y, i64 z,
+                      typename Field::Cell outside = 0) {
+  return grid.holds(x, y, z) ? field.get(grid, element, grid.row_of(i32(y), i32(z)), i32(x)) : outside;
+}
+
+// The bits that a plane's word `word` has for the cells of a run from `first` up to `last`.
+GCAC_INLINE u32 cells_between(i32 first, i32 last, int word) {
+  const auto before = [word](i32 cell) {
+    return u32((u64(1) << (clamp_index(cell, run_cells + 1) + 3 - word) / 4) - 1);
+  };
+  return before(last) & ~before(first);
+}
+
+}  // namespace gcac::prelude

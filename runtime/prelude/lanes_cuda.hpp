@@ -1,0 +1,95 @@
+#pragma once
+
+// What strips.hpp needs of a GPU. The lanes are a warp's threads, and this is the code of one of them.
+
+#include "runtime/prelude/fields.hpp"
+
+namespace gcac::prelude {
+
+using Word = u32;
+constexpr int own_lanes = 1;
+
+GCAC_INLINE u32& lane_of(Word& word, int /*lane*/) { return word; }
+GCAC_INLINE bool any_bit(Word word) { return word != 0; }
+
+template <int Table>
+GCAC_INLINE Word lop3(Word a, Word b, Word c) {
+  Word result = 0;
+#ifdef __CUDA_ARCH__
+  asm("lop3.b32 %0, %1, %2, %3, %4;" : "=r"(result) : "r"(a), "r"(b), "r"(c), "n"(Table));
+#else
+  for (int row = 0; row < 8; ++row)
+    if (Table >> row & 1) result |= (row & 4 ? a : ~a) & (row & 2 ? b : ~b) & (row & 1 ? c : ~c);
+#endif
+  return result;
+}
+
+// The 32 bits from bit `count` of the two words together.
+template <int count>
+GCAC_INLINE Word funnel(Word low, Word high) {
+  return __funnelshift_r(low, high, count);
+}
+
+// The rows of all strips lie end to end across the warps, each with its halo, so that no lane idles whatever
+// the width. A row that fits a warp closes into a ring instead.
+struct Lanes {
+  i64 strip;
+  i32 first_column;  // Not yet wrapped.
+  i32 west_lane, east_lane;
+  bool owns;
+
+  GCAC_INLINE Lanes(const Job& job, i64 warp) {
+    const i32 lane = threadIdx.x % 32, period = job.columns + 2 * job.halo;
+    i32 place = 0;
+    if (period <= 32) {
+      place = lane % period;
+      strip = warp * (32 / period) + lane / period;
+      west_lane = place == 0 ? lane + period - 1 : lane - 1;
+      east_lane = place == period - 1 ? lane - place : lane + 1;
+      owns = lane < 32 / period * period;
+    } else {
+      const i64 index = warp * (32 - 2 * job.halo) + lane;
+      strip = index / period;
+      place = i32(index - strip * period);
+      west_lane = lane - 1;
+      east_lane = lane + 1;
+      owns = lane >= job.halo && lane < 32 - job.halo;
+    }
+    first_column = place - job.halo;
+    owns = owns && first_column >= 0 && first_column < job.columns && strip < job.strips;
+    strip = minimum(strip, job.strips - 1);
+  }
+
+  GCAC_INLINE bool stores(int /*lane*/) const { return owns; }
+  GCAC_INLINE bool in_any(bool condition) const { return __any_sync(0xFFFFFFFF, condition); }
+  template <class T>
+  GCAC_INLINE T from_west(T value) const {
+    return T(__shfl_sync(0xFFFFFFFF, +value, west_lane & 31));
+  }
+  template <class T>
+  GCAC_INLINE T from_east(T value) const {
+    return T(__shfl_sync(0xFFFFFFFF, +value, east_lane & 31));
+  }
+};
+
+// `run(lane)` is a lane's four words.
+template <class Run>
+GCAC_INLINE void gather_runs(Word* words, Run run) {
+  const Quad<u32> own = run(0);
+  GCAC_UNROLL
+  for (int k = 0; k < 4; ++k) words[k] = own.cell[k];
+}
+
+template <class Use>
+GCAC_INLINE void scatter_runs(const Word* words, Use use) {
+  use(0, Quad<u32>{{words[0], words[1], words[2], words[3]}});
+}
+
+GCAC_INLINE void prefetch(const void* /*address*/) {}
+
+template <class Visit>
+GCAC_INLINE void for_own_lanes(const Job& job, Share /*share*/, Visit visit) {
+  visit(Lanes(job, (i64(blockIdx.x) * blockDim.x + threadIdx.x) / 32));
+}
+
+}  // namespace gcac::prelude

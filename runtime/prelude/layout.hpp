@@ -1,0 +1,47 @@
+#pragma once
+
+// How grids lie in memory, and how a launch is cut up. The runtime and the kernels both compile this.
+
+#include "runtime/prelude/scalar.hpp"
+
+namespace gcac::prelude {
+
+// A field is stored as one array for each element, or as one plane for each bit of each element. A row of
+// an array is whole quads of 4 cells, and a row of a plane is whole runs of 128. Within a run, cell i is bit
+// i / 4 of word i % 4, so that a neighbour is mostly just another word.
+constexpr int quad_cells = 4, run_cells = 128;
+
+// A fold gives this many cells of a row to one warp, or to one turn of a thread's loop.
+constexpr int fold_cells = 4096;
+
+struct Shape {
+  i32 width, height, depth;
+  i32 quads, runs;  // In a row.
+  i32 fold_chunks;  // In a row.
+  i64 rows;
+  i64 array_quads, plane_runs;  // From one array or plane to the next.
+};
+
+// What the runtime decides for one launch. Each kind of kernel uses its own part.
+struct Job {
+  u64* results;    // Folds.
+  i64 count;       // Link writes: a number that rises with each launch. Otherwise: the steps to take.
+  i32 columns;     // Strips, from here on. Quads or runs in a row.
+  i32 halo;        // Lanes on each side that only feed their neighbours.
+  i32 strip_rows;  // Along the last axis.
+  i32 tiles;       // Across y, in three dimensions.
+  i64 strips;      // In all, tiles included.
+};
+
+// Numbers in the order of the values, for min and max by one atomic. NaN, which they ignore, is 0.
+GCAC_INLINE u64 order_key(i64 value, bool lowest) {
+  return (u64(value) ^ u64(1) << 63) ^ (lowest ? ~u64(0) : 0);
+}
+
+GCAC_INLINE u64 order_key(f64 value, bool lowest) {
+  const i64 bits = reinterpret<i64>(value);
+  return value != value ? 0
+                        : order_key(bits < 0 ? bits ^ 0x7FFFFFFFFFFFFFFF : bits, lowest);  // NOLINT: NaN test
+}
+
+}  // namespace gcac::prelude

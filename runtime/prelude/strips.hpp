@@ -1,0 +1,211 @@
+#pragma once
+
+// Streaming: lanes side by side go down a strip of the grid, with several generations in flight in their
+// registers, so that a pass reads and writes memory once. Sideways neighbours come from the next lane.
+// The target's lanes_*.hpp comes first.
+//
+// A lane holds a patch of each value: four cells along x, or four words of a bit plane, by `Rows` rows.
+// `Rows` is 1 except in three dimensions, where the strip goes along z and the patch spreads over y.
+
+#include "runtime/prelude/fields.hpp"
+
+namespace gcac::prelude {
+
+template <class T, int Rows>
+struct Patch {
+  T at[4 * Rows];
+
+  GCAC_INLINE T& operator[](int i) { return at[i]; }
+  GCAC_INLINE const T& operator[](int i) const { return at[i]; }
+};
+
+template <int Rows, class Compute>
+GCAC_INLINE auto each(Compute compute) {
+  Patch<decltype(compute(0)), Rows> patch;
+  GCAC_UNROLL
+  for (int i = 0; i < 4 * Rows; ++i) patch[i] = compute(i);
+  return patch;
+}
+
+// Where a lane's strip lies. `Unit` is the cells of a lane along x. On the `Border`, coordinates need
+// wrapping, and the lane may straddle the end of a row.
+template <class G, int Unit, int Rows, bool Border>
+struct Strip {
+  static constexpr int rows = Rows;
+  const G& grid;
+  Lanes lanes;
+  i32 top, bottom;  // The positions along the last axis that it writes.
+  i32 first_y;      // Of the patch, in three dimensions.
+  i32 margin;       // The patch's rows at each end that only feed the others.
+  i32 columns[own_lanes];
+
+  GCAC_INLINE Strip(const G& of, const Job& job, const Lanes& own, int halo_rows)
+      : grid(of), lanes(own), margin(halo_rows) {
+    const i64 along = G::rank == 3 ? lanes.strip / job.tiles : lanes.strip;
+    first_y = G::rank == 3 ? i32(lanes.strip - along * job.tiles) * (Rows - 2 * margin) - margin : 0;
+    top = i32(along) * job.strip_rows;
+    bottom = minimum(top + job.strip_rows, length());
+    for (int lane = 0; lane < own_lanes; ++lane)
+      columns[lane] = wrap_index(lanes.first_column + lane, job.columns);
+  }
+
+  GCAC_INLINE i32 length() const { return G::rank == 3 ? grid.depth : grid.height; }
+  GCAC_INLINE i32 first_x(int lane) const { return (lanes.first_column + lane) * Unit; }
+  GCAC_INLINE bool is_past_row(int lane) const {
+    return first_x(lane) < 0 || first_x(lane) + Unit > grid.width;
+  }
+  // A row that wraps, and is not whole units long, continues in the middle of one.
+  GCAC_INLINE bool has_seam() const { return G::along_x == Boundary::Wrap && grid.width % Unit != 0; }
+  GCAC_INLINE bool is_at_seam(int lane) const { return Border && has_seam() && is_past_row(lane); }
+
+  GCAC_INLINE bool touches_border(i32 before, i32 after, bool uses_position) const {
+    const bool is_past_x = is_past_row(0) || is_past_row(own_lanes - 1);
+    const bool is_past_y = G::rank == 3 && (first_y < 0 || first_y + Rows > grid.height);
+    const bool is_past_end = G::rank > 1 && (top < before || bottom + after > length());
+    return lanes.in_any(
+        (is_past_x && (has_seam() || G::along_x != Boundary::Wrap)) ||
+        (is_past_y && G::along_y != Boundary::Wrap) ||
+        (is_past_end && (uses_position || (G::rank == 3 ? G::along_z : G::along_y) != Boundary::Wrap)));
+  }
+
+  // Coordinates are always inside the grid, even for cells whose results go unused.
+  GCAC_INLINE i32 x(int lane, i32 cell) const {
+    return Border ? wrap_index(first_x(lane) + cell, grid.width) : columns[lane] * Unit + cell;
+  }
+  GCAC_INLINE i32 wrapped(i32 position) const { return Border ? wrap_index(position, length()) : position; }
+  GCAC_INLINE i32 patch_y(int row) const { return wrap_index(first_y + row, grid.height); }
+  GCAC_INLINE i32 y(i32 position, int row) const {
+    return G::rank == 3 ? patch_y(row) : G::rank == 2 ? wrapped(position) : 0;
+  }
+  GCAC_INLINE i32 z(i32 position) const { return G::rank == 3 ? wrapped(position) : 0; }
+  // For a position that is inside the grid already.
+  GCAC_INLINE i64 row_at(i32 position, int row) const {
+    return G::rank == 3 ? grid.row_of(patch_y(row), position) : grid.row_of(position, 0);
+  }
+  GCAC_INLINE bool stores_row(int row) const {
+    return G::rank < 3 || (row >= margin && row < Rows - margin && first_y + row < grid.height);
+  }
+  // False beyond a `fixed` boundary of y or z.
+  GCAC_INLINE bool holds_row(i32 position, int row) const {
+    return G::rank == 3 ? grid.holds(0, first_y + row, position)
+                        : grid.holds(0, G::rank == 2 ? position : 0, 0);
+  }
+};
+
+// The patch that lies `rows` further along y. Its outermost rows are wrong, and are in the margin.
+template <int rows, class T, int Rows>
+GCAC_INLINE Patch<T, Rows> from_row(const Patch<T, Rows>& patch) {
+  return each<Rows>([&](int i) { return patch[4 * clamp_index(i / 4 + rows, Rows) + i % 4]; });
+}
+
+template <int lanes_away, class T>
+GCAC_INLINE T from_lane(const Lanes& lanes, const T& value) {
+  if constexpr (lanes_away == 0)
+    return value;
+  else if constexpr (lanes_away < 0)
+    return lanes.from_west(from_lane<lanes_away + 1>(lanes, value));
+  else
+    return lanes.from_east(from_lane<lanes_away - 1>(lanes, value));
+}
+
+// One pass of `Depth` steps. A chain of foreaches is a struct with
+//   Arguments, grid(a), unit, rows, margin      as for Strip
+//   State, load(), store()                      the patches of all fields at one position
+//   Inner and Border                            the step, where no boundary is near and where one may be
+// and a step is a struct with
+//   before, lag      how many positions it needs ahead of its first, and how far its output trails its input
+//   Terms, Stage     what depends on x alone, and what a generation remembers from earlier positions
+//   advance()        takes the state at one position, and gives the new state `lag` positions back
+template <class Chain, class Step, int Depth, int Unroll, class Arguments, class S>
+GCAC_INLINE void stream_strip(const Arguments& a, const S& strip) {
+  const typename Step::Terms terms(a, a.steps[0], strip);
+  typename Step::Stage stages[Depth] = {};
+  GCAC_UNROLL
+  for (int depth = 0; depth < Depth; ++depth) Step::begin(stages[depth], a, a.steps[depth], strip);
+  i32 position = strip.top - Depth * Step::before, source = wrap_index(position, strip.length());
+  typename Chain::State ahead = {};
+  Chain::load(ahead, a, strip, source);
+  GCAC_ROLLED
+  for (i32 left = a.job.strip_rows + Depth * (Step::before + Step::lag); left > 0; left -= Unroll) {
+    GCAC_UNROLL
+    for (int turn = 0; turn < Unroll; ++turn, ++position) {
+      typename Chain::State state = ahead;
+      source = source + 1 == strip.length() ? 0 : source + 1;
+      Chain::load(ahead, a, strip, source);
+#ifdef __CUDACC__
+      GCAC_UNROLL
+#else
+      GCAC_ROLLED
+#endif
+      for (int depth = 0; depth < Depth; ++depth)
+        Step::advance(state, stages[depth], terms, a, a.steps[depth], strip, position - depth * Step::lag);
+      const i32 finished = position - Depth * Step::lag;
+      if (finished >= strip.top && finished < strip.bottom) Chain::store(state, a, strip, finished);
+    }
+  }
+}
+
+template <class Chain, bool Border>
+using StripOf = Strip<typename Chain::G, Chain::unit, Chain::rows, Border>;
+
+// Calls use(step, strip) with the cheapest form of the step that is right for these lanes.
+template <class Chain, int Depth, class Arguments, class Use>
+GCAC_INLINE void with_strip(const Arguments& a, const Lanes& lanes, Use use) {
+  using Inner = typename Chain::Inner;
+  const StripOf<Chain, false> inner(Chain::grid(a), a.job, lanes, Depth * Chain::margin);
+  // The last strip runs as long as the others, and unrolling and the trailing stages go a little further.
+  const i32 reach = Depth * (Inner::before + Inner::lag) + 8,
+            overrun = inner.top + a.job.strip_rows - inner.bottom;
+  if (inner.touches_border(reach, reach + overrun, Chain::uses_rows))
+    use(typename Chain::Border(), StripOf<Chain, true>(Chain::grid(a), a.job, lanes, Depth * Chain::margin));
+  else
+    use(Inner(), inner);
+}
+
+template <class Chain, int Depth, int Unroll, class Arguments>
+GCAC_INLINE void stream(const Arguments& a, Share share) {
+  for_own_lanes(a.job, share, [&](const Lanes& lanes) {
+    with_strip<Chain, Depth>(a, lanes, [&](auto step, const auto& strip) {
+      stream_strip<Chain, decltype(step), Depth, Unroll>(a, strip);
+    });
+  });
+}
+
+#ifdef __CUDACC__
+// A grid that fits one block takes many steps in one launch, with a barrier between them, and stays in the
+// multiprocessor's own cache. A strip is a single position, so the compiler drops what would serve the next.
+template <class Chain, class Arguments>
+GCAC_INLINE void stay_resident(const Arguments& launched, Share /*share*/) {
+  Arguments a = launched;
+  const auto run = [&](auto step, const auto& strip) {
+    using Step = decltype(step);
+    constexpr int span = Step::before + Step::lag + 1;
+    const typename Step::Terms terms(a, a.steps[0], strip);
+    i32 sources[span];
+    GCAC_UNROLL
+    for (int n = 0; n < span; ++n) sources[n] = wrap_index(strip.top - Step::before + n, strip.length());
+    for (i32 count = 0; count < i32(a.job.count); ++count) {
+      const auto uniforms = a.steps[count];
+      typename Step::Stage stage = {};
+      typename Chain::State state = {};
+      GCAC_UNROLL
+      for (int n = 0; n < span; ++n) {
+        Chain::load(state, a, strip, sources[n]);
+        Step::advance(state, stage, terms, a, uniforms, strip, strip.top - Step::before + n);
+      }
+      Chain::store(state, a, strip, strip.top);
+      Chain::swap(a);
+      __syncthreads();
+    }
+  };
+  // The whole block takes one form, since all its threads must reach the same barrier.
+  const Lanes lanes(a.job, threadIdx.x / 32);
+  const StripOf<Chain, false> inner(Chain::grid(a), a.job, lanes, Chain::margin);
+  if (__syncthreads_or(inner.touches_border(1, 1, Chain::uses_rows)))
+    run(typename Chain::Border(), StripOf<Chain, true>(Chain::grid(a), a.job, lanes, Chain::margin));
+  else
+    run(typename Chain::Inner(), inner);
+}
+#endif
+
+}  // namespace gcac::prelude

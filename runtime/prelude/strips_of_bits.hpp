@@ -1,0 +1,225 @@
+#pragma once
+
+// Streaming for bit planes: a lane holds a run of 128 cells as four words.
+
+#include "runtime/prelude/strips.hpp"
+
+namespace gcac::prelude {
+
+template <int Rows>
+using Bits = Patch<Word, Rows>;
+
+template <int Rows>
+GCAC_INLINE Bits<Rows> everywhere(bool value) {
+  return each<Rows>([&](int /*i*/) { return Word() - u32(value); });
+}
+
+#define GCAC_BITWISE(op)                                                         \
+  template <int Rows>                                                            \
+  GCAC_INLINE Bits<Rows> operator op(const Bits<Rows>& a, const Bits<Rows>& b) { \
+    Bits<Rows> result;                                                           \
+    GCAC_UNROLL                                                                  \
+    for (int i = 0; i < 4 * Rows; ++i) result[i] = a[i] op b[i];                 \
+    return result;                                                               \
+  }
+GCAC_BITWISE(&)
+GCAC_BITWISE(|)
+GCAC_BITWISE(^)
+
+template <int Rows>
+GCAC_INLINE Bits<Rows> operator~(const Bits<Rows>& a) {
+  return a ^ everywhere<Rows>(true);
+}
+
+#ifdef __CUDACC__
+template <int Table, int Rows>
+GCAC_INLINE Bits<Rows> lut(const Bits<Rows>& a, const Bits<Rows>& b, const Bits<Rows>& c) {
+  return each<Rows>([&](int i) { return lop3<Table>(a[i], b[i], c[i]); });
+}
+#endif
+
+// The word for the cells that lie `offset` further along x than those of word 0.
+template <int offset>
+GCAC_INLINE Word word_at(const Word* words, const Lanes& lanes) {
+  constexpr int bits = offset >> 2, lane = bits >> 5;
+  const Word& word = words[offset & 3];
+  if constexpr (bits % 32 == 0)
+    return from_lane<lane>(lanes, word);
+  else
+    return funnel<bits & 31>(from_lane<lane>(lanes, word), from_lane<lane + 1>(lanes, word));
+}
+
+template <int dx, int Rows, class S>
+GCAC_INLINE Bits<Rows> shifted(const Bits<Rows>& patch, const S& strip) {
+  Bits<Rows> result;
+  GCAC_UNROLL
+  for (int i = 0; i < 4 * Rows; i += 4) {
+    result[i] = word_at<dx>(&patch[i], strip.lanes);
+    result[i + 1] = word_at<dx + 1>(&patch[i], strip.lanes);
+    result[i + 2] = word_at<dx + 2>(&patch[i], strip.lanes);
+    result[i + 3] = word_at<dx + 3>(&patch[i], strip.lanes);
+  }
+  return result;
+}
+
+// The 128 cells from `first` of a row that wraps at `width`, pieced together from the runs source(column).
+template <class Source>
+GCAC_INLINE Quad<u32> run_across_seam(i32 first, i32 width, Source source) {
+  Quad<u32> result = {};
+  GCAC_ROLLED
+  for (i32 filled = 0, x = wrap_index(first, width); filled < run_cells;) {
+    const i32 count = minimum(minimum(run_cells - x % run_cells, width - x), run_cells - filled);
+    const Quad<u32> piece = source(x / run_cells);
+    GCAC_UNROLL
+    for (int k = 0; k < 4; ++k) {
+      const i32 cell = x - filled + k;
+      const u32 word =
+          cell & 2 ? (cell & 1 ? piece.cell[3] : piece.cell[2]) : (cell & 1 ? piece.cell[1] : piece.cell[0]);
+      const i32 turn = cell >> 2 & 31;
+      result.cell[k] |= (word >> turn | word << (-turn & 31)) & cells_between(filled, filled + count, k);
+    }
+    filled += count;
+    x = x + count == width ? 0 : x + count;
+  }
+  return result;
+}
+
+// Fills four words from source(column), which gives any whole run of a row.
+template <class S, class Source>
+GCAC_INLINE void fetch_runs(Word* words, const S& strip, Source source) {
+  if (!strip.is_at_seam(0) && !strip.is_at_seam(own_lanes - 1))
+    return gather_runs(words, [&](int lane) { return source(strip.columns[lane]); });
+  Quad<u32> runs[own_lanes];
+  GCAC_ROLLED
+  for (int lane = 0; lane < own_lanes; ++lane)
+    runs[lane] = own_lanes == 1 || strip.is_at_seam(lane)
+                     ? run_across_seam(strip.first_x(lane), strip.grid.width, source)
+                     : source(strip.columns[lane]);
+  gather_runs(words, [&](int lane) { return runs[lane]; });
+}
+
+template <int Rows, int Width, bool Signed, class S>
+GCAC_INLINE void load_patch(Bits<Rows>& patch, const Planes<Width, Signed>& field, int plane, const S& strip,
+                            i32 position) {
+  GCAC_UNROLL
+  for (int row = 0; row < Rows; ++row) {
+    const Quad<u32>* const runs = &field.run(strip.grid, plane, strip.row_at(position, row), 0);
+    prefetch(runs + 4 * strip.grid.runs + strip.columns[0]);
+    fetch_runs(&patch[4 * row], strip, [&](i32 column) { return runs[column]; });
+  }
+}
+
+template <int Rows, int Width, bool Signed, class S>
+GCAC_INLINE void store_patch(const Bits<Rows>& patch, const Planes<Width, Signed>& field, int plane,
+                             const S& strip, i32 position) {
+  GCAC_UNROLL
+  for (int row = 0; row < Rows; ++row) {
+    if (!strip.stores_row(row)) continue;
+    Quad<u32>* const runs = &field.run(strip.grid, plane, strip.row_at(position, row), 0);
+    prefetch(runs + 4 * strip.grid.runs + strip.columns[0]);
+    scatter_runs(&patch[4 * row], [&](int lane, const Quad<u32>& run) {
+      if (strip.lanes.stores(lane)) runs[strip.lanes.first_column + lane] = run;
+    });
+  }
+}
+
+template <class S, class Term>
+GCAC_INLINE Bits<S::rows> column_term(const S& strip, Term term) {
+  Word words[4] = {};
+  for (int lane = 0; lane < own_lanes; ++lane) GCAC_ROLLED
+  for (int bit = 0; bit < 32; ++bit) GCAC_UNROLL
+  for (int k = 0; k < 4; ++k) lane_of(words[k], lane) |= u32(term(strip.x(lane, 4 * bit + k))) << bit;
+  return each<S::rows>([&](int i) { return words[i % 4]; });
+}
+
+template <class S, class Term>
+GCAC_INLINE Bits<S::rows> row_term(const S& strip, i32 position, Term term) {
+  return each<S::rows>(
+      [&](int i) { return Word() - u32(term(strip.y(position, i / 4), strip.z(position))); });
+}
+
+template <class S>
+GCAC_INLINE Bits<S::rows> columns_inside(const S& strip) {
+  Bits<S::rows> inside = everywhere<S::rows>(true);
+  if (strip.grid.holds(-1, 0, 0)) return inside;
+  for (int lane = 0; lane < own_lanes; ++lane) GCAC_UNROLL
+  for (int i = 0; i < 4 * S::rows; ++i)
+    lane_of(inside[i], lane) =
+        cells_between(-strip.first_x(lane), strip.grid.width - strip.first_x(lane), i % 4);
+  return inside;
+}
+
+// Cells beyond a `fixed` boundary hold the field's default.
+template <int Rows, class S>
+GCAC_INLINE Bits<Rows> fenced(const Bits<Rows>& patch, bool outside, const Bits<Rows>& inside, const S& strip,
+                              i32 position) {
+  const Bits<Rows> kept =
+      inside & each<Rows>([&](int i) { return Word() - u32(strip.holds_row(position, i / 4)); });
+  return (patch & kept) | (everywhere<Rows>(outside) & ~kept);
+}
+
+template <class S>
+GCAC_INLINE void draw_words_of_digit(Word* words, const S& strip, i64 stream, i32 y, i32 z, int digit) {
+  const auto draw = [&](i32 column) {
+    return reinterpret<Quad<u32>>(digits_of_run(stream, column, y, z, digit));
+  };
+  if (strip.is_at_seam(0) || strip.is_at_seam(own_lanes - 1)) return fetch_runs(words, strip, draw);
+  // In this form a CPU's compiler makes the calls side by side.
+  GCAC_ROLLED
+  for (int lane = 0; lane < own_lanes; ++lane) {
+    const Block block = digits_of_run(stream, strip.columns[lane], y, z, digit);
+    GCAC_UNROLL
+    for (int k = 0; k < 4; ++k) lane_of(words[k], lane) = block.word[k];
+  }
+}
+
+template <class S>
+GCAC_INLINE Bits<S::rows> draw_digit(const S& strip, i32 position, i64 stream, int digit) {
+  Bits<S::rows> result;
+  GCAC_UNROLL
+  for (int row = 0; row < S::rows; ++row)
+    draw_words_of_digit(&result[4 * row], strip, stream, strip.y(position, row), strip.z(position), digit);
+  return result;
+}
+
+// Each cell draws against the threshold of the class that it is in; one in no class gets false. Digits are
+// compared from the top until every cell has met one that differs, about nine for a run.
+template <int Classes, class S>
+GCAC_INLINE Bits<S::rows> draw_chances(const S& strip, i32 position, i64 stream,
+                                       const i64 (&thresholds)[Classes],
+                                       const Bits<S::rows> (&classes)[Classes]) {
+  constexpr int Rows = S::rows;
+  Bits<Rows> below = {}, open = {};
+  u32 digits_in_use = 0;
+  GCAC_UNROLL
+  for (int n = 0; n < Classes; ++n) {
+    below = below | (classes[n] & everywhere<Rows>(thresholds[n] >> 32 != 0));
+    open = open | (classes[n] & everywhere<Rows>(u32(thresholds[n]) != 0));
+    digits_in_use |= u32(thresholds[n]);
+  }
+  GCAC_UNROLL
+  for (int row = 0; row < Rows; ++row) {
+    const i32 y = strip.y(position, row), z = strip.z(position);
+    Word* const undecided = &open[4 * row];
+    GCAC_ROLLED
+    for (int digit = 0; digit < 32 && digits_in_use << digit != 0; ++digit) {
+      if (!any_bit(undecided[0] | undecided[1] | undecided[2] | undecided[3])) break;
+      Word drawn[4], wanted[4] = {};
+      draw_words_of_digit(drawn, strip, stream, y, z, digit);
+      GCAC_UNROLL
+      for (int n = 0; n < Classes; ++n) {
+        const u32 has_one = u32(i32(u32(thresholds[n]) << digit) >> 31);
+        GCAC_UNROLL
+        for (int k = 0; k < 4; ++k) wanted[k] |= classes[n][4 * row + k] & has_one;
+      }
+      GCAC_UNROLL
+      for (int k = 0; k < 4; ++k) {
+        below[4 * row + k] |= undecided[k] & wanted[k] & ~drawn[k];
+        undecided[k] &= ~(wanted[k] ^ drawn[k]);
+      }
+    }
+  }
+  return below;
+}
+
+}  // namespace gcac::prelude

@@ -1,0 +1,74 @@
+#pragma once
+
+// Streaming for fields that are arrays: a lane holds a quad of cells. Only a GPU does this.
+
+#include "runtime/prelude/strips.hpp"
+
+namespace gcac::prelude {
+
+template <class T, int Rows, class Stored, class S>
+GCAC_INLINE void load_patch(Patch<T, Rows>& patch, const Array<Stored>& field, int element, const S& strip,
+                            i32 position) {
+  GCAC_UNROLL
+  for (int row = 0; row < Rows; ++row) {
+    Quad<Stored> quad;
+    if (strip.is_at_seam(0)) {
+      GCAC_UNROLL
+      for (int k = 0; k < 4; ++k)
+        quad.cell[k] = field.get(strip.grid, element, strip.row_at(position, row), strip.x(0, k));
+    } else {
+      quad = field.quad(strip.grid, element, strip.row_at(position, row), strip.columns[0]);
+    }
+    GCAC_UNROLL
+    for (int k = 0; k < 4; ++k) patch[4 * row + k] = T(quad.cell[k]);
+  }
+}
+
+template <class T, int Rows, class Stored, class S>
+GCAC_INLINE void store_patch(const Patch<T, Rows>& patch, const Array<Stored>& field, int element,
+                             const S& strip, i32 position) {
+  GCAC_UNROLL
+  for (int row = 0; row < Rows; ++row)
+    if (const T* cells = &patch[4 * row]; strip.lanes.stores(0) && strip.stores_row(row))
+      field.quad(strip.grid, element, strip.row_at(position, row), strip.columns[0]) = {
+          {Stored(cells[0]), Stored(cells[1]), Stored(cells[2]), Stored(cells[3])}};
+}
+
+// The patch that lies `dx` cells further along x.
+template <int dx, class T, int Rows, class S>
+GCAC_INLINE Patch<T, Rows> shifted(const Patch<T, Rows>& patch, const S& strip) {
+  Patch<T, Rows> result;
+  GCAC_UNROLL
+  for (int i = 0; i < 4 * Rows; i += 4) {
+    result[i] = from_lane<(dx >> 2)>(strip.lanes, patch[i + (dx & 3)]);
+    result[i + 1] = from_lane<((dx + 1) >> 2)>(strip.lanes, patch[i + ((dx + 1) & 3)]);
+    result[i + 2] = from_lane<((dx + 2) >> 2)>(strip.lanes, patch[i + ((dx + 2) & 3)]);
+    result[i + 3] = from_lane<((dx + 3) >> 2)>(strip.lanes, patch[i + ((dx + 3) & 3)]);
+  }
+  return result;
+}
+
+template <class S, class Term>
+GCAC_INLINE auto column_term(const S& strip, Term term) {
+  return each<S::rows>([&](int i) { return term(strip.x(0, i % 4)); });
+}
+
+template <class S, class Term>
+GCAC_INLINE auto row_term(const S& strip, i32 position, Term term) {
+  return each<S::rows>([&](int i) { return term(strip.y(position, i / 4), strip.z(position)); });
+}
+
+template <class S>
+GCAC_INLINE auto columns_inside(const S& strip) {
+  return each<S::rows>([&](int i) { return strip.grid.holds(strip.first_x(0) + i % 4, 0, 0); });
+}
+
+// Cells beyond a `fixed` boundary hold the field's default.
+template <class T, int Rows, class S, class Default>
+GCAC_INLINE Patch<T, Rows> fenced(const Patch<T, Rows>& patch, Default outside,
+                                  const Patch<bool, Rows>& inside, const S& strip, i32 position) {
+  return each<Rows>(
+      [&](int i) { return inside[i] && strip.holds_row(position, i / 4) ? patch[i] : T(outside); });
+}
+
+}  // namespace gcac::prelude
