@@ -7,5 +7,7 @@
 namespace gcac {
 
 Command list_command();
+Command soma_command();
+Command ssd_command();
 
 }  // namespace gcac

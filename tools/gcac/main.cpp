@@ -8,6 +8,8 @@ Command gcac_command() {
   command.footer = "Start with `gcac list` and `gcac run life`. Each command has its own --help.";
   command.subcommands = {
       list_command(),
+      ssd_command(),
+      soma_command(),
   };
   return command;
 }

@@ -1,0 +1,1 @@
+gcac_add_folders(.)

@@ -1,0 +1,250 @@
+// Plain iteration needs some multiple of 1/p steps. So the chain is watched only at its perturbations: the
+// quiet runs between them are summed in closed form, and GMRES deals with the slow modes that remain.
+
+#include "runtime/kernels/ssd/exact.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "runtime/cpu/memory.hpp"
+#include "runtime/support/error.hpp"
+#include "runtime/support/progress.hpp"
+
+namespace gcac::ssd {
+namespace {
+
+using Vector = std::vector<double>;
+
+// States that fit the cache together. Sums go chunk by chunk, so the thread count cannot change them.
+constexpr std::size_t chunk_states = 1 << 13;
+constexpr double settled_residual = 1e-14, acceptable_residual = 1e-11;
+constexpr std::int64_t most_iterations = 5000;
+
+template <class Work>
+void for_chunks(std::size_t size, Work work) {
+#pragma omp parallel for if (size > 4 * chunk_states)
+  for (std::size_t begin = 0; begin < size; begin += chunk_states)
+    work(begin, std::min(size, begin + chunk_states));
+}
+
+template <class Term>
+double sum_over(std::size_t size, Term term) {
+  Vector sums(size / chunk_states + 1);
+  for_chunks(size, [&](std::size_t begin, std::size_t end) {
+    double sum = 0;
+    for (std::size_t state = begin; state < end; ++state) sum += term(state);
+    sums[begin / chunk_states] = sum;
+  });
+  return std::accumulate(sums.begin(), sums.end(), 0.0);
+}
+
+double dot(const Vector& a, const Vector& b) {
+  return sum_over(a.size(), [&](std::size_t state) { return a[state] * b[state]; });
+}
+
+// a = keep * a + take * b
+void blend(Vector& a, double keep, const Vector& b, double take) {
+  for_chunks(a.size(), [&](std::size_t begin, std::size_t end) {
+    for (std::size_t state = begin; state < end; ++state) a[state] = keep * a[state] + take * b[state];
+  });
+}
+
+void scale(Vector& a, double factor) { blend(a, factor, a, 0); }
+
+// The chain of the states in which perturbations land.
+class Landings {
+ public:
+  Landings(const Network& network, double perturbation)
+      : table_(network.table),
+        genes_(int(network.genes.size())),
+        flip_(perturbation),
+        log_quiet_(genes_ * std::log1p(-perturbation)) {
+    order_states();
+  }
+
+  // The steps spent in each state, from a landing up to the next perturbation.
+  const Vector& dwell(const Vector& landings) {
+    const double quiet = std::exp(log_quiet_);
+    dwell_ = landings;
+    for (const u32 state : transients_) dwell_[table_[state]] += quiet * dwell_[state];
+    for (const u32 start : cycles_) {
+      double around = 0, length = 1;
+      u32 state = table_[start];
+      for (; state != start; state = table_[state], ++length) around = quiet * (around + dwell_[state]);
+      dwell_[start] = (dwell_[start] + around) / -std::expm1(length * log_quiet_);
+      for (; table_[state] != start; state = table_[state]) dwell_[table_[state]] += quiet * dwell_[state];
+    }
+    return dwell_;
+  }
+
+  // How the next perturbation would change the distribution.
+  Vector change(const Vector& landings) {
+    dwell(landings);
+    Vector next(landings.size());
+    int gene = 0;
+    while (gene < genes_ && std::size_t(1) << gene < chunk_states) ++gene;
+    for_chunks(next.size(), [&](std::size_t begin, std::size_t end) {
+      for (int near = 0; near < gene; ++near) flip_gene(near, begin / 2, end / 2, next);
+    });
+    for (; gene < genes_; ++gene)
+      for_chunks(next.size() / 2,
+                 [&](std::size_t begin, std::size_t end) { flip_gene(gene, begin, end, next); });
+    blend(next, 1, landings, -1);
+    return next;
+  }
+
+ private:
+  // Lists the states off the cycles, each before its successor, and one state of each cycle.
+  void order_states() {
+    std::vector<u32> entries(table_.size());
+    for (const u32 successor : table_) ++entries[successor];
+    for (u32 state = 0; state < table_.size(); ++state)
+      if (entries[state] == 0) transients_.push_back(state);
+    for (std::size_t done = 0; done < transients_.size(); ++done)
+      if (const u32 successor = table_[transients_[done]]; --entries[successor] == 0)
+        transients_.push_back(successor);
+    for (u32 start = 0; start < table_.size(); ++start) {
+      if (entries[start] != 0) cycles_.push_back(start);
+      for (u32 state = start; entries[state] != 0; state = table_[state]) entries[state] = 0;
+    }
+  }
+
+  // Over pairs of states that differ in the gene. `flipped` holds only the probability in which some earlier
+  // gene has flipped; subtracting the rest at the end instead would cancel most digits where p is small.
+  void flip_gene(int gene, std::size_t first_pair, std::size_t end_pair, Vector& flipped) const {
+    const std::size_t bit = std::size_t(1) << gene;
+    const double flip = flip_, stay = 1 - flip, first_flip = flip * std::pow(stay, gene);
+    for (std::size_t pair = first_pair; pair < end_pair; ++pair) {
+      const std::size_t off = pair + (pair & ~(bit - 1)), on = off + bit;
+      const double was_off = flipped[off], was_on = flipped[on];
+      flipped[off] = stay * was_off + flip * was_on + first_flip * dwell_[on];
+      flipped[on] = stay * was_on + flip * was_off + first_flip * dwell_[off];
+    }
+  }
+
+  const std::vector<u32>& table_;
+  int genes_;
+  double flip_;
+  double log_quiet_;  // Of the probability that no gene flips in a step.
+  std::vector<u32> transients_;
+  std::vector<u32> cycles_;
+  Vector dwell_;
+};
+
+// The least-squares problem of GMRES, kept triangular by Givens rotations.
+class LeastSquares {
+ public:
+  explicit LeastSquares(double norm) : target_{norm} {}
+
+  double residual() const { return std::abs(target_.back()); }
+
+  void add(Vector column) {
+    const std::size_t last = columns_.size();
+    for (std::size_t row = 0; row < last; ++row) rotate(column, row);
+    const double length = std::hypot(column[last], column[last + 1]);
+    rotations_.push_back({column[last] / length, column[last + 1] / length});
+    rotate(column, last);
+    target_.push_back(0);
+    rotate(target_, last);
+    columns_.push_back(std::move(column));
+  }
+
+  Vector solve() const {
+    Vector weights(target_.begin(), target_.end() - 1);
+    for (std::size_t k = weights.size(); k-- > 0;) {
+      weights[k] /= columns_[k][k];
+      for (std::size_t row = 0; row < k; ++row) weights[row] -= columns_[k][row] * weights[k];
+    }
+    return weights;
+  }
+
+ private:
+  struct Rotation {
+    double cosine, sine;
+  };
+
+  void rotate(Vector& values, std::size_t row) const {
+    const auto [cosine, sine] = rotations_[row];
+    const double upper = values[row], lower = values[row + 1];
+    values[row] = cosine * upper + sine * lower;
+    values[row + 1] = cosine * lower - sine * upper;
+  }
+
+  std::vector<Vector> columns_;
+  std::vector<Rotation> rotations_;
+  Vector target_;
+};
+
+// One cycle of GMRES, from landings whose change is given.
+template <class Change>
+void improve(Vector& landings, Vector change, std::size_t length, Change change_of) {
+  // Below this the directions would be rounding noise, and the problem singular.
+  const double floor = 1e-15 * std::sqrt(dot(landings, landings));
+  double norm = std::sqrt(dot(change, change));
+  LeastSquares problem(norm);
+  const double goal = std::max(floor, 1e-10 * norm);
+  std::vector<Vector> basis;
+  while (basis.size() < length && problem.residual() > goal) {
+    scale(change, 1 / norm);
+    basis.push_back(std::move(change));
+    change = change_of(basis.back());
+    Vector column;
+    for (const Vector& direction : basis) {
+      column.push_back(dot(change, direction));
+      blend(change, 1, direction, -column.back());
+    }
+    norm = std::sqrt(dot(change, change));
+    column.push_back(norm);
+    problem.add(std::move(column));
+  }
+  const Vector weights = problem.solve();
+  for (std::size_t k = 0; k < weights.size(); ++k) blend(landings, 1, basis[k], -weights[k]);
+}
+
+void make_distribution(Vector& weights) {
+  for (double& weight : weights) weight = std::max(weight, 0.0);
+  scale(weights, 1 / sum_over(weights.size(), [&](std::size_t state) { return weights[state]; }));
+}
+
+}  // namespace
+
+ExactAnswer solve_exactly(const Network& network, double perturbation) {
+  const std::size_t size = network.table.size();
+  ensure(size > 0, "an exact answer needs a table");
+  const std::size_t cycle_length = std::clamp<std::size_t>((std::size_t(1) << 26) / size, 10, 60);
+  cpu::require_memory(8.0 * double(size) * double(cycle_length + 5), "the exact answer");
+
+  ExactAnswer answer;
+  Landings chain(network, perturbation);
+  Progress progress("iterations", 0);
+  const auto change_of = [&](const Vector& landings) {
+    progress.update(double(++answer.iterations));
+    return chain.change(landings);
+  };
+  Vector landings(size, 1 / double(size));
+  for (double before = 2;; before = answer.residual) {
+    Vector change = change_of(landings);
+    answer.residual = sum_over(size, [&](std::size_t state) { return std::abs(change[state]); });
+    const bool at_rounding = answer.residual < acceptable_residual && answer.residual > 0.9 * before;
+    if (answer.residual < settled_residual || at_rounding || answer.iterations > most_iterations) break;
+    // Restarted GMRES alone can stall for ever. A lazy step of the chain itself cannot.
+    blend(landings, 1, change, 0.5);
+    change = change_of(landings);
+    improve(landings, std::move(change), cycle_length, change_of);
+    make_distribution(landings);
+  }
+  if (!(answer.residual < acceptable_residual))
+    answer.doubt =
+        formatted("iteration {} still moved {:.2g} of the probability", answer.iterations, answer.residual);
+
+  answer.states = chain.dwell(landings);
+  make_distribution(answer.states);
+  for (std::size_t gene = 0; gene < network.genes.size(); ++gene)
+    answer.probability_on.push_back(
+        sum_over(size, [&](std::size_t state) { return double(state >> gene & 1) * answer.states[state]; }));
+  answer.standard_error.resize(network.genes.size());
+  return answer;
+}
+
+}  // namespace gcac::ssd

@@ -1,0 +1,73 @@
+#include "runtime/kernels/ssd/network.hpp"
+
+#include <bit>
+#include <cmath>
+
+#include "runtime/support/error.hpp"
+
+namespace gcac::ssd {
+namespace {
+
+Network with_empty_table(int genes) {
+  Network network;
+  for (int gene = 0; gene < genes; ++gene) network.genes.push_back(formatted("g{}", gene));
+  network.table.resize(std::size_t(1) << genes);
+  return network;
+}
+
+// The gene's value in each of 64 states, from `first` on.
+u64 gene_in_states(u32 gene, u32 first) {
+  if (gene >= 6) return 0 - u64(first >> gene & 1);
+  return ~(~u64(0) / ((u64(1) << (1u << gene)) + 1));
+}
+
+}  // namespace
+
+void tabulate(Network& network) {
+  const u32 genes = network.genes.size();
+  if (genes > most_tabulated_genes) return;
+  const u32 size = 1u << genes, lanes = std::min(size, 64u);
+  const Circuit circuit = network.circuit();
+  network.table.assign(size, 0);
+#pragma omp parallel if (size > 4096)
+  {
+    std::vector<u64> signals(circuit.signals);
+#pragma omp for
+    for (u32 first = 0; first < size; first += 64) {
+      for (u32 gene = 0; gene < genes; ++gene) signals[1 + gene] = gene_in_states(gene, first);
+      evaluate_gates(circuit, genes, signals.data());
+      for (u32 gene = 0; gene < genes; ++gene) {
+        const u64 values = value_of(signals.data(), network.next[gene]);
+        for (u32 lane = 0; lane < lanes; ++lane)
+          network.table[first + lane] |= u32(values >> lane & 1) << gene;
+      }
+    }
+  }
+}
+
+Network random_network(int genes, std::int64_t seed) {
+  ensure(genes >= 1 && genes <= most_tabulated_genes, "a random table has 1 to 24 genes");
+  Network network = with_empty_table(genes);
+  for (u32 state = 0; state < network.table.size(); ++state)
+    network.table[state] = prelude::philox(seed, state, 0, 0, table_call).word[0] >> (32 - genes);
+  return network;
+}
+
+Network network_of_table(std::span<const double> successors, const std::string& path) {
+  const std::size_t size = successors.size();
+  if (size < 2 || !std::has_single_bit(size) || size > 1u << most_tabulated_genes)
+    throw input_error(path,
+                      "the table has {} entries, but it needs one for each state: 2^n for 1 to {} genes",
+                      size, most_tabulated_genes);
+  Network network = with_empty_table(std::countr_zero(size));
+  for (std::size_t state = 0; state < size; ++state) {
+    const double successor = successors[state];
+    if (successor < 0 || successor >= double(size) || successor != std::floor(successor))
+      throw input_error(path, "entry {} is {}, but the states are the whole numbers from 0 to {}", state,
+                        successor, size - 1);
+    network.table[state] = u32(successor);
+  }
+  return network;
+}
+
+}  // namespace gcac::ssd

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <random>
+
+#include "runtime/kernels/ssd/bnet.hpp"
+#include "runtime/support/format.hpp"
+
+namespace gcac::testing {
+
+inline ssd::Network tabulated(std::string_view text) {
+  ssd::Network network = ssd::parse_bnet(text, "net.bnet");
+  ssd::tabulate(network);
+  return network;
+}
+
+// Rules of three random inputs each.
+inline std::string random_rules(int genes) {
+  std::mt19937 random(genes);
+  const auto input = [&] {
+    const auto draw = random();
+    return formatted("{}x{}", draw % 2 ? "!" : "", draw / 2 % genes);
+  };
+  std::string text;
+  for (int gene = 0; gene < genes; ++gene) {
+    const std::string inputs[] = {input(), input(), input()};
+    text += formatted("x{}, {} & ({} | {})\n", gene, inputs[0], inputs[1], inputs[2]);
+  }
+  return text;
+}
+
+}  // namespace gcac::testing

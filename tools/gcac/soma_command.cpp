@@ -1,0 +1,110 @@
+#include <algorithm>
+#include <cmath>
+
+#include "runtime/kernels/soma/optimise.hpp"
+#include "runtime/support/error.hpp"
+#include "runtime/support/numbers.hpp"
+#include "tools/gcac/commands.hpp"
+#include "tools/gcac/kernel_options.hpp"
+
+namespace gcac {
+namespace {
+
+struct SomaOptions {
+  std::string cost;
+  std::int64_t dimensions = 0;
+  std::optional<soma::Bounds> bounds;
+  std::string strategy = "alltoall";
+  soma::Settings settings;
+  std::string history;
+  BackendOptions backend;
+  StatsFile stats;
+};
+
+// In the order of soma::Strategy.
+const std::vector<std::string> strategy_names = {"alltoall", "alltoone", "alltoalladaptive"};
+
+soma::Bounds parse_bounds(std::string_view text) {
+  const std::size_t colon = text.find(':');
+  const std::optional<double> low = parse_real(text.substr(0, colon));
+  const std::optional<double> high = colon == text.npos ? std::nullopt : parse_real(text.substr(colon + 1));
+  if (!low || !high) throw std::invalid_argument("two numbers with a colon between them, such as -5:5");
+  return {float(*low), float(*high)};
+}
+
+soma::Cost load_cost(const SomaOptions& options) {
+  std::optional<soma::Cost> cost = soma::test_function(lower_case(options.cost), int(options.dimensions));
+  if (!cost) throw call_error("the cost must be dejong, schwefel or griewank, not {}", options.cost);
+  cost->bounds = options.bounds.value_or(cost->bounds);
+  return *cost;
+}
+
+// The double that prints as the float does: 0.1, not 0.10000000149011612.
+double as_printed(float value) { return parse_real(formatted("{}", value)).value_or(value); }
+
+void report_optimum(const SomaOptions& options, const soma::Optimum& optimum, const std::string& backend) {
+  options.stats.write({{"backend", backend},
+                       {"migrations", optimum.migration},
+                       {"evaluations", optimum.evaluations},
+                       {"compile_seconds", optimum.compile_seconds},
+                       {"run_seconds", optimum.run_seconds},
+                       {"evaluations_per_second", double(optimum.evaluations) / optimum.run_seconds}});
+  std::vector<double> position(optimum.position.size());
+  std::ranges::transform(optimum.position, position.begin(), as_printed);
+  print(json_text({{"best_cost", as_printed(optimum.best_cost)},
+                   {"best_position", position},
+                   {"evaluations", optimum.evaluations},
+                   {"migrations", optimum.migration}}));
+  tell(formatted("{} migrations, {} evaluations in {:.3g} s on {}", optimum.migration, optimum.evaluations,
+                 optimum.run_seconds, backend));
+  if (!std::isfinite(optimum.best_cost)) tell(formatted("warning: the best cost is {}", optimum.best_cost));
+}
+
+void run_soma(const SomaOptions& options) {
+  soma::Settings settings = options.settings;
+  settings.strategy =
+      soma::Strategy(std::ranges::find(strategy_names, options.strategy) - strategy_names.begin());
+  const soma::Cost cost = load_cost(options);
+  std::optional<OutputFile> history;
+  if (!options.history.empty())
+    history.emplace(options.history).write("migration,evaluations,best_cost,mean_cost,worst_cost\n");
+  const std::optional<cuda::Device> gpu = choose_gpu(options.backend);
+  const soma::Optimum optimum = soma::optimise(cost, settings, gpu, [&](const soma::Standing& now) {
+    if (history)
+      history->write(formatted("{},{},{},{},{}\n", now.migration, now.evaluations, now.best_cost,
+                               now.mean_cost, now.worst_cost));
+  });
+  if (history) history->commit();
+  report_optimum(options, optimum, backend_name(gpu));
+}
+
+}  // namespace
+
+Command soma_command() {
+  Command command("soma", "Minimise a function by the self-organizing migrating algorithm");
+  auto& options = command.settings<SomaOptions>();
+  soma::Settings& settings = options.settings;
+  command.text("COST", "", options.cost, "dejong, schwefel or griewank").required = true;
+  command.integer("--dimensions", options.dimensions, {1, soma::most_dimensions}, "Coordinates of a point")
+      .required = true;
+  command.add({"--bounds", "LOW:HIGH", "The range of every coordinate (default: a test function's own)",
+               [&options](const std::string& given) { options.bounds = parse_bounds(given); }});
+  command.integer("--population", settings.population, {2, soma::largest_population},
+                  "Individuals (default 50)");
+  command.integer("--migrations", settings.migrations, {0, 1'000'000'000}, "Rounds (default 100)");
+  command.real("--stop-cost", "COST", settings.stop_cost, "Stop early once the best cost is this or lower");
+  command.choice("--strategy", strategy_names, options.strategy,
+                 "Who travels towards whom (default alltoall)");
+  command.real("--step", "S", settings.step, "Between trial points, as a share of the way (default 0.11)");
+  command.real("--path-length", "L", settings.path_length, "How far a journey goes, in ways (default 3)");
+  command.real("--prt", "P", settings.prt,
+               "The probability that a coordinate moves on a journey (default 0.8)");
+  command.text("--history", "FILE", options.history, "Save the costs after each migration as CSV");
+  add_seed_option(command, settings.seed);
+  add_backend_options(command, options.backend);
+  options.stats.add_option(command);
+  command.action = [&options] { run_soma(options); };
+  return command;
+}
+
+}  // namespace gcac
