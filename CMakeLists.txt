@@ -19,6 +19,7 @@ include(GNUInstallDirs)
 include(Targets)
 include(Embed)
 
+add_subdirectory(grammar)
 gcac_add_folders(runtime compiler tools)
 if(GCAC_TESTS)
   enable_testing()

@@ -21,4 +21,19 @@ struct Options {
 // Parses, checks and lowers a program. All of its mistakes are reported together, in one Error.
 ir::Unit analyze(const Source& source, const Options& options = {});
 
+// One function of a file, on its own. The unit's only rule reads the function's only argument from the
+// Control variable `argument`, and has one result. Run `setup` first, for the parameters. The rule's grid has
+// one cell.
+struct LoneFunction {
+  ir::Unit unit;
+  VariableId argument;
+};
+
+// The file needs no `program`, grid or step. `constants` are defined for it, over any of its own. The
+// function must take `argument_type` and give `result_type`, both as the language writes them: "f32[10]" and
+// "f32".
+LoneFunction analyze_function(const Source& source, const std::string& name,
+                              const std::vector<std::pair<std::string, std::int64_t>>& constants,
+                              const std::string& argument_type, const std::string& result_type);
+
 }  // namespace gcac::sema

@@ -1,0 +1,1 @@
+gcac_library(diagnostics gcac_support)

@@ -1,0 +1,119 @@
+#include "compiler/diagnostics/report.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "compiler/diagnostics/limits.hpp"
+#include "runtime/support/files.hpp"
+
+namespace gcac::diagnostics {
+namespace {
+
+// How much of a long line is shown on each side of the caret.
+constexpr std::size_t excerpt_reach = 100;
+constexpr std::size_t longest_message = 400;
+
+bool continues_character(char byte) { return (byte & 0xC0) == 0x80; }
+
+std::size_t character_count(std::string_view text) {
+  return text.size() - std::ranges::count_if(text, continues_character);
+}
+
+// A file's control characters must not reach the terminal.
+std::string printable(std::string_view text) {
+  std::string result(text);
+  std::ranges::replace_if(
+      result, [](unsigned char byte) { return byte < ' ' || byte == 0x7F; }, ' ');
+  return result;
+}
+
+std::string clipped_end(std::string_view text, std::size_t size) {
+  if (text.size() <= size) return printable(text);
+  while (size > 0 && continues_character(text[size])) --size;
+  return printable(text.substr(0, size)) + "...";
+}
+
+std::string clipped_start(std::string_view text, std::size_t size) {
+  if (text.size() <= size) return printable(text);
+  while (size > 0 && continues_character(text[text.size() - size])) --size;
+  return "..." + printable(text.substr(text.size() - size));
+}
+
+// Insertions, deletions, changes and swaps of neighbours each count 1.
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<std::size_t> older(b.size() + 1), old(b.size() + 1), row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (std::size_t i = 1; i <= a.size(); ++i) {
+    older.swap(old);
+    old.swap(row);
+    row[0] = i;
+    for (std::size_t j = 1; j <= b.size(); ++j) {
+      row[j] = std::min({old[j] + 1, row[j - 1] + 1, old[j - 1] + (a[i - 1] != b[j - 1])});
+      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+        row[j] = std::min(row[j], older[j - 2] + 1);
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+std::string Report::render(Mistake mistake, Span span, fmt::format_args arguments) const {
+  const Entry& entry = table[int(mistake)];
+  std::string_view before = text_.substr(0, span.offset), rest = text_.substr(before.size());
+  before.remove_prefix(before.rfind('\n') + 1);
+  rest = rest.substr(0, rest.find('\n'));
+
+  const std::string lead = clipped_start(before, excerpt_reach);
+  const std::size_t marked =
+      character_count(rest.substr(0, std::min<std::size_t>(span.length, excerpt_reach)));
+  return formatted("{}:{}:{}: error: {} [{}]\n  {}{}\n  {}^{}", file_, span.line, character_count(before) + 1,
+                   clipped_end(formatted_with(entry.message, arguments), longest_message), entry.code, lead,
+                   clipped_end(rest, excerpt_reach), std::string(character_count(lead), ' '),
+                   std::string(std::max<std::size_t>(marked, 1) - 1, '~'));
+}
+
+void Report::record(Span span, std::string text) {
+  if (std::ranges::count(found_, span.offset, &Found::offset) > 0) return;
+  if (std::ssize(found_) == limits::errors) {
+    found_.push_back({std::int32_t(text_.size()),
+                      render(Mistake::ErrorLimit, span, fmt::make_format_args(limits::errors))});
+    raise();
+  }
+  found_.push_back({span.offset, std::move(text)});
+}
+
+void Report::include(const Report& other, Span span) { found_.push_back({span.offset, other.text()}); }
+
+std::string Report::text() const {
+  std::vector<Found> sorted = found_;
+  std::ranges::stable_sort(sorted, {}, &Found::offset);
+  std::string whole;
+  for (const Found& found : sorted) whole += (whole.empty() ? "" : "\n") + found.text;
+  return whole;
+}
+
+void Report::raise() const { throw Error(Status::BadInput, text()); }
+
+std::string suggestion(std::string_view word, const std::vector<std::string_view>& candidates) {
+  constexpr std::size_t longest_word = 64;
+  if (word.size() > longest_word) return "";
+  const std::string lowered = lower_case(word);
+  std::string_view best;
+  std::size_t least = word.size() / 3 + 1;
+  for (const std::string_view candidate : candidates) {
+    if (candidate.size() > word.size() + least || candidate == word) continue;
+    const std::size_t distance = edit_distance(lowered, lower_case(candidate));
+    if (distance < least || (distance == least && candidate < best)) {
+      least = distance;
+      best = candidate;
+    }
+  }
+  return best.empty() ? "" : formatted("; did you mean '{}'?", best);
+}
+
+std::string counted(std::size_t count, std::string_view one, std::string_view many) {
+  return formatted("{} {}", count, count == 1 ? one : many);
+}
+
+}  // namespace gcac::diagnostics

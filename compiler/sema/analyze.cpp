@@ -1,0 +1,275 @@
+// A whole file: its declarations are resolved, then its code is checked, then it is emitted.
+
+#include "compiler/sema/analyze.hpp"
+
+#include <xxhash.h>
+
+#include <algorithm>
+
+#include "compiler/sema/lower.hpp"
+#include "compiler/syntax/parse.hpp"
+#include "runtime/support/files.hpp"
+
+namespace gcac::sema {
+namespace {
+
+using Kind = Declaration::Kind;
+
+const DataType color_type = {{Scalar::Kind::Unsigned, 24}};
+
+class Analysis {
+ public:
+  Analysis(const Source& source, const Options& options)
+      : text_(decode_text(source.text, source.name)),
+        report_(source.name, text_),
+        file_(syntax::parse(text_, report_)),
+        compilation_{source, options, report_},
+        frame_{Frame::Kind::Constant, true, ir::Builder(compilation_.program())},
+        top_{&compilation_, &frame_} {}
+
+  ir::Unit whole_program() {
+    if (!file_.program) report_.add(Mistake::ProgramHeader, {});
+    resolve_declarations();
+    check_then_emit([&](bool checking) {
+      lower_setup(checking);
+      lower_control(checking);
+      lower_observations(checking);
+      lower_views(checking);
+    });
+    return finish(nullptr);
+  }
+
+  // The options must give each of them its value.
+  void add_constants() {
+    for (const auto& definition : compilation_.options.definitions) {
+      std::erase_if(file_.declarations, [&](const Declaration& own) {
+        return own.kind == Kind::Constant && own.name().text == definition.first;
+      });
+      file_.declarations.insert(file_.declarations.begin(),
+                                {Kind::Constant, {{definition.first}, {}, Expression()}});
+    }
+  }
+
+  LoneFunction lone_function(const std::string& name, const std::string& argument_type,
+                             const std::string& result_type) {
+    resolve_declarations();
+    if (!report_.empty()) report_.raise();
+    const std::string wanted = formatted("function {}(x: {}): {}", name, argument_type, result_type);
+    const Global* function = find_in(compilation_.functions, name);
+    if (!function) report_.abort(Mistake::UnknownFunction, {}, name, formatted("; declare '{}'", wanted));
+    const auto& signature = std::get<Signature>(function->meaning);
+    const Span span = function->declaration->name().span;
+    if (signature.arguments.size() != 1 || signature.arguments[0].name() != argument_type ||
+        signature.result.name() != result_type)
+      report_.abort(Mistake::TypeMismatch, span, "'" + wanted + "'", "other types", "");
+    if (std::ranges::count(signature.needs, Need::Draws) > 0)
+      report_.abort(Mistake::NotAvailable, span, "random numbers", "'" + name + "'", "");
+
+    const Declaration single_cell = {.kind = Kind::Grid, .binding = {{name, span}}, .extents = {{.bits = 1}}};
+    const GridId grid = new_grid(top_, single_cell);
+    set_extents(top_, grid, single_cell);
+    VariableId variable;
+    check_then_emit([&](bool checking) {
+      lower_setup(checking);
+      if (!checking) top_.attempt([&] { variable = lower_alone(*function, grid, span); });
+    });
+    ir::Unit unit = finish(&variable);
+    return {std::move(unit), variable};
+  }
+
+ private:
+  Program& program() { return compilation_.program(); }
+
+  void each(Kind kind, const std::function<void(const Declaration&)>& work) {
+    for (const Declaration& declaration : file_.declarations)
+      if (declaration.kind == kind) top_.attempt([&] { work(declaration); });
+  }
+
+  void resolve_declarations() {
+    declare(top_, file_);
+    for (const Declaration& declaration : file_.declarations) {
+      Global* global =
+          find_in(declaration.kind == Kind::Function ? compilation_.functions : compilation_.values,
+                  declaration.name().text);
+      if (global && global->declaration == &declaration) top_.attempt([&] { resolve(top_, *global, {}); });
+    }
+    for (const Kind kind : {Kind::Init, Kind::Step, Kind::Observation, Kind::View}) {
+      ByName<std::int32_t> lines;
+      each(kind, [&](const Declaration& declaration) {
+        const syntax::Name& name = declaration.name();
+        const auto [entry, is_new] = lines.try_emplace(name.text, name.span.line);
+        if (!is_new) top_.fail(Mistake::Duplicate, name.span, name.text, entry->second);
+      });
+    }
+    each(Kind::View, [&](const Declaration& view) { declare_view(view); });
+  }
+
+  void declare_view(const Declaration& view) {
+    if (view.extents.size() != 2)
+      top_.fail(Mistake::GridShape, view.name().span, "a view has two extents, its width and its height");
+    const GridId pixels = new_grid(top_, view);
+    set_extents(top_, pixels, view);
+    const Span span = view.name().span;
+    pixels_[&view] =
+        add_field(top_, pixels, {"color", span}, new_constant(top_, "black", color_type, {}, span));
+  }
+
+  void check_then_emit(const std::function<void(bool checking)>& walk) {
+    for (const bool checking : {true, false}) {
+      walk(checking);
+      if (!report_.empty()) report_.raise();
+    }
+    ensure(compilation_.abandoned == 0, "code is abandoned only for a mistake");
+  }
+
+  static void initialise(const Context& at, const Initialiser& initialiser) {
+    const Descent descent(at, initialiser.value->span);
+    const VariableId variable = initialiser.memory.variable;
+    const bool optional =
+        at.program()[variable].kind == Variable::Kind::Parameter && initialiser.memory.type.shape.empty();
+    if (optional) at.emit(Op::If, {at.emit(Op::Not, {at.emit(Op::Given, {}, variable.index)})});
+    write(at, {initialiser.memory}, lower(at, *initialiser.value), initialiser.value->span, Passage::Store);
+    if (optional) at.emit(Op::End);
+  }
+
+  void lower_setup(bool checking) {
+    Frame frame = top_.new_frame(Frame::Kind::Control, checking);
+    const Context at = top_.in(frame, Place::Setup);
+    // They were checked as they were resolved.
+    if (!checking)
+      for (const Initialiser& initialiser : compilation_.initialisers)
+        at.attempt([&] { initialise(at, initialiser); });
+    program().requirements.clear();
+    each(Kind::Requirement, [&](const Declaration& requirement) {
+      const Expression& condition = *requirement.binding.value;
+      const Descent descent(at, condition.span);
+      program().requirements.push_back({requirement.name().text, condition.span.line});
+      at.emit(Op::Require, {lower_condition(at, condition)}, std::int32_t(program().requirements.size() - 1));
+    });
+    program().setup = frame.code.finish();
+  }
+
+  void lower_control(bool checking) {
+    for (const Kind kind : {Kind::Init, Kind::Step})
+      each(kind, [&](const Declaration& control) {
+        Frame frame = top_.new_frame(Frame::Kind::Control, checking);
+        Context at = top_.in(frame, Place::Control);
+        at.initialising = kind == Kind::Init;
+        compilation_.sites = 0;
+        lower_block(at, control.body);
+        (kind == Kind::Init ? program().init : program().step) = frame.code.finish();
+        program().has_step |= kind == Kind::Step;
+      });
+  }
+
+  void lower_observations(bool checking) {
+    Frame frame = top_.new_frame(Frame::Kind::Control, checking);
+    const Context at = top_.in(frame, Place::Observation);
+    std::vector<Value> results;
+    program().observations.clear();
+    each(Kind::Observation, [&](const Declaration& observation) {
+      const syntax::Name& name = observation.name();
+      if (name.text == "generation")
+        at.fail(Mistake::ReservedName, name.span, name.text,
+                "an observation, since it is always the first column");
+      results.push_back(lower_number(at, *observation.binding.value).value);
+      program().observations.push_back(name.text);
+    });
+    program().observe = frame.code.finish(std::move(results));
+  }
+
+  void lower_views(bool checking) {
+    program().views.clear();
+    each(Kind::View, [&](const Declaration& view) {
+      if (!pixels_.contains(&view)) return;
+      const FieldId color = pixels_[&view];
+      Frame frame = top_.new_frame(Frame::Kind::Rule, checking);
+      Context at = top_.in(frame, Place::View);
+      at.grid = program()[color].grid;
+      const Span span = view.name().span;
+      frame.code.line = span.line;
+      write_scalar(at, {.field = color}, std::get<Number>(lower_routine(at, view, color_type)).value);
+      program().views.push_back({view.name().text,
+                                 add_rule(at, ir::Rule::Kind::Update, at.grid, frame.code.finish(), span),
+                                 color});
+    });
+  }
+
+  VariableId lower_alone(const Global& function, GridId grid, Span span) {
+    Frame frame = top_.new_frame(Frame::Kind::Rule, false);
+    const Context at = top_.in(frame, Place::Rule);
+    const Memory argument =
+        new_variable(at, function.declaration->members[0].name.text, Variable::Kind::Control,
+                     std::get<Signature>(function.meaning).arguments[0], span);
+    const Number result = as_number(at, apply_function(at, function, {read(at, argument)}), span);
+    add_rule(at, ir::Rule::Kind::Min, grid, frame.code.finish({result.value}), span);
+    return argument.variable;
+  }
+
+  void check_options() {
+    std::vector<std::string_view> constants;
+    each(Kind::Constant, [&](const Declaration& constant) { constants.push_back(constant.name().text); });
+    for (const auto& [name, value] : compilation_.options.definitions) {
+      if (compilation_.overrides.contains(name)) continue;
+      const Global* global = find_in(compilation_.values, name);
+      const bool is_parameter = global && global->declaration->kind == Kind::Parameter;
+      throw call_error(
+          "-D {0}: the program has no constant '{0}'{1}", name,
+          is_parameter ? "; it is a parameter, so set it with -p" : diagnostics::suggestion(name, constants));
+    }
+    if (!compilation_.options.boundaries.empty() && (program().grids.empty() || program().grids[0].is_view))
+      throw call_error("--boundary: the program has no grid");
+  }
+
+  // Checkpoints hold this, so what goes into it must not change.
+  std::string identity() const {
+    std::string text = file_.tokens;
+    for (const auto& [name, value] : compilation_.overrides) text += formatted("-D {}={}\n", name, value);
+    const Program& program = compilation_.unit.program;
+    if (!program.grids.empty())
+      for (const Boundary boundary : program.grids[0].boundaries)
+        text += formatted("boundary {}\n", int(boundary));
+    for (const std::string& header : compilation_.imported_texts)
+      text += formatted("import {}\n{}", header.size(), header);
+    const XXH128_hash_t digest = XXH3_128bits(text.data(), text.size());
+    return formatted("{:016x}{:016x}", digest.high64, digest.low64);
+  }
+
+  ir::Unit finish(VariableId* kept) {
+    check_options();
+    program().name = file_.program ? file_.program->text : "function";
+    program().file = compilation_.source.name;
+    program().summary = file_.summary;
+    program().identity = identity();
+    drop_unused_variables(compilation_.unit, kept);
+    ir::verify(compilation_.unit);
+    return std::move(compilation_.unit);
+  }
+
+  std::string text_;
+  diagnostics::Report report_;
+  syntax::File file_;
+  Compilation compilation_;
+  Frame frame_;
+  Context top_;
+  std::map<const Declaration*, FieldId> pixels_;
+};
+
+}  // namespace
+
+ir::Unit analyze(const Source& source, const Options& options) {
+  return Analysis(source, options).whole_program();
+}
+
+LoneFunction analyze_function(const Source& source, const std::string& name,
+                              const std::vector<std::pair<std::string, std::int64_t>>& constants,
+                              const std::string& argument_type, const std::string& result_type) {
+  Options options;
+  for (const auto& [constant, value] : constants)
+    options.definitions.emplace_back(constant, std::to_string(value));
+  Analysis analysis(source, options);
+  analysis.add_constants();
+  return analysis.lone_function(name, argument_type, result_type);
+}
+
+}  // namespace gcac::sema

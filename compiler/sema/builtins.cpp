@@ -1,0 +1,201 @@
+// The built-in functions.
+
+#include <algorithm>
+#include <bit>
+
+#include "compiler/sema/lower.hpp"
+
+namespace gcac::sema {
+namespace {
+
+// The arguments, all in the type in which they meet each other and `type`.
+std::vector<Value> lower_alike(const Context& at, const Expression& call, Scalar& type) {
+  std::vector<Number> numbers;
+  for (const Expression& argument : call.operands) {
+    numbers.push_back(lower_arithmetic(at, argument));
+    type = common_type(at, type, numbers.back().type, argument.span);
+  }
+  std::vector<Value> values;
+  values.reserve(numbers.size());
+  for (const Number& number : numbers) values.push_back(convert(at, number, type));
+  return values;
+}
+
+Operand real_function(const Context& at, const Expression& call, const Builtin& builtin) {
+  Scalar type = untyped_real;
+  std::vector<Value> values = lower_alike(at, call, type);
+  return Number{at.emit(builtin.op, std::move(values)), type};
+}
+
+Operand integer_function(const Context& at, const Expression& call, const Builtin& builtin) {
+  return Number{at.emit(builtin.op, {lower_integer(at, call[0])}), int_type};
+}
+
+Operand absolute_value(const Context& at, const Expression& call, const Builtin& builtin) {
+  const Number number = lower_arithmetic(at, call[0]);
+  return Number{at.emit(builtin.op, {number.value}), number.type};
+}
+
+Operand extreme(const Context& at, const Expression& call, const Builtin& builtin) {
+  if (call.operands.size() < 2)
+    at.fail(Mistake::ArgumentCount, call.span, builtin.name, "at least 2 arguments", call.operands.size());
+  Scalar type;
+  const std::vector<Value> values = lower_alike(at, call, type);
+  Value result = values[0];
+  for (std::size_t n = 1; n < values.size(); ++n) result = at.emit(builtin.op, {result, values[n]});
+  return Number{result, type};
+}
+
+Operand clamped(const Context& at, const Expression& call, const Builtin& /*builtin*/) {
+  Scalar type;
+  const std::vector<Value> values = lower_alike(at, call, type);
+  return Number{at.emit(Op::Min, {at.emit(Op::Max, {values[0], values[1]}), values[2]}), type};
+}
+
+Operand rounded(const Context& at, const Expression& call, const Builtin& builtin) {
+  const Number number = lower_arithmetic(at, call[0]);
+  if (!number.type.is_real()) return number;
+  return Number{at.code().convert(at.emit(builtin.op, {number.value}), Type::Int), int_type};
+}
+
+Operand one_bit(const Context& at, const Expression& call, const Builtin& /*builtin*/) {
+  const Value shifted = at.emit(Op::ShiftRight, {lower_integer(at, call[0]), lower_integer(at, call[1])});
+  return Number{at.emit(Op::NotEqual, {at.emit(Op::And, {shifted, at.integer(1)}), at.integer(0)}),
+                bool_type};
+}
+
+Operand color(const Context& at, const Expression& call, const Builtin& builtin) {
+  std::vector<Value> channels;
+  for (const Expression& argument : call.operands)
+    channels.push_back(convert(at, lower_arithmetic(at, argument), f32_type));
+  return Number{at.emit(builtin.op, std::move(channels)), int_type};
+}
+
+Operand cell_inside(const Context& at, const Expression& call, const Builtin& /*builtin*/) {
+  const Operand cell = lower(at, call[0]);
+  if (!std::holds_alternative<Cell>(cell)) mismatch(at, call[0].span, "a cell", cell);
+  return Number{is_inside(at, std::get<Cell>(cell)), bool_type};
+}
+
+FieldId lower_field_name(const Context& at, const Expression& name) {
+  if (name.kind == Expression::Kind::Name)
+    if (const auto field = find_own_field(at, name.name.text)) return *field;
+  const Operand base = lower(at, name.kind == Expression::Kind::Member ? name[0] : name);
+  if (name.kind != Expression::Kind::Member || !std::holds_alternative<GridId>(base))
+    at.fail(Mistake::TypeMismatch, name.span, "the name of a field, like 'grid.field'", describe(at, base),
+            "");
+  return field_named(at, std::get<GridId>(base), name.name);
+}
+
+Operand field_loaded(const Context& at, const Expression& call, const Builtin& builtin) {
+  return Number{at.emit(builtin.op, {}, lower_field_name(at, call[0]).index), bool_type};
+}
+
+Operand size_of(const Context& at, const Expression& call, const Builtin& /*builtin*/) {
+  if (!at.compilation->sizes.contains(&call)) {
+    Frame frame = at.new_frame(Frame::Kind::Control, true);
+    const Operand operand = lower(at.in(frame, Place::Size), call[0]);
+    const auto* array = std::get_if<Memory>(&operand);
+    const auto* neighborhood = std::get_if<Neighborhood>(&operand);
+    if (!array && !neighborhood) mismatch(at, call[0].span, "an array or a neighborhood", operand);
+    at.compilation->sizes[&call] = array ? array->type.shape[0] : neighborhood->size;
+  }
+  return Number{at.integer(at.compilation->sizes[&call]), int_type};
+}
+
+Operand neighborhood_of_radius(const Context& at, const Expression& call, const Builtin& /*builtin*/) {
+  const std::int64_t radius = evaluate_integer(at, call[0]);
+  if (radius < 1 || radius > limits::radius)
+    at.fail(Mistake::RadiusLimit, call[0].span, "a radius", 1, limits::radius, radius);
+  return builtin_neighborhood(at, call.name, radius);
+}
+
+Value within_loops(const Context& at, Value stream, const Iteration* iteration) {
+  if (!iteration) return stream;
+  stream = within_loops(at, stream, iteration->outer);
+  const Value number = at.emit(Op::Subtract, {at.capture(iteration->counter, iteration->frame),
+                                              at.capture(iteration->first, iteration->frame)});
+  return at.emit(Op::Substream, {stream, number});
+}
+
+// Takes the next site. Seeded results are promised to users, so the order of these steps must not change.
+Value new_stream(const Context& at) {
+  if (at.checking()) return at.integer(0);
+  Value stream =
+      at.emit(Op::Substream, {at.emit(Op::Seed), at.initialising ? at.integer(-1) : at.emit(Op::Generation)});
+  stream = at.emit(Op::Substream, {stream, at.emit(Op::Ordinal)});
+  stream = at.emit(Op::Substream, {stream, at.integer(at.compilation->sites++)});
+  if (at.inlined)
+    for (const Iteration* iteration = at.iteration; iteration; iteration = iteration->outer)
+      ++at.compilation->inlined_terms;
+  return within_loops(at, stream, at.iteration);
+}
+
+Operand draw_chance(const Context& at, const Expression& call, const Builtin& builtin) {
+  const Value stream = new_stream(at);
+  const Value threshold = at.emit(Op::Threshold, {convert(at, lower_arithmetic(at, call[0]), f64_type)});
+  return Number{at.emit(builtin.op, {stream, threshold}), bool_type};
+}
+
+Operand draw_below(const Context& at, const Expression& call, const Builtin& builtin) {
+  const Value stream = new_stream(at);
+  const bool constant = is_constant(at, call[0]);
+  const std::int64_t known = constant ? evaluate_integer(at, call[0]) : 0;
+  if (known > 0 && std::has_single_bit(std::uint64_t(known)))
+    return Number{at.emit(Op::DrawDigits, {stream}, -1, std::countr_zero(std::uint64_t(known))), int_type};
+  const Value bound = constant ? at.integer(known) : lower_integer(at, call[0]);
+  return Number{at.emit(builtin.op, {at.emit(Op::DrawWords, {stream}), bound}), int_type};
+}
+
+Operand draw_real(const Context& at, const Expression& /*call*/, const Builtin& builtin) {
+  return Number{at.emit(builtin.op, {at.emit(Op::DrawWords, {new_stream(at)})}), f32_type};
+}
+
+}  // namespace
+
+const std::vector<Builtin>& builtins() {
+  static const std::vector<Builtin> table = {
+      {"abs", absolute_value, 1, Op::Abs},
+      {"min", extreme, -1, Op::Min},
+      {"max", extreme, -1, Op::Max},
+      {"clamp", clamped, 3},
+      {"popcount", integer_function, 1, Op::Popcount},
+      {"ilog2", integer_function, 1, Op::IntegerLog2},
+      {"bit", one_bit, 2},
+      {"floor", rounded, 1, Op::Floor},
+      {"ceil", rounded, 1, Op::Ceil},
+      {"round", rounded, 1, Op::Round},
+      {"sqrt", real_function, 1, Op::Sqrt},
+      {"fma", real_function, 3, Op::Fma},
+      {"exp", real_function, 1, Op::Exp},
+      {"log", real_function, 1, Op::Log},
+      {"log2", real_function, 1, Op::Log2},
+      {"pow", real_function, 2, Op::Pow},
+      {"sin", real_function, 1, Op::Sin},
+      {"cos", real_function, 1, Op::Cos},
+      {"tan", real_function, 1, Op::Tan},
+      {"tanh", real_function, 1, Op::Tanh},
+      {"atan2", real_function, 2, Op::Atan2},
+      {"rgb", color, 3, Op::Rgb},
+      {"hsv", color, 3, Op::Hsv},
+      {"viridis", color, 1, Op::Viridis},
+      {"size", size_of, 1},
+      {"moore", neighborhood_of_radius, 1},
+      {"von_neumann", neighborhood_of_radius, 1},
+      {"disk", neighborhood_of_radius, 1},
+      {"inside", cell_inside, 1, Op::Constant, Need::RunState},
+      {"loaded", field_loaded, 1, Op::Loaded, Need::RunState},
+      {"chance", draw_chance, 1, Op::DrawChance, Need::Draws},
+      {"random", draw_below, 1, Op::WordsBelow, Need::Draws},
+      {"uniform", draw_real, 0, Op::WordsUniform, Need::Draws},
+      {"normal", draw_real, 0, Op::WordsNormal, Need::Draws},
+  };
+  return table;
+}
+
+const Builtin* find_builtin(std::string_view name) {
+  const auto found = std::ranges::find(builtins(), name, &Builtin::name);
+  return found == builtins().end() ? nullptr : &*found;
+}
+
+}  // namespace gcac::sema

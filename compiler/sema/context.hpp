@@ -1,0 +1,206 @@
+#pragma once
+
+// One walk over the tree serves twice. The first time it checks: it finds every mistake, enters no function
+// that is called, notes the types that code will need ahead of time, and its code is thrown away. The second
+// time it emits, with functions inlined, and only a limit can stop it.
+
+#include <deque>
+#include <functional>
+#include <map>
+#include <unordered_map>
+
+#include "compiler/diagnostics/limits.hpp"
+#include "compiler/ir/builder.hpp"
+#include "compiler/sema/analyze.hpp"
+#include "compiler/sema/operand.hpp"
+#include "compiler/syntax/tree.hpp"
+#include "runtime/core/machine.hpp"
+
+namespace gcac::sema {
+
+using diagnostics::Mistake;
+using diagnostics::Span;
+using syntax::Declaration;
+using syntax::Expression;
+using syntax::Statement;
+
+template <class T>
+using ByName = std::unordered_map<std::string_view, T>;
+
+template <class Map, class Key>
+auto* find_in(Map& map, const Key& key) {
+  const auto found = map.find(key);
+  return found == map.end() ? nullptr : &found->second;
+}
+
+// Thrown to give up a statement or a declaration. Its mistake has been reported, here or at its cause.
+struct Abandoned {};
+
+// What code may need beyond constants.
+enum class Need : std::uint8_t { Parameters, RunState, Draws, Imports };
+
+struct Signature {
+  std::vector<DataType> arguments;
+  DataType result;
+  std::vector<Need> needs;
+};
+
+// A declaration with a name. It is resolved when it is first needed, so their order does not matter.
+struct Global {
+  enum class Progress : std::uint8_t { Waiting, Resolving, Done, Broken };
+
+  const Declaration* declaration = nullptr;
+  Progress progress = Progress::Waiting;
+  std::variant<Memory, Neighborhood, GridId, Signature> meaning;
+};
+
+// Something that `setup` sets.
+struct Initialiser {
+  Memory memory;
+  const Expression* value = nullptr;
+};
+
+struct ImportedOverload {
+  ir::ImportedFunction function;
+  Signature signature;
+  std::int32_t number = -1;  // In Unit::imports, once it is called.
+};
+
+struct Compilation {
+  const Source& source;
+  const Options& options;
+  diagnostics::Report& report;
+  ir::Unit unit;
+
+  ByName<Global> values;
+  ByName<Global> functions;
+  ByName<Enumeration> enumerations;
+  ByName<std::vector<const Enumeration*>> states;
+  std::map<std::string, std::vector<ImportedOverload>> imports;
+  std::vector<std::string> imported_texts;
+  bool imports_failed = false;
+  std::deque<ByName<FieldId>> fields;  // By grid.
+  std::deque<DataType> field_types;
+  std::vector<Global*> resolving;
+  std::vector<Initialiser> initialisers;  // Each after those that it reads.
+
+  // What checking found.
+  std::unordered_map<const Expression*, Form> forms;
+  std::unordered_map<const Expression*, Memory> constants;
+  std::unordered_map<const Expression*, std::int64_t> sizes;
+  std::map<std::string, Neighborhood> neighborhoods;
+  std::map<std::string, Bits> overrides;
+
+  State evaluation;  // Of constants.
+  std::int64_t fuel = limits::constant_steps;
+  std::int64_t elements = 0;
+  std::int64_t inlined_terms = 0;
+  std::int64_t depth = 0;
+  std::int64_t sites = 0;
+  std::int64_t abandoned = 0;
+
+  Program& program() { return unit.program; }
+};
+
+// One Code in the making.
+struct Frame {
+  enum class Kind : std::uint8_t { Constant, Control, Rule };
+
+  Kind kind;
+  bool checking;
+  ir::Builder code;
+  Frame* outer = nullptr;                       // The control code around a rule.
+  std::map<Value, VariableId> captures;         // Values of `outer` that the rule reads.
+  std::map<FieldId, std::string> link_writers;  // The operator that writes each field through links.
+};
+
+struct Local {
+  std::variant<std::monostate, Operand, Slot> meaning;  // Nothing, if its declaration had a mistake.
+  Frame* frame = nullptr;
+  std::int32_t line = 0;
+};
+
+struct Scope {
+  const Scope* outer = nullptr;
+  ByName<Local> locals;
+};
+
+// A loop or a fold around a draw.
+struct Iteration {
+  Value counter;
+  Value first;
+  Frame* frame = nullptr;
+  const Iteration* outer = nullptr;
+};
+
+// Where `return` goes.
+struct Routine {
+  Slot result;
+  std::optional<Memory> returned;  // A flag, where there are loops to leave on the way.
+};
+
+// Where `break` goes.
+struct Breakable {
+  std::optional<Memory> broken;  // A flag, where the loop is made of several.
+};
+
+// What kind of text this is, which decides what it may use. Size is the operand of `size`, which never runs.
+enum class Place : std::uint8_t { Constant, Setup, Function, Control, Observation, Rule, View, Size };
+
+// Everything about one spot in a program. Inner constructs work on a copy.
+struct Context {
+  Compilation* compilation = nullptr;
+  Frame* frame = nullptr;
+  Place place = Place::Constant;
+  Scope* scope = nullptr;
+  GridId grid;  // Of the rule or the view.
+  const Iteration* iteration = nullptr;
+  const Routine* routine = nullptr;
+  const Breakable* loop = nullptr;
+  std::vector<Need>* needs = nullptr;  // Of the function that is being checked.
+  bool initialising = false;
+  bool inlined = false;
+  bool lists_offsets = false;
+
+  Program& program() const { return compilation->program(); }
+  ir::Builder& code() const { return frame->code; }
+  bool checking() const { return frame->checking; }
+  bool has_self() const { return grid && !program()[grid].is_view; }
+
+  Value emit(Op op, std::vector<Value> operands = {}, std::int32_t target = -1, Bits immediate = 0) const;
+  Value integer(std::int64_t value) const;
+
+  Frame new_frame(Frame::Kind kind, bool only_checks) const;
+  Context in(Frame& inner, Place inner_place) const;
+  Context in(Scope& inner) const;
+
+  template <class... Arguments>
+  [[noreturn]] void fail(Mistake mistake, Span span, const Arguments&... arguments) const {
+    compilation->report.add(mistake, span, arguments...);
+    throw Abandoned();
+  }
+  // Whether `work` came to its end.
+  bool attempt(const std::function<void()>& work) const;
+  // Fails where this place does not allow it. `what` names the thing that has the need.
+  void need(Need needed, Span span, std::string_view what) const;
+  std::string_view place_name() const;
+
+  // A value of another frame, as this one can use it.
+  Value capture(Value value, Frame* owner) const;
+};
+
+// Held while something is lowered. It enforces the limits on depth and inlining, and sets the line.
+class Descent {
+ public:
+  Descent(const Context& at, Span span, int levels = 1);
+  Descent(const Descent&) = delete;
+  Descent& operator=(const Descent&) = delete;
+  ~Descent();
+
+ private:
+  const Context& at_;
+  int levels_;
+  std::int32_t line_;
+};
+
+}  // namespace gcac::sema

@@ -1,0 +1,2 @@
+gcac_library(syntax gcac_diagnostics)
+target_link_libraries(gcac_syntax PRIVATE gcac_grammar)

@@ -1,0 +1,119 @@
+#pragma once
+
+// A program as it was written.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "compiler/diagnostics/report.hpp"
+
+namespace gcac::syntax {
+
+using diagnostics::Span;
+
+struct Name {
+  std::string text;
+  Span span;
+};
+
+struct Expression {
+  enum class Kind : std::uint8_t {
+    Integer,        // bits
+    Real,           // bits, of an f64
+    Truth,          // bits
+    Name,           // name
+    Unary,          // name is the operator: (operand)
+    Binary,         // name is the operator: (left, right)
+    Conditional,    // (condition, yes, no)
+    Call,           // name(operands)
+    Fold,           // name(variable in domain: term): (variable, domain, term)
+    Comprehension,  // [term for variable in domain]: (variable, domain, term)
+    Array,          // [operands]
+    Offset,         // (operands)
+    Index,          // (base, indices...)
+    Member,         // (base).name
+  };
+
+  Kind kind = Kind::Integer;
+  Span span;
+  Name name;
+  std::vector<Expression> operands;
+  std::int64_t bits = 0;
+
+  const Expression& operator[](std::size_t n) const { return operands[n]; }
+};
+
+struct TypeName {
+  Name name;
+  std::vector<Expression> lengths;
+};
+
+// `name [: type] [= value]`
+struct Binding {
+  Name name;
+  std::optional<TypeName> type;
+  std::optional<Expression> value;
+};
+
+struct Statement;
+using Block = std::vector<Statement>;
+
+struct Statement {
+  enum class Kind : std::uint8_t {
+    Let,         // binding
+    Var,         // binding
+    Assignment,  // keyword is the operator; expressions are the target and the value
+    If,          // a block for each of the expressions, and one more for an `else`
+    For,         // binding is the variable and its domain; one block
+    While,       // one expression and one block
+    Foreach,     // one expression, the grid's name; one block, which begins with a Let for each link
+    Return,      // one expression
+    Break,
+    Stop,
+  };
+
+  Kind kind = Kind::Stop;
+  Name keyword;
+  Binding binding;
+  std::vector<Expression> expressions;
+  std::vector<Block> blocks;
+};
+
+struct Declaration {
+  enum class Kind : std::uint8_t {
+    Constant,
+    Parameter,
+    Central,
+    Neighborhood,
+    Observation,
+    Requirement,  // Its name is the message.
+    Import,       // Its name is the path.
+    Enum,         // `words` are its states.
+    Grid,         // `words` are its boundaries, and `members` its fields.
+    Function,     // `members` are its arguments, and its type is the result's.
+    View,
+    Init,
+    Step,
+  };
+
+  Kind kind = Kind::Constant;
+  Binding binding;
+  std::vector<Name> words;
+  std::vector<Binding> members;
+  std::vector<Expression> extents;
+  bool hexagonal = false;
+  Block body;
+
+  const Name& name() const { return binding.name; }
+};
+
+struct File {
+  std::optional<Name> program;
+  std::string summary;  // The comment at the top.
+  std::string tokens;   // Each followed by a newline: the text without its comments and spacing.
+  std::vector<Declaration> declarations;
+};
+
+}  // namespace gcac::syntax
