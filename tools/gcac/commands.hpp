@@ -6,7 +6,9 @@
 
 namespace gcac {
 
+Command doctor_command();
 Command list_command();
+Command matmul_command();
 Command soma_command();
 Command ssd_command();
 

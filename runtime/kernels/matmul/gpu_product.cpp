@@ -1,0 +1,120 @@
+#include "runtime/kernels/matmul/gpu_product.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "runtime/jit/compile.hpp"
+#include "runtime/support/error.hpp"
+#include "runtime/support/progress.hpp"
+
+namespace gcac::matmul {
+namespace {
+
+constexpr Tiling known_tilings[] = {
+    {4, 2, 8, 16, 8, 3, 1, 50},
+    {2, 2, 12, 12, 8, 3, 2, 45},
+    {2, 2, 4, 4, 16, 3, 4, 25},
+};
+
+// The rounding error of a sum in f32 grows with its length. At this one it is about 2e-6.
+constexpr std::int64_t deepest_slice = 16384;
+constexpr std::int64_t most_slices = 65535;
+
+std::int64_t pieces(std::int64_t whole, std::int64_t piece) { return (whole + piece - 1) / piece; }
+
+std::int64_t tile_count(const Dimensions& size, const Tiling& tiling) {
+  return pieces(size.rows, tiling.rows()) * pieces(size.columns, tiling.columns());
+}
+
+std::int64_t slice_count(const Dimensions& size, const Plan& plan) {
+  return pieces(size.depth, plan.slice_depth);
+}
+
+double slice_bytes(const Dimensions& size, const Plan& plan) {
+  const std::int64_t slices = slice_count(size, plan);
+  return slices == 1 ? 0 : 4.0 * double(slices) * double(size.rows) * double(size.columns);
+}
+
+// In microseconds on an H100. Only the order of the plans matters, and that carries over to other cards.
+double estimated_time(const Dimensions& size, const Plan& plan, int multiprocessors) {
+  const Tiling& tiling = plan.tiling;
+  const double blocks_each =
+      double(pieces(tile_count(size, tiling) * slice_count(size, plan), multiprocessors));
+  // Filling the pipeline and storing the tile cost about as much as 48 more steps.
+  const double operations =
+      2.0 * tiling.rows() * tiling.columns() * double(plan.slice_depth + 48) * blocks_each;
+  // With fewer than eight warps a multiprocessor cannot hide its latencies.
+  const double busy = std::sqrt(std::min(1.0, blocks_each * tiling.threads() / 256));
+  const double adding = slice_count(size, plan) == 1 ? 0 : 3 + slice_bytes(size, plan) / 2e6;
+  return operations / (busy * tiling.speed * 1e6 / 132) + adding;
+}
+
+}  // namespace
+
+std::span<const Tiling> tilings() { return known_tilings; }
+
+std::string sgemm_source(const Tiling& tiling, bool aligned) {
+  return formatted(
+      "#define WARP_ROWS {}\n#define WARP_COLUMNS {}\n#define THREAD_ROWS {}\n#define THREAD_COLUMNS {}\n"
+      "#define SLAB {}\n#define STAGES {}\n#define RESIDENT_BLOCKS {}\n#define ACCESS_WIDTH {}\n{}",
+      tiling.warp_rows, tiling.warp_columns, tiling.thread_rows, tiling.thread_columns, tiling.slab,
+      tiling.stages, tiling.resident_blocks, aligned ? 4 : 1, matmul_files()[0].text);
+}
+
+Plan choose_plan(const Dimensions& size, const cuda::Properties& gpu) {
+  const std::int64_t fewest = std::min(pieces(size.depth, deepest_slice), most_slices);
+  const std::int64_t most = std::min(fewest + 4 * gpu.multiprocessors, most_slices);
+  Plan best{};
+  double best_time = HUGE_VAL;
+  for (const Tiling& tiling : tilings())
+    for (std::int64_t slices = fewest; slices <= most && tiling.shared_bytes() <= gpu.shared_per_block;
+         ++slices) {
+      const Plan plan{tiling, pieces(pieces(size.depth, slices), tiling.slab) * tiling.slab};
+      if (const double time = estimated_time(size, plan, gpu.multiprocessors); time < best_time)
+        best = plan, best_time = time;
+    }
+  return best;
+}
+
+GpuProduct::GpuProduct(const cuda::Device& device, const Dimensions& size, const Plan& plan)
+    : size_(size),
+      plan_(plan),
+      binary_(
+          device,
+          jit::compile_cuda(sgemm_source(plan.tiling, size.columns % 4 == 0), device.properties().sm).image),
+      multiply_(binary_.kernel("multiply")),
+      add_slices_(binary_.kernel("add_slices")),
+      slices_(device, std::size_t(slice_bytes(size, plan))) {}
+
+void GpuProduct::launch(const cuda::Buffer& a, const cuda::Buffer& b, cuda::Buffer& c) const {
+  const Tiling& tiling = plan_.tiling;
+  const std::int64_t slices = slice_count(size_, plan_);
+  multiply_.launch(
+      {{tile_count(size_, tiling), slices}, tiling.threads(), std::size_t(tiling.shared_bytes())}, a, b,
+      slices == 1 ? c : slices_, int(size_.rows), int(size_.columns), int(size_.depth),
+      int(plan_.slice_depth));
+  const std::int64_t count = size_.rows * size_.columns;
+  if (slices > 1) add_slices_.launch({pieces(count, 256), 256}, slices_, c, count, int(slices));
+}
+
+Times multiply_on_gpu(const cuda::Device& device, const Matrix& a, const Matrix& b, Matrix& c) {
+  if (a.values().empty() || b.values().empty()) return {};
+  const Dimensions size{a.rows(), b.columns(), a.columns()};
+  const Plan plan = choose_plan(size, device.properties());
+  device.require_memory(
+      4.0 * double(a.values().size() + b.values().size() + c.values().size()) + slice_bytes(size, plan),
+      "the product");
+  const Stopwatch compiling;
+  const GpuProduct product(device, size, plan);
+  Times times{compiling.seconds()};
+  const auto a_buffer = cuda::Buffer::of(device, a.values());
+  const auto b_buffer = cuda::Buffer::of(device, b.values());
+  cuda::Buffer c_buffer(device, c.values().size_bytes());
+  cuda::Timer timer(device);
+  product.launch(a_buffer, b_buffer, c_buffer);
+  times.run_seconds = timer.seconds();
+  c_buffer.download(c.values().data(), c_buffer.size());
+  return times;
+}
+
+}  // namespace gcac::matmul

@@ -1,0 +1,67 @@
+#pragma once
+
+#include "runtime/cuda/kernel.hpp"
+#include "runtime/kernels/matmul/matrix.hpp"
+#include "runtime/support/embedded.hpp"
+
+namespace gcac {
+std::span<const EmbeddedFile> matmul_files();
+}
+
+namespace gcac::matmul {
+
+// A is rows by depth, and B is depth by columns.
+struct Dimensions {
+  std::int64_t rows, columns, depth;
+};
+
+// The shape of sgemm.cu's work, which that file explains.
+struct Tiling {
+  int warp_rows, warp_columns;
+  int thread_rows, thread_columns;
+  int slab, stages;
+  int resident_blocks;
+  double speed;  // Relative, with every multiprocessor full.
+
+  int threads() const { return 32 * warp_rows * warp_columns; }
+  int rows() const { return 4 * warp_rows * thread_rows; }
+  int columns() const { return 8 * warp_columns * thread_columns; }
+  int shared_bytes() const { return 4 * stages * slab * (rows() + 4 + columns()); }
+};
+
+std::span<const Tiling> tilings();
+std::string sgemm_source(const Tiling& tiling, bool aligned);
+
+struct Plan {
+  Tiling tiling;
+  // The inner dimension is cut into slices of this depth, which run side by side and are added in f64.
+  std::int64_t slice_depth;
+};
+
+// The plan that should end soonest.
+Plan choose_plan(const Dimensions& size, const cuda::Properties& gpu);
+
+// A product of one size, compiled and ready to launch. No dimension may be zero.
+class GpuProduct {
+ public:
+  GpuProduct(const cuda::Device& device, const Dimensions& size, const Plan& plan);
+  // Queues c = a b.
+  void launch(const cuda::Buffer& a, const cuda::Buffer& b, cuda::Buffer& c) const;
+
+ private:
+  Dimensions size_;
+  Plan plan_;
+  cuda::Binary binary_;
+  cuda::Kernel multiply_;
+  cuda::Kernel add_slices_;
+  cuda::Buffer slices_;
+};
+
+struct Times {
+  double compile_seconds = 0;
+  double run_seconds = 0;  // Without the copies to and from the device.
+};
+
+Times multiply_on_gpu(const cuda::Device& device, const Matrix& a, const Matrix& b, Matrix& c);
+
+}  // namespace gcac::matmul

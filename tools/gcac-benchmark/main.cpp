@@ -1,0 +1,55 @@
+#include <algorithm>
+
+#include "runtime/cli/command.hpp"
+#include "runtime/support/error.hpp"
+#include "runtime/support/files.hpp"
+#include "tools/gcac-benchmark/benchmark.hpp"
+
+namespace gcac::benchmark {
+namespace {
+
+struct Workload {
+  std::string_view name;
+  void (*run)(Bench&);
+  std::string_view summary;
+};
+
+constexpr Workload workloads[] = {
+    {"ceilings", ceilings_workload, "What the card can do: copying, logic, arithmetic, launches"},
+    {"matmul", matmul_workload, "SGEMM, against cuBLAS and the textbook kernel"},
+};
+
+struct Selection {
+  std::vector<std::string> names;
+  std::int64_t device = 0;
+};
+
+void run_workloads(const Selection& selection) {
+  for (const std::string& name : selection.names)
+    if (std::ranges::count(workloads, name, &Workload::name) == 0)
+      throw call_error("there is no workload '{}'; --help lists them", name);
+  Bench bench(int(selection.device));
+  for (const Workload& workload : workloads)
+    if (selection.names.empty() || std::ranges::count(selection.names, workload.name) > 0)
+      workload.run(bench);
+}
+
+Command benchmark_command() {
+  Command command("gcac-benchmark",
+                  "Measures gcac beside its baselines. Each result is checked before it is timed.");
+  auto& selection = command.settings<Selection>();
+  command.texts("WORKLOAD", "", selection.names, "Which to run (default: all)");
+  command.integer("--device", selection.device, {0, 1023}, "Which GPU, counted from 0");
+  command.footer = "Workloads:";
+  for (const Workload& workload : workloads)
+    command.footer += formatted("\n  {:<12} {}", workload.name, workload.summary);
+  command.action = [&selection] { run_workloads(selection); };
+  return command;
+}
+
+}  // namespace
+}  // namespace gcac::benchmark
+
+int main(int count, char** arguments) {
+  return gcac::run_command_line(gcac::benchmark::benchmark_command, count, arguments);
+}
