@@ -302,10 +302,10 @@ template <>
 GCAC_RARE Functions<f32>::Angle Functions<f32>::huge_in_quarters(f32 magnitude) {
   const u32 start = (bits(magnitude) >> 23) - 120, shift = start % 32;
   const u64 significand = (bits(magnitude) & fraction_mask) | (fraction_mask + 1);
-  // Selections, because a table would stop the vectoriser.
-  const auto pick = [start](u32 a, u32 b, u32 c, u32 d, u32 e) {
-    const u32 first = start & 32 ? b : a, second = start & 32 ? d : c, early = start & 64 ? second : first;
-    return start & 128 ? e : early;
+  // Masks, because a table or a chain of tests would stop the vectoriser.
+  const auto pick = [word = start / 32](u32 a, u32 b, u32 c, u32 d, u32 e) {
+    const auto at = [word](u32 place) { return 0u - u32(word == place); };
+    return (at(0) & a) | (at(1) & b) | (at(2) & c) | (at(3) & d) | (at(4) & e);
   };
   const u32 a = pick(0x00000000, 0xA2F9836E, 0x4E441529, 0xFC2757D1, 0xF534DDC0);
   const u32 b = pick(0xA2F9836E, 0x4E441529, 0xFC2757D1, 0xF534DDC0, 0xDB629599);

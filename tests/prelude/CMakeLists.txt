@@ -1,0 +1,1 @@
+gcac_test(prelude GPU gcac_jit gcac_cuda)
