@@ -7,6 +7,8 @@
 namespace gcac {
 
 Command doctor_command();
+Command run_command();
+Command check_command();
 Command list_command();
 Command matmul_command();
 Command soma_command();

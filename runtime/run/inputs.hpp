@@ -1,0 +1,23 @@
+#pragma once
+
+#include "runtime/core/simulation.hpp"
+#include "runtime/run/options.hpp"
+
+namespace gcac::run {
+
+// A file that fills the whole of one field.
+class Input {
+ public:
+  virtual ~Input() = default;
+
+  // The extents that it would like its grid to have, or 0 along an axis where it has no wish. They set the
+  // parameters that the user has not.
+  virtual Coordinates wanted_extents() const = 0;
+  // Refuses a grid that it does not fit.
+  virtual void check(const State& state) const = 0;
+  virtual void load(Simulation& simulation) = 0;
+};
+
+std::unique_ptr<Input> open_input(const Program& program, FieldId field, const std::string& path);
+
+}  // namespace gcac::run

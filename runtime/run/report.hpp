@@ -1,0 +1,49 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+
+#include "runtime/core/simulation.hpp"
+#include "runtime/support/progress.hpp"
+
+namespace gcac::run {
+
+// The CSV and the progress bar, for runs that may go on in several threads at once. Rows come out in the
+// order of the runs, those of the earliest unfinished run as they arrive.
+class Report {
+ public:
+  struct Style {
+    bool shows_progress = true;
+    bool holds_rows = false;  // Until the end, because the terminal is in other use.
+  };
+
+  // `total_steps` is 0 where it is not known.
+  Report(const Program& program, std::vector<std::string> leading_columns, double total_steps, Style style);
+
+  void add_rows(std::int64_t run, const std::vector<std::string>& leading_values,
+                const std::vector<Row>& rows);
+  void add_steps(std::int64_t steps);
+  void end_run(std::int64_t run);
+  // Prints what is left, past any runs that never ended.
+  void close();
+
+ private:
+  struct Pending {
+    std::string text;
+    bool ended = false;
+  };
+
+  void print_ready();
+  void print_rows(std::string& text);
+
+  const Program& program_;
+  Style style_;
+  std::mutex mutex_;
+  std::string header_;  // Until it is printed, with the first row: a run that cannot start prints nothing.
+  std::map<std::int64_t, Pending> pending_;
+  std::int64_t current_run_ = 0;
+  Progress progress_;
+  double steps_done_ = 0;
+};
+
+}  // namespace gcac::run

@@ -1,0 +1,23 @@
+#pragma once
+
+// All of `gcac run` that follows compiling, and all that a standalone executable does.
+
+#include "runtime/core/engine.hpp"
+#include "runtime/run/options.hpp"
+
+namespace gcac::run {
+
+// A program, and the back end that was chosen for it.
+struct Runnable {
+  std::shared_ptr<const Program> program;
+  // Called once for each run of a sweep, by one thread at a time. It should compile only once.
+  EngineFactory make_engine;
+  // Whether several of its engines may work at once, each in an OpenMP thread.
+  bool concurrent = false;
+  double compile_seconds = 0;  // So far. The engines report their own.
+};
+
+// Prints the CSV and the summary, and writes every file. After Ctrl-C it ends in an Error of status 130.
+void execute(const Runnable& runnable, const Options& options);
+
+}  // namespace gcac::run

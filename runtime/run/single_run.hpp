@@ -1,0 +1,51 @@
+#pragma once
+
+#include "runtime/run/recorder.hpp"
+#include "runtime/run/start.hpp"
+
+namespace gcac::run {
+
+// What a run did, for the summary and --stats.
+struct Tally {
+  EngineReport engine;
+  std::string size;        // Of the first grid: "256x256".
+  std::int64_t cells = 0;  // Of all grids.
+  std::int64_t steps = 0;
+  std::int64_t last_generation = 0;
+  double run_seconds = 0;
+};
+
+// Where a run reports as it goes.
+struct Listener {
+  std::function<void(const std::vector<Row>&)> rows;
+  // After each slice of steps. Returns whether to go on.
+  std::function<bool(std::int64_t steps_done)> progress;
+};
+
+// One run, from its options to its files. To construct it checks all that can be checked without an engine.
+class SingleRun {
+ public:
+  // The program must outlive it.
+  SingleRun(const Program& program, const Options& options);
+
+  // 0 if the end is not known.
+  std::int64_t planned_steps() const { return last_ == never ? 0 : last_ - start_.state.generation; }
+  std::int64_t cells() const;
+
+  // Call it once.
+  Tally perform(const EngineFactory& make_engine, const Listener& listener);
+
+ private:
+  void add_checkpoint(const Options& options);
+  double run_steps(Simulation& simulation, const Listener& listener);
+  void finish(Simulation& simulation, const Listener& listener);
+
+  const Program& program_;
+  Start start_;
+  std::int64_t every_;
+  std::int64_t last_;
+  Recorders recorders_;
+  std::int64_t last_row_ = -1;
+};
+
+}  // namespace gcac::run

@@ -1,0 +1,39 @@
+#include "runtime/support/error.hpp"
+#include "runtime/support/progress.hpp"
+#include "tools/gcac/backends.hpp"
+#include "tools/gcac/commands.hpp"
+
+namespace gcac {
+namespace {
+
+struct RunCall {
+  CompileOptions compile;
+  run::Options run;
+  bool checks = false;
+};
+
+void compile_and_run(RunCall& call) {
+  std::string& backend = call.run.backend.backend;
+  if (call.checks && backend != "auto" && backend != "interp")
+    throw call_error("--check runs in the interpreter, so it cannot go with --backend {}", backend);
+  if (call.checks) backend = "interp";
+  const Stopwatch watch;
+  run::Runnable runnable = make_runnable(unit_of(call.compile), call.compile, call.run.backend, call.checks);
+  runnable.compile_seconds = watch.seconds();
+  run::execute(runnable, call.run);
+}
+
+}  // namespace
+
+Command run_command() {
+  Command command("run", "Compile a program and run it, printing its observations as CSV");
+  auto& call = command.settings<RunCall>();
+  run::add_options(command, call.run, {"auto", "cuda", "cpu", "interp"});
+  add_compile_options(command, call.compile);
+  command.flag("--check", call.checks,
+               "Interpret, and report clamped indices, zero divisors and wrapping stores");
+  command.action = [&call] { compile_and_run(call); };
+  return command;
+}
+
+}  // namespace gcac
