@@ -106,6 +106,19 @@ TEST_CASE("Standard errors have the size of the real errors") {
   CHECK(result.states.empty());
 }
 
+TEST_CASE("Genes flip at the stated rate, however small") {
+  const double p = GENERATE(1e-8, 1e-3, 0.7);
+  const unsigned genes = p < 1e-6 ? 60000 : 7, windows = p < 0.5 ? 400000 : 1000;
+  const ssd::Job job = {.gap_scale = float(1 / ssd::log_of_complement(p)), .genes = genes};
+  double count = 0;
+  ssd::Flips flips;
+  for (unsigned window = 0; window < windows; ++window)
+    for (flips.start(job, 0, window); flips.place() < ssd::window_steps * genes; flips.next(job)) ++count;
+  const double expected = p * ssd::window_steps * genes * windows;
+  CHECK(std::abs(count - expected) < 4 * std::sqrt(expected * (1 - p)));
+  CHECK(std::abs(ssd::log_of_complement(float(p)) / std::log1p(-p) - 1) < 2e-7);
+}
+
 TEST_CASE("The distance is that of the cumulative distributions") {
   // Ones fill a shift register. At step 5 f and g are still uniform, and at step 10 both are on. Gene z
   // keeps its value, which splits every state's change in two: no state changes by more than 3/8.
@@ -132,7 +145,7 @@ TEST_CASE("A table and formulas take the same paths") {
 }
 
 TEST_CASE("A seed keeps its result") {
-  CHECK(on_cpu(ssd::random_network(5, 7), ragged).probability_on[0] == 57540.0 / (131 * 542));
+  CHECK(on_cpu(ssd::random_network(5, 7), ragged).probability_on[0] == 57454.0 / (131 * 542));
 }
 
 TEST_CASE("The chains' kernels compile without spills") {

@@ -45,5 +45,7 @@ void report(const Row& row);
 
 void ceilings_workload(Bench& bench);
 void matmul_workload(Bench& bench);
+void soma_workload(Bench& bench);
+void ssd_workload(Bench& bench);
 
 }  // namespace gcac::benchmark

@@ -17,6 +17,8 @@ struct Workload {
 constexpr Workload workloads[] = {
     {"ceilings", ceilings_workload, "What the card can do: copying, logic, arithmetic, launches"},
     {"matmul", matmul_workload, "SGEMM, against cuBLAS and the textbook kernel"},
+    {"ssd", ssd_workload, "The steady state of a Boolean network, against the textbook chain"},
+    {"soma", soma_workload, "SOMA, against the variants A, B and C of its paper"},
 };
 
 struct Selection {

@@ -9,7 +9,7 @@
 
 namespace gcac::ssd {
 
-using prelude::f64;
+using prelude::f32;
 using prelude::u32;
 using prelude::u64;
 
@@ -22,13 +22,20 @@ constexpr u32 flips_call = 0, start_call = 1, table_call = 2;
 // A run of steps for every chain. Both ends are multiples of the sample interval.
 struct Job {
   u64 seed;
-  f64 gap_scale;  // 1 / log(1 - p)
   u64 first_step;
   u64 end_step;
+  f32 gap_scale;  // 1 / log(1 - p)
   u32 genes;
   u32 chains;
   bool counts;  // False during burn-in.
 };
+
+// log(1 - x). The second term gives back what 1 - x rounds away, which for a small x is all of it.
+template <class Real>
+GCAC_INLINE Real log_of_complement(Real x) {
+  const Real rest = 1 - x;
+  return prelude::logarithm(rest) + ((1 - rest) - x);
+}
 
 // The flips of one chain in one window, in order. A flip's place is step * genes + gene, and the gaps
 // between places are geometric, so the cost follows the flips and not the genes.
@@ -53,8 +60,9 @@ class Flips {
   GCAC_INLINE void draw(const Job& job, u32 place) {
     const prelude::Block block = prelude::philox(job.seed, chain_, window_, taken_ / 4, flips_call);
     for (int k = 0; k < 4; ++k) {
-      const f64 gap = prelude::logarithm((f64(block.word[k]) + 0.5) * 0x1p-32) * job.gap_scale;
-      place += u32(prelude::minimum(gap, f64(window_steps * job.genes)));
+      const f32 gap =
+          log_of_complement(prelude::fused(f32(block.word[k]), 0x1p-32f, 0x1p-33f)) * job.gap_scale;
+      place += u32(int(prelude::minimum(gap, f32(window_steps * job.genes))));
       places_[k] = place++;
     }
   }
@@ -90,10 +98,13 @@ struct Tally {
 GCAC_INLINE void draw_masks(const Job& job, u32 chain, u64 window, u32* masks, u32 stride) {
   for (u32 step = 0; step < window_steps; ++step) masks[step * stride] = 0;
   const u32 reciprocal = (1u << 20) / job.genes + 1;  // Divides exactly, up to 32 genes.
+  u32 mask = 0, previous = 0;
   Flips flips;
   for (flips.start(job, chain, window); flips.place() < window_steps * job.genes; flips.next(job)) {
     const u32 step = flips.place() * reciprocal >> 20;
-    masks[step * stride] |= 1u << (flips.place() - step * job.genes);
+    mask = (step == previous ? mask : 0) | 1u << (flips.place() - step * job.genes);
+    masks[step * stride] = mask;
+    previous = step;
   }
 }
 

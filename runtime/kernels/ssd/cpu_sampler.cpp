@@ -38,6 +38,20 @@ class VisitCache {
   std::vector<Entry> entries_ = std::vector<Entry>(1u << index_bits);
 };
 
+// Without the instruction, each fused multiply-add of a gap's logarithm is a call.
+#ifdef __x86_64__
+#define GCAC_WITH_FMA __attribute__((target_clones("fma", "default")))
+#else
+#define GCAC_WITH_FMA
+#endif
+
+GCAC_WITH_FMA u32 walk_chain(Job job, u32 chain, u32 state, const u32* table, u32* ones, VisitCache& visits) {
+  u32 masks[window_steps];
+  return walk_table(job, chain, state, table, masks, 1, ones, visits);
+}
+
+GCAC_WITH_FMA void walk_bundle(Bundle bundle, u64* states, u32* ones) { bundle.walk(states, ones); }
+
 class CpuSampler : public Sampler {
  public:
   CpuSampler(const Network& network, u32 chains, u64 seed)
@@ -55,14 +69,13 @@ class CpuSampler : public Sampler {
   }
 
   void walk_chains(const Job& job) {
-#pragma omp parallel firstprivate(job)
+#pragma omp parallel
     {
       VisitCache visits(counts_.visits);
-      u32 masks[window_steps];
 #pragma omp for schedule(guided)
       for (u32 chain = 0; chain < chains_; ++chain)
-        states_[chain] = walk_table(job, chain, u32(states_[chain]), network_.table.data(), masks, 1,
-                                    counts_.ones.data(), visits);
+        states_[chain] =
+            walk_chain(job, chain, u32(states_[chain]), network_.table.data(), counts_.ones.data(), visits);
     }
   }
 
@@ -73,7 +86,7 @@ class CpuSampler : public Sampler {
       std::vector<u64> memory(Bundle::words(job.genes, circuit.signals));
 #pragma omp for schedule(dynamic)
       for (u32 index = 0; index < bundles_for(chains_); ++index)
-        Bundle(job, circuit, index, memory.data()).walk(states_.data(), counts_.ones.data());
+        walk_bundle({job, circuit, index, memory.data()}, states_.data(), counts_.ones.data());
     }
   }
 

@@ -26,7 +26,7 @@ class Chains {
  public:
   Chains(const Network& network, const Effort& effort, const std::optional<cuda::Device>& gpu)
       : job_{.seed = u64(effort.seed),
-             .gap_scale = 1 / log_of_complement(effort.perturbation),
+             .gap_scale = f32(1 / log_of_complement(effort.perturbation)),
              .genes = u32(network.genes.size()),
              .chains = u32(effort.chains)},
         sampler_(gpu ? gpu_sampler(*gpu, network, job_.chains, job_.seed)
@@ -48,12 +48,6 @@ class Chains {
   }
 
  private:
-  // log1p(-p), with the same bits on every machine. The quotient undoes the rounding of 1 - p.
-  static double log_of_complement(double p) {
-    const double rest = 1 - p;
-    return rest == 1 ? -p : prelude::logarithm(rest) * (p / (1 - rest));
-  }
-
   Job job_;
   std::unique_ptr<Sampler> sampler_;
   u64 job_steps_ = window_steps;

@@ -1,0 +1,62 @@
+#include <algorithm>
+#include <cmath>
+
+#include "runtime/kernels/ssd/exact.hpp"
+#include "runtime/support/format.hpp"
+#include "tools/gcac-benchmark/benchmark.hpp"
+
+namespace gcac::benchmark {
+namespace {
+
+// The paper's largest job.
+constexpr int ssd_genes = 12, ssd_states = 1 << ssd_genes;
+constexpr int ssd_chains = 3 * ssd_states, ssd_burn_in = 30 * ssd_states, ssd_steps = 50 * ssd_states;
+
+void verify_states(const std::vector<double>& found, const std::vector<double>& exact,
+                   std::string_view what) {
+  double variation = 0;
+  for (int state = 0; state < ssd_states; ++state) variation += std::abs(found[state] - exact[state]) / 2;
+  verify(variation < 0.003, what);
+}
+
+void compare_chains(Bench& bench, const cuda::Kernel& textbook, double perturbation) {
+  const std::string work = formatted("SSD {} genes, p = {}", ssd_genes, perturbation);
+  const ssd::Network network = ssd::random_network(ssd_genes, 0);
+  const std::vector<double> exact = ssd::solve_exactly(network, perturbation).states;
+
+  const auto table = cuda::Buffer::of(bench.gpu(), network.table);
+  cuda::Buffer visits(bench.gpu(), 2 * table.size());
+  const double textbook_seconds = bench.median_seconds(
+      [&] {
+        visits.fill(0);
+        textbook.launch({ssd_chains / 128, 128}, table, visits, float(perturbation), ssd_burn_in, ssd_steps);
+      },
+      3);
+  std::vector<double> found(ssd_states);
+  const std::vector<unsigned> halves = visits.download<unsigned>();
+  for (int index = 0; index < 2 * ssd_states; ++index)
+    found[index % ssd_states] += halves[index] * 5.0 / ssd_chains / ssd_steps;
+  verify_states(found, exact, "the textbook chain");
+  report({work, "textbook", textbook_seconds, "s", ""});
+
+  std::vector<double> times;
+  for (int seed = 0; seed < 5; ++seed) {
+    const ssd::Estimate estimate =
+        ssd::estimate(network, {perturbation, seed, ssd_chains, ssd_burn_in, ssd_steps}, bench.gpu());
+    verify_states(estimate.states, exact, "gcac ssd");
+    times.push_back(estimate.run_seconds);
+  }
+  std::ranges::sort(times);
+  report({work, "gcac", times[2], "s", formatted("{:.1f} times the textbook", textbook_seconds / times[2])});
+}
+
+}  // namespace
+
+void ssd_workload(Bench& bench) {
+  const cuda::Kernel textbook =
+      bench.load("ssd_baseline.cu", formatted("constexpr int genes = {};", ssd_genes))
+          .kernel("textbook_chains");
+  for (const double perturbation : {0.001, 0.01, 0.1}) compare_chains(bench, textbook, perturbation);
+}
+
+}  // namespace gcac::benchmark
