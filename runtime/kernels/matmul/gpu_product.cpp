@@ -10,10 +10,12 @@
 namespace gcac::matmul {
 namespace {
 
+// Speeds are TFLOP/s at 8192 on an H200. Tiles of several sizes let a product fill its last wave of blocks.
 constexpr Tiling known_tilings[] = {
-    {4, 2, 8, 16, 8, 3, 1, 50},
-    {2, 2, 12, 12, 8, 3, 2, 45},
-    {2, 2, 4, 4, 16, 3, 4, 25},
+    {2, 4, 16, 8, 16, 3, 1, 51.9},  // 128 by 256
+    {2, 2, 12, 12, 8, 3, 2, 48.4},  // 96 by 192
+    {2, 2, 8, 8, 16, 3, 4, 49.8},   // 64 by 128
+    {2, 2, 4, 4, 16, 3, 4, 36.4},   // 32 by 64
 };
 
 // The rounding error of a sum in f32 grows with its length. At this one it is about 2e-6.
@@ -35,7 +37,7 @@ double slice_bytes(const Dimensions& size, const Plan& plan) {
   return slices == 1 ? 0 : 4.0 * double(slices) * double(size.rows) * double(size.columns);
 }
 
-// In microseconds on an H100. Only the order of the plans matters, and that carries over to other cards.
+// In microseconds on that card. Only the order of the plans matters, and that carries over to other cards.
 double estimated_time(const Dimensions& size, const Plan& plan, int multiprocessors) {
   const Tiling& tiling = plan.tiling;
   const double blocks_each =
@@ -43,8 +45,8 @@ double estimated_time(const Dimensions& size, const Plan& plan, int multiprocess
   // Filling the pipeline and storing the tile cost about as much as 48 more steps.
   const double operations =
       2.0 * tiling.rows() * tiling.columns() * double(plan.slice_depth + 48) * blocks_each;
-  // With fewer than eight warps a multiprocessor cannot hide its latencies.
-  const double busy = std::sqrt(std::min(1.0, blocks_each * tiling.threads() / 256));
+  // With fewer than eight warps a multiprocessor cannot hide all its latencies.
+  const double busy = blocks_each * tiling.threads() < 256 ? 0.9 : 1;
   const double adding = slice_count(size, plan) == 1 ? 0 : 3 + slice_bytes(size, plan) / 2e6;
   return operations / (busy * tiling.speed * 1e6 / 132) + adding;
 }

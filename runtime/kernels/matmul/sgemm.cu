@@ -5,9 +5,6 @@
 // THREAD_ROWS by THREAD_COLUMNS sums in registers, as 4 by 4 squares, so that every shared load is 16 bytes
 // wide and free of bank conflicts. The capitals are defined by gpu_product.cpp.
 
-#ifndef ORDER
-#define ORDER 0
-#endif
 constexpr int threads = 32 * WARP_ROWS * WARP_COLUMNS;
 constexpr int tile_rows = WARP_ROWS * 4 * THREAD_ROWS;
 constexpr int tile_columns = WARP_COLUMNS * 8 * THREAD_COLUMNS;
@@ -126,7 +123,6 @@ using Sums = float[THREAD_ROWS][THREAD_COLUMNS];
 
 // Back and forth, so that each multiply-add shares an operand with the one before it.
 __device__ __forceinline__ void accumulate(Sums& sums, const Fragment& fragment) {
-#if ORDER == 0
 #pragma unroll
   for (int i = 0; i < THREAD_ROWS; ++i)
 #pragma unroll
@@ -134,15 +130,6 @@ __device__ __forceinline__ void accumulate(Sums& sums, const Fragment& fragment)
       const int j = i % 2 ? THREAD_COLUMNS - 1 - step : step;
       sums[i][j] = fmaf(fragment.a[i], fragment.b[j], sums[i][j]);
     }
-#else
-#pragma unroll
-  for (int j = 0; j < THREAD_COLUMNS; ++j)
-#pragma unroll
-    for (int step = 0; step < THREAD_ROWS; ++step) {
-      const int i = j % 2 ? THREAD_ROWS - 1 - step : step;
-      sums[i][j] = fmaf(fragment.a[i], fragment.b[j], sums[i][j]);
-    }
-#endif
 }
 
 __device__ __forceinline__ void store(const Sums& sums, float* c, int rows, int columns, int pitch) {

@@ -1,0 +1,79 @@
+#include <filesystem>
+
+#include "runtime/support/files.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/scratch.hpp"
+
+namespace gcac::testing {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string output_of(const std::vector<std::string>& command) {
+  const Outcome outcome = execute(command);
+  CAPTURE(command, outcome.err);
+  REQUIRE(outcome.status == 0);
+  return outcome.out;
+}
+
+std::string completions(const std::string& prefix, std::vector<std::string> words) {
+  words.insert(words.begin(), {"bash", "-c",
+                               R"(source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1))
+                                  _gcac "$1" "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"; echo -n "${COMPREPLY[*]}")",
+                               prefix + "/share/bash-completion/completions/gcac", prefix + "/bin/gcac"});
+  return output_of(words);
+}
+
+void check_installation(const Scratch& scratch, const std::string& prefix) {
+  // A program that does not know where the trees were cannot need them.
+  for (const fs::directory_entry& file : fs::recursive_directory_iterator(prefix)) {
+    if (!file.is_regular_file()) continue;
+    CAPTURE(file.path());
+    const std::string bytes = read_file(file.path(), 1 << 30);
+    CHECK((!contains(bytes, SOURCE_TREE "/") && !contains(bytes, BUILD_TREE "/")));
+  }
+  const auto installed = [&](std::vector<std::string> arguments) {
+    arguments.insert(arguments.begin(),
+                     {"env", "-C", scratch.path(""), "GCAC_CACHE=cache", prefix + "/bin/gcac"});
+    return output_of(arguments);
+  };
+  scratch.write("r.rle", "x = 3, y = 3\nb2o$2o$bo!\n");
+  // The R-pentomino settles at generation 1103, with 116 cells.
+  CHECK(installed(
+            {"run", "life", "--input", "r.rle", "--steps", "1103", "--size", "1024x1024", "--backend", "cpu"})
+            .ends_with("1103,116\n"));
+  installed({"build", "life", "-o", "life"});
+  CHECK(output_of({scratch.path("life"), "--steps", "5"}) == installed({"run", "life", "--steps", "5"}));
+
+  const std::string manual = read_file(prefix + "/share/man/man1/gcac.1", 1 << 20);
+  CHECK(contains(manual, ".SS gcac matmul\n"));
+  CHECK(contains(manual, ".TP\n.B \\-\\-steps N\n"));
+  CHECK(completions(prefix, {"doc"}) == "doctor");
+  CHECK(completions(prefix, {"matmul", "--thr"}) == "--threads");
+  CHECK(completions(prefix, {"matmul", "--backend", "c"}) == "cuda cpu");
+  CHECK(completions(prefix, {"run", "wirew"}) == "wireworld");
+}
+
+TEST_CASE("an installed tree works after it is moved") {
+  const Scratch scratch;
+  output_of({CMAKE, "--install", BUILD_TREE, "--strip", "--prefix", scratch.path("first")});
+  fs::rename(scratch.path("first"), scratch.path("moved here"));
+  check_installation(scratch, scratch.path("moved here"));
+}
+
+TEST_CASE("the Debian package works") {
+  if (execute({"dpkg-deb", "--version"}).status != 0) {
+    WARN("skipped: no dpkg");
+    return;
+  }
+  const Scratch scratch;
+  const std::string package = scratch.path("gcac.deb");
+  output_of({CPACK, "--config", fs::path(BUILD_TREE) / "CPackConfig.cmake", "-B", scratch.path(""), "-D",
+             "CPACK_DEBIAN_FILE_NAME=gcac.deb"});
+  CHECK(contains(output_of({"dpkg-deb", "--field", package, "Depends"}), "g++"));
+  output_of({"dpkg-deb", "--extract", package, scratch.path("root")});
+  check_installation(scratch, scratch.path("root/usr"));
+}
+
+}  // namespace
+}  // namespace gcac::testing
