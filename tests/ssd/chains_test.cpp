@@ -84,6 +84,20 @@ TEST_CASE("The exact answer for many genes is left unchanged by a step") {
   CHECK(std::abs(std::accumulate(states.begin(), states.end(), 0.0) - 1) < 1e-12);
 }
 
+TEST_CASE("An exact answer that rounding has spoilt says so") {
+  // One attractor is left by three flips at once, and the other by four.
+  std::string text;
+  for (const char gene : std::string("abcdef")) text += formatted("{}, maj(a, b, c, d, e, f)\n", gene);
+  const ssd::Network network = tabulated(text);
+  for (double p = 0.1; p > 1e-12; p /= 10) {
+    const ssd::ExactAnswer answer = ssd::solve_exactly(network, p);
+    INFO(p);
+    CHECK((!answer.doubt.empty() || largest_difference(answer.states, by_elimination(network, p)) < 1e-5));
+    if (p > 5e-5) CHECK(answer.doubt.empty());
+  }
+  CHECK(!ssd::solve_exactly(network, 1e-10).doubt.empty());
+}
+
 TEST_CASE("By default the chains reach the steady state to 0.001") {
   const double p = GENERATE(0.01, 0.3);
   const ssd::Network network = tabulated(random_rules(6));

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <numeric>
 
 #include "runtime/cpu/memory.hpp"
@@ -18,7 +19,7 @@ using Vector = std::vector<double>;
 
 // States that fit the cache together. Sums go chunk by chunk, so the thread count cannot change them.
 constexpr std::size_t chunk_states = 1 << 13;
-constexpr double settled_residual = 1e-14, acceptable_residual = 1e-11;
+constexpr double settled_residual = 1e-14, acceptable_residual = 1e-11, acceptable_disagreement = 1e-6;
 constexpr std::int64_t most_iterations = 5000;
 
 template <class Work>
@@ -207,37 +208,86 @@ void make_distribution(Vector& weights) {
   scale(weights, 1 / sum_over(weights.size(), [&](std::size_t state) { return weights[state]; }));
 }
 
+double distance_between(const Vector& a, const Vector& b) {
+  return sum_over(a.size(), [&](std::size_t state) { return std::abs(a[state] - b[state]); }) / 2;
+}
+
+// Genes are independent, and each is on with a probability of its own.
+Vector lopsided_distribution(std::size_t genes) {
+  Vector weights = {1};
+  for (std::size_t gene = 0; gene < genes; ++gene) {
+    const double on = 0.6 + 0.3 * std::fmod(double(gene) * std::numbers::phi, 1.0);
+    const std::size_t size = weights.size();
+    weights.resize(2 * size);
+    for (std::size_t state = 0; state < size; ++state) {
+      weights[size + state] = weights[state] * on;
+      weights[state] *= 1 - on;
+    }
+  }
+  return weights;
+}
+
+class Solver {
+ public:
+  Solver(Landings& chain, std::size_t cycle_length) : chain_(chain), cycle_length_(cycle_length) {}
+
+  std::int64_t iterations() const { return iterations_; }
+
+  // Until the landings no longer change, or agree with `known`, if that is not empty. Returns the residual.
+  double settle(Vector& landings, const Vector& known) {
+    const std::int64_t last_iteration = iterations_ + most_iterations;
+    for (double before = 2;;) {
+      Vector change = change_of(landings);
+      const double residual =
+          sum_over(change.size(), [&](std::size_t state) { return std::abs(change[state]); });
+      const bool at_rounding = residual < acceptable_residual && residual > 0.9 * before;
+      if (residual < settled_residual || at_rounding || iterations_ > last_iteration) return residual;
+      if (!known.empty() && distance_between(landings, known) < acceptable_disagreement) return residual;
+      before = residual;
+      // Restarted GMRES alone can stall for ever. A lazy step of the chain itself cannot.
+      blend(landings, 1, change, 0.5);
+      change = change_of(landings);
+      improve(landings, std::move(change), cycle_length_, [&](const Vector& x) { return change_of(x); });
+      make_distribution(landings);
+    }
+  }
+
+ private:
+  Vector change_of(const Vector& landings) {
+    progress_.update(double(++iterations_));
+    return chain_.change(landings);
+  }
+
+  Landings& chain_;
+  std::size_t cycle_length_;
+  std::int64_t iterations_ = 0;
+  Progress progress_{"iterations", 0};
+};
+
 }  // namespace
 
 ExactAnswer solve_exactly(const Network& network, double perturbation) {
   const std::size_t size = network.table.size();
   ensure(size > 0, "an exact answer needs a table");
   const std::size_t cycle_length = std::clamp<std::size_t>((std::size_t(1) << 26) / size, 10, 60);
-  cpu::require_memory(8.0 * double(size) * double(cycle_length + 5), "the exact answer");
+  cpu::require_memory(8.0 * double(size) * double(cycle_length + 6), "the exact answer");
 
   ExactAnswer answer;
   Landings chain(network, perturbation);
-  Progress progress("iterations", 0);
-  const auto change_of = [&](const Vector& landings) {
-    progress.update(double(++answer.iterations));
-    return chain.change(landings);
-  };
+  Solver solver(chain, cycle_length);
   Vector landings(size, 1 / double(size));
-  for (double before = 2;; before = answer.residual) {
-    Vector change = change_of(landings);
-    answer.residual = sum_over(size, [&](std::size_t state) { return std::abs(change[state]); });
-    const bool at_rounding = answer.residual < acceptable_residual && answer.residual > 0.9 * before;
-    if (answer.residual < settled_residual || at_rounding || answer.iterations > most_iterations) break;
-    // Restarted GMRES alone can stall for ever. A lazy step of the chain itself cannot.
-    blend(landings, 1, change, 0.5);
-    change = change_of(landings);
-    improve(landings, std::move(change), cycle_length, change_of);
-    make_distribution(landings);
+  answer.residual = solver.settle(landings, {});
+  if (answer.residual < acceptable_residual) {
+    // Where attractors exchange less than rounding can show, any share between them has a small residual.
+    Vector other = lopsided_distribution(network.genes.size());
+    solver.settle(other, landings);
+    if (const double distance = distance_between(landings, other); !(distance < acceptable_disagreement))
+      answer.doubt =
+          formatted("another start moves {:.2g} of the probability. Raise --perturbation", distance);
+  } else {
+    answer.doubt = formatted("the last iteration still moved {:.2g} of the probability", answer.residual);
   }
-  if (!(answer.residual < acceptable_residual))
-    answer.doubt =
-        formatted("iteration {} still moved {:.2g} of the probability", answer.iterations, answer.residual);
-
+  answer.iterations = solver.iterations();
   answer.states = chain.dwell(landings);
   make_distribution(answer.states);
   for (std::size_t gene = 0; gene < network.genes.size(); ++gene)
