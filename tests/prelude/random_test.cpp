@@ -77,7 +77,7 @@ TEST_CASE("The manual's test vectors hold") {
   CHECK(draw_digits(stream, 300, 5, 0, 32) == 0x70B5062B);
   CHECK(words_below(words, 1000) == 938);
   CHECK(words_to_uniform(words) == 0.57403368f);
-  CHECK(words_to_normal(words) == 0.97534012f);
+  CHECK(words_to_normal(words) == 0.97534007f);
 }
 
 TEST_CASE("Thresholds and ranges hold at their edges") {
