@@ -44,6 +44,7 @@ void verify(bool right, std::string_view what);
 void report(const Row& row);
 
 void ceilings_workload(Bench& bench);
+void textbook_workload(Bench& bench);
 void matmul_workload(Bench& bench);
 void soma_workload(Bench& bench);
 void ssd_workload(Bench& bench);

@@ -16,6 +16,7 @@ struct Workload {
 
 constexpr Workload workloads[] = {
     {"ceilings", ceilings_workload, "What the card can do: copying, logic, arithmetic, launches"},
+    {"textbook", textbook_workload, "Automata with a thread a cell and a launch a generation"},
     {"matmul", matmul_workload, "SGEMM, against cuBLAS and the textbook kernel"},
     {"ssd", ssd_workload, "The steady state of a Boolean network, against the textbook chain"},
     {"soma", soma_workload, "SOMA, against the variants A, B and C of its paper"},
