@@ -67,8 +67,14 @@ Automaton from_rule_string(const RuleString& rule) {
       excerpt(rule.text));
 }
 
-Translation translation_of(const Automaton& automaton, const patterns::Topology& topology, bool on_plane) {
-  return {automaton.rule, program_text(automaton, topology, on_plane), automaton.states, automaton.range};
+Translation translation_of(const Automaton& automaton, std::string_view rule, const Options& options) {
+  const patterns::Topology topology = patterns::topology_of(rule, options.place);
+  if (!topology.unsupported.empty())
+    throw input_error(options.place,
+                      "the rule {} runs on {}, which is not supported; a torus (:T) and a plane (:P) are",
+                      excerpt(rule), topology.unsupported);
+  return {automaton.rule, program_text(automaton, topology, options.on_plane), automaton.states,
+          automaton.range};
 }
 
 }  // namespace
@@ -76,25 +82,20 @@ Translation translation_of(const Automaton& automaton, const patterns::Topology&
 Translation translate_rule(std::string_view rule, const Options& options) {
   if (rule.size() > max_rule_string)
     throw input_error(options.place, "the rule is longer than the limit of {} characters", max_rule_string);
-  const patterns::Topology topology = patterns::topology_of(rule, options.place);
-  if (!topology.unsupported.empty())
-    throw input_error(options.place,
-                      "the rule {} runs on {}, which is not supported; a torus (:T) and a plane (:P) are",
-                      excerpt(rule), topology.unsupported);
   const std::string_view bare = patterns::without_topology(rule);
   // As in Golly, a grid alone means Life.
   const RuleString string{bare.empty() ? "B3/S23" : bare, options.place};
   std::optional<Automaton> automaton = from_folders(string.text, options.folders);
   if (!automaton) automaton = built_in(string);
   if (!automaton) automaton = from_folders(string.text, folders_of_golly());
-  return translation_of(automaton ? *automaton : from_rule_string(string), topology, options.on_plane);
+  return translation_of(automaton ? *automaton : from_rule_string(string), rule, options);
 }
 
-Translation translate_rule_file(std::string_view text, const Options& options) {
+Translation translate_rule_file(std::string_view text, const Options& options, std::string_view rule) {
   const std::optional<Automaton> automaton = read_rule_file(text, options.place);
   if (!automaton)
     throw input_error(options.place, "the rule file has no @TABLE or @TREE, so it defines no rule");
-  return translation_of(*automaton, {}, options.on_plane);
+  return translation_of(*automaton, rule, options);
 }
 
 }  // namespace gcac::notation

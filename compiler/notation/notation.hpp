@@ -27,7 +27,7 @@ Translation translate_rule(std::string_view rule, const Options& options);
 
 // Whether the text is a rule file of Golly's, which shares the extension .rule with our programs.
 bool is_rule_file(std::string_view text);
-// `options.place` is the file's path.
-Translation translate_rule_file(std::string_view text, const Options& options);
+// `options.place` is the file's path. Of `rule`, only the grid is used.
+Translation translate_rule_file(std::string_view text, const Options& options, std::string_view rule = {});
 
 }  // namespace gcac::notation

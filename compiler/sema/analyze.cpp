@@ -13,6 +13,15 @@
 namespace gcac::sema {
 namespace {
 
+// From a line `// golly: B3/S23` of the opening comment, without any grid after the rule.
+std::string golly_rule_in(const std::string& summary) {
+  const std::string text = "\n" + summary;
+  constexpr std::string_view label = "\ngolly:";
+  const std::size_t at = text.find(label);
+  const std::size_t start = at == text.npos ? at : text.find_first_not_of(" \t", at + label.size());
+  return start == text.npos ? "" : text.substr(start, text.find_first_of(": \t\r\n", start) - start);
+}
+
 using Kind = Declaration::Kind;
 
 const DataType color_type = {{Scalar::Kind::Unsigned, 24}};
@@ -240,6 +249,7 @@ class Analysis {
     program().name = file_.program ? file_.program->text : "function";
     program().file = compilation_.source.name;
     program().summary = file_.summary;
+    program().golly_rule = golly_rule_in(file_.summary);
     program().identity = identity();
     drop_unused_variables(compilation_.unit, kept);
     ir::verify(compilation_.unit);

@@ -90,6 +90,16 @@ void set_rule(Pattern& pattern, std::string_view rule, const Lines& lines) {
   pattern.rule_place = lines.place();
 }
 
+void replace_rule(Pattern& pattern, std::string_view rule, const std::string& place) {
+  if (rule.find(':') == rule.npos) {
+    pattern.rule.replace(0, pattern.rule.find(':'), rule);
+    return;
+  }
+  if (topology_of(rule, place).size != pattern.topology().size) pattern.origin.reset();
+  pattern.rule = rule;
+  pattern.rule_place = place;
+}
+
 bool is_pattern_file(std::string_view path) {
   constexpr std::string_view extensions[] = {".rle", ".cells", ".lif", ".life", ".mc", ".mcl"};
   return std::ranges::count(extensions, extension_before_gzip(path)) > 0;

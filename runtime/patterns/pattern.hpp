@@ -51,6 +51,9 @@ struct Pattern {
   Topology topology() const { return topology_of(rule, rule_place); }
 };
 
+// The pattern keeps its own grid, unless `rule` names one.
+void replace_rule(Pattern& pattern, std::string_view rule, const std::string& place);
+
 // By the extension, which may be followed by .gz.
 bool is_pattern_file(std::string_view path);
 

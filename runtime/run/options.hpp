@@ -2,11 +2,16 @@
 
 // The run-time options, which `gcac run` and a standalone executable share.
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "runtime/cli/shared_options.hpp"
+
+namespace gcac::patterns {
+struct Pattern;
+}
 
 namespace gcac::run {
 
@@ -17,6 +22,7 @@ using Assignment = std::pair<std::string, std::string>;
 struct NamedFile {
   std::string name;
   std::string path;
+  std::shared_ptr<const patterns::Pattern> pattern;  // Of an input that is one, once it has been read.
 };
 
 struct Sweep {
@@ -37,6 +43,7 @@ struct PictureOptions {
   std::optional<Interval> range;
 };
 
+constexpr std::int64_t default_steps = 100;
 constexpr std::int64_t max_runs = 1'000'000;
 
 struct Options {
@@ -44,6 +51,7 @@ struct Options {
   std::vector<Assignment> parameters;  // Those of --size too. Of two for one name, the later holds.
   std::optional<std::int64_t> seed;
   std::vector<NamedFile> inputs;
+  std::int64_t rule_range = 1;  // How far a pattern can grow in a step.
   std::vector<NamedFile> outputs;
   std::int64_t every = 0;
   bool quiet = false;

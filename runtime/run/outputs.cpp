@@ -3,6 +3,7 @@
 #include "runtime/run/fields.hpp"
 #include "runtime/run/file_names.hpp"
 #include "runtime/run/painter.hpp"
+#include "runtime/run/pattern_files.hpp"
 #include "runtime/support/error.hpp"
 
 namespace gcac::run {
@@ -34,8 +35,9 @@ class OutputPlanner {
     const std::string extension = extension_of(output.path);
     if (extension == ".png" || extension == ".gif") return picture_saver(output);
     if (extension == ".vti" || io::can_create_array(output.path)) return array_saver(output);
+    if (can_save_pattern(output.path)) return pattern_saver(output);
     throw call_error("the extension of {} names no output format; these are written: {}", output.path,
-                     ".npy .csv .tsv .vti .png .gif");
+                     ".npy .csv .tsv .vti .rle .cells .png .gif");
   }
 
   void add_files(const std::string& path, Saver save) {
@@ -65,6 +67,13 @@ class OutputPlanner {
       save_field(simulation, field, *writer);
       writer->commit();
     };
+  }
+
+  Saver pattern_saver(const NamedFile& output) const {
+    const FieldId field = data_field(output);
+    check_pattern_output(program_, field, output.path);
+    return
+        [field](Simulation& simulation, const std::string& path) { save_pattern(simulation, field, path); };
   }
 
   Painter& add_painter(const NamedFile& output, bool animated) {

@@ -8,6 +8,7 @@
 #include <filesystem>
 
 #include "runtime/run/interrupt.hpp"
+#include "runtime/run/pattern_files.hpp"
 #include "runtime/run/report.hpp"
 #include "runtime/run/single_run.hpp"
 #include "runtime/run/sweep.hpp"
@@ -94,6 +95,7 @@ class Batch {
     Options own = runs_.options(run);
     std::error_code ignored;
     if (run > 0 && !std::filesystem::exists(own.resume, ignored)) own.resume.clear();
+    read_patterns(own);
     return own;
   }
 

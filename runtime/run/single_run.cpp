@@ -4,6 +4,7 @@
 #include <exception>
 
 #include "runtime/run/checkpoint.hpp"
+#include "runtime/run/edge_watch.hpp"
 #include "runtime/run/fields.hpp"
 #include "runtime/run/file_names.hpp"
 #include "runtime/run/interrupt.hpp"
@@ -14,8 +15,6 @@
 
 namespace gcac::run {
 namespace {
-
-constexpr std::int64_t default_steps = 100;
 
 // How many steps to ask for at once: enough that waiting for the engine costs nothing, and few enough that
 // the progress bar moves and Ctrl-C is felt.
@@ -62,6 +61,7 @@ SingleRun::SingleRun(const Program& program, const Options& options)
       every_(options.every),
       last_(start_.steps.value_or(program.can_stop() || options.watch ? never : default_steps)) {
   last_ = std::max(last_, start_.state.generation);
+  add_edge_watch(program, options, recorders_);
   if (options.watch) add_watch(program, start_.state, options, recorders_);
   if (!options.checkpoint.empty()) add_checkpoint(options);
   add_outputs(program, start_.state, options, last_, recorders_);

@@ -1,10 +1,12 @@
 #include "runtime/run/start.hpp"
 
+#include <algorithm>
 #include <map>
 
 #include "runtime/run/fields.hpp"
 #include "runtime/run/inputs.hpp"
 #include "runtime/run/parameters.hpp"
+#include "runtime/run/pattern_files.hpp"
 #include "runtime/support/error.hpp"
 
 namespace gcac::run {
@@ -24,12 +26,16 @@ void adopt_extents(const Program& program, const Grid& grid, const Coordinates& 
 Start start_afresh(const Program& program, const Options& options) {
   Settings settings = parse_settings(program, options.parameters);
   std::map<FieldId, std::shared_ptr<Input>> inputs;
-  for (const NamedFile& file : options.inputs) {
+  // Arrays come first: they need their own size, where a pattern fits any that is large enough.
+  std::vector<NamedFile> files = options.inputs;
+  std::ranges::stable_partition(files, [](const NamedFile& file) { return !file.pattern; });
+  for (const NamedFile& file : files) {
     const FieldId field = find_field(program, file.name);
     if (inputs.contains(field))
       throw call_error("two inputs fill field {}; name each one's field, as in --input FIELD={}",
                        full_name(program, field), file.path);
-    inputs[field] = open_input(program, field, file.path);
+    inputs[field] = file.pattern ? pattern_input(program, field, file.pattern, options)
+                                 : open_input(program, field, file.path);
     adopt_extents(program, program[program[field].grid], inputs[field]->wanted_extents(), settings);
   }
 

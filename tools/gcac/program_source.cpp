@@ -43,6 +43,30 @@ sema::Source file_or_shipped_rule(const std::string& name) {
                         : "`gcac list` shows those");
 }
 
+// The rule is that of `rule_file`, or else `rule`, or else the pattern's. The grid is that of `rule`, or else
+// the pattern's.
+ProgramSource translated(const std::string& rule, const std::optional<sema::Source>& rule_file,
+                         const std::string& input) {
+  notation::Options where{.place = rule_file ? rule_file->name : "--rule", .folders = {"."}};
+  std::shared_ptr<patterns::Pattern> pattern;
+  std::string whole_rule = rule;
+  if (patterns::is_pattern_file(input)) {
+    pattern = std::make_shared<patterns::Pattern>(patterns::read_pattern(input));
+    where.on_plane = true;
+    where.folders.insert(where.folders.begin(), std::filesystem::path(input).parent_path());
+    if (rule.empty() && !rule_file) where.place = pattern->rule_place;
+    if (!rule.empty()) patterns::replace_rule(*pattern, rule, where.place);
+    whole_rule = pattern->rule;
+  }
+  const notation::Translation translation =
+      rule_file ? notation::translate_rule_file(rule_file->text, where, whole_rule)
+                : notation::translate_rule(whole_rule, where);
+  if (pattern && pattern->highest_state >= translation.states)
+    throw input_error(input, "the pattern has state {}, and the rule {} has only 0 to {}",
+                      pattern->highest_state, translation.rule, translation.states - 1);
+  return {{formatted("<{}>", translation.rule), translation.text}, pattern, translation.range};
+}
+
 }  // namespace
 
 void add_override_options(Command& command, sema::Options& overrides) {
@@ -67,12 +91,14 @@ void add_compile_options(Command& command, CompileOptions& options) {
                  "general turns the specialised kernels off; the bits are the same");
 }
 
-sema::Source source_of(const CompileOptions& options) {
+ProgramSource program_source(const CompileOptions& options, const std::string& input) {
+  if (patterns::is_pattern_file(options.file)) return translated(options.rule, {}, options.file);
   if (options.file.empty() == options.rule.empty())
     throw call_error("give one program: a FILE, a shipped rule's name (see `gcac list`), or --rule");
-  if (options.file.empty())
-    return {"--rule", notation::translate_rule(options.rule, {.place = "--rule"}).text};
-  return file_or_shipped_rule(options.file);
+  if (options.file.empty()) return translated(options.rule, {}, input);
+  sema::Source source = file_or_shipped_rule(options.file);
+  return notation::is_rule_file(source.text) ? translated("", source, input)
+                                             : ProgramSource{std::move(source)};
 }
 
 }  // namespace gcac

@@ -4,6 +4,7 @@
 
 #include "compiler/sema/analyze.hpp"
 #include "runtime/cli/command.hpp"
+#include "runtime/patterns/pattern.hpp"
 
 namespace gcac {
 
@@ -19,7 +20,18 @@ void add_compile_options(Command& command, CompileOptions& options);
 // -D and --boundary alone.
 void add_override_options(Command& command, sema::Options& overrides);
 
-sema::Source source_of(const CompileOptions& options);
+struct ProgramSource {
+  sema::Source source;
+  // For a program that was translated from Golly's notation: its pattern, if any, and how far a cell sees.
+  std::shared_ptr<const patterns::Pattern> pattern;
+  int range = 1;
+};
+
+// `input` is the file that fills the first field, if any. A pattern there gives a translated rule its grid.
+ProgramSource program_source(const CompileOptions& options, const std::string& input = "");
+
+// The .rule text that is compiled, which for Golly's files and rules is their translation.
+inline sema::Source source_of(const CompileOptions& options) { return program_source(options).source; }
 
 inline ir::Unit unit_of(const CompileOptions& options) {
   return sema::analyze(source_of(options), options.overrides);

@@ -12,13 +12,28 @@ struct RunCall {
   bool checks = false;
 };
 
+// A pattern that is given as FILE is the first input.
+sema::Source take_source(RunCall& call) {
+  std::vector<run::NamedFile>& inputs = call.run.inputs;
+  if (patterns::is_pattern_file(call.compile.file))
+    inputs.insert(inputs.begin(), {.path = call.compile.file});
+  // In a sweep, braces in a name stand for another file in each run.
+  const bool has_input =
+      !inputs.empty() && !(call.run.is_sweep() && inputs[0].path.find('{') != std::string::npos);
+  ProgramSource program = program_source(call.compile, has_input ? inputs[0].path : "");
+  if (program.pattern) inputs[0].pattern = program.pattern;
+  call.run.rule_range = program.range;
+  return std::move(program.source);
+}
+
 void compile_and_run(RunCall& call) {
   std::string& backend = call.run.backend.backend;
   if (call.checks && backend != "auto" && backend != "interp")
     throw call_error("--check runs in the interpreter, so it cannot go with --backend {}", backend);
   if (call.checks) backend = "interp";
   const Stopwatch watch;
-  run::Runnable runnable = make_runnable(unit_of(call.compile), call.compile, call.run.backend, call.checks);
+  run::Runnable runnable = make_runnable(sema::analyze(take_source(call), call.compile.overrides),
+                                         call.compile, call.run.backend, call.checks);
   runnable.compile_seconds = watch.seconds();
   run::execute(runnable, call.run);
 }
