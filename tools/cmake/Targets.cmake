@@ -5,6 +5,8 @@ target_include_directories(gcac_options INTERFACE ${PROJECT_SOURCE_DIR})
 # Contraction is off because the host must compute the same bits as the generated code.
 target_compile_options(gcac_options INTERFACE
   -Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-contract=off $<$<BOOL:${GCAC_WERROR}>:-Werror>)
+# At -O3, GCC 12 sees overlaps inside std::string that cannot happen (its bug 105651).
+target_compile_options(gcac_options INTERFACE $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
 # Programs need only the C library, so that they can be copied to another machine.
 target_link_options(gcac_options INTERFACE -static-libstdc++ -static-libgcc)
 
