@@ -215,13 +215,17 @@ Automaton map_rule(const RuleString& rule) {
     if (!rest.empty() && rest[0] != '/') break;
     const int states =
         rest.empty() ? 2 : rule.number(rest.substr(1), "the number of states", 2, patterns::max_states);
-    Automaton automaton{.rule = formatted("MAP{}{}", digits, states == 2 ? "" : formatted("/{}", states)),
+    Automaton automaton{.rule = formatted("MAP{}{}", digits, rest.empty() ? "" : formatted("/{}", states)),
                         .family = "non-isotropic",
                         .program = "non_isotropic",
                         .states = states};
     std::vector<std::int32_t> lives(bits);
     for (std::size_t i = 0; i < bits; ++i) lives[i] = base64.find(digits[i / 6]) >> (5 - i % 6) & 1;
-    step_by_table(automaton, surround->block, lives);
+    // Golly's two-state algorithms, unlike its Generations, read a hexagonal map from the bottom row up.
+    std::vector<Point> block = surround->block;
+    if (surround->suffix == "H" && rest.empty())
+      std::ranges::stable_sort(block, std::greater(), [](Point cell) { return cell[1]; });
+    step_by_table(automaton, block, lives);
     return automaton;
   }
   throw rule.fault("MAP must be followed by 86, 22 or 6 digits of base 64");

@@ -41,10 +41,14 @@ class EdgeWatch : public Recorder {
                   generation, size[0], size[1])
             .c_str(),
         stderr);
+    warned_ = true;
     return never;
   }
 
-  void finish(Simulation&) override {}
+  // A program that was not translated may see further than we assume.
+  void finish(Simulation& simulation) override {
+    if (!warned_) look(simulation);
+  }
 
  private:
   // Empty space is whatever the corner holds, because under a B0 rule it does not stay 0.
@@ -81,6 +85,7 @@ class EdgeWatch : public Recorder {
   std::int64_t range_;
   std::int64_t zone_;
   bool announces_;
+  bool warned_ = false;
 };
 
 }  // namespace

@@ -1,0 +1,250 @@
+// `gcac run` against Golly's own command-line program, cell for cell.
+
+#include <random>
+
+#include "runtime/patterns/placement.hpp"
+#include "runtime/support/files.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/scratch.hpp"
+
+using namespace gcac;
+using testing::contains;
+
+namespace {
+
+const std::string golly_folder = "/usr/share/golly/";
+
+// The live cells, from the corner of the box around them: bgolly does not save a pattern's position.
+std::string shape_of(const std::string& path) {
+  patterns::Pattern pattern = patterns::read_pattern(path);
+  pattern.origin.reset();
+  std::string shape;
+  if (pattern.live.empty()) return shape;
+  const std::int64_t width = pattern.live.length(0);
+  pattern.frame = pattern.live;
+  patterns::visit_rows(pattern, {width, pattern.live.length(1)},
+                       [&](std::int64_t, std::span<const std::uint8_t> cells) {
+                         for (std::size_t i = 0; i < cells.size(); ++i)
+                           shape += formatted("{}{}", cells[i], (i + 1) % width ? ' ' : '\n');
+                       });
+  return shape;
+}
+
+class Race {
+ public:
+  int below(int limit) { return int(random_() % limit); }
+
+  std::string some_of(std::string_view letters) {
+    std::string chosen;
+    for (const char letter : letters)
+      if (below(5) < 2) chosen += letter;
+    return chosen;
+  }
+
+  std::string shapes() {
+    constexpr std::string_view letters[] = {"ce", "aceikn", "aceijknqry", "aceijknqrtwyz"};
+    std::string text;
+    for (int count = 1; count <= 7; ++count)
+      if (const std::string chosen = some_of(letters[std::min(count, 8 - count) - 1]); !chosen.empty())
+        text += formatted("{}{}{}", count, below(2) ? "-" : "", chosen);
+    return text;
+  }
+
+  std::string grid() { return formatted(":{}{},{}", "TP"[below(2)], 24 + below(9), 20 + below(9)); }
+
+  // A soup of 20 by 18 cells, off the centre.
+  std::string soup(const std::string& rule, int states) {
+    std::string text = formatted("#CXRLE Pos=-12,-9\nx = 20, y = 18, rule = {}\n", rule);
+    for (int cell = 1; cell <= 20 * 18; ++cell)
+      text += formatted("{}{}", below(2) ? '.' : char('A' + (below(2) ? 0 : below(std::min(states - 1, 24)))),
+                        cell % 20 ? "" : "$\n");
+    return scratch.write("start.rle", text + "!\n");
+  }
+
+  std::string bgolly(const std::string& algorithm, const std::string& pattern, int steps,
+                     const std::string& result = "golly.rle") {
+    const auto outcome =
+        testing::execute({"bgolly", "-a", algorithm, "-s", scratch.path(""), "-q", "-q", "-i", "1", "-m",
+                          std::to_string(steps), "-o", scratch.path(result), pattern});
+    INFO(outcome.out << outcome.err);
+    REQUIRE(outcome.status == 0);
+    return scratch.path(result);
+  }
+
+  std::string ours(std::vector<std::string> arguments, int steps) {
+    arguments.insert(arguments.begin(), "run");
+    arguments.insert(arguments.end(), {"--backend", "interp", "--steps", std::to_string(steps), "--output",
+                                       scratch.path("ours.rle")});
+    last = testing::gcac(arguments);
+    INFO(last.err);
+    REQUIRE(last.status == 0);
+    return scratch.path("ours.rle");
+  }
+
+  // Then bgolly goes on from what we saved, which shows that the rule, grid and position were saved too.
+  void check(const std::string& algorithm, const std::string& start, int steps,
+             std::vector<std::string> arguments = {}) {
+    arguments.push_back(start);
+    const std::string saved = ours(arguments, steps);
+    CHECK(shape_of(saved) == shape_of(bgolly(algorithm, start, steps)));
+    CHECK(shape_of(bgolly(algorithm, saved, 2, "resumed.rle")) ==
+          shape_of(bgolly(algorithm, start, steps + 2)));
+  }
+
+  void check_rule(const std::string& algorithm, const std::string& rule, int states = 2, int steps = 4) {
+    INFO(rule);
+    check(algorithm, soup(rule, states), steps);
+  }
+
+  testing::Scratch scratch;
+  testing::Outcome last;
+
+ private:
+  std::mt19937 random_{2024};
+};
+
+std::string random_table(Race& race, std::string_view neighborhood, int cells, std::string_view symmetry) {
+  std::string text = formatted(
+      "@RULE Random\n@TABLE\nn_states:3\nneighborhood:{}\nsymmetries:{}\n"
+      "var p={{2,1}}\nvar q={{0,p}}\n",
+      neighborhood, symmetry);
+  // Golly expands `permute` to every order of distinct sets, so the sets are few.
+  for (int cell = 0; cell < cells; ++cell)
+    text += formatted("var any{0}={{0,1,2}}\nvar low{0}={{0,1}}\n", cell);
+  for (int line = 0; line < 12; ++line) {
+    std::vector<std::string> entries;
+    for (int cell = 0; cell < cells; ++cell) {
+      const std::string choices[] = {
+          "0", "1", "2", "p", "q", formatted("low{}", cell), formatted("any{}", cell)};
+      entries.push_back(choices[std::min(race.below(cells + 4), 6)]);
+    }
+    entries[race.below(cells)] = "p";  // So that empty space stays empty.
+    text += formatted("{},{}\n", joined(entries, ","), line % 2 ? "p" : std::to_string(race.below(3)));
+  }
+  return text;
+}
+
+}  // namespace
+
+TEST_CASE_METHOD(Race, "Life-like and Generations rules agree with bgolly") {
+  for (const auto& [suffix, counts] : {std::pair("", "12345678"), {"V", "1234"}, {"H", "123456"}}) {
+    for (int round = 0; round < 3; ++round) {
+      const std::string births = some_of(counts);
+      const std::string survivals = some_of("0") + some_of(counts);
+      const int states = 3 + below(round == 0 ? 254 : 4);
+      check_rule("QuickLife", formatted("B{}/S{}{}{}", births, survivals, suffix, grid()));
+      check_rule("Generations", formatted("{}/{}/{}{}{}", survivals, births, states, suffix, grid()), states);
+    }
+  }
+}
+
+TEST_CASE_METHOD(Race, "B0 rules agree with bgolly at even generations") {
+  for (int round = 0; round < 3; ++round)
+    check_rule("QuickLife", formatted("B0{}/S{}:T25,22", some_of("12345678"), some_of("01234567")));
+}
+
+TEST_CASE_METHOD(Race, "isotropic rules and maps agree with bgolly") {
+  for (int round = 0; round < 8; ++round)
+    check_rule("QuickLife", formatted("B{}/S{}{}", shapes(), shapes(), grid()));
+  for (int round = 0; round < 2; ++round)
+    check_rule("Generations", formatted("{}/{}/4{}", shapes(), shapes(), grid()), 4);
+  for (const int length : {86, 22, 6}) {
+    std::string rule = "MAPR";
+    for (int digit = 1; digit < length; ++digit) rule += "AQgw+/9kZ3"[below(digit + 1 < length ? 10 : 4)];
+    check_rule("QuickLife", rule + grid());
+    check_rule("Generations", rule + "/3" + grid(), 3);
+  }
+}
+
+TEST_CASE_METHOD(Race, "Larger than Life agrees with bgolly") {
+  for (int round = 0; round < 9; ++round) {
+    const int range = 2 + below(3);
+    const int typical = (round % 3 == 1 ? 1 : 2) * range * range * 2 / 3;
+    const int states = round < 6 ? 0 : 4;
+    check_rule(
+        "Larger than Life",
+        formatted("R{},C{},M{},S{}..{},B{}..{},N{}{}", range, states, below(2), typical - below(3),
+                  typical + below(8), typical - below(2), typical + below(4), "MNC"[round % 3], grid()),
+        std::max(states, 2), 2);
+  }
+}
+
+TEST_CASE_METHOD(Race, "Wolfram's rules agree with bgolly") {
+  for (int round = 0; round < 4; ++round)
+    check_rule("QuickLife", formatted("W{}{}", 2 * below(128), grid()), 2, 2);
+}
+
+TEST_CASE_METHOD(Race, "rule tables of every symmetry agree with bgolly") {
+  const auto check_table = [&](std::string_view neighborhood, int cells,
+                               const std::vector<std::string>& symmetries) {
+    for (const std::string& symmetry : symmetries) {
+      const std::string table = random_table(*this, neighborhood, cells, symmetry);
+      INFO(table);
+      scratch.write("Random.rule", table);
+      check_rule("RuleLoader", "Random" + grid(), 3, 2);
+    }
+  };
+  check_table("vonNeumann", 5, {"none", "rotate4", "rotate4reflect", "reflect_horizontal", "permute"});
+  check_table(
+      "Moore", 9,
+      {"none", "rotate4", "rotate8", "rotate4reflect", "rotate8reflect", "reflect_horizontal", "permute"});
+  check_table("hexagonal", 7, {"none", "rotate2", "rotate3", "rotate6", "rotate6reflect", "permute"});
+  check_table("oneDimensional", 3, {"none", "reflect", "permute"});
+}
+
+TEST_CASE_METHOD(Race, "Golly's own rule files agree with bgolly") {
+  for (const auto& [name, states] :
+       {std::pair("LifeHistory", 7), {"Langtons-Ant", 10}, {"LifeOnTheEdge", 4}}) {
+    scratch.write(formatted("{}.rule", name),
+                  read_text(formatted("{}Rules/{}.rule", golly_folder, name), 1 << 20));
+    check_rule("RuleLoader", name + grid(), states);
+  }
+}
+
+TEST_CASE_METHOD(Race, "Langton's loop makes a copy of itself") {
+  const std::string loop = golly_folder + "Patterns/Loops/Langtons-Loops.rle";
+  ours({golly_folder + "Rules/Langtons-Loops.rule", "--input", loop, "--size", "44x20", "--every", "151"},
+       151);
+  CHECK(last.out == "generation,population\n0,86\n151,171\n");
+}
+
+TEST_CASE_METHOD(Race, "the shipped programs save RLE that Golly goes on with") {
+  check("QuickLife", soup("B3/S23:T25,22", 2), 5, {"life", "--input"});
+  const std::string wires = soup("WireWorld:T25,22", 4);
+  const std::vector<std::string> programs[] = {{"wireworld", "--boundary", "wrap", "--input", wires},
+                                               {wires}};
+  std::vector<std::string> saved;
+  for (const auto& program : programs)
+    saved.push_back(scratch.write(formatted("{}.rle", saved.size()), read_text(ours(program, 5), 1 << 20)));
+  scratch.write("WireWorld.rule", read_text(golly_folder + "Rules/WireWorld.rule", 1 << 20));
+  for (const std::string& path : saved)
+    CHECK(shape_of(bgolly("RuleLoader", path, 2, "resumed.rle")) == shape_of(bgolly("RuleLoader", wires, 7)));
+}
+
+TEST_CASE_METHOD(Race, "a macrocell file lies where Golly has it") {
+  check("HashLife", bgolly("HashLife", soup("B3/S23:P27,23", 2), 0, "start.mc.gz"), 6);
+  check("Generations", bgolly("Generations", soup("345/2/4:P26,24", 4), 0, "start.mc"), 6);
+}
+
+TEST_CASE_METHOD(Race, "a pattern with no grid gets room, and a warning when that runs out") {
+  const std::string glider = scratch.write("glider.rle", "bo$2bo$3o!");
+  CHECK(shape_of(ours({glider}, 8)) == shape_of(glider));
+  CHECK(contains(last.err, "--size"));
+  CHECK_FALSE(contains(last.err, "warning"));
+  // A program of our own may move faster than the cell a step that its pattern is given.
+  const std::string fast =
+      scratch.write("fast.rule",
+                    "program fast; parameter width = 1; parameter height = 1;\n"
+                    "grid g[width, height] of v: u16; end step do foreach g do v <= self[-3, 0].v; end end");
+  ours({fast, "--input", glider}, 4);
+  CHECK(contains(last.err, "warning: by generation 4 the pattern has reached the edge of its grid of 27x27"));
+}
+
+TEST_CASE_METHOD(Race, "--rule takes the place of a pattern's rule, and its states must exist") {
+  const std::string start = soup("B3/S23:T25,22", 2);
+  ours({start, "--rule", "23/36"}, 1);
+  CHECK(contains(scratch.read("ours.rle"), "rule = B36/S23:T25,22"));
+  const auto outcome = testing::gcac({"run", scratch.write("late.rle", "x = 1, y = 1, rule = /2/3\nC!")});
+  CHECK(outcome.status == 1);
+  CHECK(contains(outcome.err, "state 3"));
+}
