@@ -33,7 +33,7 @@
   X(IndexCount, "index-count", "{} takes {}, but is given {}") \
   X(EmptyArray, "empty-array", "an array needs at least one element, but this one has {}") \
   /* Where things may stand */ \
-  X(NotConstant, "not-constant", "{} is not known at compile time, and this must be; use literals and constants") \
+  X(NotConstant, "not-constant", "{} cannot be used where a constant is needed; use literals and constants") \
   X(NotAvailable, "not-available", "{} cannot be used in {}{}") \
   X(MisplacedStatement, "misplaced-statement", "'{}' belongs in {}") \
   X(MissingReturn, "missing-return", "'{}' can reach its end without a value; add a 'return'") \

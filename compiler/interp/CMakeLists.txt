@@ -1,1 +1,1 @@
-gcac_library(interp gcac_ir)
+gcac_library(interp gcac_ir gcac_jit)

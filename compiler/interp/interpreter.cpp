@@ -8,6 +8,7 @@
 #include <map>
 #include <set>
 
+#include "compiler/interp/imported_functions.hpp"
 #include "runtime/cpu/memory.hpp"
 #include "runtime/support/error.hpp"
 
@@ -54,7 +55,7 @@ double pairwise_sum(std::vector<double>& terms) {
 class Interpreter final : public Engine, private Environment {
  public:
   Interpreter(const ir::Unit& unit, const State& state, bool checks)
-      : unit_(unit), program_(unit.program), checks_(checks), cells_(program_.fields.size()) {
+      : unit_(unit), program_(unit.program), checks_(checks), imports_(unit), cells_(program_.fields.size()) {
     for (const ir::Rule& rule : unit.rules) {
       machines_.emplace_back(program_, rule.body);
       machines_.back().checks = checks;
@@ -210,6 +211,7 @@ class Interpreter final : public Engine, private Environment {
   }
 
   Bits perform(const Instruction& instruction, std::span<const Bits> operands) override {
+    if (instruction.op == Op::Call) return imports_.call(instruction.target, operands);
     const FieldId id = instruction.field();
     const Field& field = program_[id];
     const std::int64_t element = operands[0];
@@ -233,6 +235,7 @@ class Interpreter final : public Engine, private Environment {
   const ir::Unit& unit_;
   const Program& program_;
   bool checks_;
+  ImportedFunctions imports_;
   std::vector<Machine> machines_;
   std::vector<Cells> cells_;
   std::set<std::pair<std::int32_t, Op>> noticed_;

@@ -155,9 +155,12 @@ Signature check_function(const Context& at, const Declaration& function) {
 Operand lower_call(const Context& at, const Expression& call) {
   const std::string& name = call.name.text;
   if (Global* function = find_in(at.compilation->functions, name)) return call_function(at, call, *function);
-  if (auto* overloads = find_in(at.compilation->imports, name)) return call_import(at, call, *overloads);
-  if (const std::optional<Scalar> type = find_type(at, name)) return lower_cast(at, call, *type);
   const Builtin* builtin = find_builtin(name);
+  // A header's own template, such as `clamp`, hides nothing.
+  if (auto* imported = find_in(at.compilation->imports, name);
+      imported && !(builtin && imported->overloads.empty()))
+    return call_import(at, call, *imported);
+  if (const std::optional<Scalar> type = find_type(at, name)) return lower_cast(at, call, *type);
   if (!builtin) unknown_function(at, call.name);
   if (builtin->need) at.need(*builtin->need, call.span, "'" + name + "'");
   if (builtin->arguments >= 0) expect_arguments(at, call, builtin->arguments);

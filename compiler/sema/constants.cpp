@@ -51,17 +51,25 @@ class Constancy {
     if (Global* function = find_in(at_.compilation->functions, call.name.text))
       return std::get<Signature>(resolve(at_, *function, call.name.span).meaning).needs.empty() &&
              holds_for_operands(call);
-    if (at_.compilation->imports.contains(call.name.text)) return false;
+    const ImportedName* imported = find_in(at_.compilation->imports, call.name.text);
+    if (imported && !imported->overloads.empty()) return false;
     if (find_type(at_, call.name.text)) return holds_for_operands(call);
     const Builtin* builtin = find_builtin(call.name.text);
     return builtin && !builtin->need && (builtin->name == "size" || holds_for_operands(call));
   }
 
+  // Of a domain that is constant.
+  bool is_neighborhood(const Expression& domain) const {
+    const std::string& name = domain.name.text;
+    if (domain.kind == Expression::Kind::Call) return !at_.compilation->functions.contains(name);
+    if (domain.kind != Expression::Kind::Name || std::ranges::count(bound_, name) > 0) return false;
+    const Global* global = find_in(at_.compilation->values, name);
+    return !global || global->declaration->kind == Declaration::Kind::Neighborhood;
+  }
+
   bool holds_for_loop(const Expression& loop) {
-    if (!holds(loop[1])) return false;
-    // In a rule, the variable of anything but a range may be a cell.
-    const bool is_range = loop[1].kind == Expression::Kind::Binary;
-    if (at_.has_self() && !is_range) return false;
+    // In a rule, what ranges over a neighborhood is a cell.
+    if (!holds(loop[1]) || (at_.has_self() && is_neighborhood(loop[1]))) return false;
     bound_.push_back(loop[0].name.text);
     const bool result = holds(loop[2]);
     bound_.pop_back();

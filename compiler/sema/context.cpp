@@ -43,7 +43,7 @@ bool Context::attempt(const std::function<void()>& work) const {
 
 std::string_view Context::place_name() const {
   switch (place) {
-    case Place::Setup: return "what is computed before the run";
+    case Place::Setup: return "a value that is computed before the run";
     case Place::Function: return "a function";
     case Place::Control: return "control code";
     case Place::Observation: return "an observation";

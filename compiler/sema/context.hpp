@@ -66,6 +66,11 @@ struct ImportedOverload {
   std::int32_t number = -1;  // In Unit::imports, once it is called.
 };
 
+struct ImportedName {
+  std::vector<ImportedOverload> overloads;
+  std::string why_unusable;  // Where there are none.
+};
+
 struct Compilation {
   const Source& source;
   const Options& options;
@@ -76,7 +81,7 @@ struct Compilation {
   ByName<Global> functions;
   ByName<Enumeration> enumerations;
   ByName<std::vector<const Enumeration*>> states;
-  std::map<std::string, std::vector<ImportedOverload>> imports;
+  std::map<std::string, ImportedName> imports;
   std::vector<std::string> imported_texts;
   bool imports_failed = false;
   std::deque<ByName<FieldId>> fields;  // By grid.

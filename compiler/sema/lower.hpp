@@ -161,7 +161,7 @@ FieldId add_field(const Context& at, GridId grid, const syntax::Name& name, cons
 // imports.cpp
 
 void import_header(const Context& at, const Declaration& import);
-Operand call_import(const Context& at, const Expression& call, std::vector<ImportedOverload>& overloads);
+Operand call_import(const Context& at, const Expression& call, ImportedName& imported);
 
 // compact.cpp
 

@@ -71,9 +71,14 @@ class Recovery {
     return !text(at).empty() && (std::isalpha(static_cast<unsigned char>(text(at)[0])) || text(at)[0] == '_');
   }
 
+  // Whether it begins a line, no further in than the declaration does.
+  bool is_outdented(std::size_t at) const {
+    return begins_line(at) && indentation(at) <= indentation(obstacle_.declaration);
+  }
+
   // No statement begins with two words, but for `f min= e`.
   bool begins_declaration(std::size_t at) const {
-    if (!is_among(text(at), declaration_words) || !begins_line(at)) return false;
+    if (!is_among(text(at), declaration_words) || !is_outdented(at)) return false;
     return is_word(at + 1) || text(at + 1).starts_with('"') || text(at) == "require";
   }
 
@@ -108,6 +113,8 @@ class Recovery {
   std::string misspelt_keyword() const {
     if (!expects("+=") || obstacle_.at != obstacle_.item + 1) return "";
     if (text(obstacle_.item) == "const") return "; inside a block, write 'let'";
+    if (is_among(text(obstacle_.item), declaration_words) && is_word(obstacle_.at))
+      return "; a declaration cannot stand inside a block, so an 'end' may be missing";
     return is_word(obstacle_.at) ? diagnostics::suggestion(text(obstacle_.item), statement_words) : "";
   }
 
@@ -148,13 +155,18 @@ class Recovery {
   }
 
   std::ptrdiff_t indentation(std::size_t at) const {
+    if (at == 0 || !begins_line(at)) return 0;
     const std::string_view gap(text(at - 1).data(), text(at).data());
     return std::ptrdiff_t(gap.size() - gap.rfind('\n') - 1);
   }
 
   Resumption skip_declaration() const {
     std::size_t at = std::max(obstacle_.at, obstacle_.declaration + 1);
-    while (!text(at).empty() && !begins_declaration(at)) ++at;
+    const auto is_misspelt = [&] {
+      return is_outdented(at) && is_word(at + 1) && !is_among(text(at), reserved_words) &&
+             !diagnostics::suggestion(text(at), declaration_words).empty();
+    };
+    while (!text(at).empty() && !begins_declaration(at) && !is_misspelt()) ++at;
     return {std::min(at, words_.size() - 1), true};
   }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "runtime/support/error.hpp"
+#include "runtime/support/process.hpp"
 
 namespace gcac::testing {
 
@@ -26,11 +27,7 @@ class Scratch {
   std::string folder_;
 };
 
-struct Outcome {
-  int status = 0;
-  std::string out;
-  std::string err;
-};
+using Outcome = Finished;
 
 // Runs a program, with no shell.
 Outcome execute(const std::vector<std::string>& command);

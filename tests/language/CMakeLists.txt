@@ -1,0 +1,6 @@
+gcac_test(language GPU gcac_jit gcac_sema)
+add_dependencies(test_language gcac)
+if(TARGET gcac-import)
+  add_dependencies(test_language gcac-import)
+  target_compile_definitions(test_language PRIVATE GCAC_HAS_IMPORT)
+endif()
