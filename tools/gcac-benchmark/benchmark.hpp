@@ -43,6 +43,7 @@ class Bench {
 void verify(bool right, std::string_view what);
 void report(const Row& row);
 
+void aig_workload(Bench& bench);
 void ceilings_workload(Bench& bench);
 void textbook_workload(Bench& bench);
 void matmul_workload(Bench& bench);

@@ -19,6 +19,7 @@ constexpr Workload workloads[] = {
     {"textbook", textbook_workload, "Automata with a thread a cell and a launch a generation"},
     {"matmul", matmul_workload, "SGEMM, against cuBLAS and the textbook kernel"},
     {"ssd", ssd_workload, "The steady state of a Boolean network, against the textbook chain"},
+    {"aig", aig_workload, "Random simulation of a circuit, level by level and compiled"},
     {"soma", soma_workload, "SOMA, against the variants A, B and C of its paper"},
 };
 

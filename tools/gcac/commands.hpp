@@ -13,5 +13,6 @@ Command list_command();
 Command matmul_command();
 Command soma_command();
 Command ssd_command();
+Command aig_command();
 
 }  // namespace gcac

@@ -8,7 +8,7 @@ Command gcac_command() {
   command.footer = "Start with `gcac list` and `gcac run life`. Each command has its own --help.";
   command.subcommands = {
       run_command(),    check_command(), list_command(), doctor_command(),
-      matmul_command(), ssd_command(),   soma_command(),
+      matmul_command(), ssd_command(),   aig_command(),  soma_command(),
   };
   return command;
 }

@@ -1,0 +1,56 @@
+#pragma once
+
+// Many runs at once on random inputs, each in one bit of a word. Every way gives the same tally.
+
+#include <memory>
+#include <optional>
+
+#include "runtime/cuda/device.hpp"
+#include "runtime/kernels/aig/circuit.hpp"
+
+namespace gcac::aig {
+
+struct Trials {
+  std::int64_t patterns = 1;
+  std::int64_t cycles = 1;  // Below 2^31, and the product with `patterns` below 2^63.
+  std::int64_t seed = 0;
+};
+
+// A bad state, on a path that has kept the constraints up to and in that cycle.
+struct Failure {
+  std::int64_t cycle = 0;
+  std::int64_t pattern = 0;
+  bool operator==(const Failure&) const = default;
+};
+
+struct Tally {
+  std::vector<std::uint64_t> ones;  // For each of Circuit::results(), over all patterns and cycles.
+  std::optional<Failure> failure;   // In the earliest cycle, the lowest pattern.
+  bool operator==(const Tally&) const = default;
+};
+
+// Ready to start: all compiling and allocating is done.
+class Simulation {
+ public:
+  virtual ~Simulation() = default;
+  // Shows a progress bar, and returns when the device has finished. It may be called again.
+  virtual Tally run() = 0;
+};
+
+// These take any circuit, and are about twice as fast on one that is mapped to gates of three inputs.
+
+// Each of OpenMP's threads runs the whole circuit on its own patterns.
+std::unique_ptr<Simulation> prepare_on_cpu(const Circuit& circuit, const Trials& trials);
+
+// A block runs one cluster level by level. It suits few patterns and any size of circuit.
+std::unique_ptr<Simulation> prepare_by_levels(const cuda::Device& device, const Circuit& circuit,
+                                              const Trials& trials);
+
+// The circuit becomes straight code, in which a thread has 32 patterns in registers.
+std::unique_ptr<Simulation> prepare_compiled(const cuda::Device& device, const Circuit& circuit,
+                                             const Trials& trials);
+
+// Whether the second would finish first, compiling included.
+bool worth_compiling(const Trials& trials);
+
+}  // namespace gcac::aig
