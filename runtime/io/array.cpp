@@ -112,7 +112,9 @@ bool is_array_file(std::string_view path) {
 
 std::unique_ptr<ArrayReader> open_array(const std::string& path) {
   InputBytes bytes = InputBytes::of_file(path);
-  return format_of(path).reader(std::move(bytes), path);
+  std::unique_ptr<ArrayReader> reader = format_of(path).reader(std::move(bytes), path);
+  if (!reader->left_out().empty()) note(formatted("{}: skipped {}", path, reader->left_out()));
+  return reader;
 }
 
 std::unique_ptr<ArrayReader> parse_array(std::string bytes, const std::string& name) {

@@ -43,6 +43,8 @@ class ArrayReader {
   const Layout& layout() const { return layout_; }
   // An image's elements are grey levels from 0 to this. It is 0 for any other file.
   std::int64_t white() const { return white_; }
+  // What was taken for a heading or for labels, and so left out; else empty. open_array tells the user.
+  const std::string& left_out() const { return left_out_; }
 
   // The next elements, as `element`s. A real destination rounds. A value that is out of range, or a
   // fraction where a whole number is needed, is an input error.
@@ -67,6 +69,7 @@ class ArrayReader {
 
   Layout layout_;
   std::int64_t white_ = 0;
+  std::string left_out_;
 
  private:
   template <class From, class To>

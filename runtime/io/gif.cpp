@@ -34,6 +34,22 @@ std::optional<Indexed> indexed_exactly(const Picture& frame) {
   return result;
 }
 
+// giflib looks at five bits a channel, so its own colours are too dark: white would be 248.
+void use_mean_colors(const Picture& frame, Indexed& indexed) {
+  std::array<std::array<std::int64_t, 3>, 256> sums = {};
+  std::array<std::int64_t, 256> counts = {};
+  for (std::size_t at = 0; at < frame.pixels.size(); ++at) {
+    ++counts[indexed.pixels[at]];
+    for (int n = 0; n < 3; ++n) sums[indexed.pixels[at]][n] += channel(frame.pixels[at], n);
+  }
+  for (int index = 0; index < indexed.color_count; ++index) {
+    const auto mean = [&](int n) {
+      return GifByteType(sums[index][n] / std::max<std::int64_t>(counts[index], 1));
+    };
+    indexed.colors[index] = {mean(0), mean(1), mean(2)};
+  }
+}
+
 Indexed quantised(const Picture& frame) {
   std::array<std::vector<GifByteType>, 3> planes;
   for (int n = 0; n < 3; ++n)
@@ -45,6 +61,7 @@ Indexed quantised(const Picture& frame) {
   if (GifQuantizeBuffer(frame.width, frame.height, &result.color_count, planes[0].data(), planes[1].data(),
                         planes[2].data(), result.pixels.data(), result.colors.data()) != GIF_OK)
     throw std::bad_alloc();
+  use_mean_colors(frame, result);
   return result;
 }
 

@@ -34,6 +34,12 @@ std::optional<Number> number_in(std::string_view cell) {
 
 bool is_number(std::string_view cell) { return number_in(cell).has_value(); }
 
+// What spreadsheets, R and databases write where a number should be. It is not a heading.
+bool is_missing_value(std::string_view cell) {
+  const std::string word = lower_case(cell);
+  return word.empty() || word[0] == '#' || word == "na" || word == "n/a" || word == "null" || word == "none";
+}
+
 // "1,234" and "12,500" read differently in London and in Berlin; "0,125" and "1,5" do not.
 bool could_be_thousands(std::string_view cell) {
   cell.remove_prefix(cell.starts_with('-'));
@@ -41,17 +47,21 @@ bool could_be_thousands(std::string_view cell) {
   return mark >= 1 && mark <= 3 && cell[0] != '0' && cell.size() == mark + 4;
 }
 
-// The first that divides a line near the top into numbers. Commas come late, as they may be decimal marks.
+// The one that finds most numbers in some line near the top. Commas lose a tie, as they may be
+// decimal marks.
 char separator_of(std::string_view text) {
+  char best = ',';
+  std::ptrdiff_t most = 0;
   for (const char separator : {';', '\t', '|', ',', ' '}) {
     Records records(text.substr(0, 1 << 20), separator);
     for (int n = 0; n < 100 && records.next(); ++n) {
-      const Cells cells = records.cells();
-      const auto numbers = std::ranges::count_if(cells, is_number);
-      if (numbers >= 2 || (numbers == 1 && cells.size() > 1 && separator != ' ')) return separator;
+      const std::ptrdiff_t numbers = std::ranges::count_if(records.cells(), is_number);
+      // A title such as "Run 3 of 10" is no sign that blanks divide the table.
+      const bool is_prose = separator == ' ' && numbers + 1 < std::ssize(records.cells());
+      if (numbers > most && !is_prose) std::tie(best, most) = std::pair(separator, numbers);
     }
   }
-  return text.substr(0, 1 << 20).find(';') == text.npos ? ',' : ';';
+  return best;
 }
 
 class TableReader : public RowReader {
@@ -71,19 +81,25 @@ class TableReader : public RowReader {
 
   // Leaves `rows_` on the first row of numbers, and finds the column in which they start.
   void skip_headings() {
-    std::optional<std::size_t> heading_start;
+    std::vector<std::string_view> heading;
     while (true) {
       if (!rows_.next()) throw input_error(name(), "the table has no numbers");
       if (std::ranges::any_of(rows_.cells(), is_number) && !is_numbered_heading()) break;
-      heading_start = first_filled(rows_.cells());
+      if (std::ranges::all_of(rows_.cells(), is_missing_value))
+        check_cell(rows_, first_filled(rows_.cells()));
+      heading = rows_.cells();
     }
-    first_column_ = first_filled(rows_.cells());
-    const bool has_labels = !is_number(rows_.cells()[first_column_]);
+    margin_ = first_filled(rows_.cells());
+    const bool has_labels = !is_number(rows_.cells()[margin_]);
     // pandas and R leave the corner above the row numbers empty.
-    const bool has_index = heading_start == first_column_ + 1 && rows_.cells().size() > first_column_ + 1;
-    if (has_labels) label_column_ = first_column_;
-    margin_ = first_column_;
-    if (has_labels || has_index) ++first_column_;
+    const bool has_index = heading.size() == rows_.cells().size() && first_filled(heading) == margin_ + 1;
+    if (has_labels) label_column_ = margin_;
+    first_column_ = margin_ + (has_labels || has_index ? 1 : 0);
+
+    std::vector<std::string> skipped;
+    if (!heading.empty()) skipped.push_back(formatted("the heading above line {}", rows_.line()));
+    if (first_column_ > margin_) skipped.push_back(formatted("the labels in column {}", margin_ + 1));
+    left_out_ = joined(skipped, " and ");
   }
 
   // An empty corner, then 0, 1, 2... or 1, 2, 3..., over a row that fills the corner's column.
@@ -109,7 +125,9 @@ class TableReader : public RowReader {
       ++layout_.shape[0];
       bytes_.release_before(records.position());
     } while (records.next());
-    if (doubtful_comma_ && !certain_comma_ && separator_ != ';') throw Error(*doubtful_comma_);
+    // Spreadsheets divide by semicolons exactly where the comma marks decimals.
+    const bool has_semicolons = separator_ == ';' && rows_.cells().size() > 1;
+    if (doubtful_comma_ && !certain_comma_ && !has_semicolons) throw Error(*doubtful_comma_);
   }
 
   void check_row(const Records& records) {

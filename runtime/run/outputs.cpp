@@ -41,7 +41,7 @@ class OutputPlanner {
   }
 
   void add_files(const std::string& path, Saver save) {
-    recorders_.push_back(periodic(is_sequence(path) ? options_.every : 0,
+    recorders_.push_back(periodic(0, is_sequence(path) ? options_.every : 0,
                                   [path, save = std::move(save), last = last_](Simulation& simulation) {
                                     save(simulation, frame_path(path, simulation.state().generation, last));
                                   }));
@@ -87,10 +87,7 @@ class OutputPlanner {
       painter->resize({side, std::min(side, rows * pictures.zoom)});
     }
     if (painter->shrink() > 1 && !options_.quiet)
-      std::fputs(formatted("note: a pixel of {0} is the mean of {1} cells a side; see --picture-size\n",
-                           output.path, painter->shrink())
-                     .c_str(),
-                 stderr);
+      note(formatted("each pixel is the mean of {} cells a side; see --picture-size", painter->shrink()));
     return static_cast<Painter&>(*recorders_.emplace_back(std::move(painter)));
   }
 
@@ -116,7 +113,7 @@ class OutputPlanner {
       if (!*gif) gif->emplace(path, rate);
       (*gif)->add(painter.paint(simulation));
     };
-    recorders_.push_back(periodic(interval, add_frame, [gif] { (*gif)->commit(); }));
+    recorders_.push_back(periodic(0, interval, add_frame, [gif] { (*gif)->commit(); }));
   }
 
   const Program& program_;

@@ -16,16 +16,8 @@ VariableId find_parameter(const Program& program, const std::string& name) {
     if (program[id].name == name) return id;
     names.push_back(program[id].name);
   }
-  for (const Variable& variable : program.variables) {
-    if (variable.name != name) continue;
-    if (variable.kind == Variable::Kind::Parameter)
-      throw call_error("parameter '{}' is an array; only a scalar can be set", name);
-    if (variable.kind == Variable::Kind::Constant)
-      throw call_error("'{0}' is a constant, not a parameter; set it when compiling, with -D {0}=VALUE",
-                       name);
-  }
-  throw call_error("{} has no parameter '{}'; it has {}", program.name, name,
-                   names.empty() ? "none" : joined(names, ", "));
+  throw call_error("{} has no scalar parameter '{}'; it has {}. A constant is set with -D, not -p",
+                   program.name, name, names.empty() ? "none" : joined(names, ", "));
 }
 
 std::optional<State> default_state(const Program& program) {

@@ -66,6 +66,7 @@ class Batch {
             {"buffer_bytes", engine.buffer_bytes},
             {"compile_seconds", runnable_.compile_seconds + engine.compile_seconds},
             {"run_seconds", run_seconds_},
+            {"total_seconds", runnable_.compile_seconds + watch_.seconds()},
             {"cell_updates_per_second", rate()}};
   }
 
@@ -130,10 +131,9 @@ class Batch {
 
   double perform_run(std::int64_t run, Report& report) {
     const std::vector<std::string> values = runs_.values(run);
-    std::int64_t reported = 0;
-    const auto count_steps = [&](std::int64_t done) {
-      report.add_steps(done - std::exchange(reported, done));
-      return !failed_;
+    const auto count_steps = [&](std::int64_t steps) {
+      report.add_steps(steps);
+      if (failed_) throw Error(Status::Interrupted, "another run has failed");
     };
     const Listener listener = {[&](const std::vector<Row>& rows) { report.add_rows(run, values, rows); },
                                count_steps};
@@ -143,7 +143,6 @@ class Batch {
     };
     const Tally tally = only_run_ ? only_run_->perform(make_engine, listener)
                                   : SingleRun(program_, options_of(run)).perform(make_engine, listener);
-    count_steps(tally.steps);
     report.end_run(run);
 
     const std::scoped_lock lock(mutex_);
@@ -156,6 +155,7 @@ class Batch {
   const Runnable& runnable_;
   const Program& program_;
   const Options& options_;
+  Stopwatch watch_;
   RunList runs_;
   std::optional<SingleRun> only_run_;  // Kept from the rehearsal, so that its inputs are opened once.
   double planned_steps_ = 0;

@@ -69,10 +69,11 @@ SingleRun::SingleRun(const Program& program, const Options& options)
 
 void SingleRun::add_checkpoint(const Options& options) {
   require_writable(frame_path(options.checkpoint, start_.state.generation, last_));
-  recorders_.push_back(
-      periodic(options.checkpoint_every, [this, path = options.checkpoint](Simulation& simulation) {
-        save_checkpoint(frame_path(path, simulation.state().generation, last_), simulation, start_.steps);
-      }));
+  const auto save = [this, path = options.checkpoint](Simulation& simulation) {
+    save_checkpoint(frame_path(path, simulation.state().generation, last_), simulation, start_.steps);
+  };
+  // Not the first state: a forgotten --resume should not destroy the old checkpoint at once.
+  recorders_.push_back(periodic(start_.state.generation + 1, options.checkpoint_every, save));
 }
 
 std::int64_t SingleRun::cells() const {
@@ -115,9 +116,7 @@ double SingleRun::run_steps(Simulation& simulation, const Listener& listener) {
       if (due[n] == state.generation) due[n] = recorders_[n]->look(simulation);
       target = recorders_[n]->ends_run() ? state.generation : std::min(target, due[n]);
     }
-    if (target == state.generation || state.stopped || interrupted() ||
-        !listener.progress(state.generation - start_.state.generation))
-      return seconds;
+    if (target == state.generation || state.stopped || interrupted()) return seconds;
 
     simulation.engine().finish();
     const std::int64_t before = state.generation;
@@ -128,9 +127,9 @@ double SingleRun::run_steps(Simulation& simulation, const Listener& listener) {
     const double taken = watch.seconds();
     seconds += taken;
     slicer.learn(state.generation - before, taken);
-    if (rows.empty()) continue;
-    last_row_ = rows.back().generation;
+    if (!rows.empty()) last_row_ = rows.back().generation;
     listener.rows(rows);
+    listener.progress(state.generation - before);
   }
 }
 

@@ -18,8 +18,7 @@ struct Tally {
 // Where a run reports as it goes.
 struct Listener {
   std::function<void(const std::vector<Row>&)> rows;
-  // After each slice of steps. Returns whether to go on.
-  std::function<bool(std::int64_t steps_done)> progress;
+  std::function<void(std::int64_t more_steps)> progress;
 };
 
 // One run, from its options to its files. To construct it checks all that can be checked without an engine.

@@ -87,7 +87,7 @@ Options RunList::options(std::int64_t run) const {
   if (!options_.is_sweep()) return own;
   for (Assignment& assignment : assignments(run)) own.parameters.push_back(std::move(assignment));
   own.seed = seed(run);
-  own.quiet = true;
+
   for (NamedFile& input : own.inputs) input.path = path_for(run, input.path, false);
   for (NamedFile& output : own.outputs)
     output.path = path_for(run, output.path, own.every > 0 && extension_of(output.path) != ".gif");

@@ -9,6 +9,8 @@
 #include <cstring>
 #include <filesystem>
 #include <memory>
+#include <mutex>
+#include <set>
 #include <utility>
 
 #include "runtime/support/error.hpp"
@@ -127,6 +129,13 @@ void require_writable(const std::string& path) {
   // To open and close a pipe would end its reader's input.
   std::error_code ignored;
   if (!std::filesystem::is_fifo(path, ignored)) const OutputFile probe(path);
+}
+
+void note(const std::string& line) {
+  static std::mutex mutex;
+  static std::set<std::string> said;
+  const std::scoped_lock lock(mutex);
+  if (said.insert(line).second) std::fprintf(stderr, "note: %s\n", line.c_str());
 }
 
 void print(std::string_view text) {

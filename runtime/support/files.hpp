@@ -50,5 +50,7 @@ void require_writable(const std::string& path);
 
 // Writes to standard output. A closed pipe or a full disk is a machine error.
 void print(std::string_view text);
+// Writes "note: " and a line to standard error, unless this process has said the same already.
+void note(const std::string& line);
 
 }  // namespace gcac

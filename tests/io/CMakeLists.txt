@@ -1,0 +1,1 @@
+gcac_test(io gcac_io)

@@ -1,0 +1,2 @@
+gcac_test(run gcac_run gcac_sema)
+add_dependencies(test_run gcac)

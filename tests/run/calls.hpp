@@ -1,0 +1,44 @@
+#pragma once
+
+#include <filesystem>
+
+#include "runtime/run/file_names.hpp"
+#include "runtime/run/options.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/scratch.hpp"
+
+namespace gcac::testing {
+
+// Calls the real program. In a command line, words are divided by single spaces and @ is a scratch folder.
+class Calls : public Scratch {
+ public:
+  Outcome call(const std::string& line) const {
+    std::vector<std::string> words = run::split(line, ' ');
+    for (std::string& word : words) word = run::replaced(word, "@", path(""));
+    return gcac(words);
+  }
+
+  // The CSV of a run in the interpreter, which must succeed.
+  std::string csv(const std::string& arguments) const {
+    const Outcome outcome = call("run --backend interp " + arguments);
+    CAPTURE(arguments, outcome.err);
+    REQUIRE(outcome.status == 0);
+    return outcome.out;
+  }
+
+  // A refused run prints no CSV.
+  void check_refusal(const std::string& arguments, Status status, const std::string& cause) const {
+    const Outcome outcome = call("run --backend interp " + arguments);
+    CAPTURE(arguments, outcome.err, cause);
+    CHECK(outcome.status == int(status));
+    CHECK(contains(outcome.err, cause));
+    CHECK(outcome.out.empty());
+  }
+
+  bool has(std::string_view name) const { return std::filesystem::exists(path(name)); }
+  std::ptrdiff_t file_count() const {
+    return std::distance(std::filesystem::directory_iterator(path("")), {});
+  }
+};
+
+}  // namespace gcac::testing

@@ -1,0 +1,111 @@
+#include "runtime/io/npz.hpp"
+#include "tests/run/calls.hpp"
+
+using namespace gcac;
+using namespace gcac::testing;
+
+namespace {
+
+const std::string walk = "tests/run/walk.rule ";
+
+std::string last_line(const std::string& text) { return text.substr(text.rfind('\n', text.size() - 2) + 1); }
+
+}  // namespace
+
+TEST_CASE_METHOD(Calls, "A resumed run equals the unbroken one") {
+  write("on.csv", "1,0,1\n0,0,1\n");
+  const std::string start = GENERATE("--seed 9 -p width=7 -p rate=0.3 -p mood=wild", "-i board.on=@on.csv");
+  const std::string unbroken = csv(walk + start + " --steps 11 --checkpoint @whole.npz");
+  csv(walk + start + " --steps 5 --checkpoint @half.npz");
+  CHECK(csv(walk + "--steps 11 --resume @half.npz --checkpoint @resumed.npz") == unbroken);
+  CHECK(read("resumed.npz") == read("whole.npz"));
+  CHECK(csv(walk + start + " --steps 11 --resume @half.npz") == unbroken);
+}
+
+TEST_CASE_METHOD(Calls, "A checkpoint remembers the total of steps, and a stop") {
+  const std::string unbroken = csv(walk + "--steps 7 --checkpoint @{}.npz --checkpoint-every 3");
+  CHECK(file_count() == 3);
+  CHECK(csv(walk + "--resume @000003.npz") == unbroken);
+  const std::string stopped = csv(walk + "-p limit=4 --checkpoint @stopped.npz");
+  CHECK(csv(walk + "--resume @stopped.npz --steps 9") == stopped);
+}
+
+// The file was saved by --seed 42 -p width=6 -p mood=wild --steps 4. It must never be made anew.
+TEST_CASE_METHOD(Calls, "A checkpoint of version 1 opens") {
+  CHECK(last_line(csv(walk + "--resume tests/run/walk_version_1.npz --steps 10")) ==
+        "10,122,215.67038583755493,675\n");
+}
+
+TEST_CASE_METHOD(Calls, "NumPy opens a checkpoint, and one that NumPy saved again resumes") {
+  csv(walk + "--steps 2 --seed 8 --checkpoint @a.npz -o marks=@marks.npy");
+  const char* const script = R"(
+import numpy, os, sys
+os.chdir(sys.argv[1])
+saved = numpy.load("a.npz")
+marks = saved["field/board.marks"]
+print(saved["program"].item(), saved["generation"], saved["seed"], saved["parameter/rate"].dtype)
+print(marks.shape, marks.dtype, (marks == numpy.load("marks.npy")).all(), saved["field/line.on"].dtype)
+numpy.savez_compressed("b.npz", **saved))";
+  const Outcome outcome = execute({"/usr/bin/python3", "-c", script, path("")});
+  CAPTURE(outcome.err);
+  CHECK(outcome.out == "b'walk' 2 8 float32\n(3, 5, 2) int8 True uint16\n");
+  CHECK(csv(walk + "--steps 5 --resume @b.npz") == csv(walk + "--steps 5 --seed 8"));
+}
+
+TEST_CASE_METHOD(Calls, "A checkpoint that does not belong is refused with the reason") {
+  csv(walk + "--steps 5 --seed 3 --checkpoint @a.npz");
+  check_refusal("life --resume @a.npz", Status::BadInput, "of program \"walk\"");
+  check_refusal(walk + "--resume @a.npz --boundary fixed", Status::BadInput, "another version of walk");
+  check_refusal(walk + "--resume @a.npz -p rate=0.25", Status::BadCall, "saved with rate=0.5");
+  check_refusal(walk + "--resume @a.npz --seed 4", Status::BadCall, "--seed 3");
+  check_refusal(walk + "--resume @a.npz --steps 4", Status::BadCall, "at generation 5");
+
+  std::string bytes = read("a.npz");
+  write("short.npz", bytes.substr(0, bytes.size() - 100));
+  check_refusal(walk + "--resume @short.npz", Status::BadInput, "cut short");
+  bytes[bytes.find("NUMPY", bytes.find("field/board.heat")) + 130] ^= 1;
+  write("flipped.npz", bytes);
+  check_refusal(walk + "--resume @flipped.npz", Status::BadInput,
+                "(field/board.heat): error: the file is damaged");
+
+  io::NpzWriter future(path("future.npz"));
+  const std::int64_t version = 2;
+  future.begin("gcac_checkpoint", {io::Element::I64, {}});
+  future.write(std::as_bytes(std::span(&version, 1)));
+  future.commit();
+  check_refusal(walk + "--resume @future.npz", Status::BadInput, "has version 2");
+}
+
+TEST_CASE_METHOD(Calls, "A signal ends the run with a checkpoint that resumes") {
+  const std::string signal = GENERATE("INT", "TERM");
+  // The first row shows that the run has begun.
+  const char* const script = R"(mkfifo "$1/rows"
+    "$0" run tests/run/walk.rule --backend interp --every 1e12 --checkpoint "$1/a.npz" > "$1/rows" &
+    { read -r; read -r; kill "-$2" $!; cat; } < "$1/rows"
+    wait $!)";
+  const Outcome outcome = execute({"bash", "-c", script, built("gcac"), path(""), signal});
+  CHECK(outcome.status == 130);
+  CHECK(contains(outcome.err, "continue with --resume"));
+  io::NpzReader saved(io::InputBytes::of_file(path("a.npz")), "a.npz");
+  const std::string steps =
+      formatted("--steps {}", saved.open("generation")->read_all<std::int64_t>()[0] + 3);
+  CHECK(csv(walk + steps + " --resume @a.npz") == csv(walk + steps));
+}
+
+TEST_CASE_METHOD(Calls, "A write that fails half way leaves the previous checkpoint whole") {
+  csv(walk + "--steps 1 --checkpoint @a.npz");
+  const std::string before = read("a.npz");
+  const Outcome outcome =
+      execute({"bash", "-c", R"(ulimit -f 2; "$0" run $1 --backend interp --steps 2 --checkpoint "$2")",
+               built("gcac"), walk, path("a.npz")});
+  CHECK(outcome.status == 3);
+  CHECK(contains(outcome.err, "cannot write"));
+  CHECK(read("a.npz") == before);
+  CHECK(file_count() == 1);
+}
+
+TEST_CASE_METHOD(Calls, "A sweep resumes each run from its own checkpoint, or afresh if it has none") {
+  const std::string unbroken = csv(walk + "--runs 3 --steps 6");
+  csv(walk + "--runs 2 --steps 2 --checkpoint @{}.npz");
+  CHECK(csv(walk + "--runs 3 --steps 6 --resume @{}.npz") == unbroken);
+}
