@@ -61,7 +61,7 @@ bool write_entry(const std::string& path, const std::string& name, std::string_v
 }  // namespace
 
 std::string cache_folder() {
-  if (const std::string own = environment("GCAC_CACHE"); !own.empty()) return own;
+  if (std::string own = environment("GCAC_CACHE"); !own.empty()) return own;
   if (const std::string base = environment("XDG_CACHE_HOME"); !base.empty()) return base + "/gcac";
   if (const std::string home = environment("HOME"); !home.empty()) return home + "/.cache/gcac";
   return formatted("/tmp/gcac-cache-{}", geteuid());

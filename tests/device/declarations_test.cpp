@@ -13,6 +13,7 @@ namespace {
 
 template <class... Ours, class... Theirs>
 constexpr bool same_parameters(int (*)(Ours...), CUresult (*)(Theirs...)) {
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): handles are pointers
   return ((sizeof(Ours) == sizeof(Theirs) && std::is_pointer_v<Ours> == std::is_pointer_v<Theirs>)&&...);
 }
 

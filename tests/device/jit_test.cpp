@@ -43,7 +43,7 @@ struct FreshCache {
   }
   std::vector<fs::path> entries() const { return {fs::directory_iterator(folder), {}}; }
   std::string script(std::string_view name, const std::string& body) const {
-    const std::string path = scratch.write(name, "#!/bin/sh\n" + body + "\n");
+    std::string path = scratch.write(name, "#!/bin/sh\n" + body + "\n");
     chmod(path.c_str(), 0700);
     return path;
   }

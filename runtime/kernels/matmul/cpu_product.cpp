@@ -34,9 +34,7 @@ struct Packed {
 
 template <int lanes>
 struct Patch {
-  // GCC ignores a dependent vector_size on an alias.
-  typedef float Vector
-      __attribute__((vector_size(4 * lanes), aligned(4), may_alias));  // NOLINT(modernize-use-using)
+  using Vector [[gnu::vector_size(4 * lanes), gnu::aligned(4), gnu::may_alias]] = float;
   static constexpr std::int64_t columns = 2 * lanes;
 
   [[gnu::always_inline]] static void add_product(const float (*a)[patch_rows], const float* b,
