@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "compiler/passes/passes.hpp"
-#include "compiler/passes/simplifier.hpp"
 
 namespace gcac::passes {
 namespace {
@@ -65,11 +64,6 @@ bool infer_invariants(Context& context, std::span<const Body> bodies) {
   infer_ranges(context, bodies);
   infer_uniformity(context, bodies);
   return context.fields != declared || std::ranges::any_of(context.uniform_fields, std::identity());
-}
-
-Body apply_invariants(const Context& context, const Body& body) {
-  return rewrite(context, body,
-                 [](Simplifier& out, Instruction instruction) { return out.add(std::move(instruction)); });
 }
 
 }  // namespace gcac::passes

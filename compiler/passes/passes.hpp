@@ -18,9 +18,6 @@ Body flatten(Context& context, const ir::Rule& rule);
 // and which fields stay equal in all cells. Returns whether it found anything.
 bool infer_invariants(Context& context, std::span<const Body> bodies);
 
-// Simplifies again, under a context that now knows more.
-Body apply_invariants(const Context& context, const Body& body);
-
 // A link that can lead to only a few offsets becomes a selection among loads at those offsets.
 Body select_offsets(const Context& context, const Body& body);
 

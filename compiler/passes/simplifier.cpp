@@ -240,7 +240,19 @@ Value Simplifier::simplify_select(Value condition, Value a, Value b) {
     return select(condition, code()[a].operands[1], b);
   if (code()[b].op == Op::Select && code()[b].operands[0] == condition)
     return select(condition, a, code()[b].operands[2]);
-  if (code()[a].type != Type::Bool) return {};
+  // A choice between the lesser and the greater of two reals needs one selection, not three.
+  const Instruction yes = code()[a], no = code()[b];
+  const bool are_extremes =
+      (yes.op == Op::Min && no.op == Op::Max) || (yes.op == Op::Max && no.op == Op::Min);
+  if (are_extremes && is_real(yes.type) && yes.operands == no.operands) {
+    const Value first = yes.operands[yes.op == Op::Min ? 1 : 0],
+                second = yes.operands[yes.op == Op::Min ? 0 : 1];
+    const Value if_yes = add(Op::Less, {first, second}), if_no = add(Op::Less, {second, first});
+    const Value one = add(Op::And, {condition, if_yes}),
+                other = add(Op::And, {add(Op::Not, {condition}), if_no});
+    return select(add(Op::Or, {one, other}), yes.operands[1], yes.operands[0]);
+  }
+  if (yes.type != Type::Bool) return {};
   if (const auto known = constant_value(a); known || a == condition)
     return known == 0 ? add(Op::And, {add(Op::Not, {condition}), b}) : add(Op::Or, {condition, b});
   if (const auto known = constant_value(b); known || b == condition)

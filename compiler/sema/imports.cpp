@@ -16,14 +16,13 @@ namespace fs = std::filesystem;
 using Record = std::vector<std::string>;
 
 std::string find_helper(const Context& at, Span span) {
-  const fs::path folder = fs::read_symlink("/proc/self/exe").parent_path();
-  for (const char* place : {"gcac-import", "../libexec/gcac/gcac-import"})
-    if (access((folder / place).c_str(), X_OK) == 0) return folder / place;
-  throw Error(Status::Machine,
-              formatted("{}:{}: error: an import needs the program gcac-import, which is not in {} or in "
-                        "../libexec/gcac; install "
-                        "clang-19, libclang-19-dev, libclang-cpp19-dev and llvm-19-dev, and build gcac again",
-                        at.compilation->source.name, span.line, folder.string()));
+  if (std::string path = find_helper_program("gcac-import"); !path.empty()) return path;
+  throw Error(
+      Status::Machine,
+      formatted("{}:{}: error: an import needs the program gcac-import, which is not beside gcac or in "
+                "../libexec/gcac; install "
+                "clang-19, libclang-19-dev, libclang-cpp19-dev and llvm-19-dev, and build gcac again",
+                at.compilation->source.name, span.line));
 }
 
 std::string find_header(const Context& at, const syntax::Name& name) {

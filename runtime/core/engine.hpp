@@ -20,6 +20,23 @@ struct EngineReport {
   std::int64_t buffer_bytes = 0;
 };
 
+// Lets a run go many steps without waiting for the device. The steps are first taken with their folds only
+// started; the results then show the true control flow, and whether the run went past a `stop`.
+class Deferring {
+ public:
+  // The step without the `stop`s that depend on folds. Which rules it runs, and on what, depends on none.
+  virtual const Code& step_ahead() const = 0;
+  virtual void start_fold(RuleId rule, State& state) = 0;
+  // The results of all that were started, in order.
+  virtual std::vector<Bits> finish_folds() = 0;
+  // Of the grids.
+  virtual void save() = 0;
+  virtual void restore() = 0;
+
+ protected:
+  ~Deferring() = default;
+};
+
 // Holds a run's grids and applies rules to them: the reference interpreter, or compiled kernels on a device.
 // Every field starts at its default. An engine may put work off until a result is asked for.
 class Engine {
@@ -37,6 +54,9 @@ class Engine {
   // --check: whether the engine wants to hear what Environment::notice hears in control code.
   virtual bool checks() const { return false; }
   virtual void notice(const Instruction& /*instruction*/, Bits /*operand*/, const State& /*state*/) {}
+
+  // Null where it would not pay.
+  virtual Deferring* deferring() { return nullptr; }
 
   // Returns when all work so far is done.
   virtual void finish() = 0;

@@ -1,5 +1,6 @@
 #include "runtime/core/simulation.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <limits>
@@ -8,6 +9,8 @@
 
 namespace gcac {
 namespace {
+
+constexpr std::int64_t most_steps_ahead = 512, fuel_ahead = 1 << 22;
 
 void check_extents(const Program& program, const Grid& grid, const Coordinates& extents) {
   const std::string place = formatted("{}:{}", program.file, grid.line);
@@ -71,18 +74,63 @@ void Simulation::initialise() {
   state_.initialising = false;
 }
 
-void Simulation::step() {
-  state_.ordinal = 0;
-  step_.run(state_, this);
-  ++state_.generation;
+void Simulation::take_steps(Machine& step, std::int64_t generation, std::int64_t every,
+                            const std::function<void(const Row&)>& on_row) {
+  while (state_.generation < generation && !state_.stopped) {
+    state_.ordinal = 0;
+    step.run(state_, this);
+    ++state_.generation;
+    // A step that stopped skipped its last folds, so its row cannot come from the results that came in.
+    const bool is_due = every > 0 && state_.generation % every == 0;
+    if (is_due && (mode_ == Mode::Live || !state_.stopped)) on_row(observe());
+  }
 }
 
 void Simulation::advance(std::int64_t generation, std::int64_t every,
                          const std::function<void(const Row&)>& on_row) {
-  while (state_.generation < generation && !state_.stopped) {
-    step();
-    if (every > 0 && state_.generation % every == 0) on_row(observe());
+  const bool has_folds =
+      every > 0 || std::ranges::count(program_.step.instructions, Op::Fold, &Instruction::op) > 0;
+  deferring_ = has_folds ? engine_->deferring() : nullptr;
+  while (deferring_ != nullptr && steps_ahead_ > 0 && generation - state_.generation > 1 && !state_.stopped)
+    run_ahead(std::min(generation, state_.generation + steps_ahead_), every, on_row);
+  take_steps(step_, generation, every, on_row);
+}
+
+void Simulation::run_ahead(std::int64_t generation, std::int64_t every,
+                           const std::function<void(const Row&)>& on_row) {
+  Deferring& device = *deferring_;
+  const auto ignore = [](const Row& /*row*/) {};
+  const State start = state_;
+  const auto take_again = [&](Mode mode, const std::function<void(const Row&)>& use_row) {
+    std::tie(state_, mode_, next_recalled_) = std::tuple(start, mode, 0);
+    take_steps(step_, generation, every, use_row);
+    mode_ = Mode::Live;
+  };
+  steps_ahead_ = std::min(2 * steps_ahead_, most_steps_ahead);
+  device.save();
+  Machine ahead(program_, device.step_ahead());
+  // Past a `stop`, a `while` may never end.
+  ahead.fuel = fuel_ahead;
+  mode_ = Mode::Ahead;
+  try {
+    take_steps(ahead, generation, every, ignore);
+  } catch (const Machine::OutOfFuel&) {
+    device.finish_folds();
+    device.restore();
+    std::tie(state_, mode_, steps_ahead_) = std::tuple(start, Mode::Live, 0);
+    return;
   }
+  recalled_ = device.finish_folds();
+  const State reached = state_;
+  std::vector<Row> rows;
+  take_again(Mode::Recall, [&](const Row& row) { rows.push_back(row); });
+  if (state_.generation != reached.generation || state_.ordinal != reached.ordinal) {
+    device.restore();
+    generation = state_.generation;
+    take_again(Mode::CatchUp, ignore);
+  }
+  for (const Row& row : rows) on_row(row);
+  if (state_.stopped && every > 0 && state_.generation % every == 0) on_row(observe());
 }
 
 Row Simulation::observe() {
@@ -107,9 +155,14 @@ void Simulation::read(FieldId field, std::int64_t first, std::span<std::byte> ce
 }
 
 Bits Simulation::perform(const Instruction& instruction, std::span<const Bits> operands) {
-  if (instruction.op == Op::Fold) return engine_->fold(instruction.rule(), state_);
+  if (instruction.op == Op::Fold) {
+    if (mode_ == Mode::Live) return engine_->fold(instruction.rule(), state_);
+    if (mode_ != Mode::Ahead) return recalled_.at(next_recalled_++);
+    deferring_->start_fold(instruction.rule(), state_);
+    return 0;
+  }
   if (instruction.op == Op::Foreach) {
-    engine_->update(instruction.rule(), state_);
+    if (mode_ != Mode::Recall) engine_->update(instruction.rule(), state_);
     ++state_.ordinal;
     return 0;
   }

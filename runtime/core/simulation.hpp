@@ -30,7 +30,7 @@ class Simulation : private Environment {
   void initialise();
 
   // Steps until `generation` or a `stop`. With `every` above 0, each multiple of it that is reached gives
-  // a row. The engine may still be working when this returns.
+  // a row, perhaps after later steps have run. The engine may still be working when this returns.
   void advance(std::int64_t generation, std::int64_t every = 0,
                const std::function<void(const Row&)>& on_row = {});
 
@@ -47,13 +47,28 @@ class Simulation : private Environment {
  private:
   Bits perform(const Instruction& instruction, std::span<const Bits> operands) override;
   void notice(const Instruction& instruction, Bits operand) override;
-  void step();
+  // What foreaches and folds do.
+  enum class Mode {
+    Live,
+    Ahead,    // Folds are only started.
+    Recall,   // The grids are ahead already; folds give the results that came in.
+    CatchUp,  // Foreaches run again, and folds give those results.
+  };
+
+  void take_steps(Machine& step, std::int64_t generation, std::int64_t every,
+                  const std::function<void(const Row&)>& on_row);
+  void run_ahead(std::int64_t generation, std::int64_t every, const std::function<void(const Row&)>& on_row);
 
   const Program& program_;
   State state_;
   std::unique_ptr<Engine> engine_;
   Machine step_;
   Machine observe_;
+  Deferring* deferring_ = nullptr;
+  Mode mode_ = Mode::Live;
+  std::vector<Bits> recalled_;
+  std::size_t next_recalled_ = 0;
+  std::int64_t steps_ahead_ = 8;  // Doubles, so that a short run wastes little.
 };
 
 }  // namespace gcac

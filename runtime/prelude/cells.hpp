@@ -1,12 +1,13 @@
 #pragma once
 
 // The general strategy: the loops that take a rule over every cell. A rule is a struct with
-//   Arguments, and grid(a)     what the launch passes, and the grid to go over
+//   grid(a)                    the grid to go over
 //   reach                      how far its near links go along each axis
 //   width                      the cells a GPU thread takes: 1 or 4
 //   draws, digits, stream(a,n) the draws that whole runs of cells make together, and their longest
 //   cell(a, at)                the cell's new values, or its term of a fold
 //   store(a, cells)            where the new values go
+//   is_independent             whether cells may be stored side by side, in a CPU's vector
 
 #include "runtime/prelude/fields.hpp"
 
@@ -25,19 +26,14 @@ struct Site {
   u32 digits[Draws + 1];
 };
 
-template <Boundary kind, Place place, int Draws, class Int>
-GCAC_INLINE Int bounded_near(const Site<place, Draws>& /*at*/, Int position, i32 extent) {
-  return place == Place::Edge ? bounded<kind>(position, extent) : position;
-}
-
 template <int dx, int dy, int dz, class Field, class G, Place place, int Draws>
 GCAC_INLINE typename Field::Cell read_near(const Field& field, const G& grid, const Site<place, Draws>& at,
                                            int element, typename Field::Cell outside = 0) {
   const i64 row = at.row + dy + i64(dz) * grid.height;
   if constexpr (place == Place::Edge && (dx != 0 || dy != 0 || dz != 0)) {
-    return read(field, grid, element, dx != 0 ? bounded<G::along_x>(at.x + dx, grid.width) : at.x,
-                dy != 0 ? bounded<G::along_y>(at.y + dy, grid.height) : at.y,
-                dz != 0 ? bounded<G::along_z>(at.z + dz, grid.depth) : at.z, outside);
+    return read(field, grid, element, dx != 0 ? bound<0>(grid, at.x + dx) : at.x,
+                dy != 0 ? bound<1>(grid, at.y + dy) : at.y, dz != 0 ? bound<2>(grid, at.z + dz) : at.z,
+                outside);
   } else if constexpr (place == Place::InnerQuad && requires { field.quad(grid, 0, 0, 0); }) {
     const auto quad = field.quad(grid, element, row, at.column + ((at.k + dx) >> 2));
     return quad.cell[(at.k + dx) & 3];
@@ -78,6 +74,20 @@ GCAC_INLINE u64 fold_term(T value) {
 template <Fold kind>
 GCAC_INLINE u64 fold_join(u64 a, u64 b) {
   return kind == Fold::Sum ? a + b : maximum(a, b);
+}
+
+// Rule::total(a, row, column, k, cells) is the sum of the terms of those cells of one word. Min and Max are
+// of terms that are true or false.
+template <class Rule, Fold kind, class Arguments>
+GCAC_INLINE u64 fold_run(const Arguments& a, i64 row, i32 column) {
+  const i32 count = minimum(Rule::grid(a).width - column * run_cells, run_cells);
+  i64 total = 0;
+  GCAC_UNROLL
+  for (int k = 0; k < 4; ++k)
+    total += Rule::total(a, row, column, k, count == run_cells ? ~0U : cells_between(0, count, k));
+  return fold_term<kind>(kind == Fold::Sum   ? total
+                         : kind == Fold::Max ? i64(total != 0)
+                                             : i64(total == count));
 }
 
 }  // namespace gcac::prelude

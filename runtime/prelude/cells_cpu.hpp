@@ -16,7 +16,8 @@ namespace gcac::prelude {
 // The first `count` digits of every cell of a run, by transposing the 32 calls that give them.
 inline void draw_for_run(i64 stream, i32 run, i32 y, i32 z, int count, u32* digits) {
   using Words = u32 __attribute__((vector_size(16)));
-  Words rows[32] = {};
+  Words rows[32];
+  __builtin_memset(digits, 0, sizeof rows);
   for (int digit = 0; digit < count; ++digit) {
     const Block block = digits_of_run(stream, run, y, z, digit);
     for (int k = 0; k < 4; ++k) digits[4 * (31 - digit) + k] = block.word[k];
@@ -56,8 +57,8 @@ struct Cell {
 };
 
 // Calls use(x, result) for each cell of a chunk.
-template <class Rule, bool independent, class Use>
-GCAC_INLINE void for_chunk(const typename Rule::Arguments& a, i64 row, i32 first, Use use) {
+template <class Rule, bool independent, class Use, class Arguments>
+GCAC_INLINE void for_chunk(const Arguments& a, i64 row, i32 first, Use use) {
   const RowOf<Rule> line(Rule::grid(a), row);
   const i32 last = minimum(first + fold_cells, Rule::grid(a).width);
   u32 digits[Rule::draws + 1][fold_cells];
@@ -84,8 +85,8 @@ GCAC_INLINE void for_chunk(const typename Rule::Arguments& a, i64 row, i32 first
 }
 
 // Arguments are copied, so that the compiler sees that no store changes them.
-template <class Rule>
-GCAC_INLINE void update_cells(const typename Rule::Arguments a, Share share) {
+template <class Rule, class Arguments>
+GCAC_INLINE void update_cells(const Arguments a, Share share) {
   const i64 chunks = Rule::grid(a).fold_chunks, tasks = Rule::grid(a).rows * chunks;
   for (i64 task = share.begin(tasks); task < share.end(tasks); ++task) {
     const i64 row = chunks == 1 ? task : task / chunks;
@@ -105,8 +106,8 @@ inline void fold_into(u64* result, u64 total) {
   }
 }
 
-template <class Rule, Fold kind>
-GCAC_INLINE void fold_cells_of(const typename Rule::Arguments a, Share share) {
+template <class Rule, Fold kind, class Arguments>
+GCAC_INLINE void fold_cells_of(const Arguments a, Share share) {
   const i64 chunks = Rule::grid(a).fold_chunks, tasks = Rule::grid(a).rows * chunks;
   u64 total = 0;
   for (i64 task = share.begin(tasks); task < share.end(tasks); ++task) {
@@ -127,6 +128,19 @@ GCAC_INLINE void fold_cells_of(const typename Rule::Arguments a, Share share) {
     }
   }
   if (kind != Fold::RealSum) fold_into<kind>(a.job.results, total);
+}
+
+// A fold of planes, a word at a time.
+template <class Rule, Fold kind, class Arguments>
+GCAC_INLINE void fold_runs_of(const Arguments a, Share share) {
+  const i64 runs = Rule::grid(a).runs, tasks = Rule::grid(a).rows * runs;
+  u64 total = 0;
+  for (i64 task = share.begin(tasks), row = task / runs, column = task % runs; task < share.end(tasks);
+       ++task) {
+    total = fold_join<kind>(total, fold_run<Rule, kind>(a, row, i32(column)));
+    if (++column == runs) column = 0, ++row;
+  }
+  fold_into<kind>(a.job.results, total);
 }
 
 }  // namespace gcac::prelude

@@ -34,8 +34,8 @@ struct Cells {
   i32 column;
   i32 count;  // Inside the grid.
 
-  GCAC_INLINE Cells(const typename Rule::Arguments& a, const RowOf<Rule>& line, i32 at)
-      : row(line.row), column(at) {
+  template <class Arguments>
+  GCAC_INLINE Cells(const Arguments& a, const RowOf<Rule>& line, i32 at) : row(line.row), column(at) {
     u32 digits[Rule::draws + 1][4] = {};
     GCAC_UNROLL
     for (int n = 0; n < Rule::draws; ++n)
@@ -89,8 +89,8 @@ GCAC_INLINE i64 row_of_thread() {
   return (i64(blockIdx.z) * gridDim.y + blockIdx.y) * blockDim.y + threadIdx.y;
 }
 
-template <class Rule>
-GCAC_INLINE void update_cells(const typename Rule::Arguments& a, Share /*share*/) {
+template <class Rule, class Arguments>
+GCAC_INLINE void update_cells(const Arguments& a, Share /*share*/) {
   const i64 row = row_of_thread();
   if (row >= Rule::grid(a).rows) return;
   Rule::store(a, Cells<Rule>(a, RowOf<Rule>(Rule::grid(a), row), blockIdx.x * blockDim.x + threadIdx.x));
@@ -116,8 +116,8 @@ GCAC_INLINE void fold_into(u64* result, u64 total) {
 
 // A warp takes one chunk of one row. A real sum leaves a total for each chunk, as the order matters; -0
 // stands for the cells beyond the row, since adding it changes nothing.
-template <class Rule, Fold kind>
-GCAC_INLINE void fold_cells_of(const typename Rule::Arguments& a, Share /*share*/) {
+template <class Rule, Fold kind, class Arguments>
+GCAC_INLINE void fold_cells_of(const Arguments& a, Share /*share*/) {
   const auto& grid = Rule::grid(a);
   const i64 row = row_of_thread();
   if (row >= grid.rows) return;
@@ -144,6 +144,18 @@ GCAC_INLINE void fold_cells_of(const typename Rule::Arguments& a, Share /*share*
   } else {
     fold_into<kind>(a.job.results, total);
   }
+}
+
+// A fold of planes, a word at a time. A warp takes up to 1024 runs of one row.
+template <class Rule, Fold kind, class Arguments>
+GCAC_INLINE void fold_runs_of(const Arguments& a, Share /*share*/) {
+  const i64 row = row_of_thread();
+  if (row >= Rule::grid(a).rows) return;
+  const i32 first = blockIdx.x * 1024, last = minimum(first + 1024, Rule::grid(a).runs);
+  u64 total = 0;
+  for (i32 column = first + threadIdx.x; column < last; column += 32)
+    total = fold_join<kind>(total, fold_run<Rule, kind>(a, row, column));
+  fold_into<kind>(a.job.results, total);
 }
 
 }  // namespace gcac::prelude

@@ -31,19 +31,20 @@ struct Share {
   GCAC_INLINE i64 end(i64 tasks) const { return tasks * (worker + 1) / workers; }
 };
 
-enum class Boundary { Wrap, Fixed, Clamp, Mirror };
+// The uniforms of each step of a launch: in its arguments, or for a count of 0 in memory.
+template <class Uniforms, int Count>
+struct Steps {
+  Uniforms step[Count];
+  GCAC_INLINE const Uniforms& operator[](int n) const { return step[n]; }
+};
 
-template <Boundary kind, class Int>
-GCAC_INLINE Int bounded(Int position, i32 extent) {
-  if constexpr (kind == Boundary::Wrap)
-    return wrap_index<Int>(position, extent);
-  else if constexpr (kind == Boundary::Clamp)
-    return clamp_index<Int>(position, extent);
-  else if constexpr (kind == Boundary::Mirror)
-    return mirror_index<Int>(position, extent);
-  else
-    return position;
-}
+template <class Uniforms>
+struct Steps<Uniforms, 0> {
+  const Uniforms* step;
+  GCAC_INLINE const Uniforms& operator[](int n) const { return step[n]; }
+};
+
+enum class Boundary { Wrap, Fixed, Clamp, Mirror };
 
 template <int Rank, Boundary X, Boundary Y, Boundary Z>
 struct Grid : Shape {
@@ -57,6 +58,20 @@ struct Grid : Shape {
   }
   GCAC_INLINE i64 row_of(i32 y, i32 z) const { return Rank == 1 ? 0 : Rank == 2 ? y : i64(z) * height + y; }
 };
+
+template <int axis, class Int, class G>
+GCAC_INLINE Int bound(const G& grid, Int position) {
+  constexpr Boundary kind = axis == 0 ? G::along_x : axis == 1 ? G::along_y : G::along_z;
+  const Int extent = axis == 0 ? grid.width : axis == 1 ? grid.height : grid.depth;
+  if constexpr (kind == Boundary::Wrap)
+    return wrap_index(position, extent);
+  else if constexpr (kind == Boundary::Clamp)
+    return clamp_index(position, extent);
+  else if constexpr (kind == Boundary::Mirror)
+    return mirror_index(position, extent);
+  else
+    return position;
+}
 
 template <class T>
 struct alignas(sizeof(T) < 4 ? 4 * sizeof(T) : 16) Quad {

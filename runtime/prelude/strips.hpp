@@ -27,6 +27,21 @@ GCAC_INLINE auto each(Compute compute) {
   return patch;
 }
 
+// Makes a patch the newest of the earlier rows that a stage keeps.
+template <class P, int Length>
+GCAC_INLINE void remember(P (&history)[Length], const P& patch) {
+  GCAC_UNROLL
+  for (int n = Length - 1; n > 0; --n) history[n] = history[n - 1];
+  history[0] = patch;
+}
+
+template <class Field>
+GCAC_INLINE void swap_copies(Field& a, Field& b) {
+  const Field first = a;
+  a = b;
+  b = first;
+}
+
 // Where a lane's strip lies. `Unit` is the cells of a lane along x. On the `Border`, coordinates need
 // wrapping, and the lane may straddle the end of a row.
 template <class G, int Unit, int Rows, bool Border>
@@ -109,16 +124,18 @@ GCAC_INLINE T from_lane(const Lanes& lanes, const T& value) {
 }
 
 // One pass of `Depth` steps. A chain of foreaches is a struct with
-//   Arguments, grid(a), unit, rows, margin      as for Strip
+//   G, grid(a), unit, rows, margin      as for Strip
 //   State, load(), store()                      the patches of all fields at one position
 //   Inner and Border                            the step, where no boundary is near and where one may be
 // and a step is a struct with
 //   before, lag      how many positions it needs ahead of its first, and how far its output trails its input
 //   Terms, Stage     what depends on x alone, and what a generation remembers from earlier positions
+//   prepare(), begin()   fill in those two
 //   advance()        takes the state at one position, and gives the new state `lag` positions back
 template <class Chain, class Step, int Depth, int Unroll, class Arguments, class S>
 GCAC_INLINE void stream_strip(const Arguments& a, const S& strip) {
-  const typename Step::Terms terms(a, a.steps[0], strip);
+  typename Step::Terms terms;
+  Step::prepare(terms, a, a.steps[0], strip);
   typename Step::Stage stages[Depth] = {};
   GCAC_UNROLL
   for (int depth = 0; depth < Depth; ++depth) Step::begin(stages[depth], a, a.steps[depth], strip);
@@ -180,7 +197,8 @@ GCAC_INLINE void stay_resident(const Arguments& launched, Share /*share*/) {
   const auto run = [&](auto step, const auto& strip) {
     using Step = decltype(step);
     constexpr int span = Step::before + Step::lag + 1;
-    const typename Step::Terms terms(a, a.steps[0], strip);
+    typename Step::Terms terms;
+    Step::prepare(terms, a, a.steps[0], strip);
     i32 sources[span];
     GCAC_UNROLL
     for (int n = 0; n < span; ++n) sources[n] = wrap_index(strip.top - Step::before + n, strip.length());

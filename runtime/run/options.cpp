@@ -75,10 +75,7 @@ Sweep parse_sweep(const std::string& text) {
 void add_basic_options(Command& command, Options& options) {
   command.integer("--steps", options.steps, {0, max_generation},
                   "Steps to run (default: until `stop` if the program has one, else 100)");
-  command.add({"--size", "W[xH[xD]]", "Set the parameters width, height and depth",
-               [&](const std::string& text) { take_size(text, options.parameters); }});
-  add_repeatable(command, "-p,--parameter", "NAME=VALUE", "Set a parameter",
-                 [&](const std::string& text) { options.parameters.push_back(parse_assignment(text)); });
+  add_parameter_options(command, options);
   command.integer("--seed", options.seed, {}, "Seed of the random numbers (default 0)");
   command.integer("--every", options.every, {1, max_generation},
                   "Also observe at generation 0 and every N steps");
@@ -123,6 +120,13 @@ Assignment parse_assignment(const std::string& text) {
   const std::vector<std::string> sides = split(text, '=');
   if (sides.size() != 2 || sides[0].empty() || sides[1].empty()) throw std::invalid_argument("NAME=VALUE");
   return {sides[0], sides[1]};
+}
+
+void add_parameter_options(Command& command, Options& options) {
+  command.add({"--size", "W[xH[xD]]", "Set the parameters width, height and depth",
+               [&](const std::string& text) { take_size(text, options.parameters); }});
+  add_repeatable(command, "-p,--parameter", "NAME=VALUE", "Set a parameter",
+                 [&](const std::string& text) { options.parameters.push_back(parse_assignment(text)); });
 }
 
 void add_options(Command& command, Options& options, std::vector<std::string> backends) {

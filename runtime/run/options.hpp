@@ -73,6 +73,8 @@ struct Options {
 };
 
 void add_options(Command& command, Options& options, std::vector<std::string> backends);
+// --size and -p alone.
+void add_parameter_options(Command& command, Options& options);
 
 // For an option's `take`.
 Assignment parse_assignment(const std::string& text);

@@ -1,19 +1,61 @@
 #include "tools/gcac/backends.hpp"
 
+#include <cstdlib>
+
+#include "compiler/codegen/compile.hpp"
 #include "compiler/interp/interpreter.hpp"
-#include "runtime/support/error.hpp"
+#include "runtime/cuda/device.hpp"
+#include "runtime/jit/cache.hpp"
+#include "runtime/jit/compile.hpp"
+#include "runtime/run/compiled.hpp"
+#include "runtime/support/progress.hpp"
 
 namespace gcac {
+namespace {
 
-run::Runnable make_runnable(ir::Unit unit, const CompileOptions& /*compile*/, const BackendOptions& backend,
-                            bool checks) {
-  if (backend.backend != "auto" && backend.backend != "interp")
-    throw machine_error("this build has no {} back end", backend.backend);
+run::Runnable interpreted(ir::Unit unit, bool checks) {
   const auto shared = std::make_shared<const ir::Unit>(std::move(unit));
   return {.program = {shared, &shared->program},
           .make_engine = [shared, checks](
                              const State& state) { return interp::make_interpreter(*shared, state, checks); },
           .concurrent = !checks};
+}
+
+}  // namespace
+
+Target target_of(const BackendOptions& options) {
+  if (options.backend != "auto") return options.backend == "cuda" ? Target::Cuda : Target::Cpu;
+  return cuda::why_no_gpu(int(options.device)) || jit::why_no_nvrtc() ? Target::Cpu : Target::Cuda;
+}
+
+Module module_of(const ir::Unit& unit, Target target, const CompileOptions& options) {
+  const std::string compiler = jit::program_identity();
+  std::string tune;
+  for (const char* name : {"GCAC_TUNE_DEPTH", "GCAC_TUNE_ROWS", "GCAC_TUNE_UNROLL"})
+    tune += std::string(std::getenv(name) ? std::getenv(name) : "") + ",";
+  Module module = module_from(
+      jit::cached({"module", tune, compiler, unit.program.identity, target == Target::Cuda ? "cuda" : "cpu",
+                   options.strategy},
+                  [&] { return to_bytes(codegen::compile(unit, target, options.strategy == "general")); }));
+  // Its file, lines and comments are no part of its identity.
+  module.program = unit.program;
+  return module;
+}
+
+run::Runnable make_runnable(ir::Unit unit, const CompileOptions& compile, const BackendOptions& backend,
+                            bool checks) {
+  if (backend.backend == "interp") return interpreted(std::move(unit), checks);
+  const Target target = target_of(backend);
+  const std::shared_ptr<Device> device =
+      target == Target::Cuda ? open_gpu(int(backend.device)) : open_cpu(int(backend.threads));
+  const Stopwatch watch;
+  const auto module = std::make_shared<const Module>(module_of(unit, target, compile));
+  run::Runnable runnable = run::compiled(module, device, [module, sm = device->sm()](std::size_t plan) {
+    const std::string& source = module->plans[plan].source;
+    return module->target == Target::Cuda ? jit::compile_cuda(source, sm).image : jit::compile_cpp(source);
+  });
+  runnable.compile_seconds = watch.seconds();
+  return runnable;
 }
 
 }  // namespace gcac

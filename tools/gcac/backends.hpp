@@ -1,9 +1,16 @@
 #pragma once
 
+#include "runtime/engine/module.hpp"
 #include "runtime/run/run.hpp"
 #include "tools/gcac/program_source.hpp"
 
 namespace gcac {
+
+// `auto` takes the GPU if there is one, and NVRTC to compile for it.
+Target target_of(const BackendOptions& options);
+
+// Through the disk cache.
+Module module_of(const ir::Unit& unit, Target target, const CompileOptions& options);
 
 // Gives a checked program the back end that the options name. `checks` is --check.
 run::Runnable make_runnable(ir::Unit unit, const CompileOptions& compile, const BackendOptions& backend,

@@ -9,6 +9,9 @@ namespace gcac {
 Command doctor_command();
 Command run_command();
 Command check_command();
+Command build_command();
+Command emit_command();
+Command explain_command();
 Command list_command();
 Command matmul_command();
 Command soma_command();

@@ -32,9 +32,10 @@ void compile_and_run(RunCall& call) {
     throw call_error("--check runs in the interpreter, so it cannot go with --backend {}", backend);
   if (call.checks) backend = "interp";
   const Stopwatch watch;
-  run::Runnable runnable = make_runnable(sema::analyze(take_source(call), call.compile.overrides),
-                                         call.compile, call.run.backend, call.checks);
-  runnable.compile_seconds = watch.seconds();
+  ir::Unit unit = sema::analyze(take_source(call), call.compile.overrides);
+  const double analysis_seconds = watch.seconds();
+  run::Runnable runnable = make_runnable(std::move(unit), call.compile, call.run.backend, call.checks);
+  runnable.compile_seconds += analysis_seconds;
   run::execute(runnable, call.run);
 }
 

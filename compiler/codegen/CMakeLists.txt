@@ -1,0 +1,1 @@
+gcac_library(codegen gcac_strategy gcac_engine)

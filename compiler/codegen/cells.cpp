@@ -1,0 +1,330 @@
+// The general strategy, and folds.
+
+#include <algorithm>
+#include <map>
+
+#include "compiler/codegen/kernels.hpp"
+#include "runtime/engine/launches.hpp"
+
+namespace gcac::codegen {
+namespace {
+
+using passes::Body;
+using Fold = RulePlan::Fold;
+
+// Each takes four registers in a GPU thread.
+constexpr std::size_t max_shared_draws = 8;
+
+class CellsWriter {
+ public:
+  CellsWriter(Output& output, RuleId id)
+      : output_(output),
+        id_(id),
+        kind_(output.unit[id].kind),
+        body_(output.choice.rules[id.index].body),
+        program_(output.choice.context.program),
+        frame_(output.frame()),
+        scalars_(frame_, body_) {
+    plan_.grid = body_.grid;
+    plan_.cost = 1 + strategy::cost_of(body_);
+    scalars_.special = [this](Value value) { return special(value); };
+    survey();
+  }
+
+  RulePlan write() {
+    const std::string name = output_.name_of(kind_ == ir::Rule::Kind::Update ? "foreach" : "fold", id_);
+    std::vector<std::pair<std::string, std::string>> entries;
+    if (kind_ == ir::Rule::Kind::Update) {
+      frame_.assign_uniform_fields(body_);
+      for (const auto& [phase, title] :
+           {std::pair(Phase::Own, "Own"), {Phase::Claims, "Claims"}, {Phase::Links, "Links"}})
+        if (write_update(phase, title))
+          entries.emplace_back(name + "_" + lower(title), formatted("update_cells<{}>", title));
+    } else if (const std::string call = write_fold(); !call.empty()) {
+      entries.emplace_back(name + "_terms", call);
+    }
+    for (const auto& [kernel, call] : entries)
+      plan_.kernels.push_back(frame_.kernel(code_, kernel, 1, cell_threads, call));
+    if (!entries.empty()) {
+      output_.use_for_target("cells");
+      frame_.write(output_.writer, name, code_);
+    }
+    plan_.uniforms = frame_.host_code()[0];
+    return std::move(plan_);
+  }
+
+ private:
+  enum class Phase { Own, Claims, Links };
+
+  static std::string lower(std::string title) {
+    title[0] = char(std::tolower(title[0]));
+    return title;
+  }
+
+  bool is_on_planes(FieldId field) const {
+    return output_.choice.storage[field.index].kind == Storage::Kind::Planes;
+  }
+
+  // The farthest that a Bound moves from the cell's own coordinate, if that is near.
+  std::optional<std::int64_t> reach_of(const Instruction& bound) const {
+    const auto sum = passes::offset_from_own(body_.code, bound.operands[0], int(bound.immediate));
+    if (!sum || bound.grid() != body_.grid) return std::nullopt;
+    double reach = std::abs(double(sum->constant));
+    for (const auto& term : sum->terms)
+      reach += std::max(-double(body_.of(term.value).range.low), double(body_.of(term.value).range.high));
+    if (reach > passes::max_near_offset) return std::nullopt;
+    return std::int64_t(reach);
+  }
+
+  void survey() {
+    std::map<FieldId, FieldWrite> writes;
+    std::set<FieldId> read_elsewhere;
+    std::int64_t bytes = 0;
+    for (Value at{0}; at.index < body_.code.size(); ++at.index) {
+      const Instruction& instruction = body_[at];
+      const Op op = instruction.op;
+      const FieldId field = instruction.field();
+      if (body_.of(at).is_uniform() ||
+          (op == Op::Store && output_.choice.context.uniform_fields[field.index]))
+        continue;
+      if (op == Op::Load || (op == Op::LoadNear && body_.offset(instruction) != Coordinates()))
+        read_elsewhere.insert(field);
+      if (op == Op::LoadNear)
+        for (int axis = 0; axis < 3; ++axis)
+          reach_[axis] = std::max(reach_[axis], std::abs(body_.offset(instruction)[axis]));
+      if (op == Op::Bound)
+        reach_[instruction.immediate] =
+            std::max(reach_[instruction.immediate], reach_of(instruction).value_or(0));
+      if (op == Op::Store && stored_.insert(field).second)
+        bytes += program_[field].length() * program_[field].type.bytes();
+      if (op == Op::Store || op == Op::LinkWrite)
+        writes[field].has_claims |= op == Op::LinkWrite && Combine(instruction.immediate) == Combine::Assign;
+      const bool is_shareable = op == Op::DrawChance || (op == Op::DrawDigits && instruction.immediate <= 32);
+      if (is_shareable && body_.of(instruction.operands[0]).is_uniform() && draws_.size() < max_shared_draws)
+        draws_.push_back(at);
+    }
+    for (auto& [field, write] : writes) {
+      const bool in_place = !read_elsewhere.contains(field) && !body_.has(Op::LinkWrite);
+      plan_.writes.push_back({field, in_place, !stored_.contains(field), write.has_claims});
+    }
+    stores_planes_ = std::ranges::any_of(stored_, [&](FieldId field) { return is_on_planes(field); });
+    plan_.whole_warps = stores_planes_ || !draws_.empty() || kind_ != ir::Rule::Kind::Update;
+    // A large cell keeps enough loads in flight by itself, and a slow one needs all the threads it can get.
+    if (!plan_.whole_warps && (bytes >= 24 || plan_.cost > 300)) plan_.cells_per_thread = 1;
+  }
+
+  std::string link_write(Value value) {
+    const Instruction& write = body_[value];
+    const std::vector<std::string> operands = scalars_.operands(value);
+    const FieldId field = write.field();
+    const std::string where = formatted("{}, {}, {}, {}, {}", frame_.grid(program_[field].grid), operands[0],
+                                        operands[1], operands[2], operands[3]);
+    output_.headers.insert("links.hpp");
+    constexpr const char* combinations[] = {"", "Add", "Min", "Max", "And", "Or", "Xor"};
+    if (Combine(write.immediate) != Combine::Assign)
+      return formatted("combine_at<Combine::{}, {}>({}, {}, {})", combinations[write.immediate],
+                       program_[field].type.width, frame_.output(field), where, operands[4]);
+    const std::string claim =
+        formatted("{}, claim_of({}, at, a.job)", frame_.claims(field), frame_.grid(body_.grid));
+    if (phase_ == Phase::Claims) return formatted("claim_at({}, {})", claim, where);
+    return formatted("assign_at({}, {}, {}, {})", frame_.output(field), claim, where, operands[4]);
+  }
+
+  std::string draw(Value value) {
+    const Instruction& instruction = body_[value];
+    const std::vector<std::string> operands = scalars_.operands(value);
+    if (instruction.op == Op::DrawWords) return formatted("draw_words({}, x, y, z)", operands[0]);
+    const bool is_chance = instruction.op == Op::DrawChance;
+    const auto shared = std::ranges::find(draws_, value);
+    if (shared == draws_.end())
+      return formatted("draw_{}({}, x, y, z, {})", is_chance ? "chance" : "digits", operands[0],
+                       is_chance ? operands[1] : std::to_string(instruction.immediate));
+    const std::string digits = formatted("at.digits[{}]", shared - draws_.begin());
+    return is_chance ? formatted("i64({}) < {}", digits, operands[1])
+                     : formatted("{} >> {}", digits, 32 - instruction.immediate);
+  }
+
+  std::string special(Value value) {
+    const Instruction& instruction = body_[value];
+    const FieldId field = instruction.field();
+    switch (instruction.op) {
+      case Op::LoadNear: {
+        const auto [dx, dy, dz] = body_.offset(instruction);
+        const std::string outside =
+            dx == 0 && dy == 0 && dz == 0 ? "" : frame_.outside(field, instruction.immediate);
+        return formatted("read_near<{}, {}, {}>({}, {}, at, {}{})", dx, dy, dz, frame_.input(field),
+                         frame_.grid(body_.grid), instruction.immediate, outside);
+      }
+      case Op::Load: return read_text(frame_, body_, value, scalars_.operands(value));
+      case Op::Bound:
+        if (!reach_of(instruction)) return "";
+        return formatted("At::is_inner ? {} : {}", scalars_(instruction.operands[0]),
+                         scalars_.expression(value, scalars_.operands(value)));
+      case Op::DrawChance:
+      case Op::DrawDigits:
+      case Op::DrawWords: return draw(value);
+      case Op::Store:
+        return formatted("next.{}[{}] = {}", frame_.field_name(field), scalars_(instruction.operands[0]),
+                         scalars_(instruction.operands[1]));
+      case Op::LinkWrite: return link_write(value);
+      default: return "";
+    }
+  }
+
+  void open_rule(std::string_view title) {
+    code_.open("struct {}", title);
+    std::int64_t digits = 0;
+    for (const Value draw : draws_)
+      digits = std::max<std::int64_t>(digits, body_[draw].op == Op::DrawChance ? 32 : body_[draw].immediate);
+    code_.line("static constexpr int reach[3] = {{{}, {}, {}}}, width = {}, draws = {}, digits = {};",
+               reach_[0], reach_[1], reach_[2], plan_.cells_per_thread, draws_.size(), digits);
+    code_.line("static GCAC_INLINE auto& grid(const auto& a) {{ return {}; }}", frame_.grid(body_.grid));
+    code_.open("static GCAC_INLINE i64 stream(const auto& a, int n)");
+    if (!draws_.empty()) code_.line("const Uniforms& u = a.steps[0];");
+    for (std::size_t n = 0; n < draws_.size(); ++n)
+      code_.line("if (n == {}) return {};", n, scalars_(body_[draws_[n]].operands[0]));
+    code_.line("return 0;");
+    code_.close();
+  }
+
+  void open_cell() {
+    code_.blank();
+    code_.line("template <class At>");
+    code_.open("static GCAC_INLINE Result cell(const auto& a, const At& at)");
+    code_.line("[[maybe_unused]] const Uniforms& u = a.steps[0];");
+    code_.line("[[maybe_unused]] const i32 x = at.x, y = at.y, z = at.z;");
+  }
+
+  bool write_update(Phase phase, std::string_view title) {
+    phase_ = phase;
+    std::vector<Value> roots;
+    for (Value at{0}; at.index < body_.code.size(); ++at.index) {
+      const Instruction& effect = body_[at];
+      const bool is_own = effect.op == Op::Store && stored_.contains(effect.field());
+      const bool is_link = effect.op == Op::LinkWrite &&
+                           (phase == Phase::Links || Combine(effect.immediate) == Combine::Assign);
+      if (phase == Phase::Own ? is_own : is_link) roots.push_back(at);
+    }
+    if (roots.empty()) return false;
+    const std::set<FieldId> stored = phase == Phase::Own ? stored_ : std::set<FieldId>();
+    open_rule(title);
+    code_.line("static constexpr bool is_independent = {};", phase == Phase::Own && !stores_planes_);
+    code_.open("struct Result");
+    for (const FieldId field : stored)
+      code_.line("{} {}[{}];", stored_type(program_[field].type), frame_.field_name(field),
+                 program_[field].length());
+    code_.close(";");
+    open_cell();
+    code_.line("Result next = {{}};");
+    scalars_.write(code_, roots);
+    code_.line("return next;");
+    code_.close();
+    code_.blank();
+    code_.open("static GCAC_INLINE void store(const auto& a, const auto& cells)");
+    for (const FieldId field : stored) {
+      code_.line("{}", program_[field].length() <= 64 ? "GCAC_UNROLL" : "GCAC_ROLLED");
+      code_.line(
+          "for (int n = 0; n < {}; ++n) cells.store({}, grid(a), n, [n](const Result& next) {{ return "
+          "next.{}[n]; }});",
+          program_[field].length(), frame_.output(field), frame_.field_name(field));
+    }
+    code_.close();
+    code_.close(";");
+    return true;
+  }
+
+  // Returns the kernel's call, or nothing if the host can do it all.
+  std::string write_fold() {
+    using Kind = ir::Rule::Kind;
+    const Value term = body_.code.results[0];
+    plan_.fold_type = body_[term].type;
+    if (body_.of(term).is_uniform() && (kind_ == Kind::Any || kind_ == Kind::All)) {
+      plan_.fold = Fold::OnHost;
+      frame_.given(body_, term);
+      return "";
+    }
+    plan_.fold = kind_ == Kind::Sum ? is_real(plan_.fold_type) ? Fold::RealSum : Fold::Sum
+                 : kind_ == Kind::Min || kind_ == Kind::All ? Fold::Min
+                                                            : Fold::Max;
+    constexpr const char* names[] = {"", "Sum", "RealSum", "Min", "Max"};
+    if (const auto& gates = output_.choice.rules[id_.index].bit_fold) {
+      write_words(gates->first, gates->second);
+      return formatted("fold_runs_of<Words, Fold::{}>", names[int(plan_.fold)]);
+    }
+    open_rule("Term");
+    code_.line("using Result = {};", scalars_.type(term));
+    open_cell();
+    scalars_.write(code_, {term});
+    code_.line("return {};", scalars_(term));
+    code_.close();
+    code_.close(";");
+    return formatted("fold_cells_of<Term, Fold::{}>", names[int(plan_.fold)]);
+  }
+
+  void write_words(const Body& body, const strategy::BitRule& rule) {
+    plan_.cells_per_thread = prelude::run_cells;
+    plan_.cost = 0.2;
+    const logic::Network& network = rule.circuit.network;
+    const auto name = [](logic::Signal signal) {
+      return formatted("{}w{}", signal.complemented() ? "~" : "", signal.node());
+    };
+    code_.open("struct Words");
+    code_.line("static GCAC_INLINE auto& grid(const auto& a) {{ return {}; }}", frame_.grid(body.grid));
+    code_.open("static GCAC_INLINE i64 total(const auto& a, i64 row, i32 column, int k, u32 cells)");
+    code_.line("[[maybe_unused]] const Uniforms& u = a.steps[0];");
+    code_.line("[[maybe_unused]] const u32 w0 = 0;");
+    for (logic::NodeId id = 1; id < network.size(); ++id) {
+      const logic::Node& node = network[id];
+      std::vector<std::string> fanins;
+      for (const logic::NodeId fanin : node.used_fanins()) fanins.push_back(name(logic::Signal(fanin)));
+      if (node.is_gate())
+        code_.line("const u32 w{} = {};", id, formula(node.table, fanins));
+      else if (const strategy::Leaf& leaf = rule.leaves[node.input]; leaf.kind == strategy::Leaf::Kind::Term)
+        code_.line("const u32 w{} = -u32({} >> {} & 1);", id, frame_.given(body, leaf.value), leaf.index);
+      else
+        code_.line("const u32 w{} = {}.run(grid(a), {}, row, column).cell[k];", id,
+                   frame_.input(leaf.layer.field), leaf.layer.index);
+    }
+    code_.line("i64 sum = 0;");
+    for (std::size_t bit = 0; bit < rule.result.size(); ++bit) {
+      const bool is_sign = bit + 1 == rule.result.size() && body.of(body.code.results[0]).range.low < 0;
+      code_.line("sum {}= count_ones({} & cells) << {};", is_sign ? '-' : '+',
+                 name(rule.circuit.outputs[rule.result[bit]]), bit);
+    }
+    code_.line("return sum;");
+    code_.close();
+    code_.close(";");
+  }
+
+  Output& output_;
+  RuleId id_;
+  ir::Rule::Kind kind_;
+  const Body& body_;
+  const Program& program_;
+  Frame frame_;
+  Scalars scalars_;
+  Writer code_;
+  RulePlan plan_;
+  Phase phase_ = Phase::Own;
+  Coordinates reach_ = {};
+  std::set<FieldId> stored_;
+  bool stores_planes_ = false;
+  std::vector<Value> draws_;  // Those that a run's cells make together.
+};
+
+}  // namespace
+
+std::string read_text(Frame& frame, const Body& body, Value load, const std::vector<std::string>& operands) {
+  const FieldId field = body[load].field();
+  const Instruction& element = body[body[load].operands[0]];
+  const std::int64_t last = frame.context().program[field].length() - 1;
+  const auto known = element.op == Op::Constant
+                         ? std::optional(std::clamp<std::int64_t>(element.immediate, 0, last))
+                         : std::nullopt;
+  return formatted("read({}, {}, {}{})", frame.input(field), frame.grid(frame.context().program[field].grid),
+                   joined(operands, ", "), frame.outside(field, known, operands[0]));
+}
+
+RulePlan write_cells(Output& output, RuleId rule) { return CellsWriter(output, rule).write(); }
+
+}  // namespace gcac::codegen

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "compiler/ir/unit.hpp"
+#include "compiler/strategy/choice.hpp"
+#include "runtime/engine/module.hpp"
+
+namespace gcac::codegen {
+
+// The plan that carries out a choice, with source that compiles by itself.
+Plan generate(const ir::Unit& unit, const strategy::Choice& choice, Target target);
+
+Module compile(const ir::Unit& unit, Target target, bool only_general = false);
+
+}  // namespace gcac::codegen

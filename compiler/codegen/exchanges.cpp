@@ -1,0 +1,142 @@
+#include <algorithm>
+
+#include "compiler/codegen/kernels.hpp"
+#include "runtime/engine/launches.hpp"
+
+namespace gcac::codegen {
+namespace {
+
+// Enough for all the steps of a bitonic sort that stay within a warp.
+constexpr int most_exchange_steps = 72;
+
+class ExchangeWriter {
+ public:
+  ExchangeWriter(Output& output, const strategy::ExchangeChain& chain)
+      : output_(output),
+        chain_(chain),
+        body_(output.choice.rules[chain.rule.index].body),
+        frame_(output.frame()),
+        scalars_(frame_, body_) {
+    scalars_.special = [this](Value value) { return special(value); };
+    scalars_.stands_alone = [this](Value value) {
+      return chain_.partner_loads.contains(value) || tests_side(value);
+    };
+  }
+
+  Chain write() {
+    // The runtime replaces the first uniform, so the rule's own uses of the distance get another.
+    frame_.given_apart(body_, chain_.distance);
+    code_.open("struct Rule");
+    code_.line("static constexpr int bits = {};", chain_.thread_bits);
+    code_.line("static GCAC_INLINE auto& grid(const auto& a) {{ return {}; }}", frame_.grid(body_.grid));
+    write_cell();
+    code_.blank();
+    code_.open(
+        "static GCAC_INLINE Cell advance(const auto& a, const Uniforms& u, i32 x, i32 y, i32 z, bool "
+        "is_upper, "
+        "const Cell& own, const Cell& partner)");
+    std::vector<Value> stores;
+    for (Value at{0}; at.index < body_.code.size(); ++at.index)
+      if (body_[at].op == Op::Store && chain_.written.contains(body_[at].field())) stores.push_back(at);
+    code_.line("Cell next = own;");
+    scalars_.write(code_, stores);
+    code_.line("return next;");
+    code_.close();
+    code_.close(";");
+
+    const std::string name = output_.name_of("exchange", chain_.rule);
+    const int steps = std::clamp(frame_.steps_that_fit(), 1, most_exchange_steps);
+    Chain plan{.kind = Chain::Kind::Exchanges,
+               .rules = {chain_.rule},
+               .written = {chain_.written.begin(), chain_.written.end()},
+               .passes = {frame_.kernel(code_, name + "_pass", steps, exchange_threads, "exchange<Rule>")},
+               .thread_bits = chain_.thread_bits};
+    frame_.write(output_.writer, name, code_);
+    plan.uniforms = frame_.host_code();
+    output_.headers.insert("exchanges.hpp");
+    return plan;
+  }
+
+ private:
+  template <class Line>
+  void for_each_element(const std::set<FieldId>& fields, Line line) {
+    for (const FieldId field : fields)
+      for (std::int64_t element = 0; element < frame_.context().program[field].length(); ++element)
+        line(field, element, formatted("cell.{}[{}]", frame_.field_name(field), element));
+  }
+
+  void write_cell() {
+    const Program& program = frame_.context().program;
+    code_.open("struct Cell");
+    for (const FieldId field : chain_.fields)
+      code_.line("{} {}[{}];",
+                 value_type(program[field].type.computed(), frame_.context().fields[field.index]),
+                 frame_.field_name(field), program[field].length());
+    code_.close(";");
+    code_.open("static GCAC_INLINE Cell load(const auto& a, i64 row, i32 x)");
+    code_.line("Cell cell;");
+    for_each_element(chain_.fields, [&](FieldId field, std::int64_t element, const std::string& member) {
+      code_.line("{} = {}.get(grid(a), {}, row, x);", member, frame_.input(field), element);
+    });
+    code_.line("return cell;");
+    code_.close();
+    code_.open("static GCAC_INLINE void store(const auto& a, i64 row, i32 x, const Cell& cell)");
+    for_each_element(chain_.written, [&](FieldId field, std::int64_t element, const std::string& member) {
+      code_.line("{0}.data[{0}.index(grid(a), {1}, row, x)] = {2};", frame_.output(field), element, member);
+    });
+    code_.close();
+    code_.open("static GCAC_INLINE Cell shuffled(Cell cell, int distance)");
+    for_each_element(chain_.written,
+                     [&](FieldId /*field*/, std::int64_t /*element*/, const std::string& member) {
+                       code_.line("{0} = across_lanes({0}, distance);", member);
+                     });
+    code_.line("return cell;");
+    code_.close();
+  }
+
+  // Whether the value is (x & d) == 0 or its opposite, which the place of a cell in its thread decides.
+  bool tests_side(Value value) const {
+    const Instruction& test = body_[value];
+    if ((test.op != Op::Equal && test.op != Op::NotEqual) ||
+        body_.of(test.operands[1]).range != passes::Range{0, 0})
+      return false;
+    const Instruction& masked = body_[test.operands[0]];
+    const auto is_x = [&](Value operand) {
+      return body_[operand].op == Op::Coordinate && body_[operand].immediate == 0;
+    };
+    return masked.op == Op::And && std::ranges::any_of(masked.operands, is_x) &&
+           std::ranges::count(masked.operands, chain_.distance) == 1;
+  }
+
+  std::string special(Value value) {
+    const Instruction& instruction = body_[value];
+    const auto member = [&](std::string_view cell, const std::string& element) {
+      return formatted("{}.{}[{}]", cell, frame_.field_name(instruction.field()), element);
+    };
+    if (tests_side(value)) return instruction.op == Op::Equal ? "!is_upper" : "is_upper";
+    if (chain_.partner_loads.contains(value)) return member("partner", scalars_(instruction.operands[0]));
+    switch (instruction.op) {
+      case Op::LoadNear: return member("own", std::to_string(instruction.immediate));
+      case Op::Load: return read_text(frame_, body_, value, scalars_.operands(value));
+      case Op::Store:
+        return formatted("{} = {}", member("next", scalars_(instruction.operands[0])),
+                         scalars_(instruction.operands[1]));
+      default: return "";
+    }
+  }
+
+  Output& output_;
+  const strategy::ExchangeChain& chain_;
+  const passes::Body& body_;
+  Frame frame_;
+  Scalars scalars_;
+  Writer code_;
+};
+
+}  // namespace
+
+Chain write_exchanges(Output& output, const strategy::ExchangeChain& chain) {
+  return ExchangeWriter(output, chain).write();
+}
+
+}  // namespace gcac::codegen

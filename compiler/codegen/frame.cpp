@@ -1,0 +1,170 @@
+#include "compiler/codegen/frame.hpp"
+
+#include <algorithm>
+
+namespace gcac::codegen {
+namespace {
+
+// A launch takes 4096 bytes of arguments, and an argument is at most a Shape.
+constexpr int launch_words = 500, argument_words = 6;
+
+}  // namespace
+
+void Frame::use_rule(int rule) {
+  rule_ = rule;
+  while (hosts_.size() <= rule_) hosts_.push_back({passes::Simplifier(context(), {})});
+}
+
+bool Frame::is_given(const passes::Body& body, Value value) const { return body.of(value).is_uniform(); }
+
+Value Frame::to_host(const passes::Body& body, Value value) {
+  std::vector<Value> moved;
+  Code part = passes::slice(body.code, {value});
+  for (Instruction& instruction : part.instructions) {
+    for (Value& operand : instruction.operands) operand = moved[operand.index];
+    moved.push_back(hosts_[rule_].code.add(std::move(instruction)));
+  }
+  return moved.back();
+}
+
+std::string Frame::uniform(Value on_host) {
+  Host& host = hosts_[rule_];
+  const auto found = std::ranges::find_if(
+      host.uniforms, [&](const Uniform& one) { return one.value == on_host && !one.is_apart; });
+  if (found != host.uniforms.end()) return "u." + found->name;
+  const Instruction& instruction = host.code[on_host];
+  const Program& program = context().program;
+  std::string name = instruction.name;
+  if (name.empty())
+    name = instruction.op == Op::Get        ? program[instruction.variable()].name
+           : instruction.op == Op::LoadNear ? program[instruction.field()].name
+                                            : gcac::name_of(instruction.op);
+  host.uniforms.push_back({on_host, value_type(instruction.type, host.code.of(on_host).range),
+                           identifier(name, uniform_count_++)});
+  return "u." + host.uniforms.back().name;
+}
+
+std::string Frame::given(const passes::Body& body, Value value) { return uniform(to_host(body, value)); }
+
+void Frame::given_apart(const passes::Body& body, Value value) {
+  hosts_[rule_].uniforms.push_back(
+      {to_host(body, value), "i64", identifier("place", uniform_count_++), true});
+}
+
+std::string Frame::default_of(FieldId field, std::int64_t element) {
+  passes::Simplifier& code = hosts_[rule_].code;
+  const Value value = code.add(Op::Get, {code.integer(element)}, context().program[field].initial.index);
+  return code.constant_value(value) ? literal(code[value].type, code[value].immediate) : uniform(value);
+}
+
+std::string Frame::outside(FieldId field, std::optional<std::int64_t> element,
+                           const std::string& element_text) {
+  const Program& program = context().program;
+  if (std::ranges::count(program[program[field].grid].boundaries, Boundary::Fixed) == 0) return "";
+  if (element) return ", " + default_of(field, *element);
+  return formatted(", {}[{}]", table(program[field].initial), element_text);
+}
+
+void Frame::assign_uniform_fields(const passes::Body& body) {
+  for (Instruction store : body.code.instructions) {
+    if (store.op != Op::Store || !context().uniform_fields[store.target]) continue;
+    for (Value& operand : store.operands) operand = to_host(body, operand);
+    hosts_[rule_].stores.push_back(std::move(store));
+  }
+}
+
+std::string Frame::field_name(FieldId field) const {
+  return identifier(context().program[field].name, field.index);
+}
+
+std::string Frame::grid_type(GridId id) const {
+  const Grid& grid = context().program[id];
+  constexpr const char* names[] = {"Wrap", "Fixed", "Clamp", "Mirror"};
+  const auto along = [&](int axis) { return names[axis < grid.rank ? int(grid.boundaries[axis]) : 0]; };
+  return formatted("Grid<{}, Boundary::{}, Boundary::{}, Boundary::{}>", grid.rank, along(0), along(1),
+                   along(2));
+}
+
+std::string Frame::member(Argument::Kind kind, std::int32_t target) {
+  const Argument argument{kind, target};
+  if (std::ranges::count(arguments_, argument) == 0) arguments_.push_back(argument);
+  return "a." + name_of(argument);
+}
+
+std::string Frame::name_of(const Argument& argument) const {
+  const Program& program = context().program;
+  switch (argument.kind) {
+    case Argument::Kind::Shape:
+      return identifier(program.grids[argument.target].name, argument.target) + "_grid";
+    case Argument::Kind::Table:
+      return identifier(program.variables[argument.target].name, argument.target) + "_table";
+    case Argument::Kind::Input: return field_name({argument.target});
+    case Argument::Kind::Output: return field_name({argument.target}) + "_next";
+    default: return field_name({argument.target}) + "_claims";
+  }
+}
+
+std::string Frame::type_of(const Argument& argument) const {
+  const Program& program = context().program;
+  if (argument.kind == Argument::Kind::Shape) return grid_type({argument.target});
+  if (argument.kind == Argument::Kind::Table)
+    return formatted("const {}*", stored_type(program.variables[argument.target].type));
+  if (argument.kind == Argument::Kind::Claims) return "Array<u64>";
+  const Storage& storage = choice_.storage[argument.target];
+  if (storage.kind == Storage::Kind::Planes)
+    return formatted("Planes<{}, {}>", storage.bits, storage.low < 0);
+  return formatted("Array<{}>", stored_type(program.fields[argument.target].type));
+}
+
+int Frame::step_words() const { return std::max(1, uniform_count_); }
+
+int Frame::steps_that_fit() const {
+  int words = launch_words;
+  for (const Argument& argument : arguments_)
+    words -= argument.kind == Argument::Kind::Shape ? argument_words : 1;
+  return std::max(0, words) / step_words();
+}
+
+Kernel Frame::kernel(Writer& code, const std::string& name, int steps, int threads,
+                     const std::string& call) const {
+  const bool fits = steps > 0 && steps <= steps_that_fit();
+  code.blank();
+  code.line("GCAC_KERNEL({}, ArgumentsFor<{}>, {}) {{ {}(a, GCAC_SHARE); }}", name, fits ? steps : 0, threads,
+            call);
+  return {name, arguments_, step_words(), steps, fits};
+}
+
+std::vector<Code> Frame::host_code() {
+  std::vector<Code> codes;
+  for (Host& host : hosts_) {
+    for (const Instruction& store : host.stores) host.code.add(store);
+    std::vector<Value> results;
+    results.reserve(host.uniforms.size());
+    for (const Uniform& uniform : host.uniforms) results.push_back(uniform.value);
+    codes.push_back(host.code.finish(results).code);
+  }
+  return codes;
+}
+
+void Frame::write(Writer& out, const std::string& name, const Writer& code) const {
+  out.line("namespace {} {{", name);
+  out.blank();
+  out.open("struct alignas(8) Uniforms");
+  for (const Host& host : hosts_)
+    for (const Uniform& uniform : host.uniforms) out.line("alignas(8) {} {};", uniform.type, uniform.name);
+  out.close(";");
+  out.blank();
+  out.line("template <int Count>");
+  out.open("struct ArgumentsFor");
+  for (const Argument& argument : arguments_) out.line("{} {};", type_of(argument), name_of(argument));
+  out.line("Job job;");
+  out.line("Steps<Uniforms, Count> steps;");
+  out.close(";");
+  out.blank();
+  out.append(code);
+  out.blank();
+  out.line("}}  // namespace {}", name);
+  out.blank();
+}
+
+}  // namespace gcac::codegen

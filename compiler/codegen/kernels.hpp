@@ -1,0 +1,40 @@
+#pragma once
+
+// A writer for each strategy. Each puts one namespace of kernels into the source, and returns what the
+// runtime needs to launch them. The loops themselves are in runtime/prelude.
+
+#include <set>
+#include <string>
+
+#include "compiler/codegen/frame.hpp"
+#include "runtime/engine/module.hpp"
+
+namespace gcac::codegen {
+
+// The source of one plan.
+struct Output {
+  const ir::Unit& unit;
+  const strategy::Choice& choice;
+  Target target;
+  Writer writer;
+  std::set<std::string> headers;  // Of runtime/prelude.
+
+  Frame frame() const;
+  // A name for the kernels of a rule: "foreach_line_12_3".
+  std::string name_of(std::string_view kind, RuleId rule) const;
+  // "cells" gives runtime/prelude/cells_cuda.hpp, or cells_cpu.hpp.
+  void use_for_target(std::string_view stem);
+};
+
+RulePlan write_cells(Output& output, RuleId rule);
+Chain write_strips(Output& output, const strategy::StripChain& chain);
+Chain write_exchanges(Output& output, const strategy::ExchangeChain& chain);
+
+// A Load, with these texts for its operands.
+std::string read_text(Frame& frame, const passes::Body& body, Value load,
+                      const std::vector<std::string>& operands);
+
+// The shortest expression for a gate in &, |, ^ and ~.
+std::string formula(logic::Table table, const std::vector<std::string>& operands);
+
+}  // namespace gcac::codegen

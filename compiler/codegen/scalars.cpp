@@ -1,0 +1,263 @@
+#include "compiler/codegen/scalars.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <set>
+
+namespace gcac::codegen {
+namespace {
+
+using passes::Range;
+
+const char* symbol_of(Op op) {
+  static const std::map<Op, const char*> symbols = {
+      {Op::Add, "+"},         {Op::Subtract, "-"},   {Op::Multiply, "*"},    {Op::Divide, "/"},
+      {Op::FloorDivide, "/"}, {Op::Modulo, "%"},     {Op::And, "&"},         {Op::Or, "|"},
+      {Op::Xor, "^"},         {Op::ShiftLeft, "<<"}, {Op::ShiftRight, ">>"}, {Op::Equal, "=="},
+      {Op::NotEqual, "!="},   {Op::Less, "<"},       {Op::LessEqual, "<="}};
+  const auto found = symbols.find(op);
+  return found == symbols.end() ? nullptr : found->second;
+}
+
+// The function of runtime/prelude that does the operation in full.
+const char* function_of(Op op, bool on_integers) {
+  static const std::map<Op, const char*> integers = {{Op::Add, "wrapping_add"},
+                                                     {Op::Subtract, "wrapping_subtract"},
+                                                     {Op::Multiply, "wrapping_multiply"},
+                                                     {Op::Negate, "wrapping_negate"},
+                                                     {Op::Abs, "wrapping_abs"},
+                                                     {Op::ShiftLeft, "shift_left"},
+                                                     {Op::ShiftRight, "shift_right"},
+                                                     {Op::Popcount, "count_ones"},
+                                                     {Op::IntegerLog2, "integer_log2"},
+                                                     {Op::FloorDivide, "floor_divide"},
+                                                     {Op::Modulo, "modulo"},
+                                                     {Op::Substream, "substream"},
+                                                     {Op::WordsBelow, "words_below"},
+                                                     {Op::WordsUniform, "words_to_uniform"},
+                                                     {Op::WordsNormal, "words_to_normal"}};
+  static const std::map<Op, const char*> others = {{Op::Min, "minimum"},
+                                                   {Op::Max, "maximum"},
+                                                   {Op::Abs, "absolute"},
+                                                   {Op::Sqrt, "square_root"},
+                                                   {Op::Fma, "fused"},
+                                                   {Op::Floor, "round_down"},
+                                                   {Op::Ceil, "round_up"},
+                                                   {Op::Round, "round_even"},
+                                                   {Op::Exp, "exponential"},
+                                                   {Op::Log, "logarithm"},
+                                                   {Op::Log2, "logarithm2"},
+                                                   {Op::Pow, "power"},
+                                                   {Op::Sin, "sine"},
+                                                   {Op::Cos, "cosine"},
+                                                   {Op::Tan, "tangent"},
+                                                   {Op::Tanh, "hyperbolic_tangent"},
+                                                   {Op::Atan2, "arc_tangent2"},
+                                                   {Op::Rgb, "rgb"},
+                                                   {Op::Hsv, "hsv"},
+                                                   {Op::Viridis, "viridis"},
+                                                   {Op::Threshold, "chance_threshold"}};
+  return on_integers && integers.contains(op) ? integers.at(op) : others.at(op);
+}
+
+}  // namespace
+
+std::string value_type(Type type, const Range& range) {
+  if (type == Type::Int) return range.fits_i32() ? "i32" : "i64";
+  return ScalarType::of(type).name();
+}
+
+std::string stored_type(const ScalarType& type) {
+  return formatted("{}{}",
+                   is_real(type.computed())                ? 'f'
+                   : type.kind == ScalarType::Kind::Signed ? 'i'
+                                                           : 'u',
+                   8 * type.bytes());
+}
+
+std::string literal(Type type, Bits bits) {
+  if (type == Type::Bool) return bits != 0 ? "true" : "false";
+  if (type == Type::Int && bits == Range().low) return "(-0x7FFFFFFFFFFFFFFFLL - 1)";
+  std::string text = value_text(type, bits);
+  if (type == Type::Int) {
+    if (!Range{bits, bits}.fits_i32()) text += "LL";
+  } else if (!std::isfinite(type == Type::F32 ? as_f32(bits) : as_f64(bits))) {
+    return type == Type::F32 ? formatted("reinterpret<f32>({:#x}U)", bits)
+                             : formatted("reinterpret<f64>({:#x}ULL)", std::uint64_t(bits));
+  } else {
+    if (text.find_first_of(".e") == std::string::npos) text += ".0";
+    if (type == Type::F32) text += 'f';
+  }
+  return text[0] == '-' ? "(" + text + ")" : text;
+}
+
+bool Scalars::is_inline(Value value) const {
+  return body_[value].op == Op::Constant || body_[value].op == Op::Coordinate ||
+         inputs_.is_given(body_, value);
+}
+
+std::string Scalars::operator()(Value value) {
+  const Instruction& instruction = body_[value];
+  if (instruction.op == Op::Constant) return literal(instruction.type, instruction.immediate);
+  if (instruction.op == Op::Coordinate) return {char('x' + instruction.immediate)};
+  if (inputs_.is_given(body_, value)) return inputs_.given(body_, value);
+  const bool shows_field =
+      instruction.name.empty() && (instruction.op == Op::Load || instruction.op == Op::LoadNear);
+  return identifier(shows_field ? inputs_.context().program[instruction.field()].name : instruction.name,
+                    value.index);
+}
+
+std::vector<std::string> Scalars::operands(Value value) {
+  std::vector<std::string> texts;
+  for (const Value operand : body_[value].operands) texts.push_back((*this)(operand));
+  return texts;
+}
+
+// Plain C++ where the ranges show that it is right, and the prelude's function where they do not.
+std::string Scalars::integer_expression(Value value, const std::vector<std::string>& operands) const {
+  const Instruction& instruction = body_[value];
+  const Op op = instruction.op;
+  const Range result = body_.of(value).range, first = body_.of(instruction.operands[0]).range,
+              last = body_.of(instruction.operands.back()).range;
+  const bool has_narrow_operands = first.fits_i32() && last.fits_i32();
+  const bool is_narrow = has_narrow_operands && result.fits_i32();
+  const std::string_view width = is_narrow ? "i32" : "i64";
+  const std::string a = is_narrow || !first.fits_i32() ? operands[0] : formatted("i64({})", operands[0]);
+  const std::string& b = operands.back();
+  const auto infix = [&] { return formatted("{} {} {}", a, symbol_of(op), b); };
+  switch (op) {
+    case Op::Add:
+    case Op::Subtract:
+    case Op::Multiply:
+      if (!result.is_full()) return infix();
+      break;
+    case Op::ShiftLeft:
+    case Op::ShiftRight:
+      if (last.within(0, first.fits_i32() && is_narrow ? 31 : 63) &&
+          (op == Op::ShiftRight || !result.is_full()))
+        return infix();
+      break;
+    case Op::FloorDivide:
+    case Op::Modulo:
+      if (first.low >= 0 && last.low > 0)
+        return formatted("u{0}({1}) {2} u{0}({3})", first.high >> 32 == 0 && last.high >> 32 == 0 ? 32 : 64,
+                         operands[0], symbol_of(op), b);
+      [[fallthrough]];
+    case Op::Min:
+    case Op::Max: return formatted("{}<{}>({}, {})", function_of(op, true), width, operands[0], b);
+    case Op::And:
+    case Op::Or:
+    case Op::Xor: return infix();
+    case Op::Not: return "~" + a;
+    case Op::Negate:
+      if (!result.is_full()) return "-" + a;
+      break;
+    case Op::WrapSigned: return formatted("wrap_signed({}, {})", b, instruction.immediate);
+    case Op::ClampIndex: return formatted("clamp_index<{}>({}, {})", width, b, instruction.immediate);
+    default: break;
+  }
+  return formatted("{}({})", function_of(op, true), joined(operands, ", "));
+}
+
+std::string Scalars::local(const Instruction& access, const std::string& element) const {
+  const Variable& variable = inputs_.context().program[access.variable()];
+  const std::string name = identifier(variable.name, access.target) + "_var";
+  return variable.shape.empty() ? name : formatted("{}[{}]", name, element);
+}
+
+std::string Scalars::call(Value value, const std::vector<std::string>& operands) const {
+  const ir::ImportedFunction& function = inputs_.unit().imports[body_[value].target];
+  std::vector<std::string> arguments;
+  for (std::size_t n = 0; n < operands.size(); ++n)
+    arguments.push_back(formatted("static_cast<{}>({})", function.parameter_types[n], operands[n]));
+  return formatted("::{}({})", function.name, joined(arguments, ", "));
+}
+
+std::string Scalars::expression(Value value, const std::vector<std::string>& operands) {
+  const Instruction& instruction = body_[value];
+  const Program& program = inputs_.context().program;
+  const Op op = instruction.op;
+  if (op == Op::Call) return call(value, operands);
+  const Type type = body_[instruction.operands.back()].type;
+  if (op == Op::Get) {
+    const Variable& variable = program[instruction.variable()];
+    if (variable.kind == Variable::Kind::Local) return local(instruction, operands[0]);
+    const std::string index = distrusts_indices
+                                  ? formatted("clamp_index<i64>({}, {})", operands[0], variable.length())
+                                  : operands[0];
+    return formatted("{}[{}]", inputs_.table(instruction.variable()), index);
+  }
+  if (op == Op::Bound) {
+    const bool is_narrow =
+        body_.of(instruction.operands[0]).range.within(-max_extent, max_extent + max_extent / 2);
+    return formatted("bound<{}, {}>({}, {})", instruction.immediate, is_narrow ? "i32" : "i64",
+                     inputs_.grid(instruction.grid()), operands[0]);
+  }
+  if (op == Op::Select) return formatted("{} ? {} : {}", operands[0], operands[1], operands[2]);
+  if (op == Op::Convert)
+    return formatted("{}({})",
+                     is_real(type) && instruction.type == Type::Int ? "to_integer" : this->type(value),
+                     operands[0]);
+  if (type == Type::Int && instruction.type != Type::Bool) return integer_expression(value, operands);
+  if (op == Op::Not || op == Op::Negate) return (op == Op::Not ? "!" : "-") + operands[0];
+  if (symbol_of(op) != nullptr) return formatted("{} {} {}", operands[0], symbol_of(op), operands[1]);
+  return formatted("{}({})", function_of(op, false), joined(operands, ", "));
+}
+
+std::vector<bool> Scalars::needed_by(const std::vector<Value>& roots) const {
+  std::vector<bool> needed(body_.code.size());
+  for (const Value root : roots) needed[root.index] = true;
+  // Whether a loop or a variable matters is left to the C++ compiler.
+  const bool keeps_regions =
+      std::ranges::any_of(roots, [&](Value root) { return body_.of(root).depends_on_cells(); });
+  for (Value at{body_.code.size() - 1}; at.index >= 0; --at.index) {
+    if (keeps_regions && (body_[at].op == Op::Set || body_[at].op >= Op::If)) needed[at.index] = true;
+    if (is_inline(at)) needed[at.index] = false;
+    if (needed[at.index] && !stands_alone(at))
+      for (const Value operand : body_[at].operands) needed[operand.index] = true;
+  }
+  return needed;
+}
+
+void Scalars::write(Writer& out, const std::vector<Value>& roots) {
+  const std::vector<bool> needed = needed_by(roots);
+  std::set<VariableId> declared;
+  for (Value at{0}; at.index < body_.code.size(); ++at.index) {
+    const Instruction& access = body_[at];
+    if (!needed[at.index] || (access.op != Op::Set && access.op != Op::Get)) continue;
+    const Variable& variable = inputs_.context().program[access.variable()];
+    if (variable.kind != Variable::Kind::Local || !declared.insert(access.variable()).second) continue;
+    out.line("{} {} = {{}};",
+             variable.shape.empty() ? value_type(variable.type.computed(), Range::of(variable.type))
+                                    : stored_type(variable.type),
+             local(access, std::to_string(variable.length())));
+  }
+  for (Value at{0}; at.index < body_.code.size(); ++at.index)
+    if (needed[at.index]) write_statement(out, at);
+}
+
+void Scalars::write_statement(Writer& out, Value value) {
+  const Instruction& instruction = body_[value];
+  const std::string own = special(value);
+  if (!own.empty())
+    return has_effect(instruction.op) ? out.line("{};", own)
+                                      : out.line("const {} {} = {};", type(value), (*this)(value), own);
+  const std::vector<std::string> texts = operands(value);
+  switch (instruction.op) {
+    case Op::Set: return out.line("{} = {};", local(instruction, texts[0]), texts[1]);
+    case Op::If: return out.open("if ({})", texts[0]);
+    case Op::Exit: return out.line("break;");
+    case Op::End: return out.close();
+    case Op::Loop:
+      if (const std::int64_t high = body_.of(value).range.high; high != Range().high && high != 0x7FFFFFFF)
+        return out.open("for ({0} {1} = {2}; {1} <= {3}; ++{1})", type(value), (*this)(value), texts[0],
+                        texts[1]);
+      // The counter must not step past the last number.
+      return out.open("for (i64 {0} = {1}, more = {0} <= {2}; more; more = {0} < {2}, {0} += more)",
+                      (*this)(value), texts[0], texts[1]);
+    default: out.line("const {} {} = {};", type(value), (*this)(value), expression(value, texts));
+  }
+}
+
+}  // namespace gcac::codegen

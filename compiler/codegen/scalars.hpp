@@ -1,0 +1,68 @@
+#pragma once
+
+// The one emitter of a rule's arithmetic, for both targets and every strategy. An instruction is a line.
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "compiler/codegen/writer.hpp"
+#include "compiler/ir/unit.hpp"
+#include "compiler/passes/facts.hpp"
+
+namespace gcac::codegen {
+
+// The narrowest type that arithmetic on a value can be done in.
+std::string value_type(Type type, const passes::Range& range);
+// The type of a field's cells, or a table's entries, in memory.
+std::string stored_type(const ScalarType& type);
+std::string literal(Type type, Bits bits);
+
+// Where generated code finds what it does not compute.
+class Inputs {
+ public:
+  virtual ~Inputs() = default;
+  virtual const ir::Unit& unit() const = 0;
+  virtual const passes::Context& context() const = 0;
+  // Whether the host computes the value, and then how the kernel names it.
+  virtual bool is_given(const passes::Body& body, Value value) const = 0;
+  virtual std::string given(const passes::Body& body, Value value) = 0;
+  virtual std::string table(VariableId variable) = 0;
+  virtual std::string grid(GridId grid) = 0;
+};
+
+class Scalars {
+ public:
+  Scalars(Inputs& inputs, const passes::Body& body) : inputs_(inputs), body_(body) {}
+
+  std::string type(Value value) const { return value_type(body_[value].type, body_.of(value).range); }
+  // A literal, an input, or the name of a line that was written.
+  std::string operator()(Value value);
+  std::vector<std::string> operands(Value value);
+  // Arithmetic, a boundary or a table's entry, of operands with these texts.
+  std::string expression(Value value, const std::vector<std::string>& operands);
+
+  // Writes the lines that the roots need, with any loops and variables. A root that is an effect is done.
+  void write(Writer& out, const std::vector<Value>& roots);
+
+  // A strategy's own text for an instruction: an expression, or for an effect a statement. It is asked
+  // first, and gives an empty string to leave the instruction to this class.
+  std::function<std::string(Value)> special = [](Value) { return std::string(); };
+  // Instructions whose special text uses none of their operands.
+  std::function<bool(Value)> stands_alone = [](Value) { return false; };
+  // Cells that are computed but never used may hold anything, so their indices are clamped again.
+  bool distrusts_indices = false;
+
+ private:
+  std::string integer_expression(Value value, const std::vector<std::string>& operands) const;
+  std::string call(Value value, const std::vector<std::string>& operands) const;
+  std::string local(const Instruction& access, const std::string& element) const;
+  std::vector<bool> needed_by(const std::vector<Value>& roots) const;
+  bool is_inline(Value value) const;
+  void write_statement(Writer& out, Value value);
+
+  Inputs& inputs_;
+  const passes::Body& body_;
+};
+
+}  // namespace gcac::codegen

@@ -1,0 +1,285 @@
+// Bit planes and streamed values. A node of the stencil is one line, on whole patches.
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "compiler/codegen/kernels.hpp"
+#include "runtime/engine/launches.hpp"
+
+namespace gcac::codegen {
+namespace {
+
+using strategy::Layer;
+using strategy::Node;
+using strategy::Stencil;
+using strategy::StripChain;
+using strategy::Tap;
+using Kind = Node::Kind;
+
+std::string layer_name(const Frame& frame, const Layer& layer) {
+  return formatted("{}_{}", frame.field_name(layer.field), layer.index);
+}
+
+std::string layer_type(const Frame& frame, const Layer& layer) {
+  return value_type(frame.context().program[layer.field].type.computed(),
+                    frame.context().fields[layer.field.index]);
+}
+
+// One form of the step: the struct Inner or Border.
+class StepWriter {
+ public:
+  StepWriter(Frame& frame, const StripChain& chain, const Stencil& stencil)
+      : frame_(frame), chain_(chain), stencil_(stencil) {}
+
+  void write(Writer& out, std::string_view title) {
+    for (int n = 0; n < std::ssize(stencil_.nodes); ++n) write_node(n);
+    Writer ending;
+    for (const auto& [layer, tap] : stencil_.outputs) {
+      const std::string value = operand(stencil_.lag, tap);
+      const bool converts = !chain_.as_bits && type_of(stencil_.nodes[tap.node]) != layer_type(frame_, layer);
+      ending.line("state.{} = {};", layer_name(frame_, layer),
+                  converts ? formatted("each<rows>([&](int i) {{ return {}({}[i]); }})",
+                                       layer_type(frame_, layer), value)
+                           : value);
+    }
+    for (int n = 0; n < std::ssize(stencil_.nodes); ++n)
+      if (stencil_.nodes[n].history > 0) ending.line("remember(stage.{0}, {0});", name_of(n));
+    advance_.append(ending);
+
+    out.open("struct {}", title);
+    out.line("static constexpr int before = {}, lag = {};", stencil_.before, stencil_.lag);
+    write_block(out, "struct Terms", terms_, ";");
+    write_block(out, "struct Stage", stage_, ";");
+    write_block(
+        out,
+        "static GCAC_INLINE void prepare(Terms& terms, const auto& a, const Uniforms& u, const auto& strip)",
+        prepare_);
+    write_block(
+        out,
+        "static GCAC_INLINE void begin(Stage& stage, const auto& a, const Uniforms& u, const auto& strip)",
+        begin_);
+    write_block(
+        out,
+        "static GCAC_INLINE void advance(State& state, Stage& stage, const Terms& terms, const auto& a, "
+        "const Uniforms& u, const auto& strip, i32 position)",
+        advance_);
+    out.close(";");
+  }
+
+ private:
+  static void write_block(Writer& out, std::string_view head, const Writer& lines,
+                          std::string_view after = "") {
+    if (lines.text().empty()) return out.line("{} {{}}{}", head, after);
+    out.open("{}", head);
+    out.append(lines);
+    out.close(after);
+  }
+
+  const passes::Body& body_of(const Node& node) const { return stencil_.bodies[node.rule]; }
+  bool changes_with_time(const Node& node) const {
+    return (body_of(node).of(node.value).depends & passes::OnTime) != 0;
+  }
+
+  std::string type_of(const Node& node) const {
+    if (chain_.as_bits) return "Word";
+    if (!node.value) return layer_type(frame_, node.layer);
+    return value_type(body_of(node)[node.value].type, body_of(node).of(node.value).range);
+  }
+
+  std::string name_of(int index) const {
+    const Node& node = stencil_.nodes[index];
+    if (node.layer.field) return identifier(frame_.context().program[node.layer.field].name, index);
+    if (node.kind == Kind::Digit || node.kind == Kind::Chance) return identifier("drawn", index);
+    return identifier(node.value ? body_of(node)[node.value].name : "", index);
+  }
+
+  std::string operand(int lag, const Tap& tap) {
+    const Node& node = stencil_.nodes[tap.node];
+    const int delay = stencil_.delay(lag, tap);
+    std::string text = name_of(tap.node);
+    if (node.kind == Kind::Column) text = (changes_with_time(node) ? "stage." : "terms.") + text;
+    if (delay > 0) text = formatted("stage.{}[{}]", text, delay - 1);
+    if (tap.dx != 0 && node.kind >= Kind::Column) {
+      const auto [entry, is_new] = shifts_.try_emplace(
+          {tap.node, delay, tap.dx},
+          identifier(tap.dx < 0 ? "west" : "east", std::ssize(shifts_)) + "_of_" + name_of(tap.node));
+      if (is_new) advance_.line("const auto {} = shifted<{}>({}, strip);", entry->second, tap.dx, text);
+      text = entry->second;
+    }
+    if (tap.across != 0) text = formatted("from_row<{}>({})", tap.across, text);
+    return tap.inverted ? "~" + text : text;
+  }
+
+  // A value that does not depend on cells, or one bit of it.
+  std::string scalar(Scalars& scalars, const Node& node) const {
+    if (chain_.as_bits) return formatted("({} >> {} & 1) != 0", scalars(node.value), node.index);
+    return formatted("{}({})", type_of(node), scalars(node.value));
+  }
+
+  void write_term(Writer& out, const Node& node, const std::string& head) {
+    Scalars scalars(frame_, body_of(node));
+    out.open("{}", head);
+    scalars.write(out, {node.value});
+    out.line("return {};", scalar(scalars, node));
+    out.close(");");
+  }
+
+  std::string fence(const Node& node, const std::string& patch, const std::string& position) {
+    if (!std::exchange(has_fence_, true)) {
+      terms_.line("Patch<{}, rows> inside;", chain_.as_bits ? "Word" : "bool");
+      prepare_.line("terms.inside = columns_inside(strip);");
+    }
+    const int planes = chain_.as_bits ? frame_.choice().storage[node.layer.field.index].bits : 1;
+    std::string outside = frame_.default_of(node.layer.field, node.layer.index / planes);
+    if (chain_.as_bits) outside = formatted("({} >> {} & 1) != 0", outside, node.layer.index % planes);
+    return formatted("fenced({}, {}, terms.inside, strip, {})", patch, outside, position);
+  }
+
+  std::string operation(const Node& node, const std::vector<std::string>& patches) {
+    const passes::Body& body = body_of(node);
+    Scalars scalars(frame_, body);
+    scalars.distrusts_indices = true;
+    std::vector<std::string> operands;
+    auto patch = patches.begin();
+    for (const Value operand : body[node.value].operands) {
+      if (body.of(operand).is_uniform()) {
+        operands.push_back(scalars(operand));
+        continue;
+      }
+      // An earlier rule's value may be held in another width than this one expects.
+      const bool converts =
+          type_of(stencil_.nodes[node.operands[patch - patches.begin()].node]) != scalars.type(operand);
+      operands.push_back(converts ? formatted("{}({}[i])", scalars.type(operand), *patch) : *patch + "[i]");
+      ++patch;
+    }
+    return formatted("each<rows>([&](int i) -> {} {{ return {}; }})", type_of(node),
+                     scalars.expression(node.value, operands));
+  }
+
+  void write_node(int index) {
+    const Node& node = stencil_.nodes[index];
+    frame_.use_rule(node.rule);
+    Scalars scalars(frame_, body_of(node));
+    const std::string name = name_of(index),
+                      position = node.lag == 0 ? "position" : formatted("position - {}", node.lag);
+    std::vector<std::string> operands;
+    operands.reserve(node.operands.size());
+    for (const Tap& tap : node.operands) operands.push_back(operand(node.lag, tap));
+    const auto define = [&](const std::string& value) { advance_.line("const auto {} = {};", name, value); };
+    if (node.history > 0) stage_.line("Patch<{}, rows> {}[{}];", type_of(node), name, node.history);
+    switch (node.kind) {
+      case Kind::Zero: return define("everywhere<rows>(false)");
+      case Kind::Uniform:
+        return define(chain_.as_bits
+                          ? formatted("everywhere<rows>({})", scalar(scalars, node))
+                          : formatted("each<rows>([&](int) {{ return {}; }})", scalar(scalars, node)));
+      case Kind::Column:
+        (changes_with_time(node) ? stage_ : terms_).line("Patch<{}, rows> {};", type_of(node), name);
+        return write_term(changes_with_time(node) ? begin_ : prepare_, node,
+                          formatted("{}.{} = column_term(strip, [&](i32 x)",
+                                    changes_with_time(node) ? "stage" : "terms", name));
+      case Kind::Row:
+        return write_term(advance_, node,
+                          formatted("const auto {} = row_term(strip, {}, [&](i32 y, i32 z)", name, position));
+      case Kind::Input: return define("state." + layer_name(frame_, node.layer));
+      case Kind::Fence: return define(fence(node, operands[0], position));
+      case Kind::Digit:
+        return define(formatted("draw_digit(strip, {}, {}, {})", position, scalars(node.value), node.index));
+      case Kind::Chance: {
+        std::vector<std::string> thresholds;
+        thresholds.reserve(node.thresholds.size());
+        for (const Value threshold : node.thresholds) thresholds.push_back(scalars(threshold));
+        return define(formatted("draw_chances<{}>(strip, {}, {}, {{{}}}, {{{}}})", operands.size(), position,
+                                scalars(node.value), joined(thresholds, ", "), joined(operands, ", ")));
+      }
+      case Kind::Gate:
+        if (frame_.target() == Target::Cpu) return define(formula(node.table, operands));
+        operands.resize(3, operands.back());
+        return define(formatted("lut<{:#04x}>({})", node.table, joined(operands, ", ")));
+      case Kind::Operation: return define(operation(node, operands));
+    }
+  }
+
+  Frame& frame_;
+  const StripChain& chain_;
+  const Stencil& stencil_;
+  Writer terms_, stage_, prepare_, begin_, advance_;
+  std::map<std::tuple<int, int, int>, std::string> shifts_;
+  bool has_fence_ = false;
+};
+
+void write_state(Writer& code, Frame& frame, const StripChain& chain) {
+  code.open("struct State");
+  for (const auto& [layer, tap] : chain.inner.outputs)
+    code.line("Patch<{}, rows> {};", chain.as_bits ? "Word" : layer_type(frame, layer),
+              layer_name(frame, layer));
+  code.close(";");
+  code.open("static GCAC_INLINE void load(State& state, const auto& a, const auto& strip, i32 position)");
+  for (const auto& [layer, tap] : chain.inner.outputs)
+    code.line("load_patch(state.{}, {}, {}, strip, position);", layer_name(frame, layer),
+              frame.input(layer.field), layer.index);
+  code.close();
+  code.open(
+      "static GCAC_INLINE void store(const State& state, const auto& a, const auto& strip, i32 position)");
+  for (const auto& [layer, tap] : chain.inner.outputs)
+    if (chain.written.contains(layer.field))
+      code.line("store_patch(state.{}, {}, {}, strip, position);", layer_name(frame, layer),
+                frame.output(layer.field), layer.index);
+  code.close();
+  code.open("static GCAC_INLINE void swap(auto& a)");
+  for (const FieldId field : chain.written)
+    code.line("swap_copies({}, {});", frame.input(field), frame.output(field));
+  code.close();
+}
+
+}  // namespace
+
+Chain write_strips(Output& output, const StripChain& chain) {
+  const Stencil &inner = chain.inner, &border = chain.border;
+  const strategy::Tuning& tuning = chain.tuning;
+  Chain plan{.kind = Chain::Kind::Strips,
+             .rules = chain.rules,
+             .written = {chain.written.begin(), chain.written.end()},
+             .cost = (inner.operations + 4) / (chain.as_bits ? 32 : 1),
+             .unit = chain.as_bits ? prelude::run_cells : prelude::quad_cells,
+             .patch_rows = tuning.rows,
+             .side = std::max(inner.side, border.side),
+             .margin = std::max(inner.margin, border.margin),
+             .span = inner.before + inner.lag};
+  Frame frame = output.frame();
+  for (int rule = 0; rule < std::ssize(chain.rules); ++rule) {
+    frame.use_rule(rule);
+    frame.assign_uniform_fields(inner.bodies[rule]);
+  }
+  Writer code;
+  code.open("struct Chain");
+  code.line("using G = {};", frame.grid_type(chain.grid));
+  code.line("static constexpr int unit = {}, rows = {}, margin = {};", plan.unit, plan.patch_rows,
+            plan.margin);
+  code.line("static constexpr bool uses_rows = {};",
+            inner.count(Kind::Row) + inner.count(Kind::Digit) + inner.count(Kind::Chance) > 0);
+  code.line("static GCAC_INLINE const G& grid(const auto& a) {{ return {}; }}", frame.grid(chain.grid));
+  code.blank();
+  write_state(code, frame, chain);
+  code.blank();
+  StepWriter(frame, chain, inner).write(code, "Inner");
+  code.blank();
+  StepWriter(frame, chain, border).write(code, "Border");
+  code.close(";");
+
+  const std::string name = output.name_of(chain.as_bits ? "planes" : "stream", chain.rules[0]);
+  for (const int depth : std::set<int, std::greater<>>{tuning.depth, 1})
+    plan.passes.push_back(
+        frame.kernel(code, formatted("{}_depth_{}", name, depth), depth, strip_threads,
+                     formatted("stream<Chain, {}, {}>", depth, depth == tuning.depth ? tuning.unroll : 1)));
+  if (tuning.resident)
+    plan.resident = frame.kernel(code, name + "_resident", 0, resident_threads, "stay_resident<Chain>");
+  frame.write(output.writer, name, code);
+  plan.uniforms = frame.host_code();
+  output.use_for_target("lanes");
+  output.headers.insert(chain.as_bits ? "strips_of_bits.hpp" : "strips_of_values.hpp");
+  return plan;
+}
+
+}  // namespace gcac::codegen

@@ -1,0 +1,1 @@
+gcac_library(strategy gcac_passes gcac_logic)

@@ -1,0 +1,24 @@
+#pragma once
+
+// The strategy for links of the form x ^ d, where d is the same in every cell. Steps with r different powers
+// of two for d close over 2^r cells, which a warp holds in its registers.
+
+#include <set>
+
+#include "compiler/strategy/stencil.hpp"
+
+namespace gcac::strategy {
+
+struct ExchangeChain {
+  RuleId rule;
+  Value distance;
+  std::set<Value> partner_loads;
+  std::set<FieldId> fields;  // Those that the threads hold.
+  std::set<FieldId> written;
+  int thread_bits = 0;
+};
+
+// Throws Refusal.
+ExchangeChain make_exchange_chain(const passes::Context& context, RuleId rule, const passes::Body& body);
+
+}  // namespace gcac::strategy

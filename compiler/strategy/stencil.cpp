@@ -1,0 +1,183 @@
+#include "compiler/strategy/stencil.hpp"
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+
+namespace gcac::strategy {
+
+using Kind = Node::Kind;
+
+Tap Tap::moved(const Coordinates& offset, int rank) const {
+  return {node, dx + int(offset[0]), across + (rank == 3 ? int(offset[1]) : 0),
+          along + int(offset[rank == 3 ? 2 : 1]), inverted};
+}
+
+int Stencil::count(Kind kind) const { return int(std::ranges::count(nodes, kind, &Node::kind)); }
+
+StencilBuilder::StencilBuilder(const passes::Context& context, GridId grid, bool on_border)
+    : context_(context), grid_(grid), has_fence_(false) {
+  for (int axis = 0; axis < rank(); ++axis)
+    has_fence_ |= on_border && context.program[grid].boundaries[axis] == Boundary::Fixed;
+}
+
+const passes::Body& StencilBuilder::begin_rule(passes::Body body) {
+  for (const auto& [layer, tap] : written_) stencil_.outputs[layer] = tap;
+  return stencil_.bodies.emplace_back(std::move(body));
+}
+
+Tap StencilBuilder::current(const Layer& layer, int words) {
+  const auto found = stencil_.outputs.find(layer);
+  return found != stencil_.outputs.end() ? found->second
+                                         : add({.kind = Kind::Input, .layer = layer, .words = words});
+}
+
+Tap StencilBuilder::read(const Layer& layer, int words) {
+  const passes::Body& body = stencil_.bodies.back();
+  const bool looks_out = std::ranges::any_of(body.code.instructions, [&](const Instruction& load) {
+    return load.op == Op::LoadNear && load.field() == layer.field && body.offset(load) != Coordinates();
+  });
+  const Tap tap = current(layer, words);
+  return has_fence_ && looks_out
+             ? add({.kind = Kind::Fence, .operands = {tap}, .layer = layer, .words = words})
+             : tap;
+}
+
+Tap StencilBuilder::term(Value value, int bit, int words) {
+  const passes::Facts& facts = stencil_.bodies.back().of(value);
+  const Kind kind = facts.is_uniform()                   ? Kind::Uniform
+                    : (facts.depends & passes::OnX) != 0 ? Kind::Column
+                                                         : Kind::Row;
+  return add({.kind = kind, .value = value, .index = bit, .words = words});
+}
+
+std::vector<std::int64_t> StencilBuilder::key_of(const Node& node) const {
+  std::vector<std::int64_t> key = {int(node.kind), node.index, node.layer.field.index, node.layer.index,
+                                   node.table};
+  if (node.kind == Kind::Operation) {
+    const passes::Body& body = stencil_.bodies[node.rule];
+    const Instruction& instruction = body[node.value];
+    key.insert(key.end(), {node.rule, int(instruction.op), int(instruction.type), instruction.target,
+                           instruction.immediate});
+    for (const Value operand : instruction.operands)
+      key.push_back(body.of(operand).is_uniform() ? operand.index : -1);
+  } else if (node.value) {
+    key.insert(key.end(), {node.rule, node.value.index});
+  }
+  for (const Value threshold : node.thresholds) key.push_back(threshold.index);
+  for (const Tap& tap : node.operands)
+    key.insert(key.end(), {tap.node, tap.dx, tap.across, tap.along, tap.inverted});
+  return key;
+}
+
+Tap StencilBuilder::add(Node node) {
+  node.rule = int(stencil_.bodies.size()) - 1;
+  std::vector<Tap*> moving;
+  bool has_column = false;
+  for (Tap& tap : node.operands) {
+    const Node& operand = stencil_.nodes[tap.node];
+    has_column |= operand.kind == Kind::Column;
+    if (!operand.is_steady())
+      moving.push_back(&tap);
+    else
+      tap = {tap.node, operand.kind == Kind::Column ? tap.dx : 0, 0, 0, tap.inverted};
+  }
+  Tap result;
+  if ((node.kind == Kind::Gate || node.kind == Kind::Operation) && !moving.empty()) {
+    result = *moving[0];
+    result.inverted = false;
+    // A shift along x costs, so only one that all operands share is taken out.
+    for (const Tap* tap : moving) {
+      if (tap->dx != result.dx || has_column) result.dx = 0;
+      result.across = std::max(result.across, tap->across);
+      result.along = std::max(result.along, tap->along);
+    }
+    for (Tap* tap : moving)
+      *tap = {tap->node, tap->dx - result.dx, tap->across - result.across, tap->along - result.along,
+              tap->inverted};
+  }
+  if (node.kind == Kind::Gate) {
+    node.table = ~node.table;
+    const auto opposite = known_.find(key_of(node));
+    node.table = ~node.table;
+    if (opposite != known_.end()) return {opposite->second, result.dx, result.across, result.along, true};
+  }
+  const auto [entry, is_new] = known_.try_emplace(key_of(node), int(stencil_.nodes.size()));
+  if (is_new) stencil_.nodes.push_back(std::move(node));
+  result.node = entry->second;
+  return result;
+}
+
+// Operands are sorted and their inversions go into the table, so that translated copies look alike.
+Tap StencilBuilder::gate(logic::Table table, std::vector<Tap> operands) {
+  constexpr std::array columns = {logic::table_a, logic::table_b, logic::table_c};
+  std::vector<int> order(operands.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](int n) { return operands[n]; });
+  std::array<logic::Table, 3> inputs = {};
+  Node node{Kind::Gate};
+  for (const int n : order) {
+    inputs[n] = columns[node.operands.size()] ^ (operands[n].inverted ? 0xFF : 0);
+    node.operands.push_back(operands[n]);
+    node.operands.back().inverted = false;
+  }
+  node.table = logic::apply(table, inputs[0], inputs[1], inputs[2]);
+  return add(std::move(node));
+}
+
+Stencil StencilBuilder::finish(const std::map<Layer, int>& layers_with_words) {
+  for (const auto& [layer, tap] : written_) stencil_.outputs[layer] = tap;
+  for (const auto& [layer, words] : layers_with_words) stencil_.outputs[layer] = current(layer, words);
+  std::vector<int> moved(stencil_.nodes.size(), -1);
+  for (const auto& [layer, tap] : stencil_.outputs) moved[tap.node] = 0;
+  for (std::size_t n = moved.size(); n-- > 0;)
+    if (moved[n] == 0)
+      for (const Tap& tap : stencil_.nodes[n].operands) moved[tap.node] = 0;
+  std::vector<Node> used;
+  for (std::size_t n = 0; n < moved.size(); ++n) {
+    if (moved[n] < 0) continue;
+    moved[n] = int(used.size());
+    for (Tap& tap : used.emplace_back(std::move(stencil_.nodes[n])).operands) tap.node = moved[tap.node];
+  }
+  for (auto& [layer, tap] : stencil_.outputs) tap.node = moved[tap.node];
+  stencil_.nodes = std::move(used);
+  schedule(stencil_);
+  return std::move(stencil_);
+}
+
+double cost_of(const Instruction& instruction) {
+  const double width = instruction.type == Type::F64 ? 2 : 1;
+  switch (instruction.op) {
+    case Op::Constant:
+    case Op::Coordinate:
+    case Op::End: return 0;
+    case Op::Divide:
+    case Op::Sqrt:
+    case Op::FloorDivide:
+    case Op::Modulo:
+    case Op::Bound: return 8 * width;
+    case Op::Substream:
+    case Op::DrawChance:
+    case Op::DrawDigits:
+    case Op::DrawWords:
+    case Op::Call: return 40;
+    case Op::WordsNormal: return 60;
+    default: return instruction.op >= Op::Exp && instruction.op <= Op::Viridis ? 30 * width : width;
+  }
+}
+
+double cost_of(const passes::Body& body) {
+  // A loop whose length is not known here is probably over a grid.
+  std::vector<double> trips = {1};
+  double cost = 0;
+  for (Value at{0}; at.index < body.code.size(); ++at.index) {
+    const Op op = body[at].op;
+    if (!body.of(at).is_uniform()) cost += trips.back() * cost_of(body[at]);
+    if (op == Op::Loop || op == Op::If)
+      trips.push_back(trips.back() * (op == Op::If ? 1 : std::min(body.of(at).range.count(), 1000.0)));
+    if (op == Op::End) trips.pop_back();
+  }
+  return cost;
+}
+
+}  // namespace gcac::strategy

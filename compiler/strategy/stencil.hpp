@@ -1,0 +1,126 @@
+#pragma once
+
+// A step over one grid as a graph of whole-grid values, each a function of others at fixed offsets. Bit
+// planes and streamed values both take this form, and differ only in the kinds of their nodes.
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "compiler/logic/network.hpp"
+#include "compiler/passes/facts.hpp"
+
+namespace gcac::strategy {
+
+// Why a rule cannot take a strategy, in words for its author.
+struct Refusal {
+  std::int32_t line = 0;
+  std::string reason;
+};
+
+// One array or one bit plane of a field.
+struct Layer {
+  FieldId field;
+  int index = 0;
+
+  auto operator<=>(const Layer&) const = default;  // NOLINT(modernize-use-nullptr): a fault of that check
+};
+
+// A node, read at an offset. A strip goes `along` the grid's last axis; `across` is y in three dimensions.
+struct Tap {
+  int node = -1;
+  int dx = 0, across = 0, along = 0;
+  bool inverted = false;  // Bit planes only.
+
+  Tap moved(const Coordinates& offset, int rank) const;
+  auto operator<=>(const Tap&) const = default;  // NOLINT(modernize-use-nullptr): a fault of that check
+};
+
+struct Node {
+  enum class Kind : std::uint8_t {
+    Zero,
+    Uniform,    // Bit `index` of `value`, or all of it. So are the next two.
+    Column,     // Depends on x.
+    Row,        // Depends on y and z.
+    Input,      // `layer`, before the step.
+    Fence,      // Its operand, with `layer`'s default beyond a fixed boundary.
+    Digit,      // Digit `index` of the stream `value`.
+    Chance,     // A draw from the stream `value`, against the threshold of whichever operand is set.
+    Gate,       // `table` of up to three operands.
+    Operation,  // The instruction `value`, with operands for those of its own that are not uniform.
+  };
+
+  Kind kind = Kind::Zero;
+  std::vector<Tap> operands;
+  int rule = 0;  // Whose body `value` is in.
+  Value value;
+  int index = 0;
+  Layer layer;
+  logic::Table table = 0;
+  std::vector<Value> thresholds;
+  int words = 1;  // Registers for each cell or word.
+
+  // The strip's position less that of the row that is computed, and how many earlier rows are kept.
+  int lag = 0;
+  int history = 0;
+
+  // The same at every position of a strip.
+  bool is_steady() const { return kind <= Kind::Column; }
+};
+
+struct Stencil {
+  std::vector<passes::Body> bodies;
+  std::vector<Node> nodes;  // Operands come first.
+  std::map<Layer, Tap> outputs;
+
+  // How far the step reaches, and how far its outputs trail its inputs.
+  int side = 0, margin = 0, before = 0, lag = 0;
+  int kept_words = 0;     // Of all histories, for each cell or word.
+  double operations = 0;  // For each cell or word.
+
+  // How many positions back a consumer with this lag finds its operand.
+  int delay(int consumer_lag, const Tap& tap) const {
+    return nodes[tap.node].is_steady() ? 0 : consumer_lag - tap.along - nodes[tap.node].lag;
+  }
+  int count(Node::Kind kind) const;
+};
+
+// Numbers values modulo translation: what one row needs of the next was computed for that row already.
+class StencilBuilder {
+ public:
+  StencilBuilder(const passes::Context& context, GridId grid, bool on_border);
+
+  // The reads of the next rule see what the rules before it wrote.
+  const passes::Body& begin_rule(passes::Body body);
+  Tap read(const Layer& layer, int words);
+  void write(const Layer& layer, const Tap& tap) { written_[layer] = tap; }
+
+  Tap add(Node node);
+  // A value that does not depend on cells, and not on both x and the row.
+  Tap term(Value value, int bit, int words = 1);
+  Tap gate(logic::Table table, std::vector<Tap> operands);
+  int rank() const { return context_.program[grid_].rank; }
+
+  // Every one of `layers` passes through. The nodes get their lags.
+  Stencil finish(const std::map<Layer, int>& layers_with_words);
+
+ private:
+  Tap current(const Layer& layer, int words);
+  std::vector<std::int64_t> key_of(const Node& node) const;
+
+  const passes::Context& context_;
+  GridId grid_;
+  bool has_fence_;
+  Stencil stencil_;
+  std::map<std::vector<std::int64_t>, int> known_;
+  std::map<Layer, Tap> written_;
+};
+
+// Gives each node the lag that keeps the fewest rows in registers, and measures the stencil.
+void schedule(Stencil& stencil);
+
+// Rough instructions for one.
+double cost_of(const Instruction& instruction);
+double cost_of(const passes::Body& body);
+
+}  // namespace gcac::strategy

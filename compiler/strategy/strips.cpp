@@ -1,0 +1,213 @@
+#include "compiler/strategy/strips.hpp"
+
+#include <algorithm>
+
+#include "compiler/passes/passes.hpp"
+#include "runtime/support/format.hpp"
+
+namespace gcac::strategy {
+namespace {
+
+using passes::Body;
+using passes::Context;
+
+constexpr std::int32_t max_strip_instructions = 8000;
+constexpr int max_field_planes = 16, max_layers = 48;
+
+int words_of(Type type, const passes::Range& range) {
+  return type == Type::F64 || (type == Type::Int && !range.fits_i32()) ? 2 : 1;
+}
+
+void check_stencil(const Context& context, const Body& body, bool as_bits) {
+  for (Value at{0}; at.index < body.code.size(); ++at.index) {
+    const Instruction& instruction = body[at];
+    const auto refuse = [&](std::string reason) { throw Refusal{instruction.line, std::move(reason)}; };
+    if (at.index > max_strip_instructions) refuse("the rule is too long");
+    if (body.of(at).is_uniform()) continue;
+    switch (instruction.op) {
+      case Op::Load:
+        refuse(context.program[instruction.field()].grid == body.grid
+                   ? "this link is not one of a few fixed offsets"
+                   : "this reads another grid");
+        break;
+      case Op::LinkWrite: refuse("this writes through a link"); break;
+      case Op::Loop: refuse("this loop is too long to unroll, or its length is not known"); break;
+      case Op::Call: refuse("this calls imported C++"); break;
+      case Op::Set: refuse("this array is too long for registers"); break;
+      case Op::Get:
+        if (context.program[instruction.variable()].kind >= Variable::Kind::Central)
+          refuse("this looks up an array that changes");
+        break;
+      case Op::DrawChance:
+      case Op::DrawDigits:
+      case Op::DrawWords:
+        if (!as_bits) refuse("this draws a random number");
+        break;
+      case Op::LoadNear:
+      case Op::Store: {
+        const Field& field = context.program[instruction.field()];
+        if (as_bits && !context.uniform_fields[instruction.target] &&
+            planes_of(context, instruction.field()) > max_field_planes)
+          refuse(formatted("'{}' is {}, and bit planes take up to {} bits", field.name, field.type.name(),
+                           max_field_planes));
+        break;
+      }
+      default: break;
+    }
+  }
+}
+
+// Reasons beside each pass are in passes.hpp. Positions are separated first, since that makes offsets and
+// keys narrow; tables come last, since both of the others make new selections.
+Body narrowed(const Context& context, const Body& body) {
+  return passes::tabulate(context, passes::separate_positions(context, body));
+}
+
+void add_gates(StencilBuilder& builder, const BitRule& rule) {
+  const logic::Network& network = rule.circuit.network;
+  std::map<logic::NodeId, Tap> taps;
+  const auto resolve = [&](const auto& self, logic::Signal signal) -> Tap {
+    if (!taps.contains(signal.node())) {
+      const logic::Node& node = network[signal.node()];
+      const auto output = [&](int n) { return self(self, rule.circuit.outputs[n]); };
+      const Leaf leaf = node.is_input() ? rule.leaves[node.input] : Leaf();
+      Tap tap;
+      if (signal.is_constant()) {
+        tap = builder.add({Node::Kind::Zero});
+      } else if (node.is_gate()) {
+        std::vector<Tap> operands;
+        for (const logic::NodeId fanin : node.used_fanins())
+          operands.push_back(self(self, logic::Signal(fanin)));
+        tap = builder.gate(node.table, operands);
+      } else if (leaf.kind == Leaf::Kind::Plane) {
+        tap = builder.read(leaf.layer, 1);
+      } else if (leaf.kind == Leaf::Kind::Shifted) {
+        tap = output(leaf.outputs[0]).moved(leaf.offset, builder.rank());
+      } else if (leaf.kind == Leaf::Kind::Term) {
+        tap = builder.term(leaf.value, leaf.index);
+      } else {
+        Node draw{.kind = leaf.kind == Leaf::Kind::Digit ? Node::Kind::Digit : Node::Kind::Chance,
+                  .value = leaf.value,
+                  .index = leaf.index};
+        for (std::size_t n = 0; n < leaf.outputs.size(); ++n) {
+          if (rule.circuit.outputs[leaf.outputs[n]] == logic::false_signal) continue;
+          draw.operands.push_back(output(leaf.outputs[n]));
+          draw.thresholds.push_back(leaf.thresholds[n]);
+        }
+        tap = builder.add(draw.kind == Node::Kind::Chance && draw.operands.empty() ? Node() : draw);
+      }
+      taps[signal.node()] = tap;
+    }
+    Tap tap = taps[signal.node()];
+    tap.inverted ^= signal.complemented();
+    return tap;
+  };
+  for (const auto& [layer, output] : rule.stores)
+    builder.write(layer, resolve(resolve, rule.circuit.outputs[output]));
+}
+
+void add_operations(const Context& context, StencilBuilder& builder, const Body& body) {
+  std::vector<Tap> taps(body.code.size());
+  const auto words = [&](Value value) { return words_of(body[value].type, body.of(value).range); };
+  const auto is_term = [&](Value value) {
+    const std::uint8_t depends = body.of(value).depends;
+    return depends == passes::OnX || (depends & (passes::OnX | passes::OnCells)) == 0;
+  };
+  const auto tap_of = [&](Value value) {
+    return is_term(value) ? builder.term(value, 0, words(value)) : taps[value.index];
+  };
+  for (Value at{0}; at.index < body.code.size(); ++at.index) {
+    const Instruction& instruction = body[at];
+    if (is_term(at)) continue;
+    if (instruction.op == Op::LoadNear) {
+      taps[at.index] = builder.read({instruction.field(), int(instruction.immediate)}, words(at))
+                           .moved(body.offset(instruction), builder.rank());
+    } else if (instruction.op == Op::Store) {
+      if (!context.uniform_fields[instruction.target])
+        builder.write({instruction.field(), int(body[instruction.operands[0]].immediate)},
+                      tap_of(instruction.operands[1]));
+    } else {
+      Node node{.kind = Node::Kind::Operation, .value = at, .words = words(at)};
+      for (const Value operand : instruction.operands)
+        if (!body.of(operand).is_uniform()) node.operands.push_back(tap_of(operand));
+      taps[at.index] = builder.add(std::move(node));
+    }
+  }
+}
+
+}  // namespace
+
+StripRule prepare_strips(const Context& context, RuleId id, const Body& body, bool as_bits) {
+  StripRule rule{id,
+                 passes::select_offsets(context, as_bits ? passes::separate_positions(context, body) : body)};
+  check_stencil(context, rule.inner, as_bits);
+  rule.border = passes::select_reflections(context, rule.inner);
+  check_stencil(context, rule.border, as_bits);
+  if (!as_bits) return rule;
+  const bool differs = rule.border.has(Op::Bound) || rule.border.code.size() != rule.inner.code.size();
+  rule.inner = narrowed(context, rule.inner);
+  rule.inner_gates = blast(context, rule.inner);
+  rule.border = differs ? narrowed(context, rule.border) : rule.inner;
+  rule.border_gates = differs ? blast(context, rule.border) : rule.inner_gates;
+  return rule;
+}
+
+std::pair<Body, BitRule> prepare_bit_fold(const Context& context, const Body& body,
+                                          const std::set<FieldId>& on_planes) {
+  check_stencil(context, body, true);
+  for (Value at{0}; at.index < body.code.size(); ++at.index) {
+    const Instruction& instruction = body[at];
+    const bool is_elsewhere =
+        instruction.op == Op::LoadNear && !body.of(at).is_uniform() &&
+        (!on_planes.contains(instruction.field()) || body.offset(instruction) != Coordinates());
+    if (is_elsewhere || (instruction.op >= Op::Coordinate && instruction.op <= Op::DrawWords))
+      throw Refusal();
+  }
+  Body narrow = narrowed(context, body);
+  BitRule gates = blast(context, narrow);
+  return {std::move(narrow), std::move(gates)};
+}
+
+StripChain make_strip_chain(const Context& context, std::span<const StripRule> rules, bool as_bits,
+                            Target target) {
+  StripChain chain{as_bits, rules[0].inner.grid};
+  const std::int32_t line =
+      rules[0].inner.code.instructions.empty() ? 0 : rules[0].inner.code.instructions.back().line;
+  std::map<Layer, int> layers;
+  for (const StripRule& rule : rules) {
+    chain.rules.push_back(rule.id);
+    for (const Instruction& access : rule.inner.code.instructions) {
+      if ((access.op != Op::LoadNear && access.op != Op::Store) || context.uniform_fields[access.target])
+        continue;
+      const Field& field = context.program[access.field()];
+      const int count = int(std::min<std::int64_t>(field.length(), max_layers + 1)) *
+                        (as_bits ? planes_of(context, access.field()) : 1);
+      for (int n = 0; n < count; ++n)
+        layers[{access.field(), n}] =
+            as_bits ? 1 : words_of(field.type.computed(), context.fields[access.target]);
+      if (access.op == Op::Store) chain.written.insert(access.field());
+    }
+  }
+  if (std::ssize(layers) > max_layers) throw Refusal{line, "the cell has too much state for registers"};
+  if (chain.written.empty()) throw Refusal{line, "it changes no cell"};
+  for (const bool on_border : {false, true}) {
+    StencilBuilder builder(context, chain.grid, on_border);
+    for (const StripRule& rule : rules) {
+      const Body& body = builder.begin_rule(on_border ? rule.border : rule.inner);
+      if (as_bits)
+        add_gates(builder, on_border ? rule.border_gates : rule.inner_gates);
+      else
+        add_operations(context, builder, body);
+    }
+    (on_border ? chain.border : chain.inner) = builder.finish(layers);
+  }
+  try {
+    chain.tuning = tune(context, chain, target);
+  } catch (Refusal& refusal) {
+    refusal.line = line;
+    throw;
+  }
+  return chain;
+}
+
+}  // namespace gcac::strategy

@@ -1,0 +1,126 @@
+// The shape of a pass. The figures are an H100's; docs/performance.md says how they were measured.
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+
+#include "compiler/strategy/strips.hpp"
+
+namespace gcac::strategy {
+namespace {
+
+// Operations in the time that one byte takes to move, at the 2.7e12 B/s that a pass reaches: logic has a
+// ceiling of 1.66e13 words/s, and arithmetic twice that.
+constexpr double gates_a_byte = 6.1, operations_a_byte = 11;
+constexpr int register_budget = 240;
+// One step a pass beats the general strategy even with this many, some of which spill.
+constexpr int most_registers = 420;
+// A longer loop falls out of the instruction cache, and is slow to compile.
+constexpr double most_loop_instructions = 2200;
+constexpr int depths[] = {1, 2, 3, 4, 6, 8};
+
+class Model {
+ public:
+  Model(const passes::Context& context, const StripChain& chain)
+      : chain_(chain),
+        side_(std::max(chain.inner.side, chain.border.side)),
+        margin_(std::max(chain.inner.margin, chain.border.margin)),
+        kept_(std::max(chain.inner.kept_words, chain.border.kept_words)) {
+    for (const auto& [layer, tap] : chain.inner.outputs) {
+      const int bytes = chain.as_bits ? 4 : context.program[layer.field].type.bytes();
+      read_ += bytes;
+      written_ += chain.written.contains(layer.field) ? bytes : 0;
+      state_words_ += (bytes + 3) / 4;
+    }
+  }
+
+  int margin() const { return margin_; }
+  int halo(int depth) const { return chain_.as_bits ? (depth * side_ + 127) / 128 : (depth * side_ + 3) / 4; }
+  double instructions(int depth, int rows) const {
+    return 4 * chain_.inner.operations * rows_computed(depth, rows);
+  }
+
+  int registers(int depth, int rows) const {
+    const double temporaries =
+        std::min(10.0, chain_.inner.operations / 8) + chain_.border.count(Node::Kind::Column);
+    return int(24 + 4 * (kept_ * (rows_computed(depth, rows) + depth * margin_) + 2 * state_words_ * rows +
+                         temporaries));
+  }
+
+  // For a step of a word or cell, in bytes. Memory and arithmetic overlap, but never wholly; and the cache
+  // serves most of what neighbouring lanes read twice.
+  double time(int depth, int rows) const {
+    const double useful = (rows - 2 * depth * margin_) * (32 - 2 * halo(depth)) / 32.0;
+    return overlapped((read_ * (1 + 0.25 * (rows / useful - 1)) + written_) / depth,
+                      arithmetic() * rows_computed(depth, rows) / depth / useful);
+  }
+  double time_of_single_passes() const {
+    return overlapped((read_ + written_) * double(chain_.rules.size()), arithmetic());
+  }
+
+ private:
+  double arithmetic() const {
+    return chain_.inner.operations / (chain_.as_bits ? gates_a_byte : operations_a_byte);
+  }
+  static double overlapped(double a, double b) { return std::max(a, b) + 0.25 * std::min(a, b); }
+  int rows_computed(int depth, int rows) const { return depth * rows - margin_ * depth * (depth + 1); }
+
+  const StripChain& chain_;
+  int side_, margin_, kept_;
+  int read_ = 0, written_ = 0, state_words_ = 0;
+};
+
+// A CPU keeps the stages in its first cache, so only the work that strips repeat limits the depth.
+Tuning tune_for_cpu(const StripChain& chain, const Model& model) {
+  if (model.halo(1) > 1) throw Refusal{0, "its links reach too far along x"};
+  if (model.margin() > 3 || chain.border.kept_words > 400)
+    throw Refusal{0, "its links reach too far across the rows"};
+  Tuning tuning{.rows = model.margin() == 0 ? 1 : 6 * model.margin()};
+  for (const int depth : depths)
+    if (model.margin() == 0 && model.halo(depth) <= 1 && depth * chain.inner.operations <= 300 &&
+        depth * chain.inner.lag <= 8)
+      tuning.depth = depth;
+  return tuning;
+}
+
+}  // namespace
+
+Tuning tune(const passes::Context& context, const StripChain& chain, Target target) {
+  const Model model(context, chain);
+  if (target == Target::Cpu) return tune_for_cpu(chain, model);
+  Tuning best{.depth = 0};
+  double least = HUGE_VAL;
+  for (const int depth : depths) {
+    const int fewest_rows = 1 + 2 * depth * model.margin();
+    for (int rows = fewest_rows; rows <= (model.margin() == 0 ? 1 : 12); ++rows) {
+      const int registers = model.registers(depth, rows);
+      const bool is_least = depth == 1 && rows == fewest_rows;
+      if (model.halo(depth) > 4 || registers > (is_least ? most_registers : register_budget)) continue;
+      // Going deeper must pay for the longer start of each strip.
+      const double time = model.time(depth, rows) * (1 + 0.01 * depth);
+      if (time < least && (is_least || model.instructions(depth, rows) <= most_loop_instructions))
+        std::tie(least, best) = std::pair(time, Tuning{depth, rows, 1, registers});
+    }
+  }
+  if (best.depth == 0) throw Refusal{0, "its links reach too far for the rows between to fit in registers"};
+  if (const char* depth = std::getenv("GCAC_TUNE_DEPTH")) best.depth = std::atoi(depth);
+  if (const char* rows = std::getenv("GCAC_TUNE_ROWS")) best.rows = std::atoi(rows);
+  // Unrolled by the length of the histories, they stay where they are and need no moves.
+  const double instructions = model.instructions(best.depth, best.rows);
+  for (const int unroll : {2, 3, 6})
+    if (unroll * instructions <= most_loop_instructions && context.program[chain.grid].rank > 1 &&
+        chain.inner.count(Node::Kind::Chance) == 0)
+      best.unroll = unroll;
+  if (const char* unroll = std::getenv("GCAC_TUNE_UNROLL")) best.unroll = std::atoi(unroll);
+  best.gain = model.time_of_single_passes() / least;
+  const int span = std::max(chain.inner.before + chain.inner.lag, chain.border.before + chain.border.lag);
+  const bool has_timed_columns = std::ranges::any_of(chain.border.nodes, [&](const Node& node) {
+    return node.kind == Node::Kind::Column &&
+           (chain.border.bodies[node.rule].of(node.value).depends & passes::OnTime) != 0;
+  });
+  best.resident = best.rows == 1 && span <= 4 && !has_timed_columns && model.registers(1, 1) <= 128 &&
+                  model.instructions(1, 1) * span <= 2 * most_loop_instructions;
+  return best;
+}
+
+}  // namespace gcac::strategy

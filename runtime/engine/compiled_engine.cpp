@@ -1,0 +1,251 @@
+#include "runtime/engine/compiled_engine.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <utility>
+
+#include "runtime/engine/chain_queue.hpp"
+#include "runtime/support/error.hpp"
+#include "runtime/support/progress.hpp"
+
+namespace gcac {
+namespace {
+
+using Fold = RulePlan::Fold;
+
+// A claim holds the number of its launch in 24 bits.
+constexpr std::int64_t claim_launches = 1 << 24;
+// Folds' results wait in this many words, which are cleared together.
+constexpr std::int64_t result_words = 1 << 13;
+// Beyond this a step takes far longer than a round trip, and a third copy of the grids would be a burden.
+constexpr std::size_t most_bytes_to_defer = 256 << 20;
+
+// Adds each `length` neighbours as a pairwise tree.
+void add_in_pairs(std::vector<double>& terms, std::int64_t length) {
+  const std::int64_t sums = std::ssize(terms) / length;
+  for (std::int64_t sum = 0; sum < sums; ++sum) {
+    double* const part = &terms[sum * length];
+    for (std::int64_t stride = 1; stride < length; stride *= 2)
+      for (std::int64_t at = 0; at + stride < length; at += 2 * stride) part[at] += part[at + stride];
+    terms[sum] = part[0];
+  }
+  terms.resize(sums);
+}
+
+// Undoes prelude::order_key.
+Bits from_order_key(std::uint64_t key, bool lowest, Type type) {
+  const auto value = Bits((lowest ? ~key : key) ^ std::uint64_t(1) << 63);
+  if (!is_real(type)) return value;
+  double real = as_f64(value < 0 ? value ^ std::numeric_limits<Bits>::max() : value);
+  if (key == 0) real = lowest ? HUGE_VAL : -HUGE_VAL;
+  return type == Type::F32 ? bits_of(float(real)) : bits_of(real);
+}
+
+class CompiledEngine final : public Engine, private Deferring {
+ public:
+  CompiledEngine(const Module& module, std::shared_ptr<Device> device, ImageSource images, const State& state)
+      : module_(module),
+        program_(module.program),
+        device_(std::move(device)),
+        images_(std::move(images)),
+        configured_(state) {
+    adopt(0);
+  }
+
+  void update(RuleId id, State& state) override {
+    const RulePlan& rule = plan().rules[id.index];
+    if (rule.chain >= 0 && queue_->push(id, state)) return;
+    queue_->flush();
+    if (program_[rule.grid].is_view) workspace_->create_view(rule.grid, state);
+    std::vector<FieldId> in_place;
+    for (const FieldWrite& write : rule.writes) {
+      FieldStore& field = (*workspace_)[write.field];
+      if (write.in_place && !state.keeps(write.field)) in_place.push_back(write.field);
+      if (write.copied) field.next().copy(0, field.current(), 0, field.current().size());
+    }
+    const bool claims = std::ranges::any_of(rule.writes, &FieldWrite::has_claims);
+    launch(rule, state, {.count = claims ? next_claim() : 0}, in_place);
+    for (const FieldWrite& write : rule.writes)
+      if (!write.in_place && !state.keeps(write.field)) (*workspace_)[write.field].swap();
+  }
+
+  Bits fold(RuleId rule, State& state) override {
+    start_fold(rule, state);
+    return finish_folds()[0];
+  }
+
+  void read(FieldId field, std::int64_t first, std::span<std::byte> cells) override {
+    queue_->flush();
+    (*workspace_)[field].read(first, cells);
+  }
+
+  void write(FieldId field, std::int64_t first, std::span<const std::byte> cells) override {
+    queue_->flush();
+    while (!(*workspace_)[field].accepts(first, cells)) adopt(plan_ + 1);
+    (*workspace_)[field].write(first, cells);
+  }
+
+  void finish() override {
+    queue_->flush();
+    device_->finish();
+  }
+
+  Deferring* deferring() override {
+    const bool pays =
+        device_->target() == Target::Cuda && workspace_->allocated_bytes() < most_bytes_to_defer;
+    return pays && module_.step_ahead ? this : nullptr;
+  }
+
+  EngineReport report() const override {
+    return {device_->target() == Target::Cuda ? "cuda" : "cpu", device_->name(), plan().strategies,
+            compile_seconds_, std::int64_t(workspace_->allocated_bytes())};
+  }
+
+ private:
+  // A fold whose result is on its way.
+  struct Started {
+    const RulePlan* rule;
+    std::int64_t offset;  // Among the results; or, of a fold on the host, the result itself.
+  };
+
+  const Plan& plan() const { return module_.plans.at(plan_); }
+
+  // Takes up a plan, and moves the cells over from the one before.
+  void adopt(std::size_t index) {
+    plan_ = index;
+    device_->require_memory(memory_needed(program_, plan(), configured_));
+    const Stopwatch watch;
+    const std::string image = images_(index);
+    compile_seconds_ += watch.seconds();
+    auto workspace = std::make_unique<Workspace>(program_, plan(), *device_, image, configured_);
+    for (FieldId id{0}; workspace_ && id.index < std::ssize(program_.fields); ++id.index) {
+      const Field& field = program_[id];
+      if (program_[field.grid].is_view) continue;
+      const prelude::Shape& shape = workspace->shape(field.grid);
+      const std::int64_t cell_bytes = field.length() * field.type.bytes(),
+                         block = std::max<std::int64_t>(1, (1 << 24) / cell_bytes);
+      std::vector<std::byte> cells;
+      for (std::int64_t first = 0; first < shape.width * shape.rows; first += block) {
+        cells.resize(std::min<std::int64_t>(block, shape.width * shape.rows - first) * cell_bytes);
+        (*workspace_)[id].read(first, cells);
+        (*workspace)[id].write(first, cells);
+      }
+    }
+    workspace_ = std::move(workspace);
+    queue_ = std::make_unique<ChainQueue>(program_, plan(), *device_, *workspace_);
+  }
+
+  void launch(const RulePlan& rule, State& state, const prelude::Job& job,
+              std::span<const FieldId> in_place = {}) {
+    uniforms_.clear();
+    workspace_->compute_uniforms(rule.uniforms, state, uniforms_);
+    for (const Kernel& kernel : rule.kernels) {
+      workspace_->upload_tables(kernel, state);
+      workspace_->launch(kernel, {cells_launch(rule, workspace_->shape(rule.grid)), job}, uniforms_,
+                         in_place);
+    }
+  }
+
+  std::int64_t next_claim() {
+    if (++claim_ < claim_launches) return claim_;
+    for (FieldId id{0}; id.index < std::ssize(program_.fields); ++id.index) (*workspace_)[id].forget_claims();
+    return claim_ = 1;
+  }
+
+  std::int64_t words_of(const RulePlan& rule) const {
+    const prelude::Shape& shape = workspace_->shape(rule.grid);
+    return rule.fold == Fold::RealSum ? shape.rows * shape.fold_chunks : 1;
+  }
+
+  const Code& step_ahead() const override { return *module_.step_ahead; }
+
+  void save() override {
+    queue_->flush();
+    for (FieldId id{0}; id.index < std::ssize(program_.fields); ++id.index) (*workspace_)[id].save();
+  }
+
+  void restore() override {
+    queue_->clear();
+    for (FieldId id{0}; id.index < std::ssize(program_.fields); ++id.index) (*workspace_)[id].restore();
+  }
+
+  void start_fold(RuleId id, State& state) override {
+    const RulePlan& rule = plan().rules[id.index];
+    if (rule.fold == Fold::OnHost) {
+      launch(rule, state, {});
+      started_.push_back({&rule, uniforms_[0]});
+      return;
+    }
+    queue_->flush();
+    const std::int64_t words = words_of(rule), bytes = std::int64_t(sizeof(Bits));
+    if (!results_ || (results_used_ + words) * bytes > std::int64_t(results_->size())) {
+      collect();
+      const auto size = std::size_t(
+          std::max(result_words, std::min(64 * words, std::max<std::int64_t>(words, 1 << 20))) * bytes);
+      if (!results_ || results_->size() < size)
+        results_ = device_->allocate(size);
+      else
+        results_->clear();
+      results_used_ = results_collected_ = 0;
+    }
+    launch(rule, state,
+           {.results = reinterpret_cast<prelude::u64*>(results_->address() + results_used_ * bytes)});
+    started_.push_back({&rule, results_used_ - results_collected_});
+    results_used_ += words;
+  }
+
+  std::vector<Bits> finish_folds() override {
+    collect();
+    return std::exchange(finished_, {});
+  }
+
+  void collect() {
+    std::vector<Bits> words(results_used_ - results_collected_);
+    if (!words.empty())
+      results_->download(results_collected_ * sizeof(Bits), std::as_writable_bytes(std::span(words)));
+    results_collected_ = results_used_;
+    for (const auto& [rule, offset] : started_)
+      finished_.push_back(rule->fold == Fold::OnHost
+                              ? offset
+                              : result_of(*rule, std::span(words).subspan(offset, words_of(*rule))));
+    started_.clear();
+  }
+
+  Bits result_of(const RulePlan& rule, std::span<const Bits> words) const {
+    if (rule.fold == Fold::Sum) return words[0];
+    if (rule.fold != Fold::RealSum) return from_order_key(words[0], rule.fold == Fold::Min, rule.fold_type);
+    std::vector<double> terms(words.size());
+    std::ranges::transform(words, terms.begin(), as_f64);
+    const prelude::Shape& shape = workspace_->shape(rule.grid);
+    for (const int length : {shape.fold_chunks, shape.height, shape.depth}) add_in_pairs(terms, length);
+    return bits_of(terms[0]);
+  }
+
+  const Module& module_;
+  const Program& program_;
+  std::shared_ptr<Device> device_;
+  ImageSource images_;
+  State configured_;  // For the extents and defaults.
+  double compile_seconds_ = 0;
+
+  std::size_t plan_ = 0;
+  std::unique_ptr<Workspace> workspace_;
+  std::unique_ptr<ChainQueue> queue_;
+  std::vector<std::int64_t> uniforms_;
+  std::int64_t claim_ = 0;
+
+  std::unique_ptr<Memory> results_;
+  std::int64_t results_used_ = 0, results_collected_ = 0;
+  std::vector<Started> started_;
+  std::vector<Bits> finished_;
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> make_engine(const Module& module, std::shared_ptr<Device> device, ImageSource images,
+                                    const State& state) {
+  return std::make_unique<CompiledEngine>(module, std::move(device), std::move(images), state);
+}
+
+}  // namespace gcac

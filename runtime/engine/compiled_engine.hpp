@@ -1,0 +1,18 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "runtime/core/engine.hpp"
+#include "runtime/engine/device.hpp"
+
+namespace gcac {
+
+// Gives the machine code of one of the module's plans: compiled just in time, or carried along.
+using ImageSource = std::function<std::string(std::size_t plan)>;
+
+// Runs a module's kernels on a device. The module must outlive the engine.
+std::unique_ptr<Engine> make_engine(const Module& module, std::shared_ptr<Device> device, ImageSource images,
+                                    const State& state);
+
+}  // namespace gcac

@@ -1,0 +1,65 @@
+#pragma once
+
+// A GPU or the CPU, as the engine sees either: memory, and kernels that run in order.
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "runtime/engine/module.hpp"
+
+namespace gcac {
+
+// Starts as zeros. Offsets and sizes count bytes.
+class Memory {
+ public:
+  virtual ~Memory() = default;
+  virtual std::int64_t address() const = 0;
+  virtual std::size_t size() const = 0;
+  virtual void clear() = 0;
+  virtual void upload(std::size_t offset, std::span<const std::byte> bytes) = 0;
+  virtual void download(std::size_t offset, std::span<std::byte> bytes) const = 0;
+  virtual void copy(std::size_t offset, const Memory& source, std::size_t source_offset,
+                    std::size_t size) = 0;
+};
+
+struct Launch {
+  std::array<std::int64_t, 3> blocks = {1, 1, 1};
+  std::array<std::int64_t, 2> threads = {1, 1};
+  double work = 0;  // Rough operations in all. A CPU takes only this, to decide how many threads will pay.
+};
+
+class Function {
+ public:
+  virtual ~Function() = default;
+  virtual void launch(const Launch& launch, std::span<const std::int64_t> arguments) = 0;
+  // On a GPU, the blocks of this size that one multiprocessor runs at once.
+  virtual int resident_blocks(int threads) const = 0;
+};
+
+class Library {
+ public:
+  virtual ~Library() = default;
+  virtual std::unique_ptr<Function> function(const std::string& name) const = 0;
+};
+
+class Device {
+ public:
+  virtual ~Device() = default;
+  virtual Target target() const = 0;
+  virtual std::string name() const = 0;
+  virtual int processors() const = 0;  // Multiprocessors, or threads.
+  virtual int sm() const { return 0; }
+  virtual void require_memory(double bytes) const = 0;
+  virtual std::unique_ptr<Memory> allocate(std::size_t size) = 0;
+  virtual std::unique_ptr<Library> load(const std::string& image) = 0;
+  virtual void finish() = 0;
+};
+
+// With 0 threads, as many as the process may use.
+std::shared_ptr<Device> open_cpu(int threads);
+std::shared_ptr<Device> open_gpu(int ordinal);
+
+}  // namespace gcac

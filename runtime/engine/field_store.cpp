@@ -1,0 +1,215 @@
+#include "runtime/engine/field_store.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace gcac {
+namespace {
+
+using prelude::quad_cells;
+using prelude::run_cells;
+
+constexpr std::int64_t run_bytes = run_cells / 8;
+
+std::int64_t divided_up(std::int64_t count, std::int64_t unit) { return (count + unit - 1) / unit; }
+
+// Where a cell's bit lies among the words of its row.
+std::int64_t word_of(std::int64_t x) { return x / run_cells * 4 + x % 4; }
+int bit_of(std::int64_t x) { return int(x / 4 % 32); }
+
+}  // namespace
+
+prelude::Shape shape_of(const Coordinates& extents) {
+  const auto [width, height, depth] = extents;
+  prelude::Shape shape{int(width),
+                       int(height),
+                       int(depth),
+                       int(divided_up(width, quad_cells)),
+                       int(divided_up(width, run_cells)),
+                       int(divided_up(width, prelude::fold_cells)),
+                       height * depth};
+  // In a large grid, the gap keeps the arrays of one field from falling on the same cache sets.
+  const auto with_gap = [](std::int64_t units) {
+    return units < 4096 ? units : divided_up(units, 32) * 32 + 96;
+  };
+  shape.array_quads = with_gap(shape.quads * shape.rows);
+  shape.plane_runs = with_gap(shape.runs * shape.rows);
+  return shape;
+}
+
+struct FieldStore::Window {
+  std::int64_t first, count;  // Cells.
+  std::int64_t begin, end;    // Units from the start of a layer: runs of a plane, or cells of an array.
+  std::int64_t pitch;         // Units in a row.
+  std::int64_t unit_bytes;
+
+  std::size_t bytes() const { return (end - begin) * unit_bytes; }
+};
+
+Footprint::Footprint(const Field& field, const Storage& storage, const prelude::Shape& shape)
+    : layers(storage.kind == Storage::Kind::Uniform ? 0 : field.length()),
+      layer_bytes(shape.array_quads * quad_cells * field.type.bytes()),
+      claim_layer_bytes(shape.array_quads * quad_cells * std::int64_t(sizeof(Bits))) {
+  if (storage.kind != Storage::Kind::Planes) return;
+  layers *= storage.bits;
+  layer_bytes = shape.plane_runs * run_bytes;
+}
+
+FieldStore::FieldStore(Device& device, const Field& field, const Storage& storage,
+                       const prelude::Shape& shape)
+    : device_(device), field_(field), storage_(storage), shape_(shape) {}
+
+std::size_t FieldStore::allocated_bytes() const {
+  std::size_t total = 0;
+  for (const auto* memory : {&current_, &next_, &claims_, &saved_}) total += *memory ? (*memory)->size() : 0;
+  return total;
+}
+
+void FieldStore::create(const std::vector<Bits>& initial) {
+  uniform = initial[0];
+  if (storage_.kind == Storage::Kind::Uniform) return;
+  current_ = device_.allocate(bytes());
+  for (std::int64_t layer = 0; layer < layers(); ++layer) {
+    const bool is_plane = storage_.kind == Storage::Kind::Planes;
+    const Bits value =
+        is_plane ? -(initial[layer / storage_.bits] >> layer % storage_.bits & 1) : initial[layer];
+    if (value == 0) continue;
+    // A first piece comes from the host, and doubles on the device.
+    std::vector<std::byte> piece(std::min<std::size_t>(layer_bytes(), 4096));
+    for (std::size_t at = 0; at < piece.size(); at += field_.type.bytes())
+      field_.type.store(&piece[at], value);
+    const std::size_t start = layer * layer_bytes();
+    current_->upload(start, piece);
+    for (std::size_t done = piece.size(); done < layer_bytes(); done *= 2)
+      current_->copy(start + done, *current_, start, std::min(done, layer_bytes() - done));
+  }
+}
+
+Memory& FieldStore::next() {
+  if (!next_) next_ = device_.allocate(bytes());
+  return *next_;
+}
+
+Memory& FieldStore::claims() {
+  if (!claims_) claims_ = device_.allocate(field_.length() * footprint().claim_layer_bytes);
+  return *claims_;
+}
+
+void FieldStore::save() {
+  saved_uniform_ = uniform;
+  if (!current_) return;
+  if (!saved_) saved_ = device_.allocate(bytes());
+  saved_->copy(0, *current_, 0, bytes());
+}
+
+void FieldStore::restore() {
+  uniform = saved_uniform_;
+  if (saved_) current_.swap(saved_);
+}
+
+FieldStore::Window FieldStore::window(std::int64_t first, std::int64_t count) const {
+  const bool is_plane = storage_.kind == Storage::Kind::Planes;
+  const std::int64_t pitch = is_plane ? shape_.runs : shape_.quads * quad_cells;
+  const auto unit = [&](std::int64_t cell) {
+    return cell / shape_.width * pitch + cell % shape_.width / (is_plane ? run_cells : 1);
+  };
+  return {first,       count,
+          unit(first), unit(first + count - 1) + 1,
+          pitch,       is_plane ? run_bytes : field_.type.bytes()};
+}
+
+// Calls visit(cell, unit, first_x, last_x) for each row: the place of `first_x` among the window's cells,
+// and that of the row's start among its units, which is negative if the window begins inside the row.
+template <class Visit>
+void FieldStore::for_each_row(const Window& part, Visit visit) const {
+  const std::int64_t width = shape_.width, end = part.first + part.count;
+#pragma omp parallel for if (part.count > 1 << 18)
+  for (std::int64_t row = part.first / width; row <= (end - 1) / width; ++row) {
+    const std::int64_t begin = std::max(part.first, row * width);
+    visit(begin - part.first, row * part.pitch - part.begin, begin - row * width,
+          std::min(end - row * width, width));
+  }
+}
+
+void FieldStore::read(std::int64_t first, std::span<std::byte> cells) const {
+  const std::int64_t size = field_.type.bytes(), stride = field_.length() * size,
+                     count = std::ssize(cells) / stride;
+  if (storage_.kind == Storage::Kind::Uniform)
+    for (std::int64_t cell = 0; cell < count; ++cell) field_.type.store(&cells[cell * size], uniform);
+  if (count == 0 || layers() == 0) return;
+  const Window part = window(first, count);
+  std::vector<std::uint32_t> words(divided_up(std::int64_t(part.bytes()), 4));
+  const std::span<std::byte> raw = std::as_writable_bytes(std::span(words)).first(part.bytes());
+  if (storage_.kind == Storage::Kind::Planes) std::ranges::fill(cells, std::byte());
+  for (std::int64_t layer = 0; layer < layers(); ++layer) {
+    current_->download(layer * layer_bytes() + part.begin * part.unit_bytes, raw);
+    for_each_row(part, [&](std::int64_t cell, std::int64_t unit, std::int64_t first_x, std::int64_t last_x) {
+      if (storage_.kind == Storage::Kind::Array) {
+        const std::int64_t together = stride == size ? last_x - first_x : 1;
+        for (std::int64_t x = first_x; x < last_x; x += together, cell += together)
+          std::memcpy(&cells[cell * stride + layer * size], &raw[(unit + x) * size], together * size);
+        return;
+      }
+      // A sign fills all the bits above it.
+      const int bit = int(layer % storage_.bits);
+      const std::uint64_t ones = (storage_.low < 0 && bit == storage_.bits - 1 ? ~std::uint64_t(0) : 1)
+                                 << bit;
+      for (int byte = 0; byte < size; ++byte) {
+        const auto mask = std::uint8_t(ones >> 8 * byte);
+        std::byte* place = &cells[cell * stride + layer / storage_.bits * size + byte];
+        for (std::int64_t x = first_x; x < last_x && mask != 0; ++x, place += stride)
+          *place |= std::byte(mask & -(words[4 * unit + word_of(x)] >> bit_of(x) & 1));
+      }
+    });
+  }
+}
+
+void FieldStore::write(std::int64_t first, std::span<const std::byte> cells) {
+  const std::int64_t size = field_.type.bytes(), stride = field_.length() * size,
+                     count = std::ssize(cells) / stride;
+  if (count == 0) return;
+  uniform = field_.type.load(cells.data());
+  const Window part = window(first, count);
+  std::vector<std::uint32_t> words(layers() == 0 ? 0 : divided_up(std::int64_t(part.bytes()), 4));
+  for (std::int64_t layer = 0; layer < layers(); ++layer) {
+    const std::span<std::byte> raw = std::as_writable_bytes(std::span(words)).first(part.bytes());
+    const std::size_t offset = layer * layer_bytes() + part.begin * part.unit_bytes;
+    if (storage_.kind == Storage::Kind::Planes) {
+      // The first run and the last may hold other cells too.
+      current_->download(offset, raw.first(run_bytes));
+      current_->download(offset + raw.size() - run_bytes, raw.last(run_bytes));
+    }
+    for_each_row(part, [&](std::int64_t cell, std::int64_t unit, std::int64_t first_x, std::int64_t last_x) {
+      if (storage_.kind == Storage::Kind::Array) {
+        const std::int64_t together = stride == size ? last_x - first_x : 1;
+        for (std::int64_t x = first_x; x < last_x; x += together, cell += together)
+          std::memcpy(&raw[(unit + x) * size], &cells[cell * stride + layer * size], together * size);
+        return;
+      }
+      const int bit = int(layer % storage_.bits);
+      const std::byte* place = &cells[cell * stride + layer / storage_.bits * size + bit / 8];
+      for (std::int64_t x = first_x; x < last_x; ++x, place += stride) {
+        std::uint32_t& word = words[4 * unit + word_of(x)];
+        word = (word & ~(1U << bit_of(x))) | (std::uint32_t(*place) >> bit % 8 & 1) << bit_of(x);
+      }
+    });
+    current_->upload(offset, raw);
+  }
+}
+
+bool FieldStore::accepts(std::int64_t first, std::span<const std::byte> cells) const {
+  const ScalarType& type = field_.type;
+  std::int64_t low = storage_.low, high = storage_.high;
+  if (storage_.kind == Storage::Kind::Uniform && !cells.empty()) {
+    const Bits value = first == 0 ? type.load(cells.data()) : uniform;
+    std::tie(low, high) = is_real(type.computed()) ? std::pair(value, value)
+                                                   : std::pair(std::max(low, value), std::min(high, value));
+  } else if (is_real(type.computed()) || (low <= type.lowest() && high >= type.highest())) {
+    return true;
+  }
+  for (std::size_t at = 0; at < cells.size(); at += type.bytes())
+    if (const Bits value = type.load(&cells[at]); value < low || value > high) return false;
+  return true;
+}
+
+}  // namespace gcac

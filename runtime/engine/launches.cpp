@@ -1,0 +1,160 @@
+#include "runtime/engine/launches.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+
+namespace gcac {
+namespace {
+
+constexpr std::int64_t warp = 32, max_blocks_y = 65535;
+
+std::int64_t groups_of(std::int64_t size, std::int64_t count) { return (count + size - 1) / size; }
+
+double cells_of(const prelude::Shape& shape) { return double(shape.width) * double(shape.rows); }
+
+class Strips {
+ public:
+  Strips(const Chain& chain, int steps, const Grid& grid, const prelude::Shape& shape)
+      : length_(grid.rank == 3 ? shape.depth : shape.height) {
+    job_.columns = int(groups_of(chain.unit, shape.width));
+    job_.halo = int(groups_of(chain.unit, steps * chain.side));
+    job_.tiles =
+        grid.rank == 3 ? int(groups_of(chain.patch_rows - 2 * steps * chain.margin, shape.height)) : 1;
+  }
+
+  // On a GPU, a whole row that wraps onto itself within a warp needs no halo.
+  void close_ring(const Chain& chain, const Grid& grid, const prelude::Shape& shape) {
+    if (grid.boundaries[0] == Boundary::Wrap && shape.width % chain.unit == 0 && job_.columns <= warp)
+      job_.halo = 0;
+  }
+
+  prelude::Job with_rows(std::int64_t rows) const {
+    prelude::Job job = job_;
+    job.strip_rows = int(rows);
+    job.strips = groups_of(rows, length_) * job.tiles;
+    return job;
+  }
+
+  // As lanes_cuda.hpp deals them out.
+  std::int64_t warps(std::int64_t strips) const {
+    const std::int64_t period = job_.columns + 2 * job_.halo;
+    if (period <= warp) return groups_of(warp / period, strips);
+    return groups_of(warp - 2 * job_.halo, strips * period - 2 * job_.halo);
+  }
+
+  // The shortest strips that make at most this many warps, or else whole ones.
+  std::int64_t rows_for(std::int64_t most_warps) const {
+    std::int64_t low = 1, high = length_;
+    while (low < high) {
+      const std::int64_t middle = (low + high) / 2;
+      if (warps(with_rows(middle).strips) <= most_warps)
+        high = middle;
+      else
+        low = middle + 1;
+    }
+    return low;
+  }
+
+  std::int64_t length() const { return length_; }
+
+ private:
+  prelude::Job job_ = {};
+  std::int64_t length_;
+};
+
+// Each strip computes `overlap` rows only to get started, so strips should be long; but every scheduler
+// needs a warp or two, and a last wave that is nearly empty costs as much as a full one.
+std::int64_t gpu_strip_rows(const Strips& strips, std::int64_t overlap, int multiprocessors,
+                            int resident_blocks) {
+  const std::int64_t schedulers = multiprocessors * (strip_threads / warp);
+  std::int64_t best = 1;
+  double least = 1e300;
+  for (int share = 1; share <= resident_blocks; ++share) {
+    const std::int64_t rows = strips.rows_for(schedulers * share);
+    const double turns = double(groups_of(schedulers, strips.warps(strips.with_rows(rows).strips)));
+    const double time = double(rows + overlap) * (turns + 1);
+    if (time < least) std::tie(least, best) = std::pair(time, rows);
+  }
+  // With rows to spare, several waves even out the slower strips at the border.
+  const char* tune = std::getenv("GCAC_TUNE_RATIO");
+  const std::int64_t waves = best / ((tune ? std::atoi(tune) : 24) * std::max<std::int64_t>(overlap, 2));
+  return waves > 1 ? strips.rows_for(schedulers * resident_blocks * waves) : best;
+}
+
+}  // namespace
+
+Launch cells_launch(const RulePlan& rule, const prelude::Shape& shape) {
+  std::int64_t across = groups_of(rule.cells_per_thread, shape.width);
+  // Blocks are as square as the grid allows, so that rows share their neighbours in the cache.
+  std::int64_t threads = std::min<std::int64_t>(
+      std::bit_ceil(std::uint64_t(across)),
+      std::max(warp, cell_threads / std::int64_t(std::bit_floor(std::uint64_t(shape.rows)))));
+  if (rule.whole_warps) threads = std::max(threads, warp);
+  if (rule.fold != RulePlan::Fold::None) {
+    threads = warp;
+    if (rule.cells_per_thread != prelude::run_cells)
+      across = shape.fold_chunks * warp;
+    else
+      across = groups_of(warp, across);
+  }
+  const std::int64_t down = groups_of(cell_threads / threads, shape.rows),
+                     layers = groups_of(max_blocks_y, down);
+  return {{groups_of(threads, across), groups_of(layers, down), layers},
+          {threads, cell_threads / threads},
+          cells_of(shape) * rule.cost};
+}
+
+Dispatch strips_dispatch(const Chain& chain, int steps, const Grid& grid, const prelude::Shape& shape,
+                         const Device& device, int resident_blocks) {
+  Strips strips(chain, steps, grid, shape);
+  const std::int64_t overlap = steps * chain.span;
+  const double work = cells_of(shape) * chain.cost * steps;
+  if (device.target() == Target::Cpu) {
+    // A whole number of strips for each thread, short enough that the next finds its halo in the cache.
+    const std::int64_t count = device.processors() * groups_of(device.processors() * 512, strips.length());
+    return {
+        {.work = work},
+        strips.with_rows(std::max(groups_of(count, strips.length()), std::min(strips.length(), overlap)))};
+  }
+  strips.close_ring(chain, grid, shape);
+  const prelude::Job job =
+      strips.with_rows(gpu_strip_rows(strips, overlap, device.processors(), resident_blocks));
+  return {{{groups_of(strip_threads / warp, strips.warps(job.strips)), 1, 1}, {strip_threads, 1}, work}, job};
+}
+
+std::optional<Dispatch> resident_dispatch(const Chain& chain, const Grid& grid, const prelude::Shape& shape) {
+  Strips strips(chain, 1, grid, shape);
+  strips.close_ring(chain, grid, shape);
+  const prelude::Job job = strips.with_rows(1);
+  const std::int64_t threads = strips.warps(job.strips) * warp;
+  if (!chain.resident || threads > resident_threads) return std::nullopt;
+  return Dispatch{{.threads = {threads, 1}}, job};
+}
+
+bool can_exchange(const Chain& chain, const prelude::Shape& shape, std::int64_t distance) {
+  return std::has_single_bit(unsigned(shape.width)) && shape.width >= warp << chain.thread_bits &&
+         distance > 0 && distance < shape.width && std::has_single_bit(std::uint64_t(distance));
+}
+
+Dispatch exchange_dispatch(const Chain& chain, const prelude::Shape& shape, std::span<std::int64_t> steps) {
+  const Kernel& kernel = chain.passes[0];
+  const std::int64_t in_lanes = warp - 1;
+  std::uint64_t in_thread = 0;
+  std::int64_t count = 0;
+  for (; count < kernel.steps && count * kernel.step_words < std::ssize(steps); ++count) {
+    const std::uint64_t wider = in_thread | (steps[count * kernel.step_words] & ~in_lanes);
+    if (std::popcount(wider) > chain.thread_bits) break;
+    in_thread = wider;
+  }
+  for (std::uint64_t bit = warp; std::popcount(in_thread) < chain.thread_bits; bit *= 2) in_thread |= bit;
+  for (std::int64_t step = 0; step < count; ++step) {
+    std::int64_t& distance = steps[step * kernel.step_words];
+    distance = std::popcount((in_thread | in_lanes) & (distance - 1));
+  }
+  const std::int64_t threads = shape.rows * (shape.width >> chain.thread_bits);
+  return {{{groups_of(exchange_threads, threads), 1, 1}, {exchange_threads, 1}},
+          {.count = count, .columns = int(in_thread)}};
+}
+
+}  // namespace gcac

@@ -1,0 +1,34 @@
+#pragma once
+
+// How work is cut up for a device. These are pure functions of the plan, the grid and the device.
+
+#include <cstdint>
+#include <span>
+
+#include "runtime/engine/device.hpp"
+#include "runtime/prelude/layout.hpp"
+
+namespace gcac {
+
+// The threads of a block, which the kernels are compiled for.
+constexpr int cell_threads = 256, strip_threads = 128, resident_threads = 512, exchange_threads = 128;
+// The bits of x that an exchange crosses by a shuffle.
+constexpr int lane_bits = 5;
+
+struct Dispatch {
+  Launch launch;
+  prelude::Job job = {};
+};
+
+Launch cells_launch(const RulePlan& rule, const prelude::Shape& shape);
+
+Dispatch strips_dispatch(const Chain& chain, int steps, const Grid& grid, const prelude::Shape& shape,
+                         const Device& device, int resident_blocks);
+// No dispatch if the grid is too large for one block.
+std::optional<Dispatch> resident_dispatch(const Chain& chain, const Grid& grid, const prelude::Shape& shape);
+
+bool can_exchange(const Chain& chain, const prelude::Shape& shape, std::int64_t distance);
+// Takes as many of the steps as one pass can, and replaces each one's distance by its place in the pass.
+Dispatch exchange_dispatch(const Chain& chain, const prelude::Shape& shape, std::span<std::int64_t> steps);
+
+}  // namespace gcac

@@ -1,0 +1,89 @@
+#include "runtime/engine/module.hpp"
+
+#include <cstring>
+#include <nlohmann/json.hpp>
+
+// Structs are stored as arrays, so that the bytes are small and quick to read.
+#define GCAC_STORED(Type, ...)                              \
+  void to_json(nlohmann::json& json, const Type& value) {   \
+    const auto& [__VA_ARGS__] = value;                      \
+    json = std::tie(__VA_ARGS__);                           \
+  }                                                         \
+  void from_json(const nlohmann::json& json, Type& value) { \
+    auto& [__VA_ARGS__] = value;                            \
+    read_each(json, __VA_ARGS__);                           \
+  }
+
+template <class T>
+struct nlohmann::adl_serializer<std::optional<T>> {
+  static void to_json(json& stored, const std::optional<T>& value) {
+    if (value) stored = *value;
+  }
+  static void from_json(const json& stored, std::optional<T>& value) {
+    if (!stored.is_null()) value = stored.get<T>();
+  }
+};
+
+template <class Tag>
+struct nlohmann::adl_serializer<gcac::Id<Tag>> {
+  static void to_json(json& stored, gcac::Id<Tag> id) { stored = id.index; }
+  static void from_json(const json& stored, gcac::Id<Tag>& id) { stored.get_to(id.index); }
+};
+
+namespace gcac {
+
+template <class... Members>
+void read_each(const nlohmann::json& json, Members&... members) {
+  std::size_t at = 0;
+  (json.at(at++).get_to(members), ...);
+}
+
+// A structured binding names every member or does not compile, so none can be forgotten here.
+GCAC_STORED(ScalarType, kind, width, states)
+GCAC_STORED(Instruction, op, type, target, immediate, operands, line, name)
+GCAC_STORED(Code, instructions, results)
+GCAC_STORED(Variable, name, kind, type, shape, values, line)
+GCAC_STORED(Grid, name, rank, extents, boundaries, hexagonal, is_view, fields, line)
+GCAC_STORED(Field, name, grid, type, shape, initial, line)
+GCAC_STORED(Requirement, message, line)
+GCAC_STORED(View, name, rule, color)
+GCAC_STORED(Program, name, file, summary, identity, golly_rule, variables, grids, fields, requirements, views,
+            observations, setup, init, step, observe, has_step)
+GCAC_STORED(Storage, kind, bits, low, high)
+GCAC_STORED(Argument, kind, target)
+GCAC_STORED(Kernel, name, arguments, step_words, steps, steps_inline)
+GCAC_STORED(FieldWrite, field, in_place, copied, has_claims)
+GCAC_STORED(RulePlan, grid, uniforms, kernels, writes, fold, fold_type, cells_per_thread, whole_warps, cost,
+            chain)
+GCAC_STORED(Chain, kind, rules, uniforms, written, passes, cost, unit, patch_rows, side, margin, span,
+            resident, thread_bits)
+GCAC_STORED(Plan, storage, rules, chains, strategies, source)
+GCAC_STORED(Module, program, target, plans, step_ahead)
+GCAC_STORED(Images, march, sm, is_ptx, plans)
+GCAC_STORED(Bundle, modules, images)
+
+constexpr std::string_view bundle_mark = "gcac bundle ends";
+
+std::string to_bytes(const Module& module) {
+  std::string bytes;
+  nlohmann::json::to_cbor(module, bytes);
+  return bytes;
+}
+
+Module module_from(std::string_view bytes) { return nlohmann::json::from_cbor(bytes).get<Module>(); }
+
+std::string with_bundle(std::string program, const Bundle& bundle) {
+  const std::uint64_t start = program.size();
+  nlohmann::json::to_cbor(bundle, program);
+  return program.append(reinterpret_cast<const char*>(&start), sizeof start).append(bundle_mark);
+}
+
+std::optional<Bundle> bundle_in(std::string_view program) {
+  if (!program.ends_with(bundle_mark)) return std::nullopt;
+  std::uint64_t start = 0;
+  program.remove_suffix(bundle_mark.size() + sizeof start);
+  std::memcpy(&start, program.data() + program.size(), sizeof start);
+  return nlohmann::json::from_cbor(program.substr(start)).get<Bundle>();
+}
+
+}  // namespace gcac

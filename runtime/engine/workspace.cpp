@@ -1,0 +1,151 @@
+#include "runtime/engine/workspace.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace gcac {
+namespace {
+
+struct Needs {
+  bool second_copy = false;
+  bool claims = false;
+};
+
+std::vector<Needs> needs_of(const Plan& plan) {
+  std::vector<Needs> needs(plan.storage.size());
+  for (const RulePlan& rule : plan.rules)
+    for (const FieldWrite& write : rule.writes) {
+      needs[write.field.index].second_copy |= !write.in_place;
+      needs[write.field.index].claims |= write.has_claims;
+    }
+  for (const Chain& chain : plan.chains)
+    for (const FieldId field : chain.written)
+      needs[field.index].second_copy |= chain.kind == Chain::Kind::Strips;
+  return needs;
+}
+
+template <class T>
+void append(std::vector<std::int64_t>& words, const T& value) {
+  static_assert(sizeof value % sizeof words[0] == 0);
+  words.resize(words.size() + sizeof value / sizeof words[0]);
+  std::memcpy(&*words.end() - sizeof value / sizeof words[0], &value, sizeof value);
+}
+
+}  // namespace
+
+double memory_needed(const Program& program, const Plan& plan, const State& state) {
+  const std::vector<Needs> needs = needs_of(plan);
+  double bytes = 0;
+  for (std::size_t n = 0; n < needs.size(); ++n) {
+    const Field& field = program.fields[n];
+    if (program[field.grid].is_view) continue;
+    const Footprint footprint(field, plan.storage[n], shape_of(state.extents(program[field.grid])));
+    bytes += double(footprint.layers) * double(footprint.layer_bytes) * (needs[n].second_copy ? 2 : 1);
+    if (needs[n].claims) bytes += double(field.length()) * double(footprint.claim_layer_bytes);
+  }
+  return bytes;
+}
+
+Workspace::Workspace(const Program& program, const Plan& plan, Device& device, const std::string& image,
+                     const State& state)
+    : program_(program), device_(device), library_(device.load(image)) {
+  const auto load = [&](const Kernel& kernel) {
+    loaded_[&kernel].function = library_->function(kernel.name);
+  };
+  for (const RulePlan& rule : plan.rules) std::ranges::for_each(rule.kernels, load);
+  for (const Chain& chain : plan.chains) {
+    std::ranges::for_each(chain.passes, load);
+    if (chain.resident) load(*chain.resident);
+  }
+  for (const Grid& grid : program.grids)
+    shapes_.push_back(shape_of(grid.is_view ? Coordinates{1, 1, 1} : state.extents(grid)));
+  const std::vector<Needs> needs = needs_of(plan);
+  for (std::size_t n = 0; n < needs.size(); ++n) {
+    const Field& field = program.fields[n];
+    fields_.push_back(std::make_unique<FieldStore>(device, field, plan.storage[n], shape(field.grid)));
+    if (program[field.grid].is_view) continue;
+    fields_[n]->create(state[field.initial]);
+    if (needs[n].second_copy) fields_[n]->next();
+  }
+}
+
+void Workspace::create_view(GridId grid, const State& state) {
+  shapes_[grid.index] = shape_of(state.extents(program_[grid]));
+  for (const FieldId field : program_[grid].fields)
+    if (!(*this)[field].exists()) (*this)[field].create({0});
+}
+
+std::size_t Workspace::allocated_bytes() const {
+  std::size_t bytes = 0;
+  for (const auto& field : fields_) bytes += field->allocated_bytes();
+  return bytes;
+}
+
+void Workspace::compute_uniforms(const Code& code, State& state, std::vector<std::int64_t>& words) {
+  if (code.instructions.empty()) return;
+  Machine& machine = machines_.try_emplace(&code, program_, code).first->second;
+  state_ = &state;
+  machine.run(state, this);
+  for (std::size_t n = 0; n < code.results.size(); ++n) words.push_back(machine.result(n));
+}
+
+Bits Workspace::perform(const Instruction& instruction, std::span<const Bits> operands) {
+  Bits& value = (*this)[instruction.field()].uniform;
+  if (instruction.op == Op::Store && !state_->keeps(instruction.field())) value = operands[1];
+  return value;
+}
+
+void Workspace::upload(Uploaded& to, std::span<const std::int64_t> values, const ScalarType& type) {
+  if (to.values.size() >= values.size() &&
+      std::ranges::equal(values, std::span(to.values).first(values.size())))
+    return;
+  to.values.assign(values.begin(), values.end());
+  std::vector<std::byte> bytes(values.size() * type.bytes());
+  for (std::size_t n = 0; n < values.size(); ++n) type.store(&bytes[n * type.bytes()], values[n]);
+  if (!to.memory || to.memory->size() < bytes.size()) {
+    device_.finish();
+    to.memory = device_.allocate(bytes.size());
+  }
+  to.memory->upload(0, bytes);
+}
+
+void Workspace::upload_tables(const Kernel& kernel, const State& state) {
+  for (const auto [kind, target] : kernel.arguments) {
+    if (kind != Argument::Kind::Table) continue;
+    const Variable& variable = program_.variables[target];
+    const bool may_change =
+        variable.kind == Variable::Kind::Central || variable.kind == Variable::Kind::Control;
+    if (may_change || !tables_.contains(target))
+      upload(tables_[target], state.variables[target], variable.type);
+  }
+}
+
+void Workspace::launch(const Kernel& kernel, const Dispatch& dispatch, std::span<const std::int64_t> steps,
+                       std::span<const FieldId> in_place) {
+  arguments_.clear();
+  for (const auto [kind, target] : kernel.arguments) {
+    switch (kind) {
+      case Argument::Kind::Shape: append(arguments_, shapes_[target]); break;
+      case Argument::Kind::Table: append(arguments_, tables_.at(target).memory->address()); break;
+      case Argument::Kind::Claims: append(arguments_, fields_[target]->claims().address()); break;
+      default: {
+        const bool is_next =
+            kind == Argument::Kind::Output && std::ranges::count(in_place, FieldId{target}) == 0;
+        append(arguments_, (is_next ? fields_[target]->next() : fields_[target]->current()).address());
+      }
+    }
+  }
+  append(arguments_, dispatch.job);
+  Loaded& loaded = loaded_.at(&kernel);
+  if (!kernel.steps_inline) {
+    upload(loaded.steps, steps, ScalarType());
+    append(arguments_, loaded.steps.memory->address());
+  } else {
+    const std::size_t size = arguments_.size() + kernel.steps * kernel.step_words;
+    arguments_.insert(arguments_.end(), steps.begin(), steps.end());
+    arguments_.resize(size);
+  }
+  loaded.function->launch(dispatch.launch, arguments_);
+}
+
+}  // namespace gcac

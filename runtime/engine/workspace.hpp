@@ -1,0 +1,62 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "runtime/engine/field_store.hpp"
+#include "runtime/engine/launches.hpp"
+
+namespace gcac {
+
+// A plan's kernels and data on a device: all that a launch needs.
+class Workspace : private Environment {
+ public:
+  Workspace(const Program& program, const Plan& plan, Device& device, const std::string& image,
+            const State& state);
+
+  FieldStore& operator[](FieldId field) { return *fields_[field.index]; }
+  const prelude::Shape& shape(GridId grid) const { return shapes_[grid.index]; }
+  Function& function(const Kernel& kernel) { return *loaded_.at(&kernel).function; }
+  std::size_t allocated_bytes() const;
+  void create_view(GridId grid, const State& state);
+
+  // Appends the results of a rule's host code.
+  void compute_uniforms(const Code& code, State& state, std::vector<std::int64_t>& words);
+  // Brings the kernel's tables up to date. Launches that were put off must not need the old ones.
+  void upload_tables(const Kernel& kernel, const State& state);
+  // An Output is the field's next copy, unless the field is one of `in_place`.
+  void launch(const Kernel& kernel, const Dispatch& dispatch, std::span<const std::int64_t> steps,
+              std::span<const FieldId> in_place = {});
+
+ private:
+  // Memory that the host fills, and that changes seldom.
+  struct Uploaded {
+    std::vector<std::int64_t> values;
+    std::unique_ptr<Memory> memory;
+  };
+  struct Loaded {
+    std::unique_ptr<Function> function;
+    Uploaded steps;
+  };
+
+  Bits perform(const Instruction& instruction, std::span<const Bits> operands) override;
+  void upload(Uploaded& to, std::span<const std::int64_t> values, const ScalarType& type);
+
+  const Program& program_;
+  Device& device_;
+  std::unique_ptr<Library> library_;
+  std::vector<prelude::Shape> shapes_;
+  std::vector<std::unique_ptr<FieldStore>> fields_;
+  std::map<const Kernel*, Loaded> loaded_;
+  std::map<const Code*, Machine> machines_;
+  std::map<std::int32_t, Uploaded> tables_;
+  std::vector<std::int64_t> arguments_;
+  const State* state_ = nullptr;
+};
+
+// The device memory that a plan's grids take at this size.
+double memory_needed(const Program& program, const Plan& plan, const State& state);
+
+}  // namespace gcac

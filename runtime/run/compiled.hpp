@@ -1,0 +1,17 @@
+#pragma once
+
+#include "runtime/engine/compiled_engine.hpp"
+#include "runtime/run/run.hpp"
+
+namespace gcac::run {
+
+// A module on a device, whether it was compiled just now or came inside a standalone executable.
+inline Runnable compiled(const std::shared_ptr<const Module>& module, const std::shared_ptr<Device>& device,
+                         ImageSource images) {
+  return {.program = {module, &module->program},
+          .make_engine = [module, device, images = std::move(images)](
+                             const State& state) { return make_engine(*module, device, images, state); },
+          .concurrent = module->target == Target::Cpu};
+}
+
+}  // namespace gcac::run

@@ -1,0 +1,1 @@
+gcac_program(gcac-standalone gcac_run)
