@@ -4,6 +4,11 @@ find_path(ANTLR_INCLUDE antlr4-runtime.h PATH_SUFFIXES antlr4-runtime REQUIRED)
 find_library(ANTLR_ARCHIVE NAMES libantlr4-runtime.a libantlr4-runtime-static.a REQUIRED)
 find_package(Threads REQUIRED)
 
+# The generated headers find this copy first. It leaves out unused parts that Clang 14 refuses.
+file(READ ${ANTLR_INCLUDE}/antlr4-runtime.h runtime_header)
+string(REGEX REPLACE "#include \"(misc/InterpreterDataReader|tree/xpath/)[^\n]*" "" runtime_header "${runtime_header}")
+file(CONFIGURE OUTPUT antlr4-runtime.h CONTENT "${runtime_header}" @ONLY)
+
 set(sources RuleLexer.cpp RuleParser.cpp)
 add_custom_command(
   OUTPUT ${sources} RuleLexer.h RuleParser.h

@@ -76,8 +76,7 @@ Memory define_constant(const Context& at, const syntax::Binding& binding) {
 
 Memory define_parameter(const Context& at, const syntax::Binding& binding) {
   const DataType type = check_initial(at, *binding.value, Place::Setup, declared_type(at, binding));
-  const Memory memory =
-      new_variable(at, binding.name.text, Variable::Kind::Parameter, type, binding.name.span);
+  Memory memory = new_variable(at, binding.name.text, Variable::Kind::Parameter, type, binding.name.span);
   at.compilation->initialisers.push_back({memory, &*binding.value});
   return memory;
 }
@@ -97,7 +96,7 @@ Memory define_central(const Context& at, const syntax::Binding& binding) {
 Memory define_fixed(const Context& at, std::string_view name, const Expression& value, const DataType& type) {
   if (is_constant(at, value)) return evaluate(at, value, type, name);
   check_initial(at, value, Place::Setup, type);
-  const Memory memory = new_variable(at, name, Variable::Kind::Derived, type, value.span);
+  Memory memory = new_variable(at, name, Variable::Kind::Derived, type, value.span);
   at.compilation->initialisers.push_back({memory, &value});
   return memory;
 }

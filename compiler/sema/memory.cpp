@@ -79,7 +79,8 @@ Memory new_variable(const Context& at, std::string_view name, Variable::Kind kin
   if (temporary && type.scalar.enumeration) variable.type.kind = Scalar::Kind::Unsigned;
   if (temporary && at.checking()) variable.shape.clear();
 
-  at.compilation->elements += variable.length() + std::ssize(variable.type.states);
+  constexpr std::int64_t elements_in_name = 8;
+  at.compilation->elements += variable.length() + elements_in_name * std::ssize(variable.type.states);
   if (at.compilation->elements > limits::all_elements)
     at.compilation->report.abort(Mistake::SizeLimit, span, "a program's arrays and their copies",
                                  limits::all_elements, "elements");

@@ -10,7 +10,8 @@ namespace {
 Neighborhood tabulate(const Context& at, const syntax::Name& name, int rank,
                       const std::vector<Coordinates>& offsets) {
   if (std::ssize(offsets) > limits::neighbors)
-    at.fail(Mistake::SizeLimit, name.span, "a neighborhood", limits::neighbors, "offsets");
+    at.compilation->report.abort(Mistake::SizeLimit, name.span, "a neighborhood", limits::neighbors,
+                                 "offsets");
   Neighborhood neighborhood = {rank, std::ssize(offsets)};
   const DataType type = {{Scalar::Kind::Signed, 32}, {neighborhood.size}};
   for (int axis = 0; axis < rank; ++axis) {

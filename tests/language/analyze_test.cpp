@@ -77,6 +77,7 @@ std::vector<std::pair<std::string, std::string>> excessive_programs() {
                              "observe a = f60();"},
       {"evaluation-limit", constant("sum(k in 0..1 << 62: k)")},
       {"size-limit", repeated("central c{}: int[4194304];", 9)},
+      {"size-limit", "grid g[2, 2, 2] of a: bool; end neighborhood n = moore(500);"},
       {"error-limit", repeated("const c{} = missing;", 50)},
   };
 }
