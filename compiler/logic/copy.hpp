@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compiler/logic/network.hpp"
+#include "compiler/logic/optimize.hpp"
 
 namespace gcac::logic {
 
@@ -10,11 +10,6 @@ class Copy {
   // The new network begins with the same inputs.
   explicit Copy(const Network& source) : source_(&source), images_(source.size()) {
     for (NodeId input : source.inputs()) images_[input] = network.input(source[input].uniform);
-  }
-  // Into `target`, where `inputs` stand for the source's.
-  Copy(const Network& source, Network target, std::span<const Signal> inputs)
-      : network(std::move(target)), source_(&source), images_(source.size()) {
-    for (NodeId input : source.inputs()) images_[input] = inputs[source[input].input];
   }
 
   Signal operator[](Signal old) const { return images_[old.node()] ^ old.complemented(); }
@@ -46,5 +41,15 @@ class Copy {
   const Network* source_;
   std::vector<Signal> images_;
 };
+
+// Adds the circuit's gates to `network`, where `inputs` stand for its own. Returns its outputs.
+inline std::vector<Signal> append(Network& network, const Circuit& circuit, std::span<const Signal> inputs) {
+  Copy copy(circuit.network);
+  copy.network = std::move(network);
+  for (std::size_t i = 0; i < inputs.size(); ++i) copy.set(circuit.network.inputs()[i], inputs[i]);
+  copy.gates_if([](NodeId) { return true; });
+  network = std::move(copy.network);
+  return copy[circuit.outputs];
+}
 
 }  // namespace gcac::logic

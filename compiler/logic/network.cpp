@@ -29,6 +29,14 @@ Node gate_over(Table table, const std::array<Signal, 3>& operands) {
 // The same for a table and its complement.
 Table without_polarity(Table table) { return table & 1 ? ~table : table; }
 
+std::vector<bool> free_nodes_among(const Network& network, const std::vector<bool>& used) {
+  std::vector<Signal> roots;
+  for (NodeId id = 0; id < network.size(); ++id)
+    if (const Node& node = network[id]; used[id] && (!node.is_gate() || node.kept || node.uniform))
+      roots.emplace_back(id);
+  return cone_of(network, roots);
+}
+
 }  // namespace
 
 Signal Network::input(bool uniform) {
@@ -91,14 +99,11 @@ std::vector<bool> cone_of(const Network& network, std::span<const Signal> roots)
 }
 
 std::vector<bool> free_nodes(const Network& network) {
-  std::vector<Signal> roots;
-  for (NodeId node = 0; node < network.size(); ++node)
-    if (!network[node].is_gate() || network[node].kept || network[node].uniform) roots.emplace_back(node);
-  return cone_of(network, roots);
+  return free_nodes_among(network, std::vector<bool>(network.size(), true));
 }
 
 int cost(const Network& network, std::span<const Signal> outputs) {
-  std::vector<bool> used = cone_of(network, outputs), free = free_nodes(network);
+  std::vector<bool> used = cone_of(network, outputs), free = free_nodes_among(network, used);
   int gates = 0;
   for (NodeId node = 0; node < network.size(); ++node) gates += used[node] && !free[node];
   return gates;

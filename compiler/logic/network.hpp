@@ -114,7 +114,7 @@ std::vector<bool> cone_of(const Network& network, std::span<const Signal> roots)
 // For each node, whether it costs nothing: it is no gate, is uniform, is kept or lies below a kept gate.
 std::vector<bool> free_nodes(const Network& network);
 
-// The number of gates that `outputs` need, less the free ones.
+// The number of gates that `outputs` need, less the free ones. An unused kept gate makes nothing free.
 int cost(const Network& network, std::span<const Signal> outputs);
 
 // The outputs for 64 patterns, given a word for each input.

@@ -64,11 +64,8 @@ class Resynthesis {
 
     std::vector<Signal> sources;
     for (NodeId source : window.sources) sources.push_back(copy[Signal(source)]);
-    Copy inner(better.network, std::move(copy.network), sources);
-    inner.gates_if([](NodeId) { return true; });
-    copy.network = std::move(inner.network);
-    for (std::size_t i = 0; i < window.outputs.size(); ++i)
-      copy.set(window.outputs[i].node(), inner[better.outputs[i]]);
+    std::vector<Signal> outputs = append(copy.network, better, sources);
+    for (std::size_t i = 0; i < outputs.size(); ++i) copy.set(window.outputs[i].node(), outputs[i]);
 
     copy.gates_if(
         [&](NodeId node) { return above[node] && !std::ranges::binary_search(window.gates, node); });

@@ -3,7 +3,9 @@
 
 #include "compiler/logic/synthesize.hpp"
 
+#include <bit>
 #include <stdexcept>
+#include <tuple>
 
 #include "compiler/logic/copy.hpp"
 #include "compiler/logic/optimize.hpp"
@@ -153,7 +155,7 @@ void change_at_random(std::vector<Level>& levels, Random& random) {
 }
 
 Circuit smallest_diagram(int inputs, std::span<const TruthTable> tables, const TruthTable& care) {
-  constexpr Work budget = 40'000'000;
+  constexpr Work budget = 25'000'000;
   std::vector<Level> levels(inputs);
   for (int i = 0; i < inputs; ++i) levels[i].input = i;
   Work work = 0;
@@ -170,6 +172,51 @@ Circuit smallest_diagram(int inputs, std::span<const TruthTable> tables, const T
   return best;
 }
 
+void walsh_transform(std::vector<std::int64_t>& values) {
+  for (std::size_t bit = 1; bit < values.size(); bit *= 2)
+    for (std::size_t i = 0; i < values.size(); ++i)
+      if (!(i & bit))
+        std::tie(values[i], values[i | bit]) =
+            std::pair(values[i] + values[i | bit], values[i] - values[i | bit]);
+}
+
+// The set of two or more inputs whose flipping together most nearly leaves each table alone or complements
+// it: the peak of the autocorrelation.
+std::size_t nearest_symmetry(std::size_t entries, std::span<const TruthTable> tables,
+                             const TruthTable& care) {
+  std::vector<std::int64_t> scores(entries), values(entries);
+  for (const TruthTable& table : tables) {
+    for (std::size_t i = 0; i < entries; ++i) values[i] = care.empty() || care[i] ? 2 * table[i] - 1 : 0;
+    walsh_transform(values);
+    for (std::int64_t& value : values) value *= value;
+    walsh_transform(values);
+    for (std::size_t i = 0; i < entries; ++i) scores[i] += std::popcount(i) > 1 ? std::abs(values[i]) : 0;
+  }
+  return std::ranges::max_element(scores) - scores.begin();
+}
+
+// Takes the inputs of a symmetry relative to one of them, on which the tables then hardly depend. This halves
+// the diagram of a lattice gas, which treats holes as it does particles.
+Circuit relative_diagram(int inputs, std::span<const TruthTable> tables, const TruthTable& care) {
+  const std::size_t symmetry = nearest_symmetry(std::size_t(1) << inputs, tables, care);
+  const std::size_t others = symmetry & (symmetry - 1), pivot = symmetry ^ others;
+  auto relative = [&](const TruthTable& table) {
+    TruthTable result(table.size());
+    for (std::size_t i = 0; i < table.size(); ++i) result[i] = table[i & pivot ? i ^ others : i];
+    return result;
+  };
+  std::vector<TruthTable> relative_tables(tables.size());
+  std::ranges::transform(tables, relative_tables.begin(), relative);
+  Circuit circuit;
+  std::vector<Signal> signals(inputs);
+  for (Signal& signal : signals) signal = circuit.network.input();
+  for (int i = 0; i < inputs; ++i)
+    if (others >> i & 1) signals[i] = circuit.network.xor_(signals[i], signals[std::countr_zero(pivot)]);
+  circuit.outputs =
+      append(circuit.network, smallest_diagram(inputs, relative_tables, relative(care)), signals);
+  return circuit;
+}
+
 }  // namespace
 
 std::vector<Signal> synthesize(Network& network, std::span<const Signal> inputs,
@@ -177,11 +224,12 @@ std::vector<Signal> synthesize(Network& network, std::span<const Signal> inputs,
   auto fits = [&](const TruthTable& table) { return table.size() == std::size_t(1) << inputs.size(); };
   if (inputs.size() > max_table_inputs || !std::ranges::all_of(tables, fits) || !(care.empty() || fits(care)))
     throw std::logic_error("a truth table has an entry for each value of at most 12 inputs");
-  Circuit circuit = smallest_diagram(inputs.size(), tables, care);
-  Copy copy(circuit.network, std::move(network), inputs);
-  copy.gates_if([](NodeId) { return true; });
-  network = std::move(copy.network);
-  return copy[circuit.outputs];
+  const Circuit plain = smallest_diagram(inputs.size(), tables, care),
+                relative = relative_diagram(inputs.size(), tables, care);
+  return append(
+      network,
+      cost(relative.network, relative.outputs) < cost(plain.network, plain.outputs) ? relative : plain,
+      inputs);
 }
 
 }  // namespace gcac::logic

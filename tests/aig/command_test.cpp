@@ -68,6 +68,7 @@ TEST_CASE("a fault in a stimulus is named with its place") {
     return testing::error_of([&] { outputs_for(shifter, text); });
   };
   CHECK(contains(report("01\n011\n"), "stimulus:2: error: the number of values on this line is 3"));
+  CHECK(contains(report("\n"), "the stimulus is empty"));
   CHECK(contains(report("01\n02\n"), "stimulus:2: error: value 2"));
   CHECK(contains(report("1\nb0\n010\n11\n.\n"), "starts latch 1 at 1, but it resets to 0"));
   CHECK(contains(report("1\nb0\n000\n11\n"), "cut short"));

@@ -81,7 +81,7 @@ TEST_CASE("rules and tables become few gates") {
   int collisions = 0;
   for (unsigned state = 0; state < 128; ++state) collisions += fhp_collision(state) != state;
   REQUIRE(collisions == 76);
-  CHECK(optimized_cost(tabulated(9, 7, fhp_collision)) <= 100);
+  CHECK(optimized_cost(tabulated(9, 7, fhp_collision)) <= 60);
 }
 
 TEST_CASE("codes that cannot occur cost nothing") {
@@ -105,15 +105,19 @@ TEST_CASE("gates of uniform inputs are free") {
 
 TEST_CASE("random networks keep their function") {
   Random random;
+  int given = 0, mapped = 0, resynthesised = 0;
   for (int round = 0; round < 60; ++round) {
     CAPTURE(round);
     Example example = random_example(random, 1 + round % 20, 10 * (round % 31), 1 + round % 7);
     for (int term = 0; term < round % 4; ++term)
       example.care = example.network.and_(example.care, Signal(random.below(example.network.size()), true));
-    int mapped = optimized_cost(example, Effort::Map);
-    CHECK(mapped <= cost(example.network, example.outputs));
-    CHECK(optimized_cost(example, Effort::Quick) <= mapped);
+    given += cost(example.network, example.outputs);
+    mapped += optimized_cost(example, Effort::Map);
+    resynthesised += optimized_cost(example, Effort::Quick);
   }
+  // In sum only: a gate that is free below a kept one begins to cost if that one goes out of use.
+  CHECK(mapped < given);
+  CHECK(resynthesised < mapped);
 }
 
 TEST_CASE("a long chain maps to half as many gates") {

@@ -5,10 +5,12 @@
 #include <utility>
 
 #include "runtime/kernels/aig/monitor.hpp"
-#include "runtime/support/format.hpp"
+#include "runtime/support/error.hpp"
 
 namespace gcac::aig {
 namespace {
+
+constexpr std::size_t row_bytes = tile_words * sizeof(u32);
 
 // For each instruction, the last one that reads its result; past the end, if that outlasts the cycle.
 std::vector<std::size_t> last_readers(const Schedule& schedule) {
@@ -32,15 +34,15 @@ std::string stage_source(const Schedule& schedule, const std::vector<std::size_t
   auto name_of = [&](u32 slot) {
     const auto [name, is_new] = names.try_emplace(slot);
     if (is_new)
-      source += formatted("  const unsigned {} = SLOT({});\n", name->second = formatted("s{}", slot), slot);
+      source += formatted("  LOAD({}, {})\n", name->second = formatted("s{}", slot), slot * row_bytes);
     return name->second;
   };
   for (std::size_t i = begin; i < end; ++i) {
     const Instruction& gate = schedule.instructions[i];
     const std::array operands = {name_of(gate.a), name_of(gate.b), name_of(gate.c())};
-    source += formatted("  GATE(g{}, {:#04x}, {});\n", i, gate.table(), joined(operands, ", "));
+    source += formatted("  GATE(g{}, {:#04x}, {})\n", i, gate.table(), joined(operands, ", "));
     names[gate.target()] = formatted("g{}", i);
-    if (last_reader[i] >= end) source += formatted("  SLOT({}) = g{};\n", gate.target(), i);
+    if (last_reader[i] >= end) source += formatted("  STORE({}, g{})\n", gate.target() * row_bytes, i);
   }
   return source + "END_STAGE\n";
 }
@@ -48,6 +50,9 @@ std::string stage_source(const Schedule& schedule, const std::vector<std::size_t
 }  // namespace
 
 std::vector<jit::CudaCode> compile_stages(const Schedule& schedule, int sm) {
+  // PTX's offsets have 32 bits.
+  if (schedule.slots * row_bytes >> 31 != 0)
+    throw machine_error("the circuit is too wide to compile; use --strategy levels");
   // Stages of 1,000 gates ran a fifth to a third slower, and longer ones delay the start.
   constexpr std::int64_t stage_gates = 2000;
   const std::vector<std::size_t> last_reader = last_readers(schedule);

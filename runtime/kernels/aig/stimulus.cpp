@@ -28,6 +28,8 @@ class StimulusReader {
       ++stimulus.inputs.cycles;
     }
     if (is_witness) throw input_error(place(), "the witness is cut short: it must end in a line `.`");
+    if (stimulus.inputs.cycles == 0)
+      throw input_error(path_, "the stimulus is empty; give a line for each cycle");
     return stimulus;
   }
 
