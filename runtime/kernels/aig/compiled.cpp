@@ -88,10 +88,10 @@ std::unique_ptr<Simulation> prepare_compiled(const cuda::Device& device, const C
 }
 
 // Compiling and what it saves both grow with the circuit, so its size does not matter. With four cores or
-// more to compile, the two were equal at about 2^32 cycles in all. Fewer patterns than 2^20 cannot fill a
+// more to compile, the two were equal at about 2^31 cycles in all. Fewer patterns than 2^20 cannot fill a
 // GPU.
 bool worth_compiling(const Trials& trials) {
-  const std::int64_t break_even = (std::int64_t(1) << 34) / std::min(omp_get_max_threads(), 4);
+  const std::int64_t break_even = (std::int64_t(1) << 33) / std::min(omp_get_max_threads(), 4);
   return trials.patterns >= 1 << 20 && trials.patterns * trials.cycles >= break_even;
 }
 
