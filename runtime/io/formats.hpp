@@ -13,6 +13,9 @@ std::unique_ptr<ArrayReader> table_reader(InputBytes bytes, const std::string& n
 std::unique_ptr<ArrayReader> png_reader(InputBytes bytes, const std::string& name);
 std::unique_ptr<ArrayReader> netpbm_reader(InputBytes bytes, const std::string& name);
 
+// No deflate stream grows by more, so a header that claims more is false.
+constexpr std::uint64_t best_deflate_ratio = 1032;
+
 // Rec. 601, in integers, so that a grey keeps its level exactly.
 inline std::uint32_t luma(std::uint32_t red, std::uint32_t green, std::uint32_t blue) {
   return (299 * red + 587 * green + 114 * blue + 500) / 1000;

@@ -1,6 +1,5 @@
 #include "runtime/io/npz.hpp"
 
-#include <minizip/unzip.h>
 #include <minizip/zip.h>
 
 #include <algorithm>
@@ -24,6 +23,34 @@ zlib_filefunc64_def functions_on(std::FILE* stream) {
   functions.zclose_file = [](void*, void*) { return 0; };
   return functions;
 }
+
+class EntryReader : public ArrayReader {
+ public:
+  EntryReader(InputBytes archive, const ZipEntry& entry, const std::string& title)
+      : ArrayReader(title), archive_(std::move(archive)), stream_(entry, title) {
+    std::string start(std::min<std::uint64_t>(entry.size, max_npy_header), '\0');
+    ZipStream(entry, title).read(std::as_writable_bytes(std::span(start)));
+    const NpyHeader header = parse_npy_header(start, title);
+    if (header.data_start + header.data_bytes != entry.size) throw input_error(title, "the file is damaged");
+    stream_.read(std::as_writable_bytes(std::span(start).first(header.data_start)));
+    if (header.kind == 'S') {
+      layout_ = {Element::U8, {header.data_bytes}};
+      return;
+    }
+    layout_ = {element_of(header.kind, header.item_bytes), header.shape};
+    if (header.fortran_order || header.big_endian || bytes_of(layout_.element) != header.item_bytes)
+      throw input_error(title, "the array must be little-endian and in C order, and not of half floats");
+  }
+
+ private:
+  void decode(std::span<std::byte> elements) override {
+    stream_.read(elements);
+    archive_.release_before(stream_.position());
+  }
+
+  InputBytes archive_;
+  ZipStream stream_;
+};
 
 }  // namespace
 
@@ -67,91 +94,16 @@ void NpzWriter::commit() {
   file_.commit();
 }
 
-class NpzReader::Entry : public ArrayReader {
- public:
-  Entry(NpzReader& archive, const std::string& entry)
-      : ArrayReader(formatted("{} ({})", archive.name_, entry)), zip_(archive.zip_.get()) {
-    unz_file_info64 info;
-    check(unzGetCurrentFileInfo64(zip_, &info, nullptr, 0, nullptr, 0, nullptr, 0) == UNZ_OK);
-    std::string start(std::min<std::uint64_t>(info.uncompressed_size, max_npy_header), '\0');
-    restart(start);
-    const NpyHeader header = parse_npy_header(start, name());
-    check(header.data_start + header.data_bytes == info.uncompressed_size);
-    start.resize(header.data_start);
-    restart(start);
-    unread_ = header.data_bytes;
-    if (header.kind == 'S') {
-      layout_ = {Element::U8, {header.data_bytes}};
-      return;
-    }
-    layout_ = {element_of(header.kind, header.item_bytes), header.shape};
-    if (header.fortran_order || header.big_endian || bytes_of(layout_.element) != header.item_bytes)
-      throw input_error(name(), "the array must be little-endian and in C order, and not of half floats");
-  }
-
- private:
-  void check(bool sound) const {
-    if (!sound) throw input_error(name(), "the file is damaged");
-  }
-
-  void restart(std::string& start) {
-    check(unzOpenCurrentFile(zip_) == UNZ_OK);
-    check(unzReadCurrentFile(zip_, start.data(), start.size()) == int(start.size()));
-  }
-
-  void decode(std::span<std::byte> elements) override {
-    check(unzReadCurrentFile(zip_, elements.data(), elements.size()) == int(elements.size()));
-    unread_ -= std::ssize(elements);
-    if (unread_ == 0 && unzCloseCurrentFile(zip_) != UNZ_OK)
-      throw input_error(name(), "the file is damaged: its checksum is wrong");
-  }
-
-  void* zip_;
-  std::int64_t unread_ = 0;
-};
-
 NpzReader::NpzReader(InputBytes bytes, std::string name)
-    : bytes_(std::move(bytes)), name_(std::move(name)), zip_(nullptr, unzClose) {
-  zlib_filefunc64_def functions = {.opaque = this};
-  functions.zopen64_file = [](void* self, const void*, int) { return self; };
-  functions.zclose_file = [](void*, void*) { return 0; };
-  functions.zerror_file = [](void*, void*) { return 0; };
-  functions.ztell64_file = [](void* self, void*) -> ZPOS64_T {
-    return static_cast<NpzReader*>(self)->position_;
-  };
-  functions.zseek64_file = [](void* opaque, void*, ZPOS64_T offset, int origin) {
-    auto& self = *static_cast<NpzReader*>(opaque);
-    const std::uint64_t size = self.bytes_.view().size();
-    offset += origin == ZLIB_FILEFUNC_SEEK_END ? size : origin == ZLIB_FILEFUNC_SEEK_CUR ? self.position_ : 0;
-    if (offset > size) return -1L;
-    self.position_ = offset;
-    return 0L;
-  };
-  functions.zread_file = [](void* opaque, void*, void* destination, uLong size) -> uLong {
-    auto& self = *static_cast<NpzReader*>(opaque);
-    const std::size_t count = self.bytes_.view().copy(static_cast<char*>(destination), size, self.position_);
-    self.position_ += count;
-    self.bytes_.release_before(self.bytes_.view().data() + self.position_);
-    return count;
-  };
-  zip_.reset(unzOpen2_64(name_.c_str(), &functions));
-  if (!zip_)
-    throw input_error(
-        name_, "{}",
-        bytes_.view().starts_with("PK") ? "the file is damaged or cut short" : "this is not an .npz file");
-}
+    : bytes_(std::move(bytes)), name_(std::move(name)), entries_(zip_directory(bytes_.view(), name_)) {}
 
-bool NpzReader::has(const std::string& entry) {
-  constexpr int case_sensitive = 1;
-  return unzLocateFile(zip_.get(), (entry + ".npy").c_str(), case_sensitive) == UNZ_OK;
-}
-
-std::unique_ptr<ArrayReader> NpzReader::open(const std::string& entry) {
+std::unique_ptr<ArrayReader> NpzReader::open(const std::string& entry) const {
   if (!has(entry)) throw input_error(name_, "the file is damaged: it lacks '{}'", entry);
-  return std::make_unique<Entry>(*this, entry);
+  return std::make_unique<EntryReader>(bytes_, entries_.at(entry + ".npy"),
+                                       formatted("{} ({})", name_, entry));
 }
 
-std::string NpzReader::text(const std::string& entry) {
+std::string NpzReader::text(const std::string& entry) const {
   const std::unique_ptr<ArrayReader> reader = open(entry);
   if (reader->layout().count() > 1 << 20) throw input_error(reader->name(), "the file is damaged");
   const std::vector<std::uint8_t> letters = reader->read_all<std::uint8_t>();

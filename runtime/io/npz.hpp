@@ -4,6 +4,7 @@
 
 #include "runtime/io/array.hpp"
 #include "runtime/io/input_bytes.hpp"
+#include "runtime/io/zip_archive.hpp"
 #include "runtime/support/files.hpp"
 
 namespace gcac::io {
@@ -30,22 +31,17 @@ class NpzWriter : public ArrayWriter {
 class NpzReader {
  public:
   NpzReader(InputBytes bytes, std::string name);
-  NpzReader(const NpzReader&) = delete;
-  NpzReader& operator=(const NpzReader&) = delete;
 
   const std::string& name() const { return name_; }
-  bool has(const std::string& entry);
-  // A missing entry is an input error. The reader is valid until the next call to this object.
-  std::unique_ptr<ArrayReader> open(const std::string& entry);
-  std::string text(const std::string& entry);
+  bool has(const std::string& entry) const { return entries_.contains(entry + ".npy"); }
+  // A missing entry is an input error.
+  std::unique_ptr<ArrayReader> open(const std::string& entry) const;
+  std::string text(const std::string& entry) const;
 
  private:
-  class Entry;
-
   InputBytes bytes_;
-  std::uint64_t position_ = 0;
   std::string name_;
-  std::unique_ptr<void, int (*)(void*)> zip_;
+  std::map<std::string_view, ZipEntry> entries_;
 };
 
 }  // namespace gcac::io

@@ -12,7 +12,6 @@ namespace {
 constexpr std::int64_t max_png_side = 1 << 24;
 // An interlaced image cannot be read by rows, so it is held.
 constexpr std::int64_t max_interlaced_pixels = 1 << 26;
-constexpr double best_deflate_ratio = 1032;
 
 struct PngDecoder {
   PngDecoder() = default;
@@ -61,7 +60,7 @@ class PngReader : public RowReader {
     const std::int64_t height = png_get_image_height(png, info);
     if (width > max_png_side || height > max_png_side)
       throw input_error(name(), "the image is {}x{}; the limit is {} a side", width, height, max_png_side);
-    if (double(png_get_rowbytes(png, info)) * double(height) > best_deflate_ratio * double(rest_.size()))
+    if (double(png_get_rowbytes(png, info)) * double(height) > double(best_deflate_ratio * rest_.size()))
       png_error(png, "it is too short for the size that it claims");
     layout_ = {Element::U16, {height, width}};
     white_ = png_get_bit_depth(png, info) == 16 ? 65535 : 255;

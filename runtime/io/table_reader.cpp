@@ -27,7 +27,7 @@ std::optional<Number> number_in(std::string_view cell) {
   std::string text = lower_case(cell);
   if (text == "true" || text == "false") return Number{double(text == "true"), text == "true"};
   if (text.starts_with("\u2212")) return number_in(text.replace(0, 3, "-"));
-  if (std::ranges::count(text, ',') != 1) return std::nullopt;
+  if (std::ranges::count(text, ',') != 1 || text.starts_with(',') || text.ends_with(',')) return std::nullopt;
   std::ranges::replace(text, ',', '.');
   return number_in(text);
 }

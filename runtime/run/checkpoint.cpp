@@ -23,7 +23,7 @@ void add_scalar(io::NpzWriter& archive, const std::string& entry, Type type, Bit
   add_values(archive, entry, ScalarType::of(type), {}, {value});
 }
 
-std::unique_ptr<io::ArrayReader> open_shaped(io::NpzReader& archive, const std::string& entry,
+std::unique_ptr<io::ArrayReader> open_shaped(const io::NpzReader& archive, const std::string& entry,
                                              const io::Shape& shape) {
   std::unique_ptr<io::ArrayReader> reader = archive.open(entry);
   if (reader->layout().shape != shape)
@@ -32,7 +32,7 @@ std::unique_ptr<io::ArrayReader> open_shaped(io::NpzReader& archive, const std::
   return reader;
 }
 
-std::vector<Bits> read_values(io::NpzReader& archive, const std::string& entry, const ScalarType& type,
+std::vector<Bits> read_values(const io::NpzReader& archive, const std::string& entry, const ScalarType& type,
                               const io::Shape& shape) {
   std::vector<Bits> values(element_count(shape));
   std::vector<std::byte> bytes(values.size() * type.bytes());
@@ -41,11 +41,11 @@ std::vector<Bits> read_values(io::NpzReader& archive, const std::string& entry, 
   return values;
 }
 
-Bits read_scalar(io::NpzReader& archive, const std::string& entry, Type type) {
+Bits read_scalar(const io::NpzReader& archive, const std::string& entry, Type type) {
   return read_values(archive, entry, ScalarType::of(type), {})[0];
 }
 
-void check_origin(io::NpzReader& archive, const Program& program) {
+void check_origin(const io::NpzReader& archive, const Program& program) {
   if (!archive.has("gcac_checkpoint"))
     throw input_error(archive.name(), "this is not a checkpoint of gcac's");
   const std::int64_t version = read_scalar(archive, "gcac_checkpoint", Type::Int);
@@ -63,7 +63,7 @@ void check_origin(io::NpzReader& archive, const Program& program) {
         program.name);
 }
 
-State restore_configuration(io::NpzReader& archive, const Program& program, const Options& options) {
+State restore_configuration(const io::NpzReader& archive, const Program& program, const Options& options) {
   Settings settings;
   for (const VariableId id : settable_parameters(program))
     if (read_scalar(archive, "given/" + program[id].name, Type::Bool) != 0)
@@ -82,7 +82,7 @@ State restore_configuration(io::NpzReader& archive, const Program& program, cons
   return state;
 }
 
-void restore_progress(io::NpzReader& archive, const Program& program, State& state) {
+void restore_progress(const io::NpzReader& archive, const Program& program, State& state) {
   state.generation = read_scalar(archive, "generation", Type::Int);
   if (state.generation < 0 || state.generation > max_generation)
     throw input_error(archive.name(), "the file is damaged: its generation is {}", state.generation);

@@ -114,6 +114,11 @@ TEST_CASE("A table reads the same however it was saved") {
   CHECK(numbers_in(text, "a.csv") == Numbers{1, 0.5, -3, 0, 2, 4});
 }
 
+TEST_CASE("One column is not taken for decimals, nor its title for a row") {
+  const std::string text = GENERATE("0.5,\n-3,\n", ",0.5\n,-3\n", "Run 3 of 10\n0.5\n-3\n");
+  CHECK(numbers_in(text, "a.csv") == Numbers{0.5, -3});
+}
+
 TEST_CASE("A table keeps all 64 bits of an integer, and says what it skipped") {
   const auto reader = parse_array("x,y\nrow,9223372036854775807\n", "a.csv");
   CHECK(reader->read_all<std::int64_t>()[0] == 9223372036854775807);

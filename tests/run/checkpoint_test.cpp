@@ -45,6 +45,8 @@ saved = numpy.load("a.npz")
 marks = saved["field/board.marks"]
 print(saved["program"].item(), saved["generation"], saved["seed"], saved["parameter/rate"].dtype)
 print(marks.shape, marks.dtype, (marks == numpy.load("marks.npy")).all(), saved["field/line.on"].dtype)
+import zipfile
+zipfile.ZIP64_LIMIT = 0  # Every size and offset is written as those past 4 GB are.
 numpy.savez_compressed("b.npz", **saved))";
   const Outcome outcome = execute({"/usr/bin/python3", "-c", script, path("")});
   CAPTURE(outcome.err);
