@@ -3,6 +3,7 @@
 #include "compiler/logic/mapping.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "compiler/logic/copy.hpp"
 
@@ -166,9 +167,9 @@ class Mapper {
   void count_uses() {
     std::ranges::fill(uses_, 0);
     for (Signal root : roots_) ++uses_[root.node()];
-    for (auto gate = gates_.rbegin(); gate != gates_.rend(); ++gate)
-      if (uses_[*gate] > 0)
-        for (NodeId leaf : chosen_[*gate].used_leaves()) ++uses_[leaf];
+    for (NodeId gate : std::views::reverse(gates_))
+      if (uses_[gate] > 0)
+        for (NodeId leaf : chosen_[gate].used_leaves()) ++uses_[leaf];
   }
 
   // Adds `change`, 1 or -1, to the uses of the leaves, and so on below each that comes into or goes out of

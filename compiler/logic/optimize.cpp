@@ -62,8 +62,8 @@ class Resynthesis {
     Copy copy(network);
     copy.gates_if([&](NodeId node) { return !above[node]; });
 
-    std::vector<Signal> sources;
-    for (NodeId source : window.sources) sources.push_back(copy[Signal(source)]);
+    const std::vector<Signal> sources =
+        copy[std::vector<Signal>(window.sources.begin(), window.sources.end())];
     std::vector<Signal> outputs = append(copy.network, better, sources);
     for (std::size_t i = 0; i < outputs.size(); ++i) copy.set(window.outputs[i].node(), outputs[i]);
 

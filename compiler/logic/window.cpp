@@ -51,7 +51,7 @@ class Growth {
       take(next);
       std::erase_if(border_, [&](NodeId node) { return roles_[node] == Role::Inside; });
       if (border_.empty()) break;
-      std::ranges::rotate(border_, border_.begin() + random.below(border_.size()));
+      std::rotate(border_.begin(), border_.begin() + random.below(border_.size()), border_.end());
       // Among equals a leaf is best, since its fanins lead to where paths meet again.
       next = *std::ranges::min_element(
           border_, {}, [&](NodeId node) { return 2 * added_leaves(node) + (roles_[node] != Role::Leaf); });

@@ -114,8 +114,8 @@ inline unsigned fhp_collision(unsigned site) {
 // Fanins are mostly recent gates, so that paths meet again.
 inline Example random_example(Random& random, int inputs, int gates, int outputs) {
   Example example;
-  std::vector<Signal> signals;
-  for (int i = 0; i < inputs; ++i) signals.push_back(example.network.input(random.below(5) == 0));
+  std::vector<Signal> signals(inputs);
+  for (Signal& input : signals) input = example.network.input(random.below(5) == 0);
   auto pick = [&] {
     std::size_t reach = random.below(4) == 0 ? signals.size() : std::min<std::size_t>(signals.size(), 20);
     Signal signal = signals[signals.size() - 1 - random.below(reach)];
