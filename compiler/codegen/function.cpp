@@ -47,9 +47,10 @@ class OwnInputs final : public Inputs {
 
 }  // namespace
 
-std::string function_source(const ir::Unit& unit, VariableId argument, const std::string& name) {
+std::string function_source(const ir::Unit& unit, VariableId argument, const std::string& name,
+                            const std::vector<std::pair<VariableId, Bits>>& parameters) {
   Program program = unit.program;
-  const State state = configure(program, {}, 0);
+  const State state = configure(program, parameters, 0);
   for (VariableId id{0}; id.index < std::ssize(program.variables); ++id.index)
     if (Variable& variable = program.variables[id.index];
         variable.kind == Variable::Kind::Parameter || variable.kind == Variable::Kind::Derived) {

@@ -87,6 +87,21 @@ class PlainSoma {
   soma::Bounds bounds_;
 };
 
+// Has a helper, a parameter, a table and a transcendental function. Its minimum is 0, at (3, -1, 0.5).
+constexpr std::string_view own_cost = R"(parameter first = 1.0;
+parameter goal: f32[3] = [first, -1, 0.5];
+function square(a: f32): f32 do return a * a; end
+function cost(x: f32[dimensions]): f32 do
+  return sum(i in 0..dimensions - 1: square(x[i] - goal[i]) + square(sin(x[i] - goal[i])));
+end
+)";
+
+Outcome minimise_file(std::string_view text, const std::string& backend) {
+  const Scratch scratch;
+  return gcac({"soma", scratch.write("own.rule", text), "--dimensions", "3", "--bounds", "-4:4", "-p",
+               "first=3", "--population", "20", "--migrations", "40", "--backend", backend});
+}
+
 }  // namespace
 
 TEST_CASE("Each strategy is the plain algorithm, bit for bit") {
@@ -140,12 +155,35 @@ TEST_CASE("The soma command stops at a cost and saves its history") {
   CHECK(contains(outcome.out, "\"best_cost\": 0."));
 }
 
+TEST_CASE("A cost from a .rule file is minimised") {
+  const Outcome outcome = minimise_file(own_cost, "cpu");
+  INFO(outcome.err);
+  CHECK(contains(outcome.out, "\"best_cost\": 0.0,"));
+  CHECK(contains(outcome.out, "[\n    3.0,\n    -1.0,\n    0.5\n  ]"));
+}
+
+TEST_CASE("A file without a proper cost is refused") {
+  const Outcome outcome =
+      minimise_file(GENERATE("const a = 1;", "function cost(x: f32[2]): f32 do return x[0]; end",
+                             "function cost(x: f32[dimensions]): f32 do return y; end"),
+                    "cpu");
+  CHECK(outcome.status == 1);
+  CHECK(contains(outcome.err, "own.rule:"));
+}
+
+TEST_CASE("A cost from a .rule file gives the same on the GPU", "[gpu]") {
+  const Outcome outcome = minimise_file(own_cost, "cuda");
+  REQUIRE(outcome.status == 0);
+  CHECK(outcome.out == minimise_file(own_cost, "cpu").out);
+}
+
 TEST_CASE("The soma command refuses senseless settings") {
   using Words = std::vector<std::string>;
-  Words arguments = GENERATE(Words{"sphere"}, Words{"dejong", "--bounds", "2:1"},
-                             Words{"dejong", "--bounds", "0:inf"}, Words{"dejong", "--bounds", "5"},
-                             Words{"dejong", "--prt", "0"}, Words{"dejong", "--step", "4"},
-                             Words{"dejong", "--step", "1e-9"}, Words{"dejong", "--population", "1"});
+  Words arguments = GENERATE(Words{"sphere"}, Words{"no_bounds.rule"}, Words{"dejong", "-p", "a=1"},
+                             Words{"dejong", "--bounds", "2:1"}, Words{"dejong", "--bounds", "0:inf"},
+                             Words{"dejong", "--bounds", "5"}, Words{"dejong", "--prt", "0"},
+                             Words{"dejong", "--step", "4"}, Words{"dejong", "--step", "1e-9"},
+                             Words{"dejong", "--population", "1"});
   arguments.insert(arguments.begin(), {"soma", "--dimensions", "11"});
   CHECK(gcac(arguments).status == 2);
 }

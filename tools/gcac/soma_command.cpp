@@ -1,11 +1,14 @@
 #include <algorithm>
 #include <cmath>
 
+#include "compiler/codegen/function.hpp"
 #include "runtime/kernels/soma/optimise.hpp"
+#include "runtime/run/parameters.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/numbers.hpp"
 #include "tools/gcac/commands.hpp"
 #include "tools/gcac/kernel_options.hpp"
+#include "tools/gcac/program_source.hpp"
 
 namespace gcac {
 namespace {
@@ -14,6 +17,7 @@ struct SomaOptions {
   std::string cost;
   std::int64_t dimensions = 0;
   std::optional<soma::Bounds> bounds;
+  std::vector<run::Assignment> parameters;
   std::string strategy = "alltoall";
   soma::Settings settings;
   std::string history;
@@ -32,9 +36,22 @@ soma::Bounds parse_bounds(std::string_view text) {
   return {float(*low), float(*high)};
 }
 
+soma::Cost compile_cost(const SomaOptions& options) {
+  if (!options.bounds) throw call_error("a cost from a file needs --bounds LOW:HIGH");
+  const sema::LoneFunction function =
+      sema::analyze_function(source_of({.file = options.cost}), "cost", {{"dimensions", options.dimensions}},
+                             formatted("f32[{}]", options.dimensions), "f32");
+  const run::Settings parameters = run::parse_settings(function.unit.program, options.parameters);
+  return {codegen::function_source(function.unit, function.argument, "cost", parameters),
+          int(options.dimensions), *options.bounds};
+}
+
 soma::Cost load_cost(const SomaOptions& options) {
+  if (extension_of(options.cost) == ".rule") return compile_cost(options);
   std::optional<soma::Cost> cost = soma::test_function(lower_case(options.cost), int(options.dimensions));
-  if (!cost) throw call_error("the cost must be dejong, schwefel or griewank, not {}", options.cost);
+  if (!cost)
+    throw call_error("the cost must be dejong, schwefel, griewank or a .rule file, not {}", options.cost);
+  if (!options.parameters.empty()) throw call_error("{} has no parameters", options.cost);
   cost->bounds = options.bounds.value_or(cost->bounds);
   return *cost;
 }
@@ -84,11 +101,21 @@ Command soma_command() {
   Command command("soma", "Minimise a function by the self-organizing migrating algorithm");
   auto& options = command.settings<SomaOptions>();
   soma::Settings& settings = options.settings;
-  command.text("COST", "", options.cost, "dejong, schwefel or griewank").required = true;
+  command
+      .text("COST", "", options.cost,
+            "dejong, schwefel, griewank, or a .rule file with function cost(x: f32[dimensions]): f32")
+      .required = true;
   command.integer("--dimensions", options.dimensions, {1, soma::most_dimensions}, "Coordinates of a point")
       .required = true;
   command.add({"--bounds", "LOW:HIGH", "The range of every coordinate (default: a test function's own)",
                [&options](const std::string& given) { options.bounds = parse_bounds(given); }});
+  command.add(
+      {.names = "-p,--parameter",
+       .value = "NAME=VALUE",
+       .help = "Set a parameter of the .rule file",
+       .take = [&options](
+                   const std::string& given) { options.parameters.push_back(run::parse_assignment(given)); },
+       .repeats = true});
   command.integer("--population", settings.population, {2, soma::largest_population},
                   "Individuals (default 50)");
   command.integer("--migrations", settings.migrations, {0, 1'000'000'000}, "Rounds (default 100)");
