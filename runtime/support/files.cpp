@@ -83,7 +83,10 @@ OutputFile::OutputFile(std::string path, int permissions) : path_(std::move(path
   std::error_code ignored;
   const fs::file_status existing = fs::status(path_, ignored);
   int descriptor = -1;
-  if (fs::exists(existing) && !fs::is_regular_file(existing)) {
+  if (path_ == "/dev/stdout" || path_ == "/dev/stderr") {
+    // Where these lead to a file, to replace it would lose what else is printed.
+    descriptor = dup(path_ == "/dev/stdout" ? STDOUT_FILENO : STDERR_FILENO);
+  } else if (fs::exists(existing) && !fs::is_regular_file(existing)) {
     descriptor = open(path_.c_str(), O_WRONLY | O_CLOEXEC);
   } else {
     static std::atomic<int> serial = 0;

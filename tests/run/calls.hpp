@@ -18,7 +18,7 @@ class Calls : public Scratch {
     return gcac(words);
   }
 
-  // The CSV of a run in the interpreter, which must succeed.
+  // The CSV of a run, which must succeed. It is in the interpreter, unless the arguments name a back end.
   std::string csv(const std::string& arguments) const {
     const Outcome outcome = call("run --backend interp " + arguments);
     CAPTURE(arguments, outcome.err);

@@ -22,6 +22,15 @@ TEST_CASE_METHOD(Calls, "A resumed run equals the unbroken one") {
   CHECK(csv(walk + start + " --steps 11 --resume @half.npz") == unbroken);
 }
 
+TEST_CASE_METHOD(Calls, "Compiled code resumes the interpreter's checkpoint, and sweeps as it does") {
+  csv(walk + "--steps 9 --checkpoint @whole.npz");
+  csv(walk + "--steps 4 --checkpoint @half.npz");
+  csv(walk + "--steps 9 --resume @half.npz --checkpoint @resumed.npz --backend cpu --strategy general");
+  CHECK(read("resumed.npz") == read("whole.npz"));
+  const std::string sweep = walk + "--steps 6 --every 3 --sweep width=3:6:1 --runs 3 --threads 3";
+  CHECK(csv(sweep + " --backend cpu --strategy general") == csv(sweep));
+}
+
 TEST_CASE_METHOD(Calls, "A checkpoint remembers the total of steps, and a stop") {
   const std::string unbroken = csv(walk + "--steps 7 --checkpoint @{}.npz --checkpoint-every 3");
   CHECK(file_count() == 3);

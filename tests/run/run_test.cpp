@@ -186,6 +186,7 @@ TEST_CASE_METHOD(Counter, "The summary goes to standard error, and --stats to it
         "compile_seconds", "run_seconds", "cell_updates_per_second"})
     CHECK(contains(read("s.json"), part));
   CHECK(call("run @c.rule --backend interp --quiet").err.empty());
+  CHECK(contains(csv("@c.rule --stats /dev/stdout"), "\n100,100,302,0.5\n{\n"));
 }
 
 TEST_CASE_METHOD(Counter, "A sweep's rows are the single runs', in a fixed order") {
