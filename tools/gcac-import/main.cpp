@@ -178,7 +178,7 @@ std::string qualified_name(const clang::FunctionDecl& function) {
   for (const clang::DeclContext* context = function.getDeclContext(); context; context = context->getParent())
     if (const auto* space = dyn_cast<clang::NamespaceDecl>(context); space && !space->isAnonymousNamespace())
       name = space->getNameAsString() + "::" + name;
-  return "::" + name;
+  return name;
 }
 
 void list_function(const clang::FunctionDecl& function) {
