@@ -48,6 +48,7 @@ class StepWriter {
     advance_.append(ending);
 
     out.open("struct {}", title);
+    out.line("static constexpr bool is_border = {};", &stencil_ == &chain_.border);
     out.line("static constexpr int before = {}, lag = {};", stencil_.before, stencil_.lag);
     write_block(out, "struct Terms", terms_, ";");
     write_block(out, "struct Stage", stage_, ";");
@@ -272,7 +273,8 @@ Chain write_strips(Output& output, const StripChain& chain) {
   for (const int depth : std::set<int, std::greater<>>{tuning.depth, 1})
     plan.passes.push_back(
         frame.kernel(code, formatted("{}_depth_{}", name, depth), depth, strip_threads,
-                     formatted("stream<Chain, {}, {}>", depth, depth == tuning.depth ? tuning.unroll : 1)));
+                     formatted("stream<Chain, {}, {}, {}>", depth, depth == tuning.depth ? tuning.unroll : 1,
+                               depth == tuning.depth ? tuning.border_unroll : 1)));
   if (tuning.resident)
     plan.resident = frame.kernel(code, name + "_resident", 0, resident_threads, "stay_resident<Chain>");
   frame.write(output.writer, name, code);

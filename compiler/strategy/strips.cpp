@@ -33,9 +33,12 @@ void check_stencil(const Context& context, const Body& body, bool as_bits) {
       case Op::LinkWrite: refuse("this writes through a link"); break;
       case Op::Loop: refuse("this loop is too long to unroll, or its length is not known"); break;
       case Op::Call: refuse("this calls imported C++"); break;
-      case Op::Set: refuse("this array is too long for registers"); break;
+      case Op::Set:
+        if (!body.has(Op::Loop)) refuse("this array is too long for registers");
+        break;
       case Op::Get:
-        if (context.program[instruction.variable()].kind >= Variable::Kind::Central)
+        if (const auto kind = context.program[instruction.variable()].kind;
+            kind == Variable::Kind::Central || kind == Variable::Kind::Control)
           refuse("this looks up an array that changes");
         break;
       case Op::DrawChance:

@@ -31,6 +31,7 @@ struct Tuning {
   int rows = 1;    // Of a patch.
   int unroll = 1;  // Positions in a turn of the loop.
   int registers = 0;
+  int border_unroll = 1;
   bool resident = false;
   double gain = 1;  // Expected, over one pass for each foreach.
 };

@@ -107,11 +107,13 @@ Tuning tune(const passes::Context& context, const StripChain& chain, Target targ
   if (const char* rows = std::getenv("GCAC_TUNE_ROWS")) best.rows = std::atoi(rows);
   // Unrolled by the length of the histories, they stay where they are and need no moves.
   const double instructions = model.instructions(best.depth, best.rows);
-  for (const int unroll : {2, 3, 6})
+  for (const int unroll : {2, 3})
     if (unroll * instructions <= most_loop_instructions && context.program[chain.grid].rank > 1 &&
         chain.inner.count(Node::Kind::Chance) == 0)
       best.unroll = unroll;
   if (const char* unroll = std::getenv("GCAC_TUNE_UNROLL")) best.unroll = std::atoi(unroll);
+  best.border_unroll = std::min(best.unroll, 2);
+  if (const char* unroll = std::getenv("GCAC_TUNE_BORDER")) best.border_unroll = std::atoi(unroll);
   best.gain = model.time_of_single_passes() / least;
   const int span = std::max(chain.inner.before + chain.inner.lag, chain.border.before + chain.border.lag);
   const bool has_timed_columns = std::ranges::any_of(chain.border.nodes, [&](const Node& node) {

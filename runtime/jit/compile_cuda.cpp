@@ -154,7 +154,8 @@ std::string nvrtc_identity() { return file_identity(nvrtc_path()); }
 Nvrtc describe_nvrtc() { return NvrtcLibrary().describe(); }
 
 CudaCode compile_cuda(std::string_view source, int sm, const CudaOptions& options) {
-  std::vector<std::string> words = {"--std=c++20", options.fuse ? "--fmad=true" : "--fmad=false"};
+  std::vector<std::string> words = {"--std=c++20", "--device-as-default-execution-space",
+                                    options.fuse ? "--fmad=true" : "--fmad=false"};
   words.insert(words.end(), options.extra.begin(), options.extra.end());
   const std::string entry = cached(
       {options.ptx ? "ptx" : "cubin", source, joined(words, "\n"), std::to_string(sm), nvrtc_identity()},

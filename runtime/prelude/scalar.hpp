@@ -5,8 +5,10 @@
 
 #ifdef __CUDACC__
 #define GCAC_INLINE __device__ __forceinline__
+#define GCAC_OUT_OF_LINE inline __device__ __noinline__
 #else
 #define GCAC_INLINE inline __attribute__((always_inline))
+#define GCAC_OUT_OF_LINE inline __attribute__((noinline))
 #endif
 
 namespace gcac::prelude {
@@ -86,10 +88,15 @@ GCAC_INLINE Int clamp_index(Int index, Int length) {
   return minimum<Int>(maximum<Int>(index, 0), length - 1);
 }
 
+template <class Int>
+GCAC_OUT_OF_LINE Int wrap_far_index(Int index, Int length) {
+  return modulo(index, length);
+}
+
 // Division is slow, and nearly every link is less than one period away.
 template <class Int>
 GCAC_INLINE Int wrap_index(Int index, Int length) {
-  if (index < -length || index - length >= length) return modulo(index, length);
+  if (index < -length || index - length >= length) return wrap_far_index(index, length);
   return index < 0 ? index + length : index >= length ? index - length : index;
 }
 

@@ -179,11 +179,11 @@ GCAC_INLINE void with_strip(const Arguments& a, const Lanes& lanes, Use use) {
     use(Inner(), inner);
 }
 
-template <class Chain, int Depth, int Unroll, class Arguments>
+template <class Chain, int Depth, int Unroll, int BorderUnroll, class Arguments>
 GCAC_INLINE void stream(const Arguments& a, Share share) {
   for_own_lanes(a.job, share, [&](const Lanes& lanes) {
     with_strip<Chain, Depth>(a, lanes, [&](auto step, const auto& strip) {
-      stream_strip<Chain, decltype(step), Depth, Unroll>(a, strip);
+      stream_strip<Chain, decltype(step), Depth, decltype(step)::is_border ? BorderUnroll : Unroll>(a, strip);
     });
   });
 }
