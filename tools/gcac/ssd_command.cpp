@@ -120,7 +120,8 @@ void sample_chains(const SsdOptions& options, const ssd::Network& network,
 void check_ssd_call(const SsdOptions& options) {
   if (options.network.empty() == !options.random_genes)
     throw call_error("give either a network's file or --random GENES");
-  if (!(options.effort.perturbation >= 1e-12 && options.effort.perturbation < 1))
+  const bool mixes = options.effort.perturbation >= 1e-12 && options.effort.perturbation < 1;
+  if (!mixes)
     throw call_error(
         "--perturbation must be at least 1e-12 and below 1; at 0 or 1 there is no single steady state");
   if (!(options.effort.standard_error > 0)) throw call_error("--standard-error must be above 0");

@@ -12,10 +12,13 @@ namespace gcac::soma {
 namespace {
 
 Job first_job(const Cost& cost, const Settings& settings) {
-  if (!(settings.prt > 0 && settings.prt <= 1)) throw call_error("--prt must be above 0 and at most 1");
+  if (std::isnan(settings.prt) || settings.prt <= 0 || settings.prt > 1)
+    throw call_error("--prt must be above 0 and at most 1");
   // So that no trial point can overflow.
   constexpr float furthest = 1e30f;
-  if (!(-furthest <= cost.bounds.low && cost.bounds.low < cost.bounds.high && cost.bounds.high <= furthest))
+  const bool in_order =
+      -furthest <= cost.bounds.low && cost.bounds.low < cost.bounds.high && cost.bounds.high <= furthest;
+  if (!in_order)
     throw call_error("--bounds needs LOW below HIGH as 32-bit reals, and both within {} of 0", furthest);
   return {.seed = u64(settings.seed),
           .strategy = settings.strategy,
@@ -33,8 +36,9 @@ bool is_better(float cost, float other) { return cost < other || (std::isnan(oth
 }  // namespace
 
 int steps_of_journey(const Settings& settings) {
-  if (!(settings.step > 0 && settings.step <= settings.path_length && settings.path_length <= 1000))
-    throw call_error("--step must be above 0 and at most --path-length, which is at most 1000");
+  const bool in_order =
+      0 < settings.step && settings.step <= settings.path_length && settings.path_length <= 1000;
+  if (!in_order) throw call_error("--step must be above 0 and at most --path-length, which is at most 1000");
   // 0.3 / 0.1 is a little under 3.
   const double steps = std::floor(settings.path_length / settings.step + 1e-9);
   if (steps > most_steps)

@@ -228,7 +228,8 @@ class BnetReader {
     std::vector<Literal> terms;
     std::optional<std::int64_t> threshold;
     do {
-      if (has_threshold && (threshold = take_last_number(line))) break;
+      if (has_threshold) threshold = take_last_number(line);
+      if (threshold) break;
       terms.push_back(disjunction(line, depth));
     } while (line.take(','));
     close_bracket(line, opening);
