@@ -71,6 +71,7 @@ class Averager {
       for (std::int64_t n = 0; n < count * length_; ++n) sum.quantity += double(io::load<Number>(cells, n));
     } else {
       for (std::int64_t n = 0; n < count; ++n) {
+        // NOLINTNEXTLINE(bugprone-signed-char-misuse): states and colours are never negative
         const auto cell = io::Color(io::load<Number>(cells, n));
         const io::Color color = coloring_ == Coloring::Palette ? palette[cell] : cell;
         sum.channels[0] += io::channel(color, 0);

@@ -28,7 +28,7 @@ Start start_afresh(const Program& program, const Options& options) {
   std::map<FieldId, std::shared_ptr<Input>> inputs;
   // Arrays come first: they need their own size, where a pattern fits any that is large enough.
   std::vector<NamedFile> files = options.inputs;
-  std::ranges::stable_partition(files, [](const NamedFile& file) { return !file.pattern; });
+  std::stable_partition(files.begin(), files.end(), [](const NamedFile& file) { return !file.pattern; });
   for (const NamedFile& file : files) {
     const FieldId field = find_field(program, file.name);
     if (inputs.contains(field))

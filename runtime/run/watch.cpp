@@ -12,6 +12,8 @@ namespace {
 
 constexpr std::int64_t most_steps_a_frame = 1 << 20;
 
+bool is_step_key(char key) { return key == 'n' || key == '.'; }
+
 class Watcher : public Recorder {
  public:
   Watcher(Painter& painter, const Options& options)
@@ -26,7 +28,7 @@ class Watcher : public Recorder {
       const std::optional<char> key = screen_->key(paused_ ? 0.1 : frame_seconds_ - since_frame_.seconds());
       if (!key && !paused_) break;
       if (key) obey(*key);
-      if (key == 'n' || key == '.') break;
+      if (key && is_step_key(*key)) break;
       if (key || terminal_frame() != frame_) draw(simulation);
     }
     since_frame_ = {};
@@ -45,7 +47,7 @@ class Watcher : public Recorder {
   void obey(char key) {
     if (key == 'q' || key == 'Q') quit_ = true;
     if (key == ' ') paused_ = !paused_;
-    if (key == 'n' || key == '.') paused_ = true;
+    if (is_step_key(key)) paused_ = true;
     if ((key == '+' || key == '=') && steps_a_frame_ < most_steps_a_frame) steps_a_frame_ *= 2;
     if (key == '-' && steps_a_frame_ > 1) steps_a_frame_ /= 2;
   }
