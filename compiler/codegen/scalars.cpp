@@ -250,9 +250,11 @@ void Scalars::write_statement(Writer& out, Value value) {
     case Op::Exit: return out.line("break;");
     case Op::End: return out.close();
     case Op::Loop:
-      if (const std::int64_t high = body_.of(value).range.high; high != Range().high && high != 0x7FFFFFFF)
-        return out.open("for ({0} {1} = {2}; {1} <= {3}; ++{1})", type(value), (*this)(value), texts[0],
-                        texts[1]);
+      // The counter also holds a start that lies beyond the end.
+      if (const Range range = body_.of(value).range.joined(body_.of(instruction.operands[0]).range);
+          range.high != Range().high && range.high != 0x7FFFFFFF)
+        return out.open("for ({0} {1} = {2}; {1} <= {3}; ++{1})", value_type(Type::Int, range),
+                        (*this)(value), texts[0], texts[1]);
       // The counter must not step past the last number.
       return out.open("for (i64 {0} = {1}, more = {0} <= {2}; more; more = {0} < {2}, {0} += more)",
                       (*this)(value), texts[0], texts[1]);

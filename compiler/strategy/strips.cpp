@@ -66,48 +66,66 @@ Body narrowed(const Context& context, const Body& body) {
   return passes::tabulate(context, passes::separate_positions(context, body));
 }
 
-void add_gates(StencilBuilder& builder, const BitRule& rule) {
-  const logic::Network& network = rule.circuit.network;
-  std::map<logic::NodeId, Tap> taps;
-  const auto resolve = [&](const auto& self, logic::Signal signal) -> Tap {
-    if (!taps.contains(signal.node())) {
-      const logic::Node& node = network[signal.node()];
-      const auto output = [&](int n) { return self(self, rule.circuit.outputs[n]); };
-      const Leaf leaf = node.is_input() ? rule.leaves[node.input] : Leaf();
-      Tap tap;
-      if (signal.is_constant()) {
-        tap = builder.add({Node::Kind::Zero});
-      } else if (node.is_gate()) {
-        std::vector<Tap> operands;
-        for (const logic::NodeId fanin : node.used_fanins())
-          operands.push_back(self(self, logic::Signal(fanin)));
-        tap = builder.gate(node.table, operands);
-      } else if (leaf.kind == Leaf::Kind::Plane) {
-        tap = builder.read(leaf.layer, 1);
-      } else if (leaf.kind == Leaf::Kind::Shifted) {
-        tap = output(leaf.outputs[0]).moved(leaf.offset, builder.rank());
-      } else if (leaf.kind == Leaf::Kind::Term) {
-        tap = builder.term(leaf.value, leaf.index);
-      } else {
-        Node draw{.kind = leaf.kind == Leaf::Kind::Digit ? Node::Kind::Digit : Node::Kind::Chance,
-                  .value = leaf.value,
-                  .index = leaf.index};
-        for (std::size_t n = 0; n < leaf.outputs.size(); ++n) {
-          if (rule.circuit.outputs[leaf.outputs[n]] == logic::false_signal) continue;
-          draw.operands.push_back(output(leaf.outputs[n]));
-          draw.thresholds.push_back(leaf.thresholds[n]);
-        }
-        tap = builder.add(draw.kind == Node::Kind::Chance && draw.operands.empty() ? Node() : draw);
-      }
-      taps[signal.node()] = tap;
+// Puts a rule's gates into the stencil, with the leaves that are computed from some of them.
+class GateCopier {
+ public:
+  GateCopier(StencilBuilder& builder, const BitRule& rule)
+      : builder_(builder), rule_(rule), network_(rule.circuit.network), newest_leaf_(network_.size(), -1) {
+    for (logic::NodeId id = 1; id < network_.size(); ++id) {
+      if (network_[id].is_input()) newest_leaf_[id] = int(network_[id].input);
+      for (const logic::NodeId fanin : network_[id].used_fanins())
+        newest_leaf_[id] = std::max(newest_leaf_[id], newest_leaf_[fanin]);
     }
-    Tap tap = taps[signal.node()];
+  }
+
+  void run() {
+    for (const auto& [layer, output] : rule_.stores)
+      builder_.write(layer, tap_of(rule_.circuit.outputs[output], int(rule_.leaves.size())));
+  }
+
+ private:
+  // What a leaf is computed from depends only on the leaves before it, but optimisation may have wired it to
+  // a later one that cancels out. That would be a cycle, so leaves from `limit` on are taken as zero.
+  Tap tap_of(logic::Signal signal, int limit) {
+    const std::pair key(signal.node(), std::min(limit, newest_leaf_[signal.node()] + 1));
+    if (!taps_.contains(key)) taps_[key] = copy(network_[signal.node()], limit);
+    Tap tap = taps_[key];
     tap.inverted ^= signal.complemented();
     return tap;
-  };
-  for (const auto& [layer, output] : rule.stores)
-    builder.write(layer, resolve(resolve, rule.circuit.outputs[output]));
-}
+  }
+
+  Tap copy(const logic::Node& node, int limit) {
+    if (node.is_input() && int(node.input) < limit) return copy_leaf(int(node.input));
+    if (!node.is_gate()) return builder_.add({Node::Kind::Zero});
+    std::vector<Tap> operands;
+    for (const logic::NodeId fanin : node.used_fanins())
+      operands.push_back(tap_of(logic::Signal(fanin), limit));
+    return builder_.gate(node.table, operands);
+  }
+
+  Tap copy_leaf(int index) {
+    const Leaf& leaf = rule_.leaves[index];
+    const auto output = [&](std::size_t n) { return rule_.circuit.outputs[leaf.outputs[n]]; };
+    if (leaf.kind == Leaf::Kind::Plane) return builder_.read(leaf.layer, 1);
+    if (leaf.kind == Leaf::Kind::Shifted) return tap_of(output(0), index).moved(leaf.offset, builder_.rank());
+    if (leaf.kind == Leaf::Kind::Term) return builder_.term(leaf.value, leaf.index);
+    Node draw{.kind = leaf.kind == Leaf::Kind::Digit ? Node::Kind::Digit : Node::Kind::Chance,
+              .value = leaf.value,
+              .index = leaf.index};
+    for (std::size_t n = 0; n < leaf.outputs.size(); ++n) {
+      if (output(n) == logic::false_signal) continue;
+      draw.operands.push_back(tap_of(output(n), index));
+      draw.thresholds.push_back(leaf.thresholds[n]);
+    }
+    return builder_.add(draw.kind == Node::Kind::Chance && draw.operands.empty() ? Node() : draw);
+  }
+
+  StencilBuilder& builder_;
+  const BitRule& rule_;
+  const logic::Network& network_;
+  std::vector<int> newest_leaf_;  // That each node is wired to.
+  std::map<std::pair<logic::NodeId, int>, Tap> taps_;
+};
 
 void add_operations(const Context& context, StencilBuilder& builder, const Body& body) {
   std::vector<Tap> taps(body.code.size());
@@ -198,7 +216,7 @@ StripChain make_strip_chain(const Context& context, std::span<const StripRule> r
     for (const StripRule& rule : rules) {
       const Body& body = builder.begin_rule(on_border ? rule.border : rule.inner);
       if (as_bits)
-        add_gates(builder, on_border ? rule.border_gates : rule.inner_gates);
+        GateCopier(builder, on_border ? rule.border_gates : rule.inner_gates).run();
       else
         add_operations(context, builder, body);
     }
