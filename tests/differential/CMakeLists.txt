@@ -1,0 +1,2 @@
+gcac_test(differential GPU gcac_differential)
+add_dependencies(test_differential gcac-differ)

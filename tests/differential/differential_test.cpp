@@ -1,0 +1,98 @@
+#include <filesystem>
+#include <set>
+
+#include "compiler/sema/analyze.hpp"
+#include "runtime/support/files.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/scratch.hpp"
+#include "tools/differential/check.hpp"
+#include "tools/differential/generator.hpp"
+#include "tools/differential/shrink.hpp"
+
+namespace gcac::differential {
+namespace {
+
+using testing::contains;
+
+void check_slice(const std::string& backend, const std::string& count,
+                 const std::vector<std::string>& expected) {
+  const testing::Outcome outcome = testing::execute(
+      {testing::built("gcac-differ"), "--backend", backend, "--seed", "1", "--count", count});
+  INFO(outcome.out << outcome.err);
+  CHECK(outcome.status == 0);
+  CHECK(outcome.out.starts_with(count + " programs"));
+  for (const std::string& what : expected) CHECK(contains(outcome.out, formatted(" {} {}\n", backend, what)));
+}
+
+// Each file is a program that was once compiled wrongly.
+void check_faults(Target target) {
+  std::set<std::string> paths;
+  for (const auto& file : std::filesystem::directory_iterator("tests/differential/faults"))
+    paths.insert(file.path());
+  REQUIRE(!paths.empty());
+  for (const std::string& path : paths) {
+    INFO(path);
+    CHECK(check(read_text(path, 1 << 16), 1, {.targets = {target}}).fault.value_or("") == "");
+  }
+}
+
+Settings planting(const std::string& right, const std::string& wrong) {
+  return {.tamper = [=](std::string& source) {
+    const std::size_t at = source.rfind(right);
+    REQUIRE(at != source.npos);
+    source.replace(at, right.size(), wrong);
+  }};
+}
+
+TEST_CASE("drawn programs are well typed, and depend on the seed alone") {
+  std::set<std::string> sources;
+  for (int seed = 0; seed < 200; ++seed) {
+    const std::string source = generate_program(seed);
+    INFO(source);
+    CHECK(testing::error_of([&] { sema::analyze({"drawn.rule", source}); }) == "no error");
+    CHECK(source == generate_program(seed));
+    sources.insert(source);
+  }
+  CHECK(sources.size() == 200);
+}
+
+TEST_CASE("drawn programs give the interpreter's bits on the CPU") {
+  check_slice("cpu", "40",
+              {"general", "bit-planes", "inferred invariants", "invariants broken by a load", "standalone"});
+}
+
+TEST_CASE("drawn programs give the interpreter's bits on the GPU", "[gpu]") {
+  check_slice("cuda", "40", {"general", "bit-planes", "streamed", "exchanges", "standalone"});
+}
+
+TEST_CASE("faults that were found stay mended on the CPU") { check_faults(Target::Cpu); }
+
+TEST_CASE("faults that were found stay mended on the GPU", "[gpu]") { check_faults(Target::Cuda); }
+
+TEST_CASE("a planted bug is found") {
+  const std::string source = R"(program drift;
+    parameter width = 8;
+    parameter height = 8;
+    grid g[width, height] of on: bool; end
+    step do foreach g do on <= self[1, 0].on ^ self[-1, 1].on; end end
+    observe lit = count(c in g: c.on);)";
+  CHECK(!check(source, 1, {}).fault);
+  // Wrong only where a row is wider than one run of a bit plane.
+  const Verdict in_cells = check(source, 1, planting("return (lane + 1) % own_lanes;", "return lane;"));
+  CHECK(in_cells.fault.value_or("").starts_with("differs: on[0] at"));
+  const Verdict in_rows = check(source, 1, planting(" & cells) << 0", " & cells) << 1"));
+  CHECK(in_rows.fault.value_or("").starts_with("differs: a row is"));
+}
+
+TEST_CASE("shrinking keeps only what the fault needs") {
+  const std::string start = "program big;\ngrid g[4] of\n  n: u8;\n";
+  const std::string source =
+      start +
+      "  m: u8;\nend\nstep do\n  foreach g do\n    m <= 2;\n    if (m == 1) then\n      m <= 3;\n"
+      "    else\n      n <= (min(m, (n ^ 77)) + 1);\n    end\n  end\nend\n";
+  CHECK(shrink(source, [](const std::string& smaller) { return contains(smaller, "77"); }) ==
+        start + "end\nstep do\n  foreach g do\n      n <= (n ^ 77);\n  end\nend\n");
+}
+
+}  // namespace
+}  // namespace gcac::differential

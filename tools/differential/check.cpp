@@ -1,0 +1,196 @@
+#include "tools/differential/check.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+#include <sstream>
+
+#include "compiler/codegen/compile.hpp"
+#include "compiler/interp/interpreter.hpp"
+#include "compiler/sema/analyze.hpp"
+#include "runtime/cpu/processor.hpp"
+#include "runtime/engine/compiled_engine.hpp"
+#include "runtime/jit/compile.hpp"
+#include "runtime/support/error.hpp"
+#include "runtime/support/files.hpp"
+#include "runtime/support/process.hpp"
+#include "tools/differential/dice.hpp"
+#include "tools/differential/trial.hpp"
+
+namespace gcac::differential {
+namespace {
+
+// In interpreted instructions.
+constexpr double small_budget = 6e5, medium_budget = 6e6, large_budget = 2e8;
+
+struct Disagreement : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+const char* backend_name(Target target) { return target == Target::Cuda ? "cuda" : "cpu"; }
+
+std::shared_ptr<Device> device_for(Target target, int threads) {
+  if (target == Target::Cpu) return open_cpu(threads);
+  static const std::shared_ptr<Device> gpu = open_gpu(0);
+  return gpu;
+}
+
+// The line of a compiler's report that says the most.
+std::string gist_of(const std::string& report) {
+  std::istringstream lines(report);
+  for (std::string line; std::getline(lines, line);)
+    if (line.find("error") != line.npos) return line;
+  return report.substr(0, report.find('\n'));
+}
+
+// One compiled form of the program.
+struct Form {
+  std::string name;
+  Module module;
+  std::map<std::size_t, std::string> images;  // By plan, once a trial has needed it.
+};
+
+class Checker {
+ public:
+  Checker(const ir::Unit& unit, std::int64_t seed, const Settings& settings, Verdict& verdict)
+      : unit_(unit), seed_(seed), settings_(settings), verdict_(verdict) {}
+
+  void run() {
+    Dice dice(seed_, "forms");
+    const bool tries_general = dice.one_in(8), tries_standalone = dice.one_in(8);
+    for (const Target target : settings_.targets) add_forms(target, tries_general);
+    for (int trial = settings_.first_trial; trial <= settings_.last_trial; ++trial) {
+      verdict_.trial = trial;
+      if (trial < interpreted_trials || forms_.size() > 1) compare(trial);
+      if (trial == 0 && tries_standalone && !settings_.standalone_runtime.empty())
+        for (Form& form : forms_) compare_standalone(form);
+    }
+  }
+
+  // What was being done last.
+  const std::string& doing() const { return doing_; }
+
+ private:
+  void add_forms(Target target, bool tries_general) {
+    const std::string name = doing_ = backend_name(target);
+    forms_.push_back({name, codegen::compile(unit_, target)});
+    if (!tries_general) return;
+    Module general = codegen::compile(unit_, target, true);
+    if (general.plans[0].source == forms_.back().module.plans[0].source) return;
+    forms_.push_back({name + " --strategy general", std::move(general)});
+  }
+
+  const std::string& image_of(Form& form, std::size_t plan) {
+    if (const auto found = form.images.find(plan); found != form.images.end()) return found->second;
+    std::string source = form.module.plans[plan].source;
+    if (settings_.tamper) settings_.tamper(source);
+    return form.images[plan] = form.module.target == Target::Cuda
+                                   ? jit::compile_cuda(source, device_for(Target::Cuda, 0)->sm()).image
+                                   : jit::compile_cpp(source, "native", settings_.cpp_options);
+  }
+
+  Trial trial_numbered(int number) const {
+    const bool exchanges = std::ranges::any_of(forms_, [](const Form& form) {
+      return std::ranges::count(form.module.plans[0].strategies, strategy::exchanges) > 0;
+    });
+    const double budget = number < small_trials         ? small_budget
+                          : number < interpreted_trials ? medium_budget
+                                                        : large_budget;
+    return draw_trial(unit_, seed_ * all_trials + number, budget, exchanges && number >= small_trials);
+  }
+
+  Trace interpret(const Trial& trial) {
+    doing_ = "the interpreter";
+    return run_trial(unit_.program, trial,
+                     [&](const State& state) { return interp::make_interpreter(unit_, state); });
+  }
+
+  Trace execute(Form& form, const Trial& trial) {
+    const Module& module = form.module;
+    doing_ = formatted("{} {}{}", form.name, joined(arguments_of(unit_.program, trial), " "),
+                       trial.loads ? ", with fields loaded" : "");
+    std::size_t last_plan = 0;
+    Trace trace = run_trial(unit_.program, trial, [&](const State& state) {
+      return make_engine(
+          module, device_for(module.target, trial.threads),
+          [&](std::size_t plan) { return image_of(form, last_plan = plan); }, state);
+    });
+    verdict_.exercised.insert(form.name);
+    const auto note = [&](const std::string& what) {
+      verdict_.exercised.insert(formatted("{} {}", backend_name(module.target), what));
+    };
+    if (form.name == backend_name(module.target)) std::ranges::for_each(trace.strategies, note);
+    if (module.plans.size() > 1) note(last_plan == 0 ? "inferred invariants" : "invariants broken by a load");
+    return trace;
+  }
+
+  void compare(int number) {
+    const Trial trial = trial_numbered(number);
+    std::optional<Trace> expected;
+    if (number < interpreted_trials) expected = interpret(trial);
+    for (Form& form : forms_) {
+      Trace trace = execute(form, trial);
+      if (!expected)
+        expected = std::move(trace);
+      else if (const auto found = difference(unit_.program, *expected, trace))
+        throw Disagreement(*found);
+    }
+  }
+
+  void compare_standalone(Form& form) {
+    Trial trial = trial_numbered(0);
+    trial.loads = false;
+    trial.every = 1;
+    std::vector<std::string> rows = interpret(trial).rows;
+    rows.pop_back();
+    const Target target = form.module.target;
+    const std::string path = std::filesystem::temp_directory_path() / formatted("gcac-differ-{}", getpid());
+    std::vector<std::string> command = arguments_of(unit_.program, trial);
+    command.insert(command.begin(), {path, "--backend", backend_name(target)});
+    doing_ = joined(command, " ");
+    // With nothing loaded, the first plan serves.
+    const Images images{
+        std::string(cpu::levels()[0].march), device_for(target, 1)->sm(), false, {image_of(form, 0)}};
+    OutputFile file(path, 0700);
+    file.write(with_bundle(read_file(settings_.standalone_runtime, 1 << 30), {{form.module}, {images}}));
+    file.commit();
+    const Finished finished = run_program(command);
+    std::filesystem::remove(path);
+    if (finished.status != 0) throw std::runtime_error(finished.err);
+    if (!unit_.program.observations.empty() && !finished.out.ends_with("\n" + joined(rows, "\n") + "\n"))
+      throw Disagreement("its rows are not the interpreter's");
+    verdict_.exercised.insert(formatted("{} standalone", backend_name(target)));
+  }
+
+  const ir::Unit& unit_;
+  std::int64_t seed_;
+  const Settings& settings_;
+  Verdict& verdict_;
+  std::vector<Form> forms_;
+  std::string doing_;
+};
+
+}  // namespace
+
+Verdict check(const std::string& source, std::int64_t seed, const Settings& settings) {
+  Verdict verdict;
+  ir::Unit unit;
+  try {
+    unit = sema::analyze({"drawn.rule", source});
+  } catch (const std::exception& failure) {
+    return {.fault = "refused: " + gist_of(failure.what())};
+  }
+  Checker checker(unit, seed, settings, verdict);
+  try {
+    checker.run();
+  } catch (const Disagreement& failure) {
+    verdict.fault = formatted("differs: {} ({})", failure.what(), checker.doing());
+  } catch (const std::exception& failure) {
+    verdict.fault = formatted("throws: {} ({})", gist_of(failure.what()), checker.doing());
+  }
+  return verdict;
+}
+
+}  // namespace gcac::differential

@@ -1,0 +1,51 @@
+#pragma once
+
+// One run of a program, at some size, from some start, for some steps; and all that can be seen of it.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "compiler/ir/unit.hpp"
+#include "runtime/core/engine.hpp"
+
+namespace gcac::differential {
+
+struct Trial {
+  std::int64_t seed = 0;  // Of the run, and of the cells that are loaded.
+  std::vector<std::pair<VariableId, Bits>> parameters;
+  std::int64_t pause = 0;  // The generation at which the grids are first read.
+  std::int64_t steps = 0;
+  std::int64_t every = 0;
+  int threads = 1;
+  bool loads = false;
+};
+
+// Parameters named width, height and depth get awkward sizes, such that the interpreter would carry out about
+// `budget` instructions at most; with `is_wide`, the width is a large power of two.
+Trial draw_trial(const ir::Unit& unit, std::int64_t seed, double budget, bool is_wide);
+
+// As options of `gcac run`.
+std::vector<std::string> arguments_of(const Program& program, const Trial& trial);
+
+struct Trace {
+  struct Cells {
+    FieldId field;
+    std::int64_t generation = 0;
+    Coordinates extents = {};
+    std::vector<std::byte> bytes;
+  };
+
+  std::vector<Cells> fields;
+  std::vector<std::string> rows;  // As in the CSV. The last is of the final state.
+  std::vector<std::string> strategies;
+};
+
+Trace run_trial(const Program& program, const Trial& trial, const EngineFactory& make_engine);
+
+// The first difference, in words.
+std::optional<std::string> difference(const Program& program, const Trace& expected, const Trace& found);
+
+}  // namespace gcac::differential
