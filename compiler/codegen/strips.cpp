@@ -1,4 +1,4 @@
-// Bit planes and streamed values. A node of the stencil is one line, on whole patches.
+// Bit planes and streamed values. A node of the stencil is one line.
 
 #include <algorithm>
 #include <map>
@@ -34,6 +34,7 @@ class StepWriter {
 
   void write(Writer& out, std::string_view title) {
     for (int n = 0; n < std::ssize(stencil_.nodes); ++n) write_node(n);
+    close_loop();
     Writer ending;
     for (const auto& [layer, tap] : stencil_.outputs) {
       const std::string value = operand(stencil_.lag, tap);
@@ -48,7 +49,6 @@ class StepWriter {
     advance_.append(ending);
 
     out.open("struct {}", title);
-    out.line("static constexpr bool is_border = {};", &stencil_ == &chain_.border);
     out.line("static constexpr int before = {}, lag = {};", stencil_.before, stencil_.lag);
     write_block(out, "struct Terms", terms_, ";");
     write_block(out, "struct Stage", stage_, ";");
@@ -95,20 +95,41 @@ class StepWriter {
     return identifier(node.value ? body_of(node)[node.value].name : "", index);
   }
 
+  // Gates and operations share one loop over the patch for as long as none needs another's neighbours. That
+  // keeps few values live, and a CPU's code short.
+  void add_to_loop(int index, const std::string& expression) {
+    advance_.line("Patch<{}, rows> {};", type_of(stencil_.nodes[index]), name_of(index));
+    loop_.line("{}[i] = {};", name_of(index), expression);
+    in_loop_.insert(index);
+  }
+
+  void close_loop() {
+    if (in_loop_.empty()) return;
+    advance_.line("{}", frame_.target() == Target::Cuda || in_loop_.size() * chain_.tuning.rows <= 16
+                            ? "GCAC_UNROLL"
+                            : "GCAC_ROLLED");
+    write_block(advance_, "for (int i = 0; i < 4 * rows; ++i)", std::exchange(loop_, {}));
+    in_loop_.clear();
+  }
+
+  std::string moved(std::string_view direction, const std::string& patch) {
+    const auto [entry, is_new] =
+        moves_.try_emplace(patch, identifier(direction, std::ssize(stencil_.nodes) + std::ssize(moves_)));
+    if (is_new) advance_.line("const auto {} = {};", entry->second, patch);
+    return entry->second;
+  }
+
   std::string operand(int lag, const Tap& tap) {
     const Node& node = stencil_.nodes[tap.node];
     const int delay = stencil_.delay(lag, tap);
     std::string text = name_of(tap.node);
     if (node.kind == Kind::Column) text = (changes_with_time(node) ? "stage." : "terms.") + text;
     if (delay > 0) text = formatted("stage.{}[{}]", text, delay - 1);
-    if (tap.dx != 0 && node.kind >= Kind::Column) {
-      const auto [entry, is_new] = shifts_.try_emplace(
-          {tap.node, delay, tap.dx},
-          identifier(tap.dx < 0 ? "west" : "east", std::ssize(shifts_)) + "_of_" + name_of(tap.node));
-      if (is_new) advance_.line("const auto {} = shifted<{}>({}, strip);", entry->second, tap.dx, text);
-      text = entry->second;
-    }
-    if (tap.across != 0) text = formatted("from_row<{}>({})", tap.across, text);
+    if ((tap.dx != 0 || tap.across != 0) && delay == 0 && in_loop_.contains(tap.node)) close_loop();
+    if (tap.dx != 0 && node.kind >= Kind::Column)
+      text = moved(tap.dx < 0 ? "west" : "east", formatted("shifted<{}>({}, strip)", tap.dx, text));
+    if (tap.across != 0)
+      text = moved(tap.across < 0 ? "north" : "south", formatted("from_row<{}>({})", tap.across, text));
     return tap.inverted ? "~" + text : text;
   }
 
@@ -154,8 +175,7 @@ class StepWriter {
       operands.push_back(converts ? formatted("{}({}[i])", scalars.type(operand), *patch) : *patch + "[i]");
       ++patch;
     }
-    return formatted("each<rows>([&](int i) -> {} {{ return {}; }})", type_of(node),
-                     scalars.expression(node.value, operands));
+    return scalars.expression(node.value, operands);
   }
 
   void write_node(int index) {
@@ -167,6 +187,9 @@ class StepWriter {
     std::vector<std::string> operands;
     operands.reserve(node.operands.size());
     for (const Tap& tap : node.operands) operands.push_back(operand(node.lag, tap));
+    if ((node.kind == Kind::Fence || node.kind == Kind::Chance) &&
+        std::ranges::any_of(node.operands, [&](const Tap& tap) { return in_loop_.contains(tap.node); }))
+      close_loop();
     const auto define = [&](const std::string& value) { advance_.line("const auto {} = {};", name, value); };
     if (node.history > 0) stage_.line("Patch<{}, rows> {}[{}];", type_of(node), name, node.history);
     switch (node.kind) {
@@ -195,18 +218,20 @@ class StepWriter {
                                 scalars(node.value), joined(thresholds, ", "), joined(operands, ", ")));
       }
       case Kind::Gate:
-        if (frame_.target() == Target::Cpu) return define(formula(node.table, operands));
+        for (std::string& word : operands) word += "[i]";
+        if (frame_.target() == Target::Cpu) return add_to_loop(index, formula(node.table, operands));
         operands.resize(3, operands.back());
-        return define(formatted("lut<{:#04x}>({})", node.table, joined(operands, ", ")));
-      case Kind::Operation: return define(operation(node, operands));
+        return add_to_loop(index, formatted("lop3<{:#04x}>({})", node.table, joined(operands, ", ")));
+      case Kind::Operation: return add_to_loop(index, operation(node, operands));
     }
   }
 
   Frame& frame_;
   const StripChain& chain_;
   const Stencil& stencil_;
-  Writer terms_, stage_, prepare_, begin_, advance_;
-  std::map<std::tuple<int, int, int>, std::string> shifts_;
+  Writer terms_, stage_, prepare_, begin_, advance_, loop_;
+  std::set<int> in_loop_;
+  std::map<std::string, std::string> moves_;
   bool has_fence_ = false;
 };
 
@@ -258,8 +283,6 @@ Chain write_strips(Output& output, const StripChain& chain) {
   code.line("using G = {};", frame.grid_type(chain.grid));
   code.line("static constexpr int unit = {}, rows = {}, margin = {};", plan.unit, plan.patch_rows,
             plan.margin);
-  code.line("static constexpr bool uses_rows = {};",
-            inner.count(Kind::Row) + inner.count(Kind::Digit) + inner.count(Kind::Chance) > 0);
   code.line("static GCAC_INLINE const G& grid(const auto& a) {{ return {}; }}", frame.grid(chain.grid));
   code.blank();
   write_state(code, frame, chain);
@@ -273,7 +296,7 @@ Chain write_strips(Output& output, const StripChain& chain) {
   for (const int depth : std::set<int, std::greater<>>{tuning.depth, 1})
     plan.passes.push_back(
         frame.kernel(code, formatted("{}_depth_{}", name, depth), depth, strip_threads,
-                     formatted("stream<Chain, {}, {}, {}>", depth, depth == tuning.depth ? tuning.unroll : 1,
+                     formatted("stream<Chain, {}, {}, {}>", depth, depth == tuning.depth ? tuning.unroll : 0,
                                depth == tuning.depth ? tuning.border_unroll : 1)));
   if (tuning.resident)
     plan.resident = frame.kernel(code, name + "_resident", 0, resident_threads, "stay_resident<Chain>");

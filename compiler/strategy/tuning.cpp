@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "compiler/strategy/strips.hpp"
+#include "runtime/support/format.hpp"
 
 namespace gcac::strategy {
 namespace {
@@ -17,6 +18,9 @@ constexpr int register_budget = 240;
 constexpr int most_registers = 420;
 // A longer loop falls out of the instruction cache, and is slow to compile.
 constexpr double most_loop_instructions = 2200;
+constexpr double most_unrolled_instructions = 1400;
+// Beyond this many gates, a cell at a time is about as fast, and compiles in a fraction of the time.
+constexpr double most_gates = 600, most_gates_on_cpu = 400;
 constexpr int depths[] = {1, 2, 3, 4, 6, 8};
 
 class Model {
@@ -75,9 +79,12 @@ Tuning tune_for_cpu(const StripChain& chain, const Model& model) {
   if (model.halo(1) > 1) throw Refusal{0, "its links reach too far along x"};
   if (model.margin() > 3 || chain.border.kept_words > 400)
     throw Refusal{0, "its links reach too far across the rows"};
-  Tuning tuning{.rows = model.margin() == 0 ? 1 : 6 * model.margin()};
+  Tuning tuning{.rows = model.margin() == 0 ? 1 : 4 * model.margin()};
+  // A long step dwarfs the work at the border, so its one form serves everywhere.
+  if (chain.border.operations > 30 && chain.border.operations < 1.25 * chain.inner.operations)
+    tuning.unroll = 0;
   for (const int depth : depths)
-    if (model.margin() == 0 && model.halo(depth) <= 1 && depth * chain.inner.operations <= 300 &&
+    if (model.margin() == 0 && model.halo(depth) <= 1 && depth * chain.inner.operations <= 160 &&
         depth * chain.inner.lag <= 8)
       tuning.depth = depth;
   return tuning;
@@ -87,6 +94,9 @@ Tuning tune_for_cpu(const StripChain& chain, const Model& model) {
 
 Tuning tune(const passes::Context& context, const StripChain& chain, Target target) {
   const Model model(context, chain);
+  const int gates = std::max(chain.inner.count(Node::Kind::Gate), chain.border.count(Node::Kind::Gate));
+  if (gates > (target == Target::Cpu ? most_gates_on_cpu : most_gates))
+    throw Refusal{0, formatted("it takes {} gates, which is too many", gates)};
   if (target == Target::Cpu) return tune_for_cpu(chain, model);
   Tuning best{.depth = 0};
   double least = HUGE_VAL;
@@ -108,11 +118,11 @@ Tuning tune(const passes::Context& context, const StripChain& chain, Target targ
   // Unrolled by the length of the histories, they stay where they are and need no moves.
   const double instructions = model.instructions(best.depth, best.rows);
   for (const int unroll : {2, 3})
-    if (unroll * instructions <= most_loop_instructions && context.program[chain.grid].rank > 1 &&
+    if (unroll * instructions <= most_unrolled_instructions && context.program[chain.grid].rank > 1 &&
         chain.inner.count(Node::Kind::Chance) == 0)
       best.unroll = unroll;
   if (const char* unroll = std::getenv("GCAC_TUNE_UNROLL")) best.unroll = std::atoi(unroll);
-  best.border_unroll = std::min(best.unroll, 2);
+  best.border_unroll = chain.as_bits ? 1 : std::min(best.unroll, 2);
   if (const char* unroll = std::getenv("GCAC_TUNE_BORDER")) best.border_unroll = std::atoi(unroll);
   best.gain = model.time_of_single_passes() / least;
   const int span = std::max(chain.inner.before + chain.inner.lag, chain.border.before + chain.border.lag);

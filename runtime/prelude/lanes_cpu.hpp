@@ -54,7 +54,11 @@ GCAC_INLINE void transpose(const Word* in, Word* out) {
   out[3] = shuffled<by_pairs<1>>(b, d);
 }
 
-GCAC_INLINE u32& lane_of(Word& word, int lane) { return reinterpret_cast<u32*>(&word)[lane]; }
+GCAC_INLINE Word word_of(const u32* lanes) {
+  Word word;
+  __builtin_memcpy(&word, lanes, sizeof word);
+  return word;
+}
 
 GCAC_INLINE bool any_bit(const Word& word) {
   u32 all = 0;

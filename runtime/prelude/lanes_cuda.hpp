@@ -9,7 +9,7 @@ namespace gcac::prelude {
 using Word = u32;
 constexpr int own_lanes = 1;
 
-GCAC_INLINE u32& lane_of(Word& word, int /*lane*/) { return word; }
+GCAC_INLINE Word word_of(const u32* lanes) { return *lanes; }
 GCAC_INLINE bool any_bit(Word word) { return word != 0; }
 
 template <int Table>

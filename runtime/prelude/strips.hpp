@@ -42,8 +42,20 @@ GCAC_INLINE void swap_copies(Field& a, Field& b) {
   b = first;
 }
 
-// Where a lane's strip lies. `Unit` is the cells of a lane along x. On the `Border`, coordinates need
-// wrapping, and the lane may straddle the end of a row.
+// Wraps positions at an extent with no branch and no division, from up to 65536 before its start.
+struct Wrapper {
+  u32 extent, reciprocal, bias;
+
+  GCAC_INLINE explicit Wrapper(i32 length)
+      : extent(length), reciprocal(0xFFFFFFFF / extent), bias((0xFFFF / extent + 1) * extent) {}
+  GCAC_INLINE i32 operator()(i32 position) const {
+    const u32 number = position + bias, rest = number - u32(u64(number) * reciprocal >> 32) * extent;
+    return i32(minimum(rest, rest - extent));
+  }
+};
+
+// Where a lane's strip lies. `Unit` is the cells of a lane along x. On the `Border` it may straddle
+// the end of a row, or lie beyond a boundary that does not wrap.
 template <class G, int Unit, int Rows, bool Border>
 struct Strip {
   static constexpr int rows = Rows;
@@ -52,16 +64,20 @@ struct Strip {
   i32 top, bottom;  // The positions along the last axis that it writes.
   i32 first_y;      // Of the patch, in three dimensions.
   i32 margin;       // The patch's rows at each end that only feed the others.
+  Wrapper wrap_x, wrapped;
   i32 columns[own_lanes];
+  i32 patch_ys[Rows];
 
   GCAC_INLINE Strip(const G& of, const Job& job, const Lanes& own, int halo_rows)
-      : grid(of), lanes(own), margin(halo_rows) {
+      : grid(of), lanes(own), margin(halo_rows), wrap_x(grid.width), wrapped(length()) {
     const i64 along = G::rank == 3 ? lanes.strip / job.tiles : lanes.strip;
     first_y = G::rank == 3 ? i32(lanes.strip - along * job.tiles) * (Rows - 2 * margin) - margin : 0;
     top = i32(along) * job.strip_rows;
     bottom = minimum(top + job.strip_rows, length());
     for (int lane = 0; lane < own_lanes; ++lane)
-      columns[lane] = wrap_index(lanes.first_column + lane, job.columns);
+      columns[lane] = Wrapper(job.columns)(lanes.first_column + lane);
+    GCAC_UNROLL
+    for (int row = 0; row < Rows; ++row) patch_ys[row] = Wrapper(grid.height)(first_y + row);
   }
 
   GCAC_INLINE i32 length() const { return G::rank == 3 ? grid.depth : grid.height; }
@@ -73,29 +89,26 @@ struct Strip {
   GCAC_INLINE bool has_seam() const { return G::along_x == Boundary::Wrap && grid.width % Unit != 0; }
   GCAC_INLINE bool is_at_seam(int lane) const { return Border && has_seam() && is_past_row(lane); }
 
-  GCAC_INLINE bool touches_border(i32 before, i32 after, bool uses_position) const {
+  GCAC_INLINE bool touches_border(i32 before, i32 after) const {
     const bool is_past_x = is_past_row(0) || is_past_row(own_lanes - 1);
     const bool is_past_y = G::rank == 3 && (first_y < 0 || first_y + Rows > grid.height);
     const bool is_past_end = G::rank > 1 && (top < before || bottom + after > length());
-    return lanes.in_any(
-        (is_past_x && (has_seam() || G::along_x != Boundary::Wrap)) ||
-        (is_past_y && G::along_y != Boundary::Wrap) ||
-        (is_past_end && (uses_position || (G::rank == 3 ? G::along_z : G::along_y) != Boundary::Wrap)));
+    return lanes.in_any((is_past_x && (has_seam() || G::along_x != Boundary::Wrap)) ||
+                        (is_past_y && G::along_y != Boundary::Wrap) ||
+                        (is_past_end && (G::rank == 3 ? G::along_z : G::along_y) != Boundary::Wrap));
   }
 
   // Coordinates are always inside the grid, even for cells whose results go unused.
   GCAC_INLINE i32 x(int lane, i32 cell) const {
-    return Border ? wrap_index(first_x(lane) + cell, grid.width) : columns[lane] * Unit + cell;
+    return Border ? wrap_x(first_x(lane) + cell) : columns[lane] * Unit + cell;
   }
-  GCAC_INLINE i32 wrapped(i32 position) const { return Border ? wrap_index(position, length()) : position; }
-  GCAC_INLINE i32 patch_y(int row) const { return wrap_index(first_y + row, grid.height); }
   GCAC_INLINE i32 y(i32 position, int row) const {
-    return G::rank == 3 ? patch_y(row) : G::rank == 2 ? wrapped(position) : 0;
+    return G::rank == 3 ? patch_ys[row] : G::rank == 2 ? wrapped(position) : 0;
   }
   GCAC_INLINE i32 z(i32 position) const { return G::rank == 3 ? wrapped(position) : 0; }
   // For a position that is inside the grid already.
   GCAC_INLINE i64 row_at(i32 position, int row) const {
-    return G::rank == 3 ? grid.row_of(patch_y(row), position) : grid.row_of(position, 0);
+    return G::rank == 3 ? grid.row_of(patch_ys[row], position) : grid.row_of(position, 0);
   }
   GCAC_INLINE bool stores_row(int row) const {
     return G::rank < 3 || (row >= margin && row < Rows - margin && first_y + row < grid.height);
@@ -139,7 +152,7 @@ GCAC_INLINE void stream_strip(const Arguments& a, const S& strip) {
   typename Step::Stage stages[Depth] = {};
   GCAC_UNROLL
   for (int depth = 0; depth < Depth; ++depth) Step::begin(stages[depth], a, a.steps[depth], strip);
-  i32 position = strip.top - Depth * Step::before, source = wrap_index(position, strip.length());
+  i32 position = strip.top - Depth * Step::before, source = strip.wrapped(position);
   typename Chain::State ahead = {};
   Chain::load(ahead, a, strip, source);
   GCAC_ROLLED
@@ -165,26 +178,19 @@ GCAC_INLINE void stream_strip(const Arguments& a, const S& strip) {
 template <class Chain, bool Border>
 using StripOf = Strip<typename Chain::G, Chain::unit, Chain::rows, Border>;
 
-// Calls use(step, strip) with the cheapest form of the step that is right for these lanes.
-template <class Chain, int Depth, class Arguments, class Use>
-GCAC_INLINE void with_strip(const Arguments& a, const Lanes& lanes, Use use) {
-  using Inner = typename Chain::Inner;
-  const StripOf<Chain, false> inner(Chain::grid(a), a.job, lanes, Depth * Chain::margin);
-  // The last strip runs as long as the others, and unrolling and the trailing stages go a little further.
-  const i32 reach = Depth * (Inner::before + Inner::lag) + 8,
-            overrun = inner.top + a.job.strip_rows - inner.bottom;
-  if (inner.touches_border(reach, reach + overrun, Chain::uses_rows))
-    use(typename Chain::Border(), StripOf<Chain, true>(Chain::grid(a), a.job, lanes, Depth * Chain::margin));
-  else
-    use(Inner(), inner);
-}
-
+// A strip takes the cheapest form of the step that is right for its lanes. An `Unroll` of 0 leaves Inner out,
+// for a kernel that is seldom run.
 template <class Chain, int Depth, int Unroll, int BorderUnroll, class Arguments>
 GCAC_INLINE void stream(const Arguments& a, Share share) {
+  using Inner = typename Chain::Inner;
   for_own_lanes(a.job, share, [&](const Lanes& lanes) {
-    with_strip<Chain, Depth>(a, lanes, [&](auto step, const auto& strip) {
-      stream_strip<Chain, decltype(step), Depth, decltype(step)::is_border ? BorderUnroll : Unroll>(a, strip);
-    });
+    if constexpr (Unroll > 0) {
+      const StripOf<Chain, false> inner(Chain::grid(a), a.job, lanes, Depth * Chain::margin);
+      if (!inner.touches_border(Depth * Inner::before, Depth * Inner::lag))
+        return stream_strip<Chain, Inner, Depth, Unroll>(a, inner);
+    }
+    stream_strip<Chain, typename Chain::Border, Depth, BorderUnroll>(
+        a, StripOf<Chain, true>(Chain::grid(a), a.job, lanes, Depth * Chain::margin));
   });
 }
 
@@ -201,7 +207,7 @@ GCAC_INLINE void stay_resident(const Arguments& launched, Share /*share*/) {
     Step::prepare(terms, a, a.steps[0], strip);
     i32 sources[span];
     GCAC_UNROLL
-    for (int n = 0; n < span; ++n) sources[n] = wrap_index(strip.top - Step::before + n, strip.length());
+    for (int n = 0; n < span; ++n) sources[n] = strip.wrapped(strip.top - Step::before + n);
     for (i32 count = 0; count < i32(a.job.count); ++count) {
       const auto uniforms = a.steps[count];
       typename Step::Stage stage = {};
@@ -219,7 +225,7 @@ GCAC_INLINE void stay_resident(const Arguments& launched, Share /*share*/) {
   // The whole block takes one form, since all its threads must reach the same barrier.
   const Lanes lanes(a.job, threadIdx.x / 32);
   const StripOf<Chain, false> inner(Chain::grid(a), a.job, lanes, Chain::margin);
-  if (__syncthreads_or(inner.touches_border(1, 1, Chain::uses_rows)))
+  if (__syncthreads_or(inner.touches_border(1, 1)))
     run(typename Chain::Border(), StripOf<Chain, true>(Chain::grid(a), a.job, lanes, Chain::margin));
   else
     run(typename Chain::Inner(), inner);

@@ -31,13 +31,6 @@ GCAC_INLINE Bits<Rows> operator~(const Bits<Rows>& a) {
   return a ^ everywhere<Rows>(true);
 }
 
-#ifdef __CUDACC__
-template <int Table, int Rows>
-GCAC_INLINE Bits<Rows> lut(const Bits<Rows>& a, const Bits<Rows>& b, const Bits<Rows>& c) {
-  return each<Rows>([&](int i) { return lop3<Table>(a[i], b[i], c[i]); });
-}
-#endif
-
 // The word for the cells that lie `offset` further along x than those of word 0.
 template <int offset>
 GCAC_INLINE Word word_at(const Word* words, const Lanes& lanes) {
@@ -62,12 +55,19 @@ GCAC_INLINE Bits<Rows> shifted(const Bits<Rows>& patch, const S& strip) {
   return result;
 }
 
+// A call would cost a GPU's loop its registers, and saves a CPU's compiler most of its time.
+#ifdef __CUDACC__
+#define GCAC_BULKY GCAC_INLINE
+#else
+#define GCAC_BULKY GCAC_OUT_OF_LINE
+#endif
+
 // The 128 cells from `first` of a row that wraps at `width`, pieced together from the runs source(column).
 template <class Source>
-GCAC_INLINE Quad<u32> run_across_seam(i32 first, i32 width, Source source) {
+GCAC_BULKY Quad<u32> run_across_seam(i32 first, i32 width, Source source) {
   Quad<u32> result = {};
   GCAC_ROLLED
-  for (i32 filled = 0, x = wrap_index(first, width); filled < run_cells;) {
+  for (i32 filled = 0, x = first; filled < run_cells;) {
     const i32 count = minimum(minimum(run_cells - x % run_cells, width - x), run_cells - filled);
     const Quad<u32> piece = source(x / run_cells);
     GCAC_UNROLL
@@ -84,18 +84,27 @@ GCAC_INLINE Quad<u32> run_across_seam(i32 first, i32 width, Source source) {
   return result;
 }
 
+template <class S, class Source>
+GCAC_BULKY Bits<1> fetch_across_seam(const S& strip, Source source) {
+  Quad<u32> runs[own_lanes];
+  GCAC_ROLLED
+  for (int lane = 0; lane < own_lanes; ++lane)
+    runs[lane] = own_lanes == 1 || strip.is_at_seam(lane)
+                     ? run_across_seam(strip.x(lane, 0), strip.grid.width, source)
+                     : source(strip.columns[lane]);
+  Bits<1> words;
+  gather_runs(words.at, [&](int lane) { return runs[lane]; });
+  return words;
+}
+
 // Fills four words from source(column), which gives any whole run of a row.
 template <class S, class Source>
 GCAC_INLINE void fetch_runs(Word* words, const S& strip, Source source) {
   if (!strip.is_at_seam(0) && !strip.is_at_seam(own_lanes - 1))
     return gather_runs(words, [&](int lane) { return source(strip.columns[lane]); });
-  Quad<u32> runs[own_lanes];
-  GCAC_ROLLED
-  for (int lane = 0; lane < own_lanes; ++lane)
-    runs[lane] = own_lanes == 1 || strip.is_at_seam(lane)
-                     ? run_across_seam(strip.first_x(lane), strip.grid.width, source)
-                     : source(strip.columns[lane]);
-  gather_runs(words, [&](int lane) { return runs[lane]; });
+  const Bits<1> pieced = fetch_across_seam(strip, source);
+  GCAC_UNROLL
+  for (int k = 0; k < 4; ++k) words[k] = pieced[k];
 }
 
 template <int Rows, int Width, bool Signed, class S>
@@ -105,7 +114,7 @@ GCAC_INLINE void load_patch(Bits<Rows>& patch, const Planes<Width, Signed>& fiel
   for (int row = 0; row < Rows; ++row) {
     const Quad<u32>* const runs = &field.run(strip.grid, plane, strip.row_at(position, row), 0);
     prefetch(runs + 4 * strip.grid.runs + strip.columns[0]);
-    fetch_runs(&patch[4 * row], strip, [&](i32 column) { return runs[column]; });
+    fetch_runs(&patch[4 * row], strip, [runs](i32 column) { return runs[column]; });
   }
 }
 
@@ -124,12 +133,16 @@ GCAC_INLINE void store_patch(const Bits<Rows>& patch, const Planes<Width, Signed
 }
 
 template <class S, class Term>
-GCAC_INLINE Bits<S::rows> column_term(const S& strip, Term term) {
-  Word words[4] = {};
-  for (int lane = 0; lane < own_lanes; ++lane) GCAC_ROLLED
-  for (int bit = 0; bit < 32; ++bit) GCAC_UNROLL
-  for (int k = 0; k < 4; ++k) lane_of(words[k], lane) |= u32(term(strip.x(lane, 4 * bit + k))) << bit;
-  return each<S::rows>([&](int i) { return words[i % 4]; });
+GCAC_BULKY Bits<S::rows> column_term(const S& strip, Term term) {
+  u32 words[4][own_lanes] = {};
+  GCAC_ROLLED
+  for (int bit = 0; bit < 32; ++bit) {
+    GCAC_UNROLL
+    for (int k = 0; k < 4; ++k)
+      for (int lane = 0; lane < own_lanes; ++lane)
+        words[k][lane] |= u32(term(strip.x(lane, 4 * bit + k))) << bit;
+  }
+  return each<S::rows>([&](int i) { return word_of(words[i % 4]); });
 }
 
 template <class S, class Term>
@@ -139,14 +152,16 @@ GCAC_INLINE Bits<S::rows> row_term(const S& strip, i32 position, Term term) {
 }
 
 template <class S>
-GCAC_INLINE Bits<S::rows> columns_inside(const S& strip) {
-  Bits<S::rows> inside = everywhere<S::rows>(true);
-  if (strip.grid.holds(-1, 0, 0)) return inside;
-  for (int lane = 0; lane < own_lanes; ++lane) GCAC_UNROLL
-  for (int i = 0; i < 4 * S::rows; ++i)
-    lane_of(inside[i], lane) =
-        cells_between(-strip.first_x(lane), strip.grid.width - strip.first_x(lane), i % 4);
-  return inside;
+GCAC_BULKY Bits<S::rows> columns_inside(const S& strip) {
+  if (strip.grid.holds(-1, 0, 0)) return everywhere<S::rows>(true);
+  u32 words[4][own_lanes];
+  GCAC_ROLLED
+  for (int lane = 0; lane < own_lanes; ++lane) {
+    GCAC_UNROLL
+    for (int k = 0; k < 4; ++k)
+      words[k][lane] = cells_between(-strip.first_x(lane), strip.grid.width - strip.first_x(lane), k);
+  }
+  return each<S::rows>([&](int i) { return word_of(words[i % 4]); });
 }
 
 // Cells beyond a `fixed` boundary hold the field's default.
@@ -159,27 +174,29 @@ GCAC_INLINE Bits<Rows> fenced(const Bits<Rows>& patch, bool outside, const Bits<
 }
 
 template <class S>
-GCAC_INLINE void draw_words_of_digit(Word* words, const S& strip, i64 stream, i32 y, i32 z, int digit) {
-  const auto draw = [&](i32 column) {
-    return reinterpret<Quad<u32>>(digits_of_run(stream, column, y, z, digit));
-  };
-  if (strip.is_at_seam(0) || strip.is_at_seam(own_lanes - 1)) return fetch_runs(words, strip, draw);
+GCAC_BULKY Bits<1> digit_of_runs(const S& strip, i64 stream, i32 y, i32 z, int digit) {
+  if (strip.is_at_seam(0) || strip.is_at_seam(own_lanes - 1))
+    return fetch_across_seam(strip, [=](i32 column) {
+      return reinterpret<Quad<u32>>(digits_of_run(stream, column, y, z, digit));
+    });
   // In this form a CPU's compiler makes the calls side by side.
+  u32 words[4][own_lanes];
   GCAC_ROLLED
   for (int lane = 0; lane < own_lanes; ++lane) {
     const Block block = digits_of_run(stream, strip.columns[lane], y, z, digit);
     GCAC_UNROLL
-    for (int k = 0; k < 4; ++k) lane_of(words[k], lane) = block.word[k];
+    for (int k = 0; k < 4; ++k) words[k][lane] = block.word[k];
   }
+  return each<1>([&](int k) { return word_of(words[k]); });
 }
 
 template <class S>
 GCAC_INLINE Bits<S::rows> draw_digit(const S& strip, i32 position, i64 stream, int digit) {
-  Bits<S::rows> result;
+  Bits<1> rows[S::rows];
   GCAC_UNROLL
   for (int row = 0; row < S::rows; ++row)
-    draw_words_of_digit(&result[4 * row], strip, stream, strip.y(position, row), strip.z(position), digit);
-  return result;
+    rows[row] = digit_of_runs(strip, stream, strip.y(position, row), strip.z(position), digit);
+  return each<S::rows>([&](int i) { return rows[i / 4][i % 4]; });
 }
 
 // Each cell draws against the threshold of the class that it is in; one in no class gets false. Digits are
@@ -204,8 +221,8 @@ GCAC_INLINE Bits<S::rows> draw_chances(const S& strip, i32 position, i64 stream,
     GCAC_ROLLED
     for (int digit = 0; digit < 32 && digits_in_use << digit != 0; ++digit) {
       if (!any_bit(undecided[0] | undecided[1] | undecided[2] | undecided[3])) break;
-      Word drawn[4], wanted[4] = {};
-      draw_words_of_digit(drawn, strip, stream, y, z, digit);
+      const Bits<1> drawn = digit_of_runs(strip, stream, y, z, digit);
+      Word wanted[4] = {};
       GCAC_UNROLL
       for (int n = 0; n < Classes; ++n) {
         const u32 has_one = u32(i32(u32(thresholds[n]) << digit) >> 31);

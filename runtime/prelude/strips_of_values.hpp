@@ -9,16 +9,15 @@ namespace gcac::prelude {
 template <class T, int Rows, class Stored, class S>
 GCAC_INLINE void load_patch(Patch<T, Rows>& patch, const Array<Stored>& field, int element, const S& strip,
                             i32 position) {
+  if (strip.is_at_seam(0)) {
+    patch = each<Rows>([&](int i) {
+      return T(field.get(strip.grid, element, strip.row_at(position, i / 4), strip.x(0, i % 4)));
+    });
+    return;
+  }
   GCAC_UNROLL
   for (int row = 0; row < Rows; ++row) {
-    Quad<Stored> quad;
-    if (strip.is_at_seam(0)) {
-      GCAC_UNROLL
-      for (int k = 0; k < 4; ++k)
-        quad.cell[k] = field.get(strip.grid, element, strip.row_at(position, row), strip.x(0, k));
-    } else {
-      quad = field.quad(strip.grid, element, strip.row_at(position, row), strip.columns[0]);
-    }
+    const Quad<Stored> quad = field.quad(strip.grid, element, strip.row_at(position, row), strip.columns[0]);
     GCAC_UNROLL
     for (int k = 0; k < 4; ++k) patch[4 * row + k] = T(quad.cell[k]);
   }
