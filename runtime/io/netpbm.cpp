@@ -86,7 +86,7 @@ class NetpbmReader : public RowReader {
     const std::int64_t width = layout_.shape[1];
     for (std::int64_t x = 0; x < width; ++x) store(row.data(), x, std::uint16_t(level(x)));
     if (raw_ && bitmap_) rest_.remove_prefix((width + 7) / 8);
-    bytes_.release_before(rest_.data());
+    bytes_.release_before(std::to_address(rest_.begin()));
   }
 
   InputBytes bytes_;

@@ -52,7 +52,7 @@ class PngReader : public RowReader {
     if (size > self.rest_.size()) png_error(png, "it is cut short");
     std::memcpy(destination, self.rest_.data(), size);
     self.rest_.remove_prefix(size);
-    self.bytes_.release_before(self.rest_.data());
+    self.bytes_.release_before(std::to_address(self.rest_.begin()));
   }
 
   void read_header(png_structp png, png_infop info) {
