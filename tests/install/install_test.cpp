@@ -33,8 +33,7 @@ void check_installation(const Scratch& scratch, const std::string& prefix) {
     CHECK((!contains(bytes, SOURCE_TREE "/") && !contains(bytes, BUILD_TREE "/")));
   }
   const auto installed = [&](std::vector<std::string> arguments) {
-    arguments.insert(arguments.begin(),
-                     {"env", "-C", scratch.path(""), "GCAC_CACHE=cache", prefix + "/bin/gcac"});
+    arguments.insert(arguments.begin(), {"env", "-C", scratch.path(""), prefix + "/bin/gcac"});
     return output_of(arguments);
   };
   scratch.write("r.rle", "x = 3, y = 3\nb2o$2o$bo!\n");
