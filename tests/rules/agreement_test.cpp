@@ -12,7 +12,7 @@ namespace {
 struct Trial {
   std::string rule;
   std::string options;
-  std::string fields;
+  std::string outputs;
 };
 
 // Ragged sizes, and step counts that no pass depth divides.
@@ -20,19 +20,19 @@ const Trial trials[] = {
     {"ants", "--size 21x13 -p ants=40 --steps 53", "black column row heading"},
     {"bitonic_merge", "--size 2048", "value pointer"},
     {"bitonic_sort", "--size 1024", "value"},
-    {"components", "--size 45x23", "land root"},
+    {"components", "--size 45x23", "land root islands.png"},
     {"critters", "--size 134x22 -p turning_point=16 --steps 23", "alive"},
     {"diffusion", "--size 133x21 --steps 23", "particle pointer"},
     {"diffusion_local", "--size 133x21 --steps 23", "particle pointer"},
     {"elementary", "--size 301 -p code=110 -p density=0.4 --steps 37", "on"},
     {"fft", "--size 1024", "re im"},
-    {"gray_scott", "--size 67x41 --steps 23", "u v"},
+    {"gray_scott", "--size 67x41 --steps 23", "u v pattern.png"},
     {"heat", "--size 133x21 --steps 23", "u"},
     {"heat3d", "--size 19x11x13 --steps 11", "u"},
     {"ising", "--size 134x14 -p temperature=2.3 --steps 13", "up"},
     {"jacobi", "--size 21", "v change"},
-    {"lattice_boltzmann", "--size 35x19 -p radius=3 --steps 13", "f solid"},
-    {"lattice_gas", "--size 133x18 --steps 13", "particles wall"},
+    {"lattice_boltzmann", "--size 35x19 -p radius=3 --steps 13", "f solid vorticity.png"},
+    {"lattice_gas", "--size 133x18 --steps 13", "particles wall flow.png"},
     {"lenia", "--size 37x35 --steps 2", "level"},
     {"life", "--size 133x21 --steps 23", "alive"},
     {"life_von_neumann", "--size 133x21 --steps 23", "alive"},
@@ -44,13 +44,13 @@ const Trial trials[] = {
 };
 
 void check_against_interpreter(const std::string& backend) {
-  for (const auto& [rule, options, fields] : trials) DYNAMIC_SECTION(rule) {
+  for (const auto& [rule, options, outputs] : trials) DYNAMIC_SECTION(rule) {
       const std::string words = formatted("{} {} --seed 5 --every 10", rule, options);
       Run reference(words), compiled(words, backend);
-      CHECK(compiled.output(fields).csv() == reference.output(fields).csv());
-      for (const std::string& field : split(fields, ' ')) {
-        CAPTURE(field);
-        CHECK((compiled.field_bytes(field) == reference.field_bytes(field)));
+      CHECK(compiled.output(outputs).csv() == reference.output(outputs).csv());
+      for (const std::string& output : split(outputs, ' ')) {
+        CAPTURE(output);
+        CHECK((compiled.output_bytes(output) == reference.output_bytes(output)));
       }
     }
 }

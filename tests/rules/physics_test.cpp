@@ -127,6 +127,25 @@ TEST_CASE("lattice_gas: a shear wave decays at the predicted viscosity") {
   CHECK(is_near(viscosity, 1 / (28 * d * (1 - d) * (1 - 8 * d * (1 - d) / 7)) - 1.0 / 8, 0.2));
 }
 
+TEST_CASE("lattice_gas: the wake of the plate swings from side to side") {
+  constexpr int width = 1024, height = 384, side = 32;
+  const Values states =
+      Run("lattice_gas --size 1024x384 --steps 12000", "cpu").output("particles").field("particles");
+  // N or S for each square on the centre line where the cross flow is well above the noise, of about 0.03.
+  std::string swings;
+  for (int left = width / 4; left < width; left += side) {
+    int northward = 0;
+    for (int i = 0; i < side * side; ++i) {
+      const auto state = unsigned(states[left + i % side + ((height - side) / 2 + i / side) * width]);
+      northward += std::popcount(state & moving({1, 2})) - std::popcount(state & moving({4, 5}));
+    }
+    const char swing = northward > 0 ? 'N' : 'S';
+    if (std::abs(northward) > 0.15 * side * side && !swings.ends_with(swing)) swings += swing;
+  }
+  CAPTURE(swings);
+  CHECK(swings.size() >= 4);
+}
+
 TEST_CASE("ising has Onsager's magnetisation and energy, and none of the former when hot") {
   const auto settled = [](const Values& values) {
     return std::reduce(values.end() - 100, values.end()) / 100;

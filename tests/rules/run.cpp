@@ -6,6 +6,11 @@
 #include <stdexcept>
 
 namespace gcac::testing {
+namespace {
+
+std::string file_of(const std::string& output) { return output.ends_with(".png") ? output : output + ".npy"; }
+
+}  // namespace
 
 Values tabulated(int count, const std::function<double(int)>& value_at) {
   Values values(count);
@@ -56,9 +61,10 @@ Run& Run::input(const std::string& field, const io::Shape& shape, const Values& 
   return *this;
 }
 
-Run& Run::output(const std::string& fields) {
-  for (const std::string& field : split(fields, ' '))
-    arguments_.insert(arguments_.end(), {"--output", field + "=" + scratch_.path(field + ".npy")});
+Run& Run::output(const std::string& names) {
+  for (const std::string& name : split(names, ' '))
+    arguments_.insert(arguments_.end(),
+                      {"--output", split(name, '.')[0] + "=" + scratch_.path(file_of(name))});
   return *this;
 }
 
@@ -71,13 +77,13 @@ const std::string& Run::csv() {
   return csv_;
 }
 
-std::string Run::field_bytes(const std::string& name) {
+std::string Run::output_bytes(const std::string& name) {
   csv();
-  return scratch_.read(name + ".npy");
+  return scratch_.read(file_of(name));
 }
 
 Values Run::field(const std::string& name) {
-  return io::parse_array(field_bytes(name), name + ".npy")->read_all<double>();
+  return io::parse_array(output_bytes(name), file_of(name))->read_all<double>();
 }
 
 }  // namespace gcac::testing

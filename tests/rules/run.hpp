@@ -29,14 +29,14 @@ class Run {
   explicit Run(const std::string& words, const std::string& backend = "interp");
 
   Run& input(const std::string& field, const io::Shape& shape, const Values& values);
-  // Several, with spaces between them.
-  Run& output(const std::string& fields);
+  // Fields, or views as NAME.png, with spaces between them.
+  Run& output(const std::string& names);
 
   const std::string& csv();
   Values column(const std::string& name) { return csv_columns(csv()).at(name); }
   double last(const std::string& name) { return column(name).back(); }
   Values field(const std::string& name);
-  std::string field_bytes(const std::string& name);
+  std::string output_bytes(const std::string& name);
 
  private:
   Scratch scratch_;
