@@ -6,6 +6,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
+#include <cstring>
 #include <fstream>
 #include <optional>
 #include <utility>
@@ -70,7 +72,12 @@ void require_memory(double bytes, std::string_view what) {
 Buffer::Buffer(std::size_t size) {
   if (size == 0) return;
   require_memory(double(size), "a buffer");
-  void* start = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  void* start = MAP_FAILED;
+  // Small buffers come from the heap, which is quicker, and where ASan sees an access beyond their ends.
+  if (size >= huge_page)
+    start = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  else if (posix_memalign(&start, 4096, size) == 0)
+    std::memset(start, 0, size);
   if (start == MAP_FAILED) throw does_not_fit(double(size), "a buffer");
   if (size >= huge_page) madvise(start, size, MADV_HUGEPAGE);
   bytes_ = {static_cast<std::byte*>(start), size};
@@ -84,7 +91,10 @@ Buffer& Buffer::operator=(Buffer&& other) noexcept {
 }
 
 Buffer::~Buffer() {
-  if (data()) munmap(data(), size());
+  if (size() >= huge_page)
+    munmap(data(), size());
+  else
+    std::free(data());
 }
 
 }  // namespace gcac::cpu

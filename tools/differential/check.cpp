@@ -1,9 +1,9 @@
 #include "tools/differential/check.hpp"
 
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <map>
 #include <sstream>
 
@@ -45,6 +45,30 @@ std::string gist_of(const std::string& report) {
   return report.substr(0, report.find('\n'));
 }
 
+std::string machine_code(const std::string& source, Target target, const Settings& settings) {
+  std::vector<std::string> options;
+  if (target == Target::Cuda) {
+    static const bool can_hurry = jit::describe_nvrtc().version >= 13000;
+    if (!settings.optimises && can_hurry) options = {"--Ofast-compile=mid"};
+    return jit::compile_cuda(source, device_for(target, 0)->sm(), {.extra = options}).image;
+  }
+  if (!settings.optimises) options = {"-Og", "-Dalways_inline=unused"};
+  if (settings.sanitizes)
+    options.insert(options.end(), {"-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-lubsan"});
+  return jit::compile_cpp(source, "native", options);
+}
+
+// A file on disk could not be started while another thread's child still held it open for writing.
+Finished run_from_memory(const std::string& executable, std::vector<std::string> arguments) {
+  const int file = memfd_create("standalone", MFD_CLOEXEC);
+  ensure(write(file, executable.data(), executable.size()) == std::ssize(executable),
+         "memory can be written");
+  arguments.insert(arguments.begin(), formatted("/proc/self/fd/{}", file));
+  Finished finished = run_program(arguments);
+  close(file);
+  return finished;
+}
+
 // One compiled form of the program.
 struct Form {
   std::string name;
@@ -61,6 +85,10 @@ class Checker {
     Dice dice(seed_, "forms");
     const bool tries_general = dice.one_in(8), tries_standalone = dice.one_in(8);
     for (const Target target : settings_.targets) add_forms(target, tries_general);
+    // Breaking a guard costs a second compilation.
+    const bool breaks_guards = dice.one_in(3);
+    for (const Form& form : forms_)
+      if (!breaks_guards && form.module.plans.size() > 1) guards_ = form.module.plans[0].storage;
     for (int trial = settings_.first_trial; trial <= settings_.last_trial; ++trial) {
       verdict_.trial = trial;
       if (trial < interpreted_trials || forms_.size() > 1) compare(trial);
@@ -86,9 +114,7 @@ class Checker {
     if (const auto found = form.images.find(plan); found != form.images.end()) return found->second;
     std::string source = form.module.plans[plan].source;
     if (settings_.tamper) settings_.tamper(source);
-    return form.images[plan] = form.module.target == Target::Cuda
-                                   ? jit::compile_cuda(source, device_for(Target::Cuda, 0)->sm()).image
-                                   : jit::compile_cpp(source, "native", settings_.cpp_options);
+    return form.images[plan] = machine_code(source, form.module.target, settings_);
   }
 
   Trial trial_numbered(int number) const {
@@ -98,7 +124,9 @@ class Checker {
     const double budget = number < small_trials         ? small_budget
                           : number < interpreted_trials ? medium_budget
                                                         : large_budget;
-    return draw_trial(unit_, seed_ * all_trials + number, budget, exchanges && number >= small_trials);
+    Trial trial = draw_trial(unit_, seed_ * all_trials + number, budget, exchanges && number >= small_trials);
+    trial.guards = guards_;
+    return trial;
   }
 
   Trace interpret(const Trial& trial) {
@@ -146,18 +174,14 @@ class Checker {
     std::vector<std::string> rows = interpret(trial).rows;
     rows.pop_back();
     const Target target = form.module.target;
-    const std::string path = std::filesystem::temp_directory_path() / formatted("gcac-differ-{}", getpid());
     std::vector<std::string> command = arguments_of(unit_.program, trial);
-    command.insert(command.begin(), {path, "--backend", backend_name(target)});
-    doing_ = joined(command, " ");
+    command.insert(command.begin(), {"--backend", backend_name(target)});
+    doing_ = "standalone " + joined(command, " ");
     // With nothing loaded, the first plan serves.
     const Images images{
         std::string(cpu::levels()[0].march), device_for(target, 1)->sm(), false, {image_of(form, 0)}};
-    OutputFile file(path, 0700);
-    file.write(with_bundle(read_file(settings_.standalone_runtime, 1 << 30), {{form.module}, {images}}));
-    file.commit();
-    const Finished finished = run_program(command);
-    std::filesystem::remove(path);
+    const Finished finished = run_from_memory(
+        with_bundle(read_file(settings_.standalone_runtime, 1 << 30), {{form.module}, {images}}), command);
     if (finished.status != 0) throw std::runtime_error(finished.err);
     if (!unit_.program.observations.empty() && !finished.out.ends_with("\n" + joined(rows, "\n") + "\n"))
       throw Disagreement("its rows are not the interpreter's");
@@ -169,6 +193,7 @@ class Checker {
   const Settings& settings_;
   Verdict& verdict_;
   std::vector<Form> forms_;
+  std::vector<Storage> guards_;
   std::string doing_;
 };
 

@@ -95,17 +95,18 @@ Trace::Cells room_for(Simulation& simulation, FieldId id) {
           std::vector<std::byte>(extents[0] * extents[1] * extents[2] * field.length() * field.type.bytes())};
 }
 
-void load(Simulation& simulation, FieldId id, std::int64_t seed) {
+void load(Simulation& simulation, FieldId id, const Trial& trial) {
   const Field& field = simulation.program()[id];
-  Dice dice(seed, field.name);
+  Dice dice(trial.seed, field.name);
   if (dice.one_in(6)) return;
   const std::int64_t spread = dice.among({0, 1, 2, 2});
-  const bool is_uniform = dice.one_in(8);
+  const Storage* const guard = trial.guards.empty() ? nullptr : &trial.guards[id.index];
+  const bool is_uniform = dice.one_in(8) || (guard != nullptr && guard->kind == Storage::Kind::Uniform);
   std::vector<std::byte> cells = room_for(simulation, id).bytes;
   Bits value = 0;
   for (std::size_t at = 0; at < cells.size(); at += field.type.bytes()) {
     if (at == 0 || !is_uniform) value = draw_value(field.type, dice, spread);
-    field.type.store(&cells[at], value);
+    field.type.store(&cells[at], guard != nullptr ? std::clamp(value, guard->low, guard->high) : value);
   }
   in_two_pieces(field, cells, dice,
                 [&](auto first, auto piece) { simulation.engine().write(id, first, piece); });
@@ -138,8 +139,9 @@ Trial draw_trial(const ir::Unit& unit, std::int64_t seed, double budget, bool is
   const Program& program = unit.program;
   Dice dice(seed, "trial");
   Trial trial{seed};
-  // Passes take up to 8 steps, and a run goes ahead by 8 and then 16.
+  // Strips take up to 8 steps in a pass, exchanges 72 and a resident grid 2048; a run goes ahead by 8 to 512.
   trial.steps = dice.among({1, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 13, 17, 27});
+  if (dice.one_in(30)) trial.steps = dice.among({75, 600, 2100});
   trial.pause = dice.one_in(2) ? dice.below(trial.steps) : 0;
   trial.every = dice.among({0, 0, 0, 1, 2, 5});
   trial.threads = dice.among({1, 1, 2, 3});
@@ -182,7 +184,7 @@ Trace run_trial(const Program& program, const Trial& trial, const EngineFactory&
   for (const Grid& grid : program.grids)
     if (!grid.is_view) state.insert(state.end(), grid.fields.begin(), grid.fields.end());
   for (const FieldId id : state)
-    if (trial.loads) load(simulation, id, trial.seed);
+    if (trial.loads) load(simulation, id, trial);
   simulation.initialise();
   const auto add_row = [&](const Row& row) { trace.rows.push_back(row_text(program, row)); };
   for (const std::int64_t generation : {trial.pause, trial.steps}) {

@@ -10,6 +10,7 @@
 
 #include "compiler/ir/unit.hpp"
 #include "runtime/core/engine.hpp"
+#include "runtime/engine/module.hpp"
 
 namespace gcac::differential {
 
@@ -21,6 +22,7 @@ struct Trial {
   std::int64_t every = 0;
   int threads = 1;
   bool loads = false;
+  std::vector<Storage> guards;  // By field, if loaded cells are to keep within them.
 };
 
 // Parameters named width, height and depth get awkward sizes, such that the interpreter would carry out about

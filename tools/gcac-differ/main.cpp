@@ -1,5 +1,7 @@
-// Programs are checked in copies of this process, since a fault may be a crash, and a GPU that has met one is
-// lost to its process. Such a worker reports in lines: "begin SEED", "saw WHAT", "fault TRIAL TEXT", "end".
+// Programs are checked in a copy of this process, since a fault may be a crash, and a GPU that has met one is
+// lost to its process. This worker reports in lines, each a seed and then "begin", "saw WHAT",
+// "fault TRIAL TEXT" or "end". It has many threads, because processes that share a GPU wait long for their
+// turns.
 
 #include <unistd.h>
 
@@ -10,7 +12,6 @@
 #include <filesystem>
 #include <future>
 #include <map>
-#include <mutex>
 #include <sstream>
 #include <thread>
 
@@ -27,10 +28,10 @@
 namespace gcac::differential {
 namespace {
 
-// A program that takes longer has hung. One that is under way when time is up gets a little more.
-constexpr double patience_seconds = 300, grace_seconds = 3;
-// Enough to pay for opening a GPU.
-constexpr std::int64_t largest_batch = 50;
+// A worker that starts no program for this long has hung. When time is up, those under way get a little more.
+constexpr double patience_seconds = 300, grace_seconds = 2;
+// Failures are printed after each batch, which is this many programs for each thread.
+constexpr std::int64_t batch_turns = 64;
 
 struct Call {
   std::string file;
@@ -46,16 +47,11 @@ std::string source_for(const Call& call, std::int64_t seed) {
 }
 
 Settings settings_of(const Call& call) {
-  Settings settings{.targets = {}};
+  Settings settings{.targets = {}, .optimises = call.optimises, .sanitizes = call.sanitizes};
   if (call.backend != "cuda") settings.targets.push_back(Target::Cpu);
   if (call.backend != "cpu") settings.targets.push_back(Target::Cuda);
   if (call.trial) settings.first_trial = settings.last_trial = int(*call.trial);
-  if (call.optimises) settings.cpp_options.clear();
-  if (call.sanitizes)
-    settings.cpp_options.insert(settings.cpp_options.end(),
-                                {"-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-lubsan"});
-  else
-    settings.standalone_runtime = find_helper_program("gcac-standalone");
+  if (!call.sanitizes) settings.standalone_runtime = find_helper_program("gcac-standalone");
   return settings;
 }
 
@@ -63,89 +59,116 @@ void work(const Call& call) {
   // The compiler that this process starts needs no sanitizer.
   if (call.sanitizes) unsetenv("LD_PRELOAD");
   const Stopwatch watch;
-  for (std::int64_t seed = call.seed; seed < call.seed + call.count && watch.seconds() < call.seconds;
-       ++seed) {
-    print(formatted("begin {}\n", seed));
-    alarm(unsigned(std::min(patience_seconds, call.seconds - watch.seconds() + grace_seconds)));
-    const Verdict verdict = check(source_for(call, seed), seed, settings_of(call));
-    for (const std::string& what : verdict.exercised) print(formatted("saw {}\n", what));
-    if (verdict.fault) print(formatted("fault {} {}\n", verdict.trial, *verdict.fault));
-    print("end\n");
-    if (verdict.fault && verdict.fault->starts_with("throws") && call.backend != "cpu") return;
-  }
+  std::atomic<std::int64_t> next_seed = call.seed;
+  const auto take_seeds = [&] {
+    for (std::int64_t seed = 0;
+         watch.seconds() < call.seconds && (seed = next_seed++) < call.seed + call.count;) {
+      print(formatted("{} begin\n", seed));
+      alarm(unsigned(std::min(patience_seconds, call.seconds - watch.seconds() + grace_seconds)));
+      const Verdict verdict = check(source_for(call, seed), seed, settings_of(call));
+      std::string lines;
+      for (const std::string& what : verdict.exercised) lines += formatted("{} saw {}\n", seed, what);
+      if (verdict.fault) lines += formatted("{} fault {} {}\n", seed, verdict.trial, *verdict.fault);
+      print(formatted("{}{} end\n", lines, seed));
+      if (verdict.fault && verdict.fault->starts_with("throws") && call.backend != "cpu") _exit(1);
+    }
+  };
+  std::vector<std::future<void>> jobs(std::min(call.jobs, call.count));
+  for (auto& job : jobs) job = std::async(std::launch::async, take_seeds);
+  for (auto& job : jobs) job.get();
 }
 
-// The verdicts of the first seeds of the call: all of them, unless time ran out or the worker was lost.
-std::vector<Verdict> ask_worker(const Call& call) {
+std::vector<std::string> worker_command(const Call& call) {
   std::vector<std::string> command = {std::filesystem::read_symlink("/proc/self/exe"),
                                       "--worker",
                                       "--backend=" + call.backend,
                                       formatted("--seed={}", call.seed),
                                       formatted("--count={}", call.count),
+                                      formatted("--jobs={}", call.jobs),
                                       formatted("--seconds={}", call.seconds)};
   if (call.trial) command.push_back(formatted("--trial={}", *call.trial));
   if (call.optimises) command.emplace_back("--optimise");
   if (call.sanitizes) command.emplace_back("--sanitize");
   if (!call.file.empty()) command.insert(command.end(), {"--", call.file});
+  return command;
+}
+
+// What became of the seeds that a worker began.
+struct Batch {
+  std::map<std::int64_t, Verdict> verdicts;
+  std::set<std::int64_t> unfinished;
+  std::optional<std::string> accident;  // Why they are, unless time was up.
+};
+
+Batch ask_worker(const Call& call) {
   const Stopwatch watch;
-  const Finished finished = run_program(command);
-  std::vector<Verdict> verdicts;
-  bool is_under_way = false;
+  const Finished finished = run_program(worker_command(call));
+  Batch batch;
   std::istringstream lines(finished.out);
-  for (std::string word, text; lines >> word; is_under_way = word != "end") {
-    if (word == "fault") lines >> verdicts.back().trial;
+  std::int64_t seed = 0;
+  for (std::string word, text; lines >> seed >> word;) {
+    if (word == "fault") lines >> batch.verdicts[seed].trial;
     std::getline(lines, text);
-    if (word == "begin") verdicts.emplace_back();
-    if (word == "saw") verdicts.back().exercised.insert(text.substr(1));
-    if (word == "fault") verdicts.back().fault = text.substr(1);
+    if (word == "begin") batch.unfinished.insert(seed);
+    if (word == "saw") batch.verdicts[seed].exercised.insert(text.substr(1));
+    if (word == "fault") batch.verdicts[seed].fault = text.substr(1);
+    if (word == "end") batch.unfinished.erase(seed);
   }
-  if (verdicts.empty() && finished.status != 0)
+  if (finished.out.empty() && finished.status != 0)
     throw machine_error("a worker did not start: {}", finished.err);
-  if (!is_under_way) return verdicts;
   std::string last_words = finished.err.substr(0, 300);
   std::ranges::replace(last_words, '\n', ' ');
   if (finished.status != 128 + SIGALRM)
-    verdicts.back().fault = formatted("crashes: status {} {}", finished.status, last_words);
+    batch.accident = formatted("crashes: status {} {}", finished.status, last_words);
   else if (watch.seconds() < call.seconds)
-    verdicts.back().fault = formatted("hangs: no end in {} s", patience_seconds);
-  else
-    verdicts.pop_back();
-  return verdicts;
+    batch.accident = formatted("hangs: no end in {} s", patience_seconds);
+  return batch;
+}
+
+// Nothing if time ran out.
+std::optional<Verdict> ask_alone(Call call, std::int64_t seed) {
+  call.seed = seed;
+  call.count = 1;
+  const Batch batch = ask_worker(call);
+  if (batch.verdicts.contains(seed)) return batch.verdicts.at(seed);
+  return batch.unfinished.empty() || !batch.accident ? std::nullopt
+                                                     : std::optional(Verdict{.fault = batch.accident});
 }
 
 class Campaign {
  public:
-  explicit Campaign(const Call& call) : call_(call), next_seed_(call.seed) {}
+  explicit Campaign(const Call& call) : call_(call) {}
 
   void run() {
-    std::vector<std::future<void>> jobs(std::min(call_.jobs, call_.count));
-    for (auto& job : jobs) job = std::async(std::launch::async, [this] { take_batches(); });
-    for (auto& job : jobs) job.get();
+    const std::int64_t end = call_.seed + call_.count;
+    for (Call part = rest(); part.seed < end && (part.seconds = rest().seconds) > 0;) {
+      part.count = std::min(batch_turns * call_.jobs, end - part.seed);
+      const Batch batch = ask_worker(part);
+      for (const auto& [seed, verdict] : batch.verdicts) record(seed, verdict);
+      if (batch.accident) find_culprit(batch);
+      part.seed += std::ssize(batch.verdicts) + std::ssize(batch.unfinished);
+    }
     print(formatted("{} programs in {:.0f} s, of which {} failed\n", programs_, watch_.seconds(), faults_));
     for (const auto& [what, programs] : tally_) print(formatted("{:8} {}\n", programs, what));
     if (faults_ > 0) throw Error(Status::BadInput, "--seed N replays a failure, and --shrink makes it small");
   }
 
  private:
-  void take_batches() {
-    const std::int64_t size = std::clamp<std::int64_t>(call_.count / call_.jobs / 2, 1, largest_batch);
-    Call batch = call_;
-    batch.count = 0;
-    while ((batch.seconds = call_.seconds - watch_.seconds()) > 0) {
-      if (batch.count == 0) {
-        batch.seed = next_seed_.fetch_add(size);
-        batch.count = std::min(size, call_.seed + call_.count - batch.seed);
-      }
-      if (batch.count <= 0) return;
-      for (const Verdict& verdict : ask_worker(batch)) {
-        record(batch.seed++, verdict);
-        --batch.count;
-      }
-    }
+  Call rest() const {
+    Call call = call_;
+    call.seconds = std::max(0.0, call.seconds - watch_.seconds());
+    return call;
+  }
+
+  void find_culprit(const Batch& batch) {
+    std::map<std::int64_t, std::future<std::optional<Verdict>>> retries;
+    for (const std::int64_t seed : batch.unfinished)
+      retries[seed] = std::async(std::launch::async, ask_alone, rest(), seed);
+    for (auto& [seed, retry] : retries)
+      record(seed, retry.get().value_or(Verdict{.fault = "perhaps " + batch.accident.value_or("")}));
   }
 
   void record(std::int64_t seed, const Verdict& verdict) {
-    const std::scoped_lock lock(mutex_);
     ++programs_;
     for (const std::string& what : verdict.exercised) ++tally_[what];
     if (!verdict.fault) return;
@@ -156,22 +179,19 @@ class Campaign {
 
   const Call& call_;
   Stopwatch watch_;
-  std::atomic<std::int64_t> next_seed_;
-  std::mutex mutex_;
   std::map<std::string, std::int64_t> tally_;
   std::int64_t programs_ = 0, faults_ = 0;
 };
 
 void print_shrunk(Call call) {
   const std::string source = source_for(call, call.seed);
-  call.count = 1;
-  Verdict last = ask_worker(call).at(0);
+  Verdict last = ask_alone(call, call.seed).value_or(Verdict());
   if (!last.fault) throw call_error("seed {} does not fail, so there is nothing to shrink", call.seed);
   const std::string kind = last.fault->substr(0, last.fault->find(':'));
   call.file = std::filesystem::temp_directory_path() / formatted("gcac-differ-{}.rule", getpid());
   const std::string shrunk = shrink(source, [&](const std::string& smaller) {
     write_file(call.file, smaller);
-    const Verdict verdict = ask_worker(call).at(0);
+    const Verdict verdict = ask_alone(call, call.seed).value_or(Verdict());
     const bool fails = verdict.fault && verdict.fault->starts_with(kind);
     if (fails) last = verdict;
     return fails;
@@ -209,7 +229,7 @@ Command differ_command() {
   command.real("--seconds", "S", call.seconds, "Stop after this long");
   command.integer("--jobs", call.jobs, {1, 1024}, "How many to check at once (default: one for each core)");
   command.integer("--trial", call.trial, {0, all_trials - 1}, "Run only this one of a program's trials");
-  command.flag("--optimise", call.optimises, "Build the generated C++ as gcac does, which takes far longer");
+  command.flag("--optimise", call.optimises, "Compile the kernels as gcac does, which takes far longer");
   command.flag("--sanitize", call.sanitizes, "Build the generated C++ with GCC's ASan and UBSan");
   command.flag("--print", call.prints, "Only print the seed's program");
   command.flag("--shrink", call.shrinks, "Print the smallest program found that fails as the seed's does");
