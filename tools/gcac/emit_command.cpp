@@ -1,6 +1,7 @@
+#include "compiler/codegen/compile.hpp"
 #include "runtime/support/files.hpp"
-#include "tools/gcac/backends.hpp"
 #include "tools/gcac/commands.hpp"
+#include "tools/gcac/program_source.hpp"
 
 namespace gcac {
 namespace {
@@ -14,7 +15,11 @@ std::string emitted(const EmitCall& call) {
   if (call.target == "rule") return source_of(call.compile).text;
   const ir::Unit unit = unit_of(call.compile);
   if (call.target == "ir") return ir::to_text(unit);
-  return module_of(unit, call.target == "cuda" ? Target::Cuda : Target::Cpu, call.compile).plans[0].source;
+  // Not from the cache, whose entry may have the line numbers of an earlier layout of the file.
+  const Target target = call.target == "cuda" ? Target::Cuda : Target::Cpu;
+  return codegen::generate(unit, strategy::choose(unit, target, call.compile.strategy == "general")[0],
+                           target)
+      .source;
 }
 
 }  // namespace
@@ -23,7 +28,7 @@ Command emit_command() {
   Command command("emit", "Print the source that a program compiles to");
   auto& call = command.settings<EmitCall>();
   command.choice("--target", {"cuda", "cpp", "ir", "rule"}, call.target,
-                 "CUDA, C++, the checked IR, or the .rule text of a pattern or rule string");
+                 "CUDA (the default), C++, the checked IR, or the .rule text of a pattern or rule string");
   add_compile_options(command, call.compile);
   command.action = [&call] { print(emitted(call)); };
   return command;

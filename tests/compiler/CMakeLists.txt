@@ -1,0 +1,6 @@
+gcac_test(compiler gcac_codegen gcac_interp gcac_sema)
+add_dependencies(test_compiler gcac)
+if(TARGET gcac-import)
+  add_dependencies(test_compiler gcac-import)
+  target_compile_definitions(test_compiler PRIVATE GCAC_HAS_IMPORT)
+endif()

@@ -1,0 +1,152 @@
+// emit, explain, --check and build, through the real program.
+
+#include <filesystem>
+
+#include "runtime/jit/compile.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/scratch.hpp"
+
+namespace gcac::testing {
+namespace {
+
+constexpr std::string_view drift = R"(// Cells drift to the left.
+program drift;
+parameter width = 40;
+parameter height = 3;
+parameter density = 0.5;
+grid g[width, height] of on: bool; end
+init do foreach g do on <= chance(density); end end
+step do foreach g do on <= self[1, 0].on; end end
+observe positions = sum(c in g: c.on ? c.x : 0);
+)";
+
+std::string printed_by(const Outcome& outcome) {
+  INFO(outcome.err);
+  REQUIRE(outcome.status == 0);
+  return outcome.out;
+}
+
+// Runs a program as on a machine with no compiler and no cache.
+Outcome on_bare_machine(const Scratch& scratch, std::vector<std::string> command) {
+  command.insert(command.begin(), {"env", "-i", "PATH=", "GCAC_CACHE=" + scratch.path("cache")});
+  return execute(command);
+}
+
+TEST_CASE("Emitted source compiles by itself") {
+  const Scratch scratch;
+  const std::string rule = scratch.write("drift.rule", drift), object = scratch.path("drift.o");
+  const auto emitted = [&](const std::string& target) {
+    return printed_by(gcac({"emit", rule, "--target", target}));
+  };
+  printed_by(execute({jit::describe_cpp_compiler().command, "-std=c++20", "-ffp-contract=off", "-c",
+                      scratch.write("drift.cpp", emitted("cpp")), "-o", object}));
+  CHECK(contains(scratch.read("drift.o"), "_on_line_8"));
+  // The same tokens, so a cached module would have the old lines.
+  CHECK(contains(
+      printed_by(gcac({"emit", scratch.write("lower.rule", "\n" + std::string(drift)), "--target", "cpp"})),
+      "_on_line_9"));
+  CHECK(emitted("rule") == drift);
+  CHECK(contains(emitted("ir"), "density"));
+  if (execute({"nvcc", "--version"}).status != 0) {
+    WARN("skipped: no nvcc");
+    return;
+  }
+  printed_by(execute({"nvcc", "-std=c++20", "--fmad=false", "-cubin",
+                      scratch.write("drift.cu", emitted("cuda")), "-o", scratch.path("drift.cubin")}));
+  CHECK(contains(scratch.read("drift.cubin"), "_on_line_8"));
+}
+
+TEST_CASE("explain tells the strategy, its cost, the memory, and what ruled out a faster one") {
+  const std::string life = printed_by(gcac({"explain", "life", "--backend", "cuda", "--size", "8192x8192"}));
+  CHECK(contains(life, "foreach world: bit-planes\n  8 gates for 32 cells"));
+  CHECK(contains(life, "grid world, 8192x8192:\n  alive: 1 bit plane\nmemory: 16.8 MB\n"));
+  CHECK(contains(printed_by(gcac({"explain", "life", "--strategy", "general"})), "alive: 1 byte a cell"));
+
+  const Scratch scratch;
+  const std::string rule = scratch.write("flip.rule",
+                                         "program flip; grid g[9, 9] of on: bool; end\n"
+                                         "step do foreach g do\n"
+                                         "  on <= g[y, x].on;\n"
+                                         "end end\n");
+  const std::string flip = printed_by(gcac({"explain", rule, "--backend", "cpu"}));
+  CHECK(contains(flip, "flip.rule:2: foreach g: general\n"));
+  CHECK(contains(flip, "  not bit-planes: line 3: this link is not one of a few fixed offsets\n"));
+
+  const std::string merge = printed_by(gcac({"explain", "bitonic_merge", "--backend", "cuda"}));
+  const std::size_t second_plan = merge.find("If a loaded file");
+  REQUIRE(second_plan != merge.npos);
+  CHECK(contains(merge.substr(0, second_plan), "pointer: one value for all cells"));
+  CHECK(contains(merge.substr(second_plan), "pointer: 4 bytes a cell"));
+}
+
+TEST_CASE("--check reports each clamped index, zero divisor and wrapping store once") {
+  const Scratch scratch;
+  const std::string rule = scratch.write("slips.rule", R"(program slips; const table = [5, 6, 7];
+grid g[4] of a: int; b: int; small: u2; end
+step do foreach g do
+  a <= table[x];
+  b <= 7 div (x - 2);
+  small <= x + generation;
+end end
+observe total = sum(c in g: c.a + c.b + c.small);
+)");
+  const Outcome checked = gcac({"run", rule, "--check", "--steps", "3", "-q"});
+  CHECK(printed_by(checked) == printed_by(gcac({"run", rule, "--backend", "interp", "--steps", "3"})));
+  CHECK(checked.err ==
+        rule + ":5: warning: a division by zero, first in cell (2), in generation 0\n" + rule +
+            ":4: warning: index 3 is clamped to 0..2, first in cell (3), in generation 0\n" + rule +
+            ":6: warning: 4 wraps as it is stored in u2, first in cell (3), in generation 1\n");
+}
+
+TEST_CASE("A standalone executable needs nothing else") {
+  const Scratch scratch;
+  const std::string rule = scratch.write("drift.rule", drift), program = scratch.path("drift");
+  printed_by(gcac({"build", rule, "--gpus", "none", "-o", program}));
+
+  CHECK(printed_by(on_bare_machine(scratch, {program, "--size", "301x7", "-p", "density=0.2", "--seed", "3",
+                                             "--steps", "21", "--every", "10"})) ==
+        printed_by(gcac({"run", rule, "--size", "301x7", "-p", "density=0.2", "--seed", "3", "--steps", "21",
+                         "--every", "10"})));
+  // Three cells at x = 0, 1 and 2 move five to the left, around a row of 10.
+  const std::string pattern = scratch.write("three.rle", "x = 10, y = 1\n3o!\n");
+  CHECK(printed_by(on_bare_machine(scratch, {program, "-i", pattern, "--size", "10x1", "--steps", "5"})) ==
+        "generation,positions\n5,18\n");
+  CHECK(!std::filesystem::exists(scratch.path("cache")));
+
+  const std::string help = printed_by(execute({program, "--help"}));
+  for (const char* part : {"Cells drift to the left.", "density", "--steps"}) CHECK(contains(help, part));
+  CHECK(execute({program, "-D", "a=1"}).status == 2);
+  CHECK(execute({program, "--backend", "cuda"}).status == 3);
+}
+
+TEST_CASE("A failed build leaves the old executable") {
+  const Scratch scratch;
+  std::filesystem::create_directory(scratch.path("bin"));
+  const std::string rule = scratch.write("drift.rule", drift), program = scratch.write("bin/drift", "old");
+  CHECK(gcac({"build", scratch.write("bad.rule", "program bad; step do oops end"), "-o", program}).status ==
+        1);
+  CHECK(gcac({"build", rule, "--gpus", "1", "-o", program}).status != 0);
+  CHECK(on_bare_machine(scratch, {built("gcac"), "build", rule, "--gpus", "none", "-o", program}).status ==
+        3);
+  CHECK(scratch.read("bin/drift") == "old");
+  CHECK(std::distance(std::filesystem::directory_iterator(scratch.path("bin")), {}) == 1);
+}
+
+#ifdef GCAC_HAS_IMPORT
+TEST_CASE("A standalone executable carries its imports") {
+  const Scratch scratch;
+  const std::string header = scratch.write("cube.hpp", "inline int cube(int n) { return n * n * n; }\n");
+  const std::string rule = scratch.write("cubes.rule", R"(program cubes; import "cube.hpp";
+grid g[5] of a: int; end
+step do foreach g do a <= cube(x); end end
+observe total = sum(c in g: c.a);
+)");
+  printed_by(gcac({"build", rule, "--gpus", "none", "-o", scratch.path("cubes")}));
+  std::filesystem::remove(header);
+  CHECK(printed_by(on_bare_machine(scratch, {scratch.path("cubes"), "--steps", "1"})) ==
+        "generation,total\n1,100\n");
+}
+#endif
+
+}  // namespace
+}  // namespace gcac::testing

@@ -1,0 +1,264 @@
+// Modules, their plans, and how the engine cuts up the work.
+
+#include <algorithm>
+#include <numeric>
+
+#include "compiler/codegen/compile.hpp"
+#include "runtime/core/simulation.hpp"
+#include "runtime/engine/compiled_engine.hpp"
+#include "runtime/engine/workspace.hpp"
+#include "runtime/jit/compile.hpp"
+#include "tests/compiler/units.hpp"
+#include "tests/support/catch.hpp"
+
+// Enough of CUDA for the kernels' own `Lanes` to be asked which cells a thread stores.
+namespace gcac::prelude {
+struct ThreadIndex {
+  unsigned x;
+} threadIdx, blockIdx, blockDim;
+// NOLINTBEGIN(bugprone-reserved-identifier)
+u32 __funnelshift_r(u32 low, u32 high, int count);
+bool __any_sync(u32 lanes, bool condition);
+// NOLINTEND(bugprone-reserved-identifier)
+}  // namespace gcac::prelude
+
+#include "runtime/prelude/lanes_cuda.hpp"
+
+namespace gcac::testing {
+namespace {
+
+using Cells = std::vector<std::int64_t>;
+
+// A run on the CPU, of a program whose fields are `int`s on a line of 200 cells.
+class LineRun {
+ public:
+  explicit LineRun(const Module& module)
+      : simulation_(module.program, configure(module.program, {}, 0), [&](const State& state) {
+          const auto image = [this, &module](std::size_t index) {
+            plan = index;
+            return jit::compile_cpp(module.plans[index].source);
+          };
+          return make_engine(module, open_cpu(1), image, state);
+        }) {}
+
+  void load(int field, std::int64_t first, const Cells& cells) {
+    simulation_.engine().write({field}, first, std::as_bytes(std::span(cells)));
+    simulation_.state().loaded[field] = true;
+  }
+
+  Cells first_field_after(int steps) {
+    simulation_.initialise();
+    simulation_.advance(steps);
+    Cells cells(200);
+    simulation_.read({0}, 0, std::as_writable_bytes(std::span(cells)));
+    return cells;
+  }
+
+  std::size_t plan = 0;
+
+ private:
+  Simulation simulation_;
+};
+
+// Only what the geometry asks of a device.
+class Processors final : public Device {
+ public:
+  Processors(Target target, int count) : target_(target), count_(count) {}
+  Target target() const override { return target_; }
+  std::string name() const override { return {}; }
+  int processors() const override { return count_; }
+  void require_memory(double /*bytes*/) const override {}
+  std::unique_ptr<Memory> allocate(std::size_t /*size*/) override { return nullptr; }
+  std::unique_ptr<Library> load(const std::string& /*image*/) override { return nullptr; }
+  void finish() override {}
+
+ private:
+  Target target_;
+  int count_;
+};
+
+// Whether that many parts of this size cover the whole, with none to spare.
+bool just_cover(std::int64_t parts, std::int64_t size, std::int64_t whole) {
+  return parts * size >= whole && (parts - 1) * size < whole;
+}
+
+void check_strips(const prelude::Job& job, const Chain& chain, int steps, int rank,
+                  const prelude::Shape& shape) {
+  CHECK(just_cover(job.columns, chain.unit, shape.width));
+  CHECK(job.strips % job.tiles == 0);
+  CHECK(just_cover(job.strips / job.tiles, job.strip_rows, rank == 3 ? shape.depth : shape.height));
+  if (rank == 3) CHECK(just_cover(job.tiles, chain.patch_rows - 2 * steps * chain.margin, shape.height));
+}
+
+bool has_one_owner_for_each_column(const Dispatch& dispatch) {
+  const prelude::Job& job = dispatch.job;
+  std::vector<int> owners(job.strips * job.columns);
+  for (std::int64_t thread = 0; thread < dispatch.launch.blocks[0] * dispatch.launch.threads[0]; ++thread) {
+    prelude::threadIdx.x = unsigned(thread % dispatch.launch.threads[0]);
+    const prelude::Lanes lanes(job, thread / 32);
+    if (lanes.owns) ++owners.at(lanes.strip * job.columns + lanes.first_column);
+  }
+  return std::ranges::count(owners, 1) == std::ssize(owners);
+}
+
+TEST_CASE("An inferred range gives a plan on planes, until a loaded value breaks it") {
+  const Module module = codegen::compile(unit_from("grid g[200] of level: int; end "
+                                                   "init do foreach g do level <= x % 4; end end "
+                                                   "step do foreach g do level <= self[1].level; end end"),
+                                         Target::Cpu);
+  REQUIRE(module.plans.size() == 2);
+  CHECK(module.plans[0].storage[0].kind == Storage::Kind::Planes);
+  CHECK(module.plans[0].storage[0].bits == 2);
+  CHECK(module.plans[1].storage[0].kind == Storage::Kind::Array);
+
+  const std::int64_t odd_one = GENERATE(as<std::int64_t>(), 3, 4, -1, std::int64_t(1) << 40);
+  LineRun run(module);
+  run.load(0, 10, {1, 2, 3});
+  run.load(0, 150, {odd_one});
+  CHECK(run.plan == (odd_one == 3 ? 0 : 1));
+  Cells expected(200);
+  std::iota(&expected[1], &expected[4], 1);
+  expected[141] = odd_one;
+  CHECK(run.first_field_after(9) == expected);
+}
+
+TEST_CASE("A field that stays equal in all cells is one value, until a loaded value differs") {
+  const Module module = codegen::compile(unit_with_rule("grid g[200] of total: int; term: int = 1; end",
+                                                        "total <= total + term; term <= term * 2;"),
+                                         Target::Cpu);
+  REQUIRE(module.plans.size() == 2);
+  CHECK(module.plans[0].storage[1].kind == Storage::Kind::Uniform);
+  CHECK(module.plans[1].storage[1].kind == Storage::Kind::Array);
+
+  Cells terms(200, 1);
+  terms[77] = GENERATE(1, 5);
+  LineRun run(module);
+  run.load(1, 0, terms);
+  CHECK(run.plan == (terms[77] == 1 ? 0 : 1));
+  for (std::int64_t& term : terms) term *= 1 + 2 + 4 + 8;
+  CHECK(run.first_field_after(4) == terms);
+}
+
+TEST_CASE("There is one plan where inference gains nothing") {
+  CHECK(codegen::compile(shipped_unit("life"), Target::Cpu).plans.size() == 1);
+  CHECK(codegen::compile(shipped_unit("heat"), Target::Cuda).plans.size() == 1);
+  CHECK(codegen::compile(shipped_unit("bitonic_merge"), Target::Cuda, true).plans.size() == 1);
+}
+
+TEST_CASE("A module survives as bytes, and at the end of a program") {
+  const Module module = codegen::compile(shipped_unit("bitonic_merge"), Target::Cuda);
+  const Module back = module_from(to_bytes(module));
+  CHECK((to_bytes(back) == to_bytes(module)));
+  REQUIRE(back.plans.size() == 2);
+  CHECK((back.plans[1].source == module.plans[1].source));
+  CHECK(back.plans[0].chains.at(0).kind == Chain::Kind::Exchanges);
+  CHECK(ir::to_text(back.program, back.step_ahead.value()) ==
+        ir::to_text(module.program, module.step_ahead.value()));
+
+  const std::string image("\0\xFF not text", 11);
+  const std::string program = with_bundle("runtime", {{module}, {{.sm = 90, .plans = {image}}}});
+  CHECK(program.starts_with("runtime"));
+  const Bundle bundle = bundle_in(program).value();
+  CHECK((to_bytes(bundle.modules.at(0)) == to_bytes(module)));
+  CHECK(bundle.images.at(0).plans.at(0) == image);
+  CHECK(!bundle_in("runtime"));
+}
+
+TEST_CASE("Life on 65536x65536 takes two bits a cell") {
+  const Module module = codegen::compile(shipped_unit("life"), Target::Cuda);
+  const Program& program = module.program;
+  const auto& extents = program.grids[0].extents;
+  const double bytes = memory_needed(program, module.plans[0],
+                                     configure(program, {{extents[0], 65536}, {extents[1], 65536}}, 0));
+  CHECK(bytes >= 65536.0 * 65536 / 4);
+  CHECK(bytes < 1.2e9);
+}
+
+TEST_CASE("A launch of single cells covers the grid, within CUDA's limits") {
+  const Coordinates sizes[] = {{1, 1, 1},       {5, 3, 1},         {1801, 1733, 1},  {1 << 30, 1, 1},
+                               {1, 1 << 30, 1}, {129, 1031, 1033}, {65536, 65536, 1}};
+  for (const Coordinates& size : sizes)
+    for (const int cells_per_thread : {1, 4, 128}) {
+      CAPTURE(size, cells_per_thread);
+      const prelude::Shape shape = shape_of(size);
+      const auto [blocks, threads, work] = cells_launch({.cells_per_thread = cells_per_thread}, shape);
+      CHECK(threads[0] * threads[1] == cell_threads);
+      CHECK(just_cover(blocks[0], threads[0] * cells_per_thread, shape.width));
+      CHECK(just_cover(blocks[1], blocks[2] * threads[1], shape.rows));
+      CHECK(std::max(blocks[1], blocks[2]) <= 65535);
+    }
+}
+
+TEST_CASE("Strips store each cell once") {
+  const std::string rule = GENERATE("elementary", "life", "heat", "heat3d");
+  const Module module = codegen::compile(shipped_unit(rule), Target::Cuda);
+  const Chain& chain = module.plans[0].chains.at(0);
+  Grid grid = module.program.grids[0];
+  for (const Boundary boundary : {Boundary::Wrap, Boundary::Fixed})
+    for (const std::int64_t width : {1, 127, 128, 640, 3841, 4096, 4097, 9001})
+      for (const std::int64_t length : {1, 7, 301}) {
+        CAPTURE(rule, boundary, width, length);
+        grid.boundaries.fill(boundary);
+        const prelude::Shape shape = shape_of({width,
+                                               grid.rank == 3   ? 13
+                                               : grid.rank == 2 ? length
+                                                                : 1,
+                                               grid.rank == 3 ? length : 1});
+        for (const Kernel& pass : chain.passes) {
+          const Dispatch on_gpu =
+              strips_dispatch(chain, pass.steps, grid, shape, Processors(Target::Cuda, 132), 2);
+          check_strips(on_gpu.job, chain, pass.steps, grid.rank, shape);
+          CHECK(has_one_owner_for_each_column(on_gpu));
+          check_strips(strips_dispatch(chain, pass.steps, grid, shape, Processors(Target::Cpu, 3), 1).job,
+                       chain, pass.steps, grid.rank, shape);
+        }
+        if (const auto resident = resident_dispatch(chain, grid, shape)) {
+          check_strips(resident->job, chain, 1, grid.rank, shape);
+          CHECK(has_one_owner_for_each_column(*resident));
+        }
+      }
+}
+
+TEST_CASE("A bitonic merge of 2^26 cells takes four passes") {
+  const Module module = codegen::compile(shipped_unit("bitonic_merge"), Target::Cuda);
+  const Chain& chain = module.plans[0].chains.at(0);
+  const prelude::Shape shape = shape_of({1 << 26, 1, 1});
+  const std::size_t step_words = chain.passes[0].step_words;
+  Cells steps(26 * step_words);
+  for (std::size_t step = 0; step < 26; ++step) steps[step * step_words] = 1 << (25 - step);
+  int passes = 0;
+  for (std::span<std::int64_t> left = steps; !left.empty(); ++passes) {
+    const auto [launch, job] = exchange_dispatch(chain, shape, left);
+    CHECK(launch.blocks[0] * launch.threads[0] << chain.thread_bits == shape.width);
+    REQUIRE(job.count > 0);
+    left = left.subspan(job.count * step_words);
+  }
+  CHECK(passes == 4);
+  CHECK(can_exchange(chain, shape, 64));
+  for (const std::int64_t distance : {0, 3, 1 << 26}) CHECK(!can_exchange(chain, shape, distance));
+  for (const std::int64_t width : {64, 100'000}) CHECK(!can_exchange(chain, shape_of({width, 1, 1}), 1));
+}
+
+TEST_CASE("NVRTC compiles a rule of each strategy") {
+  if (const auto reason = jit::why_no_nvrtc()) {
+    WARN("skipped: " << *reason);
+    return;
+  }
+  const std::pair<std::string, std::string> examples[] = {
+      {"life", "bit-planes"}, {"heat", "streamed"}, {"bitonic_sort", "exchanges"}, {"traffic", "general"}};
+  for (const auto& [rule, strategy] : examples) {
+    CAPTURE(rule);
+    const Plan plan = codegen::compile(shipped_unit(rule), Target::Cuda).plans[0];
+    CHECK(plan.strategies == std::vector{strategy});
+    const auto compiled = jit::compile_cuda(plan.source, 90).kernels;
+    const auto check_compiled = [&](const Kernel& kernel) {
+      CAPTURE(kernel.name);
+      CHECK(std::ranges::count(compiled, kernel.name, &jit::KernelResources::name) == 1);
+    };
+    for (const RulePlan& one : plan.rules) std::ranges::for_each(one.kernels, check_compiled);
+    for (const Chain& chain : plan.chains) std::ranges::for_each(chain.passes, check_compiled);
+  }
+}
+
+}  // namespace
+}  // namespace gcac::testing

@@ -1,0 +1,274 @@
+// The IR, the passes and the choice of strategy. Nothing here runs a kernel.
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+
+#include "compiler/ir/builder.hpp"
+#include "compiler/passes/passes.hpp"
+#include "compiler/strategy/choice.hpp"
+#include "tests/compiler/units.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/scratch.hpp"
+
+namespace gcac::testing {
+namespace {
+
+using strategy::Choice;
+using strategy::Node;
+
+Choice fastest(const ir::Unit& unit, Target target = Target::Cuda) {
+  return strategy::choose(unit, target, false)[0];
+}
+
+// Of the step's foreaches, in order.
+std::string strategies_in(const Choice& choice) {
+  std::vector<std::string> names;
+  for (const strategy::RuleChoice& rule : choice.rules)
+    if (rule.in_step) names.push_back(rule.strategy);
+  return joined(names, " ");
+}
+
+passes::Body flattened(const std::string& body) {
+  const ir::Unit unit = unit_with_rule("parameter n = 5; grid g[64, 64] of a: int; b: int; end", body);
+  passes::Context context(unit.program);
+  return passes::flatten(context, unit.rules[0]);
+}
+
+std::ptrdiff_t count_of(const passes::Body& body, Op op) {
+  return std::ranges::count(body.code.instructions, op, &Instruction::op);
+}
+
+TEST_CASE("The verifier refuses bad code") {
+  const Program program;
+  ir::Builder builder(program);
+  const Value one = builder.integer(1), yes = builder.boolean(true);
+  const Value branch = builder.add(Op::If, {yes}), sum = builder.add(Op::Add, {one, one});
+  const Value end = builder.add(Op::End), negated = builder.add(Op::Negate, {one});
+  CHECK_THROWS_AS(builder.add(Op::Add, {one, yes}), std::logic_error);
+  Code code = builder.finish({negated});
+  REQUIRE_NOTHROW(ir::verify(program, code));
+  const auto at = [&](Value value) -> Instruction& { return code.instructions[value.index]; };
+  SECTION("a wrong result type") { at(sum).type = Type::F32; }
+  SECTION("operands of two types") { at(sum).operands[1] = yes; }
+  SECTION("a number as a condition") { at(branch).operands[0] = one; }
+  SECTION("a use before the definition") { at(sum).operands[1] = negated; }
+  SECTION("a use after the region") { at(negated).operands[0] = sum; }
+  SECTION("a result from inside a region") { code.results = {sum}; }
+  SECTION("a region that does not end") { at(end) = at(one); }
+  SECTION("an end of nothing") { at(branch) = at(one); }
+  SECTION("an exit with nothing to leave") { at(sum) = {Op::Exit}; }
+  CHECK_THROWS_AS(ir::verify(program, code), std::logic_error);
+}
+
+TEST_CASE("Short loops unroll, and their links become fixed offsets") {
+  const passes::Body body = flattened("var s = 0; for c in moore(2) do s += c.b; end a <= s;");
+  CHECK(count_of(body, Op::LoadNear) == 24);
+  for (const Op op : {Op::Loop, Op::Load, Op::Get, Op::Set}) CHECK(count_of(body, op) == 0);
+}
+
+TEST_CASE("A loop stays only if it may be long") {
+  const auto loops = [](const std::string& last) {
+    return count_of(flattened(formatted("a <= sum(k in 1..{}: b ^ k);", last)), Op::Loop);
+  };
+  CHECK(loops("256") == 0);
+  CHECK(loops("257") == 1);
+  CHECK(loops("b & 15") == 0);
+  CHECK(loops("b & 31") == 1);
+  CHECK(loops("n") == 1);
+}
+
+TEST_CASE("Branches become selections, with one store for each field") {
+  const passes::Body body = flattened("if b > 5 then a <= b; elif b > 2 then a <= b * b; else a <= -b; end");
+  CHECK(count_of(body, Op::If) == 0);
+  CHECK(count_of(body, Op::Select) == 2);
+  CHECK(count_of(body, Op::Store) == 1);
+}
+
+TEST_CASE("A branch stays around a link write") {
+  const passes::Body body = flattened("if b > 5 then self[1, 0].a += 1; end");
+  CHECK(count_of(body, Op::If) == 1);
+  CHECK(count_of(body, Op::LinkWrite) == 1);
+}
+
+TEST_CASE("Equal values are computed once, and unused ones never") {
+  const passes::Body body =
+      flattened("let unused = self[0, 1].b * b; a <= (self[1, 0].b * b) + (b * self[1, 0].b) * (3 - 2);");
+  CHECK(count_of(body, Op::LoadNear) == 2);
+  CHECK(count_of(body, Op::Multiply) == 1);
+}
+
+TEST_CASE("Life is 8 gates on one plane, several steps a pass") {
+  const Choice choice = fastest(shipped_unit("life"), GENERATE(Target::Cuda, Target::Cpu));
+  REQUIRE(choice.strip_chains.size() == 1);
+  CHECK(choice.strip_chains[0].inner.count(Node::Kind::Gate) == 8);
+  CHECK(choice.strip_chains[0].tuning.depth >= 4);
+  CHECK(choice.storage[0].kind == Storage::Kind::Planes);
+  CHECK(choice.storage[0].bits == 1);
+  // The population is counted on the plane too.
+  CHECK(choice.rules.back().bit_fold.has_value());
+}
+
+TEST_CASE("Retiming keeps two rows of a five-point stencil") {
+  const strategy::Stencil stencil = fastest(shipped_unit("heat")).strip_chains.at(0).inner;
+  CHECK(stencil.kept_words == 2);
+  CHECK(stencil.count(Node::Kind::Input) == 1);
+  CHECK(stencil.count(Node::Kind::Operation) == 5);
+  CHECK(stencil.side == 1);
+  CHECK(stencil.before + stencil.lag == 2);
+}
+
+TEST_CASE("Each shipped rule gets its strategy") {
+  const std::pair<std::string, std::string> planes = {"bit-planes", "bit-planes"},
+                                            streamed = {"streamed", "general"},
+                                            exchanges = {"exchanges", "general"},
+                                            general = {"general", "general"};
+  // On a GPU, and on the CPU.
+  const std::map<std::string, std::pair<std::string, std::string>> expected = {
+      {"ants", general},
+      {"bitonic_merge", exchanges},
+      {"bitonic_sort", exchanges},
+      {"components", {"general general", "general general"}},
+      {"critters", planes},
+      {"diffusion", planes},
+      {"diffusion_local", planes},
+      {"elementary", planes},
+      {"fft", exchanges},
+      {"gray_scott", streamed},
+      {"heat", streamed},
+      {"heat3d", streamed},
+      {"ising", {"bit-planes bit-planes", "bit-planes bit-planes"}},
+      {"jacobi", general},
+      {"lattice_boltzmann", general},
+      {"lattice_gas", planes},
+      {"lenia", general},
+      {"life", planes},
+      {"life_von_neumann", planes},
+      {"nbody", {"streamed general", "general general"}},
+      {"prefix_sum", general},
+      {"sandpile", streamed},
+      {"traffic", general},
+      {"wireworld", planes},
+  };
+  for (const auto& entry : std::filesystem::directory_iterator("rules")) {
+    const std::string name = entry.path().stem();
+    CAPTURE(name);
+    REQUIRE(expected.contains(name));
+    const ir::Unit unit = shipped_unit(name);
+    CHECK(strategies_in(fastest(unit, Target::Cuda)) == expected.at(name).first);
+    CHECK(strategies_in(fastest(unit, Target::Cpu)) == expected.at(name).second);
+  }
+}
+
+TEST_CASE("Other rules of the same kinds get the same strategies") {
+  struct Example {
+    std::string strategy, declarations, body;
+  };
+  const Example examples[] = {
+      {"bit-planes", "grid g[1001, 77] boundary fixed of a: bool; end",
+       "a <= count(c in moore: c.a) in [3, 6] or (a and count(c in moore: c.a) == 2);"},
+      {"bit-planes", "enum E = (off, on, dying); grid g[99, 99] boundary mirror of s: E; end",
+       "s <= s == on ? dying : s == off and count(c in moore: c.s == on) == 2 ? on : off;"},
+      {"bit-planes", "parameter p = 0.7; grid g[500] of wet: bool; end",
+       "wet <= (self[-1].wet or wet) and chance(p);"},
+      {"bit-planes", "grid g[90, 90] hexagonal of ice: bool; end",
+       "ice <= ice or count(c in hex: c.ice) == 1;"},
+      {"bit-planes", "grid g[33, 34, 35] boundary clamp of a: bool; end",
+       "a <= count(c in von_neumann: c.a) >= 3;"},
+      {"bit-planes", "grid g[64, 64] of a: bool; way: u2; end",
+       "a <= self[von_neumann[way]].a; way <= random(4);"},
+      {"bit-planes", "grid g[64, 64] of a: bool; end",
+       "a <= (x + y + generation) % 2 == 0 ? self[1, 0].a : self[-1, 0].a;"},
+      {"streamed", "grid g[1001, 77] boundary fixed of u: f32; old: f32; end",
+       "u <= sum(c in von_neumann: c.u) * 0.5 - old; old <= u;"},
+      {"streamed", "grid g[1001] boundary clamp of u: f64; end", "u <= u - 0.3 * (u - self[-1].u);"},
+      {"streamed", "grid g[99, 99] boundary mirror of far: i32 = 1_000_000; end",
+       "far <= min(far, 1 + min(c in von_neumann: c.far));"},
+      {"exchanges", "grid g[4096] of v: i32; end",
+       "let d = 1 << generation; v <= (x & d) == 0 ? v + g[x ^ d].v : g[x ^ d].v - v;"},
+      {"exchanges", "grid g[4096, 3] of v: f64; end", "v <= max(v, g[x ^ (1 << generation), y].v);"},
+  };
+  for (const auto& [expected, declarations, body] : examples) {
+    CAPTURE(declarations, body);
+    const ir::Unit unit = unit_with_rule(declarations, body);
+    CHECK(strategies_in(fastest(unit, Target::Cuda)) == expected);
+    CHECK(strategies_in(fastest(unit, Target::Cpu)) == (expected == "bit-planes" ? expected : "general"));
+    CHECK(strategies_in(strategy::choose(unit, Target::Cuda, true).at(0)) == "general");
+  }
+}
+
+TEST_CASE("A refusal names the line to change") {
+  struct Example {
+    std::string strategy, statement, reason;
+  };
+  const Example examples[] = {
+      {"bit-planes", "let m = u > 0;", "'u' is f32"},
+      {"bit-planes", "let m = g[y, x].a;", "not one of a few fixed offsets"},
+      {"bit-planes", "let m = other[x].a;", "reads another grid"},
+      {"bit-planes", "let m = a; self[1, 0].a |= a;", "writes through a link"},
+      {"bit-planes", "let m = any(k in 1..n: a and k == 7);", "too long to unroll"},
+      {"bit-planes", "let m = table[int(a)];", "an array that changes"},
+      {"bit-planes", "let m = uniform() < 0.3;", "this draw takes whole words"},
+      {"streamed", "let m = uniform() < u;", "draws a random number"},
+      {"exchanges", "let m = self[1, 0].a != g[y, x].a;", "not of the form x ^ d"},
+      {"exchanges", "let m = g[x ^ int(u), y].a;", "one d for all cells"},
+  };
+  for (const auto& [name, statement, reason] : examples) {
+    CAPTURE(name, statement);
+    const ir::Unit unit = unit_with_rule(
+        "parameter n = 9; central table: bool[2]; grid g[64, 64] of a: bool; u: f32; end "
+        "grid other[64] of a: bool; end",
+        formatted("let own = a;\n{}\na <= own != m;", statement));
+    const auto refusals = strategy::choose(unit, Target::Cuda, false).back().rules[0].refusals;
+    const std::map<std::string, strategy::Refusal> by_name(refusals.begin(), refusals.end());
+    REQUIRE(by_name.contains(name));
+    CAPTURE(by_name.at(name).reason);
+    CHECK(by_name.at(name).line == 4);
+    CHECK(contains(by_name.at(name).reason, reason));
+  }
+}
+
+TEST_CASE("Foreaches share a pass unless the step looks at the grid between them") {
+  const auto chains = [](const std::string& between) {
+    return fastest(unit_from(formatted("central n: int; grid g[64] of a: bool; end step do "
+                                       "foreach g do a <= a != self[1].a; end {} "
+                                       "foreach g do a <= a != self[-1].a; end end",
+                                       between)))
+        .strip_chains.size();
+  };
+  CHECK(chains("") == 1);
+  CHECK(chains("if generation > 2 then n += 1; end") == 1);
+  CHECK(chains("n = count(c in g: c.a);") == 2);
+  CHECK(chains("n = int(g[3].a);") == 2);
+  CHECK(chains("if generation > 2 then stop; end") == 2);
+}
+
+TEST_CASE("A step may run ahead only where folds decide nothing but when to stop") {
+  const auto ahead = [](const std::string& rest) {
+    return strategy::step_ahead(
+        unit_from(formatted("central n: int; central m: int; grid g[64] of a: int; end step do foreach g do "
+                            "a <= a + m; end {} end",
+                            rest)));
+  };
+  const auto stops = [&](const std::string& rest) {
+    return std::ranges::count(ahead(rest).value().instructions, Op::Stop, &Instruction::op);
+  };
+  CHECK(stops("if any(c in g: c.a > 9) then stop; end") == 0);
+  CHECK(stops("n += sum(c in g: c.a); if n > 9 then stop; end") == 0);
+  CHECK(stops("if generation > 9 then stop; end") == 1);
+  for (const std::string rest : {
+           "m = sum(c in g: c.a);",
+           "m = n; n = sum(c in g: c.a);",
+           "if any(c in g: c.a > 9) then m = 1; end",
+           "if any(c in g: c.a > 9) then foreach g do a <= 0; end end",
+           "while any(c in g: c.a > 9) do foreach g do a <= a - 1; end end",
+           "for k in 1..count(c in g: c.a > 9) do foreach g do a <= k; end end",
+           "if g[0].a > 9 then stop; end",
+       }) {
+    CAPTURE(rest);
+    CHECK(!ahead(rest));
+  }
+}
+
+}  // namespace
+}  // namespace gcac::testing
