@@ -12,6 +12,7 @@ using passes::Body;
 using passes::Context;
 
 constexpr std::int32_t max_strip_instructions = 8000;
+constexpr double max_reflections = 1e5;
 constexpr int max_field_planes = 16, max_layers = 48;
 
 int words_of(Type type, const passes::Range& range) {
@@ -57,6 +58,21 @@ void check_stencil(const Context& context, const Body& body, bool as_bits) {
       }
       default: break;
     }
+  }
+}
+
+// A link that a boundary turns back becomes a selection among a whole box of cells, so count them first.
+void check_reflections(const Context& context, const Body& body) {
+  double cases = 0;
+  for (const Instruction& load : body.code.instructions) {
+    if (load.op != Op::LoadNear) continue;
+    double box = 1;
+    for (int axis = 0; axis < 3; ++axis)
+      if (const Boundary boundary = context.program[body.grid].boundaries[axis];
+          boundary == Boundary::Clamp || boundary == Boundary::Mirror)
+        box *= double(1 + 2 * std::abs(body.offset(load)[axis]));
+    if ((cases += box) > max_reflections)
+      throw Refusal{load.line, "its links reach too far past a clamp or mirror boundary"};
   }
 }
 
@@ -162,6 +178,7 @@ StripRule prepare_strips(const Context& context, RuleId id, const Body& body, bo
   StripRule rule{id,
                  passes::select_offsets(context, as_bits ? passes::separate_positions(context, body) : body)};
   check_stencil(context, rule.inner, as_bits);
+  check_reflections(context, rule.inner);
   rule.border = passes::select_reflections(context, rule.inner);
   check_stencil(context, rule.border, as_bits);
   if (!as_bits) return rule;

@@ -89,11 +89,14 @@ class Checker {
     const bool breaks_guards = dice.one_in(3);
     for (const Form& form : forms_)
       if (!breaks_guards && form.module.plans.size() > 1) guards_ = form.module.plans[0].storage;
-    for (int trial = settings_.first_trial; trial <= settings_.last_trial; ++trial) {
-      verdict_.trial = trial;
-      if (trial < interpreted_trials || forms_.size() > 1) compare(trial);
-      if (trial == 0 && tries_standalone && !settings_.standalone_runtime.empty())
-        for (Form& form : forms_) compare_standalone(form);
+    for (int number = settings_.first_trial; number <= settings_.last_trial; ++number) {
+      verdict_.trial = number;
+      if (number >= interpreted_trials && forms_.size() == 1) break;
+      const std::optional<Trial> trial = trial_numbered(number);
+      if (!trial) continue;
+      compare(*trial, number < interpreted_trials);
+      if (number == 0 && tries_standalone && !settings_.standalone_runtime.empty())
+        for (Form& form : forms_) compare_standalone(form, *trial);
     }
   }
 
@@ -117,15 +120,16 @@ class Checker {
     return form.images[plan] = machine_code(source, form.module.target, settings_);
   }
 
-  Trial trial_numbered(int number) const {
+  std::optional<Trial> trial_numbered(int number) const {
     const bool exchanges = std::ranges::any_of(forms_, [](const Form& form) {
       return std::ranges::count(form.module.plans[0].strategies, strategy::exchanges) > 0;
     });
     const double budget = number < small_trials         ? small_budget
                           : number < interpreted_trials ? medium_budget
                                                         : large_budget;
-    Trial trial = draw_trial(unit_, seed_ * all_trials + number, budget, exchanges && number >= small_trials);
-    trial.guards = guards_;
+    std::optional<Trial> trial =
+        draw_trial(unit_, seed_ * all_trials + number, budget, exchanges && number >= small_trials);
+    if (trial) trial->guards = guards_;
     return trial;
   }
 
@@ -154,10 +158,9 @@ class Checker {
     return trace;
   }
 
-  void compare(int number) {
-    const Trial trial = trial_numbered(number);
+  void compare(const Trial& trial, bool interprets) {
     std::optional<Trace> expected;
-    if (number < interpreted_trials) expected = interpret(trial);
+    if (interprets) expected = interpret(trial);
     for (Form& form : forms_) {
       Trace trace = execute(form, trial);
       if (!expected)
@@ -167,8 +170,7 @@ class Checker {
     }
   }
 
-  void compare_standalone(Form& form) {
-    Trial trial = trial_numbered(0);
+  void compare_standalone(Form& form, Trial trial) {
     trial.loads = false;
     trial.every = 1;
     std::vector<std::string> rows = interpret(trial).rows;

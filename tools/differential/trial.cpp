@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "runtime/core/simulation.hpp"
-#include "runtime/support/format.hpp"
+#include "runtime/support/error.hpp"
 #include "tools/differential/dice.hpp"
 
 namespace gcac::differential {
@@ -80,6 +80,32 @@ Bits draw_value(const ScalarType& type, Dice& dice, std::int64_t spread) {
   return Bits(std::uint64_t(type.lowest()) + (count == 0 ? dice.bits() : dice.bits() % count));
 }
 
+std::vector<std::pair<VariableId, Bits>> draw_parameters(const Program& program, const Coordinates& extents,
+                                                         std::int64_t seed) {
+  std::vector<std::pair<VariableId, Bits>> values;
+  for (VariableId id{0}; id.index < std::ssize(program.variables); ++id.index) {
+    const Variable& variable = program[id];
+    if (variable.kind != Variable::Kind::Parameter || !variable.shape.empty()) continue;
+    const auto axis = std::ranges::find(extent_names, variable.name) - extent_names.begin();
+    Dice dice(seed, variable.name);
+    if (axis < 3)
+      values.emplace_back(id, extents[axis]);
+    else if (!dice.one_in(4))
+      values.emplace_back(id, draw_value(variable.type, dice, dice.among({0, 0, 1, 1, 2})));
+  }
+  return values;
+}
+
+// A user's program may have requirements, and extents that other parameters decide.
+bool is_acceptable(const Program& program, const Trial& trial, double most_cells) {
+  try {
+    const Coordinates extents = configure(program, trial.parameters, 0).extents(program.grids[0]);
+    return double(extents[0] * extents[1] * extents[2]) <= 4 * most_cells + 256;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 // Hands the cells of a field over in two pieces, which seldom meet at the end of a row.
 void in_two_pieces(const Field& field, std::span<std::byte> cells, Dice& dice,
                    const std::function<void(std::int64_t, std::span<std::byte>)>& move) {
@@ -135,7 +161,7 @@ std::string cell_difference(const Field& field, const Trace::Cells& expected, co
 
 }  // namespace
 
-Trial draw_trial(const ir::Unit& unit, std::int64_t seed, double budget, bool is_wide) {
+std::optional<Trial> draw_trial(const ir::Unit& unit, std::int64_t seed, double budget, bool is_wide) {
   const Program& program = unit.program;
   Dice dice(seed, "trial");
   Trial trial{seed};
@@ -147,17 +173,13 @@ Trial draw_trial(const ir::Unit& unit, std::int64_t seed, double budget, bool is
   trial.threads = dice.among({1, 1, 2, 3});
   trial.loads = !dice.one_in(4);
   const double cost = 20 + interpreted_cost(unit, program.step) + interpreted_cost(unit, program.observe);
-  const Coordinates extents =
-      draw_extents(program.grids[0], dice, budget / cost / double(trial.steps), is_wide);
-  for (VariableId id{0}; id.index < std::ssize(program.variables); ++id.index) {
-    const Variable& variable = program[id];
-    if (variable.kind != Variable::Kind::Parameter || !variable.shape.empty()) continue;
-    const auto axis = std::ranges::find(extent_names, variable.name) - extent_names.begin();
-    Dice own(seed, variable.name);
-    trial.parameters.emplace_back(
-        id, axis < 3 ? extents[axis] : draw_value(variable.type, own, own.among({0, 0, 1, 1, 2})));
+  const double most_cells = budget / cost / double(trial.steps);
+  for (std::int64_t attempt = 0; attempt < 100; ++attempt) {
+    const Coordinates extents = draw_extents(program.grids[0], dice, most_cells, is_wide);
+    trial.parameters = draw_parameters(program, extents, seed ^ attempt << 56);
+    if (is_acceptable(program, trial, most_cells)) return trial;
   }
-  return trial;
+  return std::nullopt;
 }
 
 std::vector<std::string> arguments_of(const Program& program, const Trial& trial) {

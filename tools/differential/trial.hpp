@@ -26,8 +26,9 @@ struct Trial {
 };
 
 // Parameters named width, height and depth get awkward sizes, such that the interpreter would carry out about
-// `budget` instructions at most; with `is_wide`, the width is a large power of two.
-Trial draw_trial(const ir::Unit& unit, std::int64_t seed, double budget, bool is_wide);
+// `budget` instructions at most; with `is_wide`, the width is a large power of two. There is no
+// trial if the program accepts no such parameters.
+std::optional<Trial> draw_trial(const ir::Unit& unit, std::int64_t seed, double budget, bool is_wide);
 
 // As options of `gcac run`.
 std::vector<std::string> arguments_of(const Program& program, const Trial& trial);

@@ -112,7 +112,7 @@ Batch ask_worker(const Call& call) {
     if (word == "begin") batch.unfinished.insert(seed);
     if (word == "saw") batch.verdicts[seed].exercised.insert(text.substr(1));
     if (word == "fault") batch.verdicts[seed].fault = text.substr(1);
-    if (word == "end") batch.unfinished.erase(seed);
+    if (word == "end" && batch.unfinished.erase(seed) > 0) batch.verdicts.try_emplace(seed);
   }
   if (finished.out.empty() && finished.status != 0)
     throw machine_error("a worker did not start: {}", finished.err);
