@@ -87,7 +87,7 @@ Command build_command() {
   Command command("build", "Make one executable that runs a program with no compiler, toolkit or gcac");
   auto& call = command.settings<BuildCall>();
   command.text("-o,--output", "EXE", call.output, "The executable").required = true;
-  command.text("--gpus", "LIST", call.gpus,
+  command.text("--gpus", "all|none|LIST", call.gpus,
                "GPUs to build for: all (the default), none, or compute capabilities such as 80,90");
   add_compile_options(command, call.compile);
   command.action = [&call] { build(call); };
