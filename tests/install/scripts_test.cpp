@@ -14,10 +14,24 @@ class SetupTrial {
   SetupTrial() {
     std::filesystem::create_directory(scratch_.path("tools"));
     std::filesystem::copy("tools/setup", scratch_.path("tools/setup"));
-    for (const char* installer : {"apt-get", "micromamba"})
-      stand_in(installer, formatted("echo {} \"$@\" >>\"$(dirname \"$0\")/log\"; echo chatter", installer));
+    // The path holds nothing else, so that the machine's own installers cannot be met.
+    for (const char* program :
+         {"bash", "cat", "chmod", "cut", "dirname", "env", "grep", "head", "mkdir", "readlink", "sed"})
+      std::filesystem::create_symlink(formatted("/usr/bin/{}", program), scratch_.path(program));
+    add_installer("apt-get");
+    add_installer("mvn");
     stand_in("id", "echo 1000");
     stand_in("sudo", "printf 'sudo ' >>\"$(dirname \"$0\")/log\"; exec \"$@\"");
+  }
+
+  void add_installer(std::string_view name) const {
+    stand_in(name, formatted("echo {} \"$@\" >>\"$(dirname \"$0\")/log\"; echo chatter", name));
+  }
+
+  std::string run_antlr() const {
+    stand_in("java", "echo \"$@\"");
+    return execute({"env", "PATH=" + scratch_.path(""), scratch_.path("build/antlr/bin/antlr4"), "Rule.g4"})
+        .out;
   }
 
   // `missing` is a shell pattern. Returns the installers' calls.
@@ -29,9 +43,8 @@ class SetupTrial {
              formatted("package=$4; case $4 in {}) exit 1;; esac; echo installed {}", missing, version));
     stand_in("apt-cache", "package=$2; echo '  Candidate:' " + version);
     scratch_.write("log", "");
-    const Outcome outcome =
-        execute({"env", "-u", "GCAC_ANTLR", formatted("PATH={}:/usr/bin:/bin", scratch_.path("")),
-                 scratch_.path("tools/setup"), "run"});
+    const Outcome outcome = execute(
+        {"env", "-u", "GCAC_ANTLR", "PATH=" + scratch_.path(""), scratch_.path("tools/setup"), "run"});
     CAPTURE(outcome.err);
     CHECK(outcome.status == 0);
     CHECK(outcome.out.empty());
@@ -54,10 +67,18 @@ TEST_CASE_METHOD(SetupTrial, "the set-up installs only what is missing") {
 }
 
 TEST_CASE_METHOD(SetupTrial, "ANTLR comes from conda-forge only where the distribution's pair differs") {
+  add_installer("micromamba");
   CHECK(run("*antlr4*", "4.13.2-1", "4.13.2+dfsg-1").ends_with("antlr4 libantlr4-runtime-dev\n"));
   const std::string calls = run("*antlr4*", "4.9.2-2", "4.10+dfsg-1");
   CHECK(contains(calls, "micromamba create"));
   CHECK(!contains(calls, "libantlr4-runtime-dev"));
+}
+
+TEST_CASE_METHOD(SetupTrial, "without conda, Maven fetches the tool that goes with the runtime") {
+  const std::string calls = run("*antlr4*|maven", "4.9.2-2", "4.10+dfsg-1");
+  CHECK(contains(calls, "--no-install-recommends libantlr4-runtime-dev maven\n"));
+  CHECK(contains(calls, "-Dartifact=org.antlr:antlr4:4.10:jar:complete"));
+  CHECK(run_antlr().ends_with("/build/antlr/bin/../antlr4-4.10-complete.jar Rule.g4\n"));
 }
 
 }  // namespace
