@@ -1,9 +1,7 @@
-#include <fcntl.h>
-#include <spawn.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <csignal>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
@@ -14,6 +12,7 @@
 #include "runtime/jit/tools.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/files.hpp"
+#include "runtime/support/process.hpp"
 
 namespace gcac::jit {
 namespace {
@@ -43,11 +42,22 @@ Words compiler_command() {
   return {};
 }
 
+Finished call_compiler(const Words& arguments) {
+  if (const auto reason = why_no_cpp_compiler()) throw machine_error("{}", *reason);
+  Words command = compiler_command();
+  command.insert(command.end(), arguments.begin(), arguments.end());
+  return run_program(command);
+}
+
+std::string first_line_of(const Finished& finished) {
+  const std::string log = finished.out + finished.err;
+  return log.substr(0, log.find('\n'));
+}
+
 // A private folder in which the compiler is run.
 class Workshop {
  public:
   Workshop() {
-    if (const auto reason = why_no_cpp_compiler()) throw machine_error("{}", *reason);
     const std::string named = environment("TMPDIR");
     const std::string parent = named.empty() ? "/tmp" : std::filesystem::absolute(named).string();
     folder_ = parent + "/gcac-XXXXXX";
@@ -62,39 +72,14 @@ class Workshop {
     std::filesystem::remove_all(folder_, ignored);
   }
 
-  // Returns the status as waitpid gives it.
-  int run(const Words& arguments) const {
-    Words command = compiler_command();
-    command.insert(command.end(), arguments.begin(), arguments.end());
-    std::vector<char*> words(command.size() + 1);
-    for (std::size_t i = 0; i < command.size(); ++i) words[i] = command[i].data();
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addopen(&actions, 0, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_addopen(&actions, 1, path("log").c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0600);
-    posix_spawn_file_actions_adddup2(&actions, 1, 2);
-    pid_t child = 0;
-    const int failure = posix_spawn(&child, words[0], &actions, nullptr, words.data(), environ);
-    posix_spawn_file_actions_destroy(&actions);
-    if (failure != 0) throw machine_error("cannot start {}: {}", command[0], std::strerror(failure));
-    int status = 0;
-    while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
-    }
-    return status;
-  }
-
-  int compile(std::string_view source, Words options) const {
+  Finished compile(std::string_view source, Words options) const {
     if (!(std::ofstream(path("kernels.cpp")) << source << std::flush))
       throw machine_error("cannot write {}: {}", path("kernels.cpp"), std::strerror(errno));
     options.insert(options.begin(), {path("kernels.cpp"), "-o", path("kernels.so")});
-    return run(options);
+    return call_compiler(options);
   }
 
-  std::string read(std::string_view name) const { return read_file(path(name), 1 << 30); }
-  std::string first_line_of_log() const {
-    const std::string log = read("log");
-    return log.substr(0, log.find('\n'));
-  }
+  std::string library() const { return read_file(path("kernels.so"), 1 << 30); }
 
  private:
   std::string path(std::string_view name) const { return formatted("{}/{}", folder_, name); }
@@ -104,19 +89,19 @@ class Workshop {
 
 std::string run_compiler(std::string_view source, const Words& options) {
   const Workshop workshop;
-  const int status = workshop.compile(source, options);
-  if (status == 0) return workshop.read("kernels.so");
-  if (WIFSIGNALED(status) && WTERMSIG(status) == SIGINT) throw Error(Status::Interrupted, "interrupted");
+  const Finished finished = workshop.compile(source, options);
+  if (finished.status == 0) return workshop.library();
+  if (finished.status == 128 + SIGINT) throw Error(Status::Interrupted, "interrupted");
   const std::string name = joined(compiler_command(), " ");
-  const std::string log = workshop.read("log");
+  const std::string log = finished.out + finished.err;
   for (const char* sign : {"No space left", "Killed", "out of memory", "memory exhausted", "File size limit"})
-    if (WIFSIGNALED(status) || log.find(sign) != log.npos)
+    if (finished.status > 128 || log.find(sign) != log.npos)
       throw machine_error("{} ran out of memory or disk space, or was stopped: {}", name,
-                          workshop.first_line_of_log());
+                          first_line_of(finished));
   // If it cannot compile nothing either, the fault is not in our source.
-  if (workshop.compile("", options) != 0)
+  if (const Finished empty = workshop.compile("", options); empty.status != 0)
     throw machine_error("the C++ compiler {} does not work ({}); install g++ 11 or later, or set CXX", name,
-                        workshop.first_line_of_log());
+                        first_line_of(empty));
   report_rejection(name, options, log, source);
 }
 
@@ -137,9 +122,7 @@ std::string cpp_compiler_identity(std::string_view march) {
 }
 
 CppCompiler describe_cpp_compiler() {
-  const Workshop workshop;
-  workshop.run({"--version"});
-  return {joined(compiler_command(), " "), workshop.first_line_of_log()};
+  return {joined(compiler_command(), " "), first_line_of(call_compiler({"--version"}))};
 }
 
 std::string compile_cpp(std::string_view source, std::string_view march,
