@@ -169,6 +169,7 @@ std::string Scalars::local(const Instruction& access, const std::string& element
 std::string Scalars::call(Value value, const std::vector<std::string>& operands) const {
   const ir::ImportedFunction& function = inputs_.unit().imports[body_[value].target];
   std::vector<std::string> arguments;
+  arguments.reserve(operands.size());
   for (std::size_t n = 0; n < operands.size(); ++n)
     arguments.push_back(formatted("static_cast<{}>({})", function.parameter_types[n], operands[n]));
   return formatted("::{}({})", function.name, joined(arguments, ", "));

@@ -19,6 +19,7 @@ std::string to_bits(const std::string& type, const std::string& value) {
 
 std::string entry_source(const ir::ImportedFunction& function, std::size_t number) {
   std::vector<std::string> arguments;
+  arguments.reserve(function.parameter_types.size());
   for (const std::string& type : function.parameter_types)
     arguments.push_back(from_bits(type, formatted("bits[{}]", arguments.size())));
   return formatted(

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <set>
 #include <utility>
 
@@ -203,11 +204,11 @@ class Flattener {
   // Carries out an effect only in the cells that reach it.
   void guarded(const std::function<void()>& effect) {
     Value reached = out_.boolean(true);
-    for (auto region = regions_.rbegin(); region != regions_.rend(); ++region) {
-      reached = out_.add(Op::And, {reached, region->path});
-      for (const auto& exit : region->exits)
+    for (const auto& region : std::views::reverse(regions_)) {
+      reached = out_.add(Op::And, {reached, region.path});
+      for (const auto& exit : region.exits)
         reached = out_.add(Op::And, {reached, out_.add(Op::Not, {exit.first})});
-      if (region->stays) break;
+      if (region.stays) break;
     }
     const auto known = out_.constant_value(reached);
     if (known == 0) return;
@@ -235,7 +236,7 @@ class Flattener {
       values_ = std::move(exits.back().second);
       exits.pop_back();
     }
-    for (auto exit = exits.rbegin(); exit != exits.rend(); ++exit) merge(exit->first, exit->second);
+    for (auto& [condition, values] : std::views::reverse(exits)) merge(condition, values);
   }
 
   void loop(std::int32_t at, Value first, Value last) {

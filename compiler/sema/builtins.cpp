@@ -66,6 +66,7 @@ Operand one_bit(const Context& at, const Expression& call, const Builtin& /*buil
 
 Operand color(const Context& at, const Expression& call, const Builtin& builtin) {
   std::vector<Value> channels;
+  channels.reserve(call.operands.size());
   for (const Expression& argument : call.operands)
     channels.push_back(convert(at, lower_arithmetic(at, argument), f32_type));
   return Number{at.emit(builtin.op, std::move(channels)), int_type};

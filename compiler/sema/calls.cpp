@@ -61,6 +61,7 @@ Operand call_function(const Context& at, const Expression& call, Global& functio
   expect_arguments(at, call, signature.arguments.size());
   for (const Need need : signature.needs) at.need(need, call.span, need_of_call(call, need));
   std::vector<Operand> arguments;
+  arguments.reserve(call.operands.size());
   for (std::size_t n = 0; n < call.operands.size(); ++n)
     arguments.push_back(
         fit(at, lower(at, call[n]), signature.arguments[n], call[n].span, Passage::Conversion));

@@ -120,6 +120,7 @@ Operand call_import(const Context& at, const Expression& call, ImportedName& imp
     at.fail(Mistake::Import, call.name.span, call.name.text, imported.why_unusable);
   at.need(Need::Imports, call.span, formatted("the imported function '{}'", call.name.text));
   std::vector<Number> arguments;
+  arguments.reserve(call.operands.size());
   for (const Expression& argument : call.operands) arguments.push_back(lower_number(at, argument));
 
   ImportedOverload& best =
@@ -133,6 +134,7 @@ Operand call_import(const Context& at, const Expression& call, ImportedName& imp
       });
   expect_arguments(at, call, best.signature.arguments.size());
   std::vector<Value> values;
+  values.reserve(arguments.size());
   for (std::size_t n = 0; n < arguments.size(); ++n)
     values.push_back(
         fit(at, arguments[n], best.signature.arguments[n].scalar, call[n].span, Passage::Conversion).value);

@@ -133,7 +133,7 @@ Operand lower_element(const Context& at, const Expression& element) {
   if (!at.lists_offsets)
     at.fail(Mistake::TypeMismatch, element.span, "a value or an array", "an offset",
             "; declare a list of offsets as a 'neighborhood'");
-  const Memory row = new_temporary(at, "offset", {int_type, {offset->rank}}, element.span);
+  Memory row = new_temporary(at, "offset", {int_type, {offset->rank}}, element.span);
   for (int axis = 0; axis < offset->rank; ++axis)
     write_scalar(at, element_of(at, row, at.integer(axis)), offset->along[axis]);
   return row;

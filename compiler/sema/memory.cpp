@@ -136,7 +136,7 @@ Value read_scalar(const Context& at, const Memory& memory) {
 Operand read(const Context& at, const Memory& memory) {
   if (memory.type.shape.empty()) return Number{read_scalar(at, memory), memory.type.scalar.widened()};
   if (memory.earlier.size() <= most_pending_conversions) return memory;
-  const Memory copy = new_temporary(at, "converted", memory.type, {.line = at.code().line});
+  Memory copy = new_temporary(at, "converted", memory.type, {.line = at.code().line});
   write(at, {copy}, memory, {}, Passage::Conversion);
   return copy;
 }

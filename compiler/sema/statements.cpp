@@ -19,7 +19,7 @@ Operand lower_let(const Context& at, const syntax::Binding& binding) {
   if (type) value = fit(at, value, *type, span, Passage::Store);
   const auto* array = std::get_if<Memory>(&value);
   if (!array || array->stable) return value;
-  const Memory copy = new_temporary(at, binding.name.text, array->type, span);
+  Memory copy = new_temporary(at, binding.name.text, array->type, span);
   write(at, {copy}, value, span, Passage::Store);
   return copy;
 }

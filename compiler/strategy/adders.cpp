@@ -18,7 +18,8 @@ Number Number::constant(std::int64_t value) {
 void WeightedSum::add(Signal signal, std::uint64_t weight) {
   if (signal.complemented()) constant += weight;
   if (signal.is_constant()) return;
-  if ((weights[signal.node()] += signal.complemented() ? -weight : weight) == 0) weights.erase(signal.node());
+  weights[signal.node()] += signal.complemented() ? -weight : weight;
+  if (weights[signal.node()] == 0) weights.erase(signal.node());
 }
 
 void WeightedSum::add(const Number& number, std::uint64_t weight) {

@@ -95,7 +95,7 @@ class Blaster {
   }
 
   template <class Bit>
-  Number from_bits(Value value, Bit bit) const {
+  Number from_bits(Value value, const Bit& bit) const {
     const Range range = body_.of(value).range;
     Number result{{}, range.low < 0};
     for (int n = 0; n < range.bits(); ++n) result.bits.push_back(bit(n));

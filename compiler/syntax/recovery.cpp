@@ -98,6 +98,7 @@ class Recovery {
     if (expects("end"))
       return text(obstacle_.declaration) == "grid" ? "a field or 'end'" : "a statement or 'end'";
     std::vector<std::string> quoted;
+    quoted.reserve(obstacle_.expected.size());
     for (const std::string& token : obstacle_.expected) quoted.push_back("'" + token + "'");
     return joined(quoted, " or ");
   }
@@ -156,7 +157,7 @@ class Recovery {
 
   std::ptrdiff_t indentation(std::size_t at) const {
     if (at == 0 || !begins_line(at)) return 0;
-    const std::string_view gap(text(at - 1).data(), text(at).data());
+    const std::string_view gap(text(at - 1).begin(), text(at).begin());
     return std::ptrdiff_t(gap.size() - gap.rfind('\n') - 1);
   }
 

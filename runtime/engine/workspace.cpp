@@ -26,9 +26,11 @@ std::vector<Needs> needs_of(const Plan& plan) {
 
 template <class T>
 void append(std::vector<std::int64_t>& words, const T& value) {
-  static_assert(sizeof value % sizeof words[0] == 0);
-  words.resize(words.size() + sizeof value / sizeof words[0]);
-  std::memcpy(&*words.end() - sizeof value / sizeof words[0], &value, sizeof value);
+  constexpr std::size_t word_bytes = sizeof(std::int64_t);
+  static_assert(sizeof value % word_bytes == 0);
+  const std::size_t start = words.size();
+  words.resize(start + sizeof value / word_bytes);
+  std::memcpy(&words[start], &value, sizeof value);
 }
 
 }  // namespace

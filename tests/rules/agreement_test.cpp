@@ -16,7 +16,7 @@ struct Trial {
 };
 
 // Ragged sizes, and step counts that no pass depth divides.
-const Trial trials[] = {
+const Trial shipped_trials[] = {
     {"ants", "--size 21x13 -p ants=40 --steps 53", "black column row heading"},
     {"bitonic_merge", "--size 2048", "value pointer"},
     {"bitonic_sort", "--size 1024", "value"},
@@ -44,7 +44,7 @@ const Trial trials[] = {
 };
 
 void check_against_interpreter(const std::string& backend) {
-  for (const auto& [rule, options, outputs] : trials) DYNAMIC_SECTION(rule) {
+  for (const auto& [rule, options, outputs] : shipped_trials) DYNAMIC_SECTION(rule) {
       const std::string words = formatted("{} {} --seed 5 --every 10", rule, options);
       Run reference(words), compiled(words, backend);
       CHECK(compiled.output(outputs).csv() == reference.output(outputs).csv());
@@ -58,7 +58,7 @@ void check_against_interpreter(const std::string& backend) {
 TEST_CASE("Every shipped rule has a trial") {
   std::set<std::string> shipped, tried;
   for (const auto& entry : std::filesystem::directory_iterator("rules")) shipped.insert(entry.path().stem());
-  for (const Trial& trial : trials) tried.insert(trial.rule);
+  for (const Trial& trial : shipped_trials) tried.insert(trial.rule);
   CHECK(shipped == tried);
 }
 
