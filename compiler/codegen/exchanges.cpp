@@ -30,16 +30,14 @@ class ExchangeWriter {
     code_.line("static constexpr int bits = {};", chain_.thread_bits);
     code_.line("static GCAC_INLINE auto& grid(const auto& a) {{ return {}; }}", frame_.grid(body_.grid));
     write_cell();
+    code_.line("static GCAC_INLINE i64 tested_bits(const Uniforms& u) {{ return {}; }}", tested_bits());
     code_.blank();
     code_.open(
         "static GCAC_INLINE Cell advance(const auto& a, const Uniforms& u, i32 x, i32 y, i32 z, bool "
         "is_upper, "
         "const Cell& own, const Cell& partner)");
-    std::vector<Value> stores;
-    for (Value at{0}; at.index < body_.code.size(); ++at.index)
-      if (body_[at].op == Op::Store && chain_.written.contains(body_[at].field())) stores.push_back(at);
     code_.line("Cell next = own;");
-    scalars_.write(code_, stores);
+    scalars_.write(code_, stores());
     code_.line("return next;");
     code_.close();
     code_.close(";");
@@ -94,6 +92,8 @@ class ExchangeWriter {
     code_.close();
   }
 
+  bool is_x(Value value) const { return body_[value].op == Op::Coordinate && body_[value].immediate == 0; }
+
   // Whether the value is (x & d) == 0 or its opposite, which the place of a cell in its thread decides.
   bool tests_side(Value value) const {
     const Instruction& test = body_[value];
@@ -101,11 +101,31 @@ class ExchangeWriter {
         body_.of(test.operands[1]).range != passes::Range{0, 0})
       return false;
     const Instruction& masked = body_[test.operands[0]];
-    const auto is_x = [&](Value operand) {
-      return body_[operand].op == Op::Coordinate && body_[operand].immediate == 0;
-    };
-    return masked.op == Op::And && std::ranges::any_of(masked.operands, is_x) &&
+    return masked.op == Op::And &&
+           std::ranges::any_of(masked.operands, [&](Value operand) { return is_x(operand); }) &&
            std::ranges::count(masked.operands, chain_.distance) == 1;
+  }
+
+  // The masks that x goes through, or every bit if it is used in any other way.
+  std::string tested_bits() {
+    const std::vector<bool> needed = scalars_.needed_by(stores());
+    std::string masks = "0";
+    for (Value at{0}; at.index < body_.code.size(); ++at.index) {
+      const std::vector<Value>& operands = body_[at].operands;
+      const auto x = std::ranges::find_if(operands, [&](Value operand) { return is_x(operand); });
+      if (!needed[at.index] || scalars_.stands_alone(at) || x == operands.end()) continue;
+      const Value mask = x == operands.begin() ? operands.back() : operands.front();
+      if (body_[at].op != Op::And || !body_.of(mask).is_uniform()) return "-1";
+      masks += " | " + scalars_(mask);
+    }
+    return masks;
+  }
+
+  std::vector<Value> stores() const {
+    std::vector<Value> found;
+    for (Value at{0}; at.index < body_.code.size(); ++at.index)
+      if (body_[at].op == Op::Store && chain_.written.contains(body_[at].field())) found.push_back(at);
+    return found;
   }
 
   std::string special(Value value) {

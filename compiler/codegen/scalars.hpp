@@ -44,6 +44,8 @@ class Scalars {
 
   // Writes the lines that the roots need, with any loops and variables. A root that is an effect is done.
   void write(Writer& out, const std::vector<Value>& roots);
+  // For each instruction, whether write() would give it a line.
+  std::vector<bool> needed_by(const std::vector<Value>& roots) const;
 
   // A strategy's own text for an instruction: an expression, or for an effect a statement. It is asked
   // first, and gives an empty string to leave the instruction to this class.
@@ -57,7 +59,6 @@ class Scalars {
   std::string integer_expression(Value value, const std::vector<std::string>& operands) const;
   std::string call(Value value, const std::vector<std::string>& operands) const;
   std::string local(const Instruction& access, const std::string& element) const;
-  std::vector<bool> needed_by(const std::vector<Value>& roots) const;
   bool is_inline(Value value) const;
   void write_statement(Writer& out, Value value);
 

@@ -240,17 +240,19 @@ Value Simplifier::simplify_select(Value condition, Value a, Value b) {
     return select(condition, code()[a].operands[1], b);
   if (code()[b].op == Op::Select && code()[b].operands[0] == condition)
     return select(condition, a, code()[b].operands[2]);
-  // A choice between the lesser and the greater of two reals needs one selection, not three.
+  // The greater of two reals is the lesser of their opposites, so a choice between those takes one
+  // comparison.
   const Instruction yes = code()[a], no = code()[b];
   const bool are_extremes =
       (yes.op == Op::Min && no.op == Op::Max) || (yes.op == Op::Max && no.op == Op::Min);
   if (are_extremes && is_real(yes.type) && yes.operands == no.operands) {
-    const Value first = yes.operands[yes.op == Op::Min ? 1 : 0],
-                second = yes.operands[yes.op == Op::Min ? 0 : 1];
-    const Value if_yes = add(Op::Less, {first, second}), if_no = add(Op::Less, {second, first});
-    const Value one = add(Op::And, {condition, if_yes}),
-                other = add(Op::And, {add(Op::Not, {condition}), if_no});
-    return select(add(Op::Or, {one, other}), yes.operands[1], yes.operands[0]);
+    const auto real = [&](int number) {
+      return add({Op::Convert, yes.type, -1, 0, {integer(yes.op == Op::Min ? number : -number)}});
+    };
+    const Value plus = real(1), minus = real(-1), sign = select(condition, plus, minus);
+    const Value first = add(Op::Multiply, {yes.operands[0], sign}),
+                second = add(Op::Multiply, {yes.operands[1], sign});
+    return select(add(Op::Less, {second, first}), yes.operands[1], yes.operands[0]);
   }
   if (yes.type != Type::Bool) return {};
   if (const auto known = constant_value(a); known || a == condition)

@@ -264,9 +264,33 @@ class Blaster {
     }
   }
 
+  // The cells in which a draw can matter, as far as the conditions just above it show. The others need not
+  // wait for their digits.
+  Signal where_needed(Value draw) {
+    Signal needed = logic::true_signal;
+    for (Value value = draw;;) {
+      Value user;
+      int uses = int(std::ranges::count(body_.code.results, value));
+      for (Value at{value.index + 1}; at.index < body_.code.size(); ++at.index)
+        if (const auto count = std::ranges::count(body_[at].operands, value); count > 0) {
+          uses += int(count);
+          user = at;
+        }
+      if (uses != 1 || !user) return needed;
+      const std::vector<Value>& operands = body_[user].operands;
+      const Op op = body_[user].op;
+      const bool is_gate = (op == Op::And || op == Op::Or) && body_[user].type == Type::Bool;
+      // Only what comes before the draw cannot depend on it.
+      if ((is_gate || op == Op::Select) && operands[0] < draw)
+        needed = network_.and_(needed, number(operands[0], false)[0] ^
+                                           (op == Op::Or || (op == Op::Select && value == operands[2])));
+      value = user;
+    }
+  }
+
   Signal chance(Value value) {
     std::map<Value, Signal> classes;
-    add_classes(body_[value].operands[1], logic::true_signal, classes);
+    add_classes(body_[value].operands[1], where_needed(value), classes);
     if (classes.size() > max_thresholds) refuse(value, "this probability takes too many values");
     Leaf draw{.kind = Leaf::Kind::Chance, .value = body_[value].operands[0]};
     for (const auto& [threshold, members] : classes) {

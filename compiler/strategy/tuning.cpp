@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 
 #include "compiler/strategy/strips.hpp"
 #include "runtime/support/format.hpp"
@@ -14,6 +13,8 @@ namespace {
 // ceiling of 1.66e13 words/s, and arithmetic twice that.
 constexpr double gates_a_byte = 6.1, operations_a_byte = 11;
 constexpr int register_budget = 240;
+// For heat in three dimensions, three steps of eight rows spill and reach 5.9e11 cells/s; two of ten, 6.3e11.
+constexpr int most_steps_of_patches = 2;
 // One step a pass beats the general strategy even with this many, some of which spill.
 constexpr int most_registers = 420;
 // A longer loop falls out of the instruction cache, and is slow to compile.
@@ -101,6 +102,7 @@ Tuning tune(const passes::Context& context, const StripChain& chain, Target targ
   Tuning best{.depth = 0};
   double least = HUGE_VAL;
   for (const int depth : depths) {
+    if (model.margin() > 0 && depth > most_steps_of_patches) break;
     const int fewest_rows = 1 + 2 * depth * model.margin();
     for (int rows = fewest_rows; rows <= (model.margin() == 0 ? 1 : 12); ++rows) {
       const int registers = model.registers(depth, rows);
@@ -113,17 +115,17 @@ Tuning tune(const passes::Context& context, const StripChain& chain, Target targ
     }
   }
   if (best.depth == 0) throw Refusal{0, "its links reach too far for the rows between to fit in registers"};
-  if (const char* depth = std::getenv("GCAC_TUNE_DEPTH")) best.depth = std::atoi(depth);
-  if (const char* rows = std::getenv("GCAC_TUNE_ROWS")) best.rows = std::atoi(rows);
   // Unrolled by the length of the histories, they stay where they are and need no moves.
   const double instructions = model.instructions(best.depth, best.rows);
   for (const int unroll : {2, 3})
-    if (unroll * instructions <= most_unrolled_instructions && context.program[chain.grid].rank > 1 &&
+    if (unroll * instructions <= most_unrolled_instructions && context.program[chain.grid].rank == 2 &&
         chain.inner.count(Node::Kind::Chance) == 0)
       best.unroll = unroll;
-  if (const char* unroll = std::getenv("GCAC_TUNE_UNROLL")) best.unroll = std::atoi(unroll);
-  best.border_unroll = chain.as_bits ? 1 : std::min(best.unroll, 2);
-  if (const char* unroll = std::getenv("GCAC_TUNE_BORDER")) best.border_unroll = std::atoi(unroll);
+  // A fence is all that a fixed boundary adds, and most of a narrow grid is border. Seams and reflections are
+  // long to compile, and rare.
+  const bool only_fences = context.program[chain.grid].boundaries[0] == Boundary::Fixed &&
+                           chain.border.operations < 1.5 * chain.inner.operations;
+  best.border_unroll = only_fences ? best.unroll : 1;
   best.gain = model.time_of_single_passes() / least;
   const int span = std::max(chain.inner.before + chain.inner.lag, chain.border.before + chain.border.lag);
   const bool has_timed_columns = std::ranges::any_of(chain.border.nodes, [&](const Node& node) {

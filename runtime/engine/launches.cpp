@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstdlib>
 
 namespace gcac {
 namespace {
@@ -77,8 +76,7 @@ std::int64_t gpu_strip_rows(const Strips& strips, std::int64_t overlap, int mult
     if (time < least) std::tie(least, best) = std::pair(time, rows);
   }
   // With rows to spare, several waves even out the slower strips at the border.
-  const char* tune = std::getenv("GCAC_TUNE_RATIO");
-  const std::int64_t waves = best / ((tune ? std::atoi(tune) : 24) * std::max<std::int64_t>(overlap, 2));
+  const std::int64_t waves = best / (32 * std::max<std::int64_t>(overlap, 2));
   return waves > 1 ? strips.rows_for(schedulers * resident_blocks * waves) : best;
 }
 
@@ -118,9 +116,19 @@ Dispatch strips_dispatch(const Chain& chain, int steps, const Grid& grid, const 
         strips.with_rows(std::max(groups_of(count, strips.length()), std::min(strips.length(), overlap)))};
   }
   strips.close_ring(chain, grid, shape);
-  const prelude::Job job =
-      strips.with_rows(gpu_strip_rows(strips, overlap, device.processors(), resident_blocks));
-  return {{{groups_of(strip_threads / warp, strips.warps(job.strips)), 1, 1}, {strip_threads, 1}, work}, job};
+  prelude::Job job = strips.with_rows(gpu_strip_rows(strips, overlap, device.processors(), resident_blocks));
+  job.warps = int(strips.warps(job.strips));
+  const bool has_seam = grid.boundaries[0] == Boundary::Wrap && shape.width % chain.unit != 0;
+  const bool reflects = std::ranges::any_of(
+      grid.boundaries, [](Boundary kind) { return kind == Boundary::Clamp || kind == Boundary::Mirror; });
+  // Border strips take three to six times as long there, and everything would wait for them. A fixed
+  // boundary costs one gate, which is not worth the longer start of short pieces.
+  if ((has_seam || reflects) && job.columns > warp && job.strip_rows >= 8 * overlap && overlap > 0)
+    job.pieces = job.strip_rows >= 24 * overlap ? 8 : 4;
+  return {{{groups_of(strip_threads / warp, std::int64_t(job.warps) * (1 + job.pieces)), 1, 1},
+           {strip_threads, 1},
+           work},
+          job};
 }
 
 std::optional<Dispatch> resident_dispatch(const Chain& chain, const Grid& grid, const prelude::Shape& shape) {

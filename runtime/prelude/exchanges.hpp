@@ -7,6 +7,7 @@
 // A rule is a struct with
 //   grid(a), bits                           the grid, and how many bits a thread holds
 //   Cell, load(), store(), shuffled()       a cell's fields
+//   tested_bits(u)                          the bits of x that a step depends on, apart from is_upper
 //   advance(a, u, x, y, z, is_upper, own, partner)
 // and a step's first uniform is the place of its bit among the warp's.
 
@@ -19,63 +20,85 @@ GCAC_INLINE T across_lanes(T value, int distance) {
   return T(__shfl_xor_sync(0xFFFFFFFF, +value, distance));
 }
 
+// Where a thread's cells lie along x.
+template <int Bits>
+struct HeldCells {
+  i32 first, bits[Bits];
+
+  // The thread's number is x with the held bits taken out. The masks show the compiler that x is positive.
+  GCAC_INLINE HeldCells(i32 thread, i32 held) : first(thread) {
+    GCAC_UNROLL
+    for (int n = 0; n < Bits; ++n, held &= held - 1) {
+      bits[n] = held & -held & 0x3FFFFFFF;
+      first += first & -bits[n];
+    }
+    first &= 0x3FFFFFFF;
+  }
+  GCAC_INLINE i32 operator()(int cell) const {
+    u32 x = first;
+    GCAC_UNROLL
+    for (int n = 0; n < Bits; ++n) x |= cell >> n & 1 ? bits[n] : 0;
+    return i32(x);
+  }
+};
+
+// Hides that a value stays the same, or the compiler would keep all that follows from it in registers.
+GCAC_INLINE i32 afresh(i32 value) { return __shfl_sync(0xFFFFFFFF, value, 0); }
+
+template <class Rule, class Arguments, class Uniforms, class Position>
+GCAC_INLINE void exchange_once(typename Rule::Cell* cells, const Arguments& a, const Uniforms& u,
+                               Position x_of, i32 y, i32 z) {
+  constexpr int count = 1 << Rule::bits;
+  const i32 place = *reinterpret_cast<const i32*>(&u);
+  if (place < 5) {
+    const bool is_upper = threadIdx.x >> place & 1;
+    GCAC_UNROLL
+    for (int cell = 0; cell < count; ++cell)
+      cells[cell] = Rule::advance(a, u, x_of(cell), y, z, is_upper, cells[cell],
+                                  Rule::shuffled(cells[cell], 1 << place));
+  }
+  GCAC_UNROLL
+  for (int bit = 0; bit < Rule::bits; ++bit) {
+    if (place != 5 + bit) continue;
+    GCAC_UNROLL
+    for (int lower = 0; lower < count; ++lower) {
+      const int upper = lower | 1 << bit;
+      if (upper == lower) continue;
+      const auto below = cells[lower], above = cells[upper];
+      cells[lower] = Rule::advance(a, u, x_of(lower), y, z, false, below, above);
+      cells[upper] = Rule::advance(a, u, x_of(upper), y, z, true, above, below);
+    }
+  }
+}
+
 template <class Rule, class Arguments>
 GCAC_INLINE void exchange(const Arguments& a, Share /*share*/) {
-  constexpr int bits = Rule::bits, count = 1 << bits;
+  using Held = HeldCells<Rule::bits>;
+  constexpr int count = 1 << Rule::bits;
   const auto& grid = Rule::grid(a);
   const i64 thread = i64(blockIdx.x) * blockDim.x + threadIdx.x;
-  const i32 threads_in_row = grid.width >> bits;
-  const i64 row = grid.rank == 1 ? thread >= threads_in_row : thread / threads_in_row;
-  if (row >= grid.rows) return;
+  const i32 threads_in_row = grid.width >> Rule::bits, in_row = i32(thread) & (threads_in_row - 1);
+  if (thread >= threads_in_row * grid.rows) return;
+  const i64 row = grid.rank == 1 ? 0 : thread / threads_in_row;
   const i32 z = grid.rank == 3 ? i32(row / grid.height) : 0, y = i32(row - i64(z) * grid.height);
 
-  // The thread's number is x with the held bits taken out.
-  i32 first_x = i32(thread) & (threads_in_row - 1), held[bits];
-  GCAC_UNROLL
-  for (i32 n = 0, rest = a.job.columns; n < bits; ++n, rest &= rest - 1) {
-    held[n] = rest & -rest;
-    first_x += first_x & -held[n];
-  }
-  const auto x_of = [&](int cell) {
-    i32 offset = 0;
-    GCAC_UNROLL
-    for (int n = 0; n < bits; ++n) offset |= cell >> n & 1 ? held[n] : 0;
-    return first_x | offset;
-  };
-
   typename Rule::Cell cells[count];
+  const Held loaded(in_row, a.job.columns);
   GCAC_UNROLL
-  for (int cell = 0; cell < count; ++cell) cells[cell] = Rule::load(a, row, x_of(cell));
+  for (int cell = 0; cell < count; ++cell) cells[cell] = Rule::load(a, row, loaded(cell));
   GCAC_ROLLED
   for (int step = 0; step < i32(a.job.count); ++step) {
     const auto& u = a.steps[step];
-    const i32 place = *reinterpret_cast<const i32*>(&u);
-#ifdef __CUDA_ARCH__
-    // Hides that x stays the same, or the compiler would keep it in a register for every cell.
-    asm volatile("" : "+r"(first_x));
-#endif
-    if (place < 5) {
-      const bool is_upper = threadIdx.x >> place & 1;
-      GCAC_UNROLL
-      for (int cell = 0; cell < count; ++cell)
-        cells[cell] = Rule::advance(a, u, x_of(cell), y, z, is_upper, cells[cell],
-                                    Rule::shuffled(cells[cell], 1 << place));
-    }
-    GCAC_UNROLL
-    for (int bit = 0; bit < bits; ++bit) {
-      if (place != 5 + bit) continue;
-      GCAC_UNROLL
-      for (int lower = 0; lower < count; ++lower) {
-        const int upper = lower | 1 << bit;
-        if (upper == lower) continue;
-        const auto below = cells[lower], above = cells[upper];
-        cells[lower] = Rule::advance(a, u, x_of(lower), y, z, false, below, above);
-        cells[upper] = Rule::advance(a, u, x_of(upper), y, z, true, above, below);
-      }
-    }
+    // A step that cannot tell a thread's cells apart works out once what follows from x.
+    if ((Rule::tested_bits(u) & a.job.columns) == 0)
+      exchange_once<Rule>(
+          cells, a, u, [&](int /*cell*/) { return loaded.first; }, y, z);
+    else
+      exchange_once<Rule>(cells, a, u, Held(in_row, afresh(a.job.columns)), y, z);
   }
+  const Held stored(in_row, afresh(a.job.columns));
   GCAC_UNROLL
-  for (int cell = 0; cell < count; ++cell) Rule::store(a, row, x_of(cell), cells[cell]);
+  for (int cell = 0; cell < count; ++cell) Rule::store(a, row, stored(cell), cells[cell]);
 }
 
 }  // namespace gcac::prelude

@@ -116,6 +116,8 @@ GCAC_INLINE void scatter_runs(const Word* words, Use use) {
   }
 }
 
+GCAC_INLINE u32 kept(u32 value) { return value; }
+
 // A strip goes down the rows, which is too long a stride for the processor to guess.
 GCAC_INLINE void prefetch(const void* address) {
   for (int line = 0; line <= own_lanes / 4; ++line)
@@ -128,7 +130,8 @@ GCAC_INLINE void for_own_lanes(const Job& job, Share share, Visit visit) {
   const i64 across = (job.columns + useful - 1) / useful, tasks = across * job.strips;
   for (i64 task = share.begin(tasks); task < share.end(tasks); ++task) {
     const i32 first = i32(task % across) * useful;
-    visit(Lanes{task / across, first - job.halo, job.halo, job.halo + minimum(useful, job.columns - first)});
+    visit(Lanes{task / across, first - job.halo, job.halo, job.halo + minimum(useful, job.columns - first)},
+          -1);
   }
 }
 

@@ -10,7 +10,8 @@ using Word = u32;
 constexpr int own_lanes = 1;
 
 GCAC_INLINE Word word_of(const u32* lanes) { return *lanes; }
-GCAC_INLINE bool any_bit(Word word) { return word != 0; }
+// Of the whole warp, so that a loop on it is uniform.
+GCAC_INLINE bool any_bit(Word word) { return __any_sync(0xFFFFFFFF, word != 0); }
 
 template <int Table>
 GCAC_INLINE Word lop3(Word a, Word b, Word c) {
@@ -85,11 +86,18 @@ GCAC_INLINE void scatter_runs(const Word* words, Use use) {
   use(0, Quad<u32>{{words[0], words[1], words[2], words[3]}});
 }
 
+// A value that is the same in all lanes, in a form that the compiler keeps in a register and does not work
+// out again in each turn of a loop.
+GCAC_INLINE u32 kept(u32 value) { return __shfl_sync(0xFFFFFFFF, value, 0); }
+
 GCAC_INLINE void prefetch(const void* /*address*/) {}
 
+// The first warps are offered the pieces of every strip, and the rest whole strips, as piece -1.
 template <class Visit>
 GCAC_INLINE void for_own_lanes(const Job& job, Share /*share*/, Visit visit) {
-  visit(Lanes(job, (i64(blockIdx.x) * blockDim.x + threadIdx.x) / 32));
+  const u32 warp = blockIdx.x * (blockDim.x / 32) + threadIdx.x / 32, offered = job.pieces * job.warps;
+  visit(Lanes(job, warp < offered ? warp / job.pieces : warp - offered),
+        warp < offered ? i32(warp % job.pieces) : -1);
 }
 
 }  // namespace gcac::prelude

@@ -31,6 +31,8 @@ struct Job {
   i32 strip_rows;  // Along the last axis.
   i32 tiles;       // Across y, in three dimensions.
   i64 strips;      // In all, tiles included.
+  i32 pieces;      // On a GPU, a strip at the border is slower, so it is cut into this many; or 0.
+  i32 warps;       // That the strips fill.
 };
 
 // Numbers in the order of the values, for min and max by one atomic. NaN, which they ignore, is 0.

@@ -11,9 +11,20 @@ struct Block {
   u32 word[4];
 };
 
-// Philox4x32-10 (Salmon, Moraes, Dror and Shaw, 2011). The key's low half is its first word.
-GCAC_INLINE Block philox(u64 key, u32 a, u32 b, u32 c, u32 d) {
-  u32 low = u32(key), high = u32(key >> 32);
+// Word 0 or 1 of a round's key. The first round's are the low and the high half of the key.
+GCAC_INLINE u32 round_key(u64 key, int round, int word) {
+  return u32(key >> 32 * word) + round * (word == 0 ? 0x9E3779B9u : 0xBB67AE85u);
+}
+
+// The same, worked out ahead for many calls.
+struct RoundKeys {
+  u32 words[10][2];
+};
+GCAC_INLINE u32 round_key(const RoundKeys& keys, int round, int word) { return keys.words[round][word]; }
+
+// Philox4x32-10 (Salmon, Moraes, Dror and Shaw, 2011).
+template <class Key>
+GCAC_INLINE Block philox(const Key& key, u32 a, u32 b, u32 c, u32 d) {
 #ifdef __CUDACC__
 #pragma unroll
 #else
@@ -21,12 +32,10 @@ GCAC_INLINE Block philox(u64 key, u32 a, u32 b, u32 c, u32 d) {
 #endif
   for (int round = 0; round < 10; ++round) {
     const u64 first = u64(0xD2511F53u) * a, second = u64(0xCD9E8D57u) * c;
-    a = u32(second >> 32) ^ b ^ low;
+    a = u32(second >> 32) ^ b ^ round_key(key, round, 0);
     b = u32(second);
-    c = u32(first >> 32) ^ d ^ high;
+    c = u32(first >> 32) ^ d ^ round_key(key, round, 1);
     d = u32(first);
-    low += 0x9E3779B9u;
-    high += 0xBB67AE85u;
   }
   return {{a, b, c, d}};
 }
@@ -44,7 +53,8 @@ GCAC_INLINE i64 substream(i64 stream, i64 number) {
 }
 
 // One binary digit for each cell of a run of 128 along x. Cell i of the run has bit i / 4 of word i % 4.
-GCAC_INLINE Block digits_of_run(i64 stream, u32 run, u32 y, u32 z, u32 digit) {
+template <class Key>
+GCAC_INLINE Block digits_of_run(const Key& stream, u32 run, u32 y, u32 z, u32 digit) {
   return philox(stream, run, y, z, digit);
 }
 

@@ -103,7 +103,7 @@ GCAC_INLINE Int wrap_index(Int index, Int length) {
 template <class Int>
 GCAC_INLINE Int mirror_index(Int index, Int length) {
   Int folded = index < 0 ? ~index : index;
-  if (folded - length >= length) folded = Int(folded % (2 * i64(length)));
+  if (folded - length >= length) folded = Int(wrap_far_index<i64>(folded, 2 * i64(length)));
   return folded < length ? folded : length - 1 - (folded - length);
 }
 

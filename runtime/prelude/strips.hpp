@@ -12,7 +12,9 @@
 namespace gcac::prelude {
 
 template <class T, int Rows>
-struct Patch {
+struct alignas(alignof(T) > 16 ? alignof(T)
+               : sizeof(T) < 4 ? sizeof(T)
+                               : 16) Patch {
   T at[4 * Rows];
 
   GCAC_INLINE T& operator[](int i) { return at[i]; }
@@ -146,7 +148,7 @@ GCAC_INLINE T from_lane(const Lanes& lanes, const T& value) {
 //   prepare(), begin()   fill in those two
 //   advance()        takes the state at one position, and gives the new state `lag` positions back
 template <class Chain, class Step, int Depth, int Unroll, class Arguments, class S>
-GCAC_INLINE void stream_strip(const Arguments& a, const S& strip) {
+GCAC_INLINE void stream_strip(const Arguments& a, const S& strip, i32 rows) {
   typename Step::Terms terms;
   Step::prepare(terms, a, a.steps[0], strip);
   typename Step::Stage stages[Depth] = {};
@@ -156,7 +158,7 @@ GCAC_INLINE void stream_strip(const Arguments& a, const S& strip) {
   typename Chain::State ahead = {};
   Chain::load(ahead, a, strip, source);
   GCAC_ROLLED
-  for (i32 left = a.job.strip_rows + Depth * (Step::before + Step::lag); left > 0; left -= Unroll) {
+  for (i32 left = rows + Depth * (Step::before + Step::lag); left > 0; left -= Unroll) {
     GCAC_UNROLL
     for (int turn = 0; turn < Unroll; ++turn, ++position) {
       typename Chain::State state = ahead;
@@ -183,14 +185,23 @@ using StripOf = Strip<typename Chain::G, Chain::unit, Chain::rows, Border>;
 template <class Chain, int Depth, int Unroll, int BorderUnroll, class Arguments>
 GCAC_INLINE void stream(const Arguments& a, Share share) {
   using Inner = typename Chain::Inner;
-  for_own_lanes(a.job, share, [&](const Lanes& lanes) {
-    if constexpr (Unroll > 0) {
-      const StripOf<Chain, false> inner(Chain::grid(a), a.job, lanes, Depth * Chain::margin);
-      if (!inner.touches_border(Depth * Inner::before, Depth * Inner::lag))
-        return stream_strip<Chain, Inner, Depth, Unroll>(a, inner);
+  for_own_lanes(a.job, share, [&](const Lanes& lanes, i32 piece) {
+    StripOf<Chain, false> inner(Chain::grid(a), a.job, lanes, Depth * Chain::margin);
+    const auto is_at_border = [&] { return inner.touches_border(Depth * Inner::before, Depth * Inner::lag); };
+    i32 rows = a.job.strip_rows;
+    if (a.job.pieces > 0 && is_at_border() != (piece >= 0)) return;
+    if (piece >= 0) {
+      rows = (rows + a.job.pieces - 1) / a.job.pieces;
+      inner.top += piece * rows;
+      inner.bottom = minimum(inner.bottom, inner.top + rows);
     }
-    stream_strip<Chain, typename Chain::Border, Depth, BorderUnroll>(
-        a, StripOf<Chain, true>(Chain::grid(a), a.job, lanes, Depth * Chain::margin));
+    if constexpr (Unroll > 0) {
+      if (!is_at_border()) return stream_strip<Chain, Inner, Depth, Unroll>(a, inner, rows);
+    }
+    StripOf<Chain, true> border(Chain::grid(a), a.job, lanes, Depth * Chain::margin);
+    border.top = inner.top;
+    border.bottom = inner.bottom;
+    stream_strip<Chain, typename Chain::Border, Depth, BorderUnroll>(a, border, rows);
   });
 }
 

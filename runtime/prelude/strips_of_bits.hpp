@@ -173,8 +173,8 @@ GCAC_INLINE Bits<Rows> fenced(const Bits<Rows>& patch, bool outside, const Bits<
   return (patch & kept) | (everywhere<Rows>(outside) & ~kept);
 }
 
-template <class S>
-GCAC_BULKY Bits<1> digit_of_runs(const S& strip, i64 stream, i32 y, i32 z, int digit) {
+template <class S, class Key>
+GCAC_BULKY Bits<1> digit_of_runs(const S& strip, const Key& stream, i32 y, i32 z, int digit) {
   if (strip.is_at_seam(0) || strip.is_at_seam(own_lanes - 1))
     return fetch_across_seam(strip, [=](i32 column) {
       return reinterpret<Quad<u32>>(digits_of_run(stream, column, y, z, digit));
@@ -199,44 +199,74 @@ GCAC_INLINE Bits<S::rows> draw_digit(const S& strip, i32 position, i64 stream, i
   return each<S::rows>([&](int i) { return rows[i / 4][i % 4]; });
 }
 
-// Each cell draws against the threshold of the class that it is in; one in no class gets false. Digits are
-// compared from the top until every cell has met one that differs, about nine for a run.
+// Compares digits from the top until every cell has met one that differs from its threshold's, which takes
+// about a dozen for a warp's cells.
+template <int Classes, class S>
+GCAC_INLINE Bits<1> compare_digits(const S& strip, const RoundKeys& stream, i32 y, i32 z,
+                                   const u32 (&thresholds)[Classes], const Bits<1> (&classes)[Classes]) {
+  Bits<1> deciding = {}, open = {};
+  u32 digits_in_use = 0;
+  GCAC_UNROLL
+  for (int n = 0; n < Classes; ++n) {
+    open = open | (classes[n] & everywhere<1>(thresholds[n] != 0));
+    digits_in_use |= thresholds[n];
+  }
+  GCAC_ROLLED
+  for (int digit = 0; digits_in_use != 0 && any_bit(open[0] | open[1] | open[2] | open[3]);
+       ++digit, digits_in_use <<= 1) {
+    const Bits<1> drawn = digit_of_runs(strip, stream, y, z, digit);
+    Bits<1> wanted = {};
+    GCAC_UNROLL
+    for (int n = 0; n < Classes; ++n) {
+      const u32 has_one = u32(i32(thresholds[n] << digit) >> 31);
+      wanted = each<1>([&](int k) { return wanted[k] | (classes[n][k] & has_one); });
+    }
+    deciding = (open & wanted) | (~open & deciding);
+    open = open & ~(wanted ^ drawn);
+  }
+  // A draw is below its threshold if the threshold had a one where they first differed.
+  return deciding & ~open;
+}
+
+// Each cell draws against the threshold of the class that it is in; one in no class gets false.
 template <int Classes, class S>
 GCAC_INLINE Bits<S::rows> draw_chances(const S& strip, i32 position, i64 stream,
                                        const i64 (&thresholds)[Classes],
                                        const Bits<S::rows> (&classes)[Classes]) {
-  constexpr int Rows = S::rows;
-  Bits<Rows> below = {}, open = {};
-  u32 digits_in_use = 0;
+  RoundKeys keys;
+  GCAC_UNROLL
+  for (int n = 0; n < 20; ++n) keys.words[n / 2][n % 2] = kept(round_key(stream, n / 2, n % 2));
+  // Often all but two classes are certain, as when a Metropolis step costs no energy, and need no digits.
+  u32 fractions[Classes], last_two_fractions[2] = {};
+  int last_two[2] = {}, uncertain = 0;
   GCAC_UNROLL
   for (int n = 0; n < Classes; ++n) {
-    below = below | (classes[n] & everywhere<Rows>(thresholds[n] >> 32 != 0));
-    open = open | (classes[n] & everywhere<Rows>(u32(thresholds[n]) != 0));
-    digits_in_use |= u32(thresholds[n]);
+    fractions[n] = u32(thresholds[n]);
+    if (fractions[n] == 0) continue;
+    ++uncertain;
+    remember(last_two, n);
+    remember(last_two_fractions, fractions[n]);
   }
+  Bits<S::rows> result;
   GCAC_UNROLL
-  for (int row = 0; row < Rows; ++row) {
-    const i32 y = strip.y(position, row), z = strip.z(position);
-    Word* const undecided = &open[4 * row];
-    GCAC_ROLLED
-    for (int digit = 0; digit < 32 && digits_in_use << digit != 0; ++digit) {
-      if (!any_bit(undecided[0] | undecided[1] | undecided[2] | undecided[3])) break;
-      const Bits<1> drawn = digit_of_runs(strip, stream, y, z, digit);
-      Word wanted[4] = {};
-      GCAC_UNROLL
-      for (int n = 0; n < Classes; ++n) {
-        const u32 has_one = u32(i32(u32(thresholds[n]) << digit) >> 31);
-        GCAC_UNROLL
-        for (int k = 0; k < 4; ++k) wanted[k] |= classes[n][4 * row + k] & has_one;
-      }
-      GCAC_UNROLL
-      for (int k = 0; k < 4; ++k) {
-        below[4 * row + k] |= undecided[k] & wanted[k] & ~drawn[k];
-        undecided[k] &= ~(wanted[k] ^ drawn[k]);
-      }
+  for (int row = 0; row < S::rows; ++row) {
+    Bits<1> below = {}, all[Classes];
+    GCAC_UNROLL
+    for (int n = 0; n < Classes; ++n) {
+      all[n] = each<1>([&](int k) { return classes[n][4 * row + k]; });
+      below = below | (all[n] & everywhere<1>(thresholds[n] >> 32 != 0));
     }
+    const i32 y = strip.y(position, row), z = strip.z(position);
+    if (Classes > 2 && uncertain <= 2) {
+      const Bits<1> two[2] = {all[last_two[0]], all[last_two[1]]};
+      below = below | compare_digits(strip, keys, y, z, last_two_fractions, two);
+    } else {
+      below = below | compare_digits(strip, keys, y, z, fractions, all);
+    }
+    GCAC_UNROLL
+    for (int k = 0; k < 4; ++k) result[4 * row + k] = below[k];
   }
-  return below;
+  return result;
 }
 
 }  // namespace gcac::prelude

@@ -27,6 +27,7 @@ class Bench {
  public:
   explicit Bench(int ordinal) : ordinal_(ordinal) {}
 
+  int ordinal() const { return ordinal_; }
   // Opened on first use, so that workloads for the CPU need none.
   const cuda::Device& gpu();
   // Compiles one of this folder's .cu files, after `prefix`, with multiply-adds fused as nvcc would.
@@ -45,6 +46,8 @@ void report(const Row& row);
 
 void aig_workload(Bench& bench);
 void ceilings_workload(Bench& bench);
+void rules_workload(Bench& bench);
+void cpu_workload(Bench& bench);
 void textbook_workload(Bench& bench);
 void matmul_workload(Bench& bench);
 void soma_workload(Bench& bench);

@@ -17,6 +17,8 @@ struct Workload {
 constexpr Workload workloads[] = {
     {"ceilings", ceilings_workload, "What the card can do: copying, logic, arithmetic, launches"},
     {"textbook", textbook_workload, "Automata with a thread a cell and a launch a generation"},
+    {"rules", rules_workload, "The shipped rules on the GPU, against their targets"},
+    {"cpu", cpu_workload, "Some of them on the CPU"},
     {"matmul", matmul_workload, "SGEMM, against cuBLAS and the textbook kernel"},
     {"ssd", ssd_workload, "The steady state of a Boolean network, against the textbook chain"},
     {"aig", aig_workload, "Random simulation of a circuit, level by level and compiled"},

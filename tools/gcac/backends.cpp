@@ -1,7 +1,5 @@
 #include "tools/gcac/backends.hpp"
 
-#include <cstdlib>
-
 #include "compiler/codegen/compile.hpp"
 #include "compiler/interp/interpreter.hpp"
 #include "runtime/cuda/device.hpp"
@@ -30,13 +28,9 @@ Target target_of(const BackendOptions& options) {
 
 Module module_of(const ir::Unit& unit, Target target, const CompileOptions& options) {
   const std::string compiler = jit::program_identity();
-  std::string tune;
-  for (const char* name : {"GCAC_TUNE_DEPTH", "GCAC_TUNE_ROWS", "GCAC_TUNE_UNROLL"})
-    tune += std::string(std::getenv(name) ? std::getenv(name) : "") + ",";
-  Module module = module_from(
-      jit::cached({"module", tune, compiler, unit.program.identity, target == Target::Cuda ? "cuda" : "cpu",
-                   options.strategy},
-                  [&] { return to_bytes(codegen::compile(unit, target, options.strategy == "general")); }));
+  Module module = module_from(jit::cached(
+      {"module", compiler, unit.program.identity, target == Target::Cuda ? "cuda" : "cpu", options.strategy},
+      [&] { return to_bytes(codegen::compile(unit, target, options.strategy == "general")); }));
   // Its file, lines and comments are no part of its identity.
   module.program = unit.program;
   return module;
