@@ -26,7 +26,7 @@ class OutputPlanner {
     if (extension_of(output.path) == ".gif" && !is_sequence(output.path))
       add_animation(output);
     else
-      add_files(output.path, saver_for(output));
+      add_files(output);
     require_writable(frame_path(output.path, state_.generation, last_));
   }
 
@@ -40,11 +40,12 @@ class OutputPlanner {
                      ".npy .csv .tsv .vti .rle .cells .png .gif");
   }
 
-  void add_files(const std::string& path, Saver save) {
-    recorders_.push_back(periodic(0, is_sequence(path) ? options_.every : 0,
-                                  [path, save = std::move(save), last = last_](Simulation& simulation) {
-                                    save(simulation, frame_path(path, simulation.state().generation, last));
-                                  }));
+  void add_files(const NamedFile& output) {
+    recorders_.push_back(
+        periodic(0, is_sequence(output.path) ? options_.every : 0,
+                 [path = output.path, save = saver_for(output), last = last_](Simulation& simulation) {
+                   save(simulation, frame_path(path, simulation.state().generation, last));
+                 }));
   }
 
   // Where a field and a view share a name, data is of the field and a picture is of the view.

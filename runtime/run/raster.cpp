@@ -50,7 +50,8 @@ class Averager {
       x_ += span;
       if (x_ < width_) continue;
       x_ = 0;
-      if (++y_ % shrink_ == 0 || y_ == height_) finish_row();
+      ++y_;
+      if (y_ % shrink_ == 0 || y_ == height_) finish_row();
     }
   }
 

@@ -55,6 +55,7 @@ std::int64_t RunList::seed(std::int64_t run) const {
 
 std::vector<std::string> RunList::columns() const {
   std::vector<std::string> names;
+  names.reserve(options_.sweeps.size() + 1);
   for (const Sweep& sweep : options_.sweeps) names.push_back(sweep.name);
   if (options_.is_sweep()) names.emplace_back("seed");
   return names;

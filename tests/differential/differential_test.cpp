@@ -32,7 +32,9 @@ void check_faults(Target target) {
   REQUIRE(!paths.empty());
   for (const std::string& path : paths) {
     INFO(path);
-    CHECK(check(read_text(path, 1 << 16), 1, {.targets = {target}}).fault.value_or("") == "");
+    const Verdict verdict = check(read_text(path, 1 << 16), 1, {.targets = {target}});
+    INFO(verdict.fault.value_or(""));
+    CHECK(!verdict.fault);
   }
 }
 

@@ -1,3 +1,4 @@
+#include <cctype>
 #include <filesystem>
 
 #include "runtime/support/files.hpp"
@@ -24,13 +25,21 @@ std::string completions(const std::string& prefix, std::vector<std::string> word
   return output_of(words);
 }
 
+// The folder must begin a path, or a checkout in /src would be found in "../src/libstdc++".
+bool names_folder(std::string_view bytes, std::string_view folder) {
+  for (std::size_t at = bytes.find(folder); at != bytes.npos; at = bytes.find(folder, at + 1))
+    if (at == 0 || !(std::isalnum(static_cast<unsigned char>(bytes[at - 1])) || bytes[at - 1] == '.'))
+      return true;
+  return false;
+}
+
 void check_installation(const Scratch& scratch, const std::string& prefix) {
   // A program that does not know where the trees were cannot need them.
   for (const fs::directory_entry& file : fs::recursive_directory_iterator(prefix)) {
     if (!file.is_regular_file()) continue;
     CAPTURE(file.path());
     const std::string bytes = read_file(file.path(), 1 << 30);
-    CHECK((!contains(bytes, SOURCE_TREE "/") && !contains(bytes, BUILD_TREE "/")));
+    CHECK((!names_folder(bytes, SOURCE_TREE "/") && !names_folder(bytes, BUILD_TREE "/")));
   }
   const auto installed = [&](std::vector<std::string> arguments) {
     arguments.insert(arguments.begin(), {"env", "-C", scratch.path(""), prefix + "/bin/gcac"});

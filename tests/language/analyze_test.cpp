@@ -197,6 +197,7 @@ TEST_CASE("A program keeps its summary, and only the variables that it uses") {
   const Program program = sema::analyze({"t.rule", small_program}).program;
   CHECK(program.summary == "Two lines\nof summary.");
   std::vector<std::string> names;
+  names.reserve(program.variables.size());
   for (const Variable& variable : program.variables) names.push_back(variable.name);
   CHECK(joined(names, " ") == "width line_height line_depth a_default");
   CHECK(program[program.grids[0].extents[0]].name == "width");
