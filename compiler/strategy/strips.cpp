@@ -71,7 +71,8 @@ void check_reflections(const Context& context, const Body& body) {
       if (const Boundary boundary = context.program[body.grid].boundaries[axis];
           boundary == Boundary::Clamp || boundary == Boundary::Mirror)
         box *= double(1 + 2 * std::abs(body.offset(load)[axis]));
-    if ((cases += box) > max_reflections)
+    cases += box;
+    if (cases > max_reflections)
       throw Refusal{load.line, "its links reach too far past a clamp or mirror boundary"};
   }
 }
