@@ -95,7 +95,8 @@ GCAC_INLINE void prefetch(const void* /*address*/) {}
 // The first warps are offered the pieces of every strip, and the rest whole strips, as piece -1.
 template <class Visit>
 GCAC_INLINE void for_own_lanes(const Job& job, Share /*share*/, Visit visit) {
-  const u32 warp = blockIdx.x * (blockDim.x / 32) + threadIdx.x / 32, offered = job.pieces * job.warps;
+  // The compiler must see that the lanes agree, or it guards every shuffle.
+  const u32 warp = kept(blockIdx.x * (blockDim.x / 32) + threadIdx.x / 32), offered = job.pieces * job.warps;
   visit(Lanes(job, warp < offered ? warp / job.pieces : warp - offered),
         warp < offered ? i32(warp % job.pieces) : -1);
 }

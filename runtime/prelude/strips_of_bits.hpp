@@ -108,8 +108,8 @@ GCAC_INLINE void fetch_runs(Word* words, const S& strip, Source source) {
 }
 
 template <int Rows, int Width, bool Signed, class S>
-GCAC_INLINE void load_patch(Bits<Rows>& patch, const Planes<Width, Signed>& field, int plane, const S& strip,
-                            i32 position) {
+GCAC_BULKY void load_patch(Bits<Rows>& patch, const Planes<Width, Signed>& field, int plane, const S& strip,
+                           i32 position) {
   GCAC_UNROLL
   for (int row = 0; row < Rows; ++row) {
     const Quad<u32>* const runs = &field.run(strip.grid, plane, strip.row_at(position, row), 0);
@@ -119,8 +119,8 @@ GCAC_INLINE void load_patch(Bits<Rows>& patch, const Planes<Width, Signed>& fiel
 }
 
 template <int Rows, int Width, bool Signed, class S>
-GCAC_INLINE void store_patch(const Bits<Rows>& patch, const Planes<Width, Signed>& field, int plane,
-                             const S& strip, i32 position) {
+GCAC_BULKY void store_patch(const Bits<Rows>& patch, const Planes<Width, Signed>& field, int plane,
+                            const S& strip, i32 position) {
   GCAC_UNROLL
   for (int row = 0; row < Rows; ++row) {
     if (!strip.stores_row(row)) continue;
