@@ -60,7 +60,7 @@ struct Wrapper {
 // the end of a row, or lie beyond a boundary that does not wrap.
 template <class G, int Unit, int Rows, bool Border>
 struct Strip {
-  static constexpr int rows = Rows;
+  static constexpr int unit = Unit, rows = Rows;
   const G& grid;
   Lanes lanes;
   i32 top, bottom;  // The positions along the last axis that it writes.
@@ -121,6 +121,12 @@ struct Strip {
                         : grid.holds(0, G::rank == 2 ? position : 0, 0);
   }
 };
+
+// One program may stream both, and their functions have the same names.
+template <class S>
+concept StripOfBits = S::unit == run_cells;
+template <class S>
+concept StripOfValues = S::unit == quad_cells;
 
 // The patch that lies `rows` further along y. Its outermost rows are wrong, and are in the margin.
 template <int rows, class T, int Rows>

@@ -42,7 +42,7 @@ GCAC_INLINE Word word_at(const Word* words, const Lanes& lanes) {
     return funnel<bits & 31>(from_lane<lane>(lanes, word), from_lane<lane + 1>(lanes, word));
 }
 
-template <int dx, int Rows, class S>
+template <int dx, int Rows, StripOfBits S>
 GCAC_INLINE Bits<Rows> shifted(const Bits<Rows>& patch, const S& strip) {
   Bits<Rows> result;
   GCAC_UNROLL
@@ -132,7 +132,7 @@ GCAC_BULKY void store_patch(const Bits<Rows>& patch, const Planes<Width, Signed>
   }
 }
 
-template <class S, class Term>
+template <StripOfBits S, class Term>
 GCAC_BULKY Bits<S::rows> column_term(const S& strip, Term term) {
   u32 words[4][own_lanes] = {};
   GCAC_ROLLED
@@ -145,13 +145,13 @@ GCAC_BULKY Bits<S::rows> column_term(const S& strip, Term term) {
   return each<S::rows>([&](int i) { return word_of(words[i % 4]); });
 }
 
-template <class S, class Term>
+template <StripOfBits S, class Term>
 GCAC_INLINE Bits<S::rows> row_term(const S& strip, i32 position, Term term) {
   return each<S::rows>(
       [&](int i) { return Word() - u32(term(strip.y(position, i / 4), strip.z(position))); });
 }
 
-template <class S>
+template <StripOfBits S>
 GCAC_BULKY Bits<S::rows> columns_inside(const S& strip) {
   if (strip.grid.holds(-1, 0, 0)) return everywhere<S::rows>(true);
   u32 words[4][own_lanes];
@@ -165,7 +165,7 @@ GCAC_BULKY Bits<S::rows> columns_inside(const S& strip) {
 }
 
 // Cells beyond a `fixed` boundary hold the field's default.
-template <int Rows, class S>
+template <int Rows, StripOfBits S>
 GCAC_INLINE Bits<Rows> fenced(const Bits<Rows>& patch, bool outside, const Bits<Rows>& inside, const S& strip,
                               i32 position) {
   const Bits<Rows> kept =

@@ -34,7 +34,7 @@ GCAC_INLINE void store_patch(const Patch<T, Rows>& patch, const Array<Stored>& f
 }
 
 // The patch that lies `dx` cells further along x.
-template <int dx, class T, int Rows, class S>
+template <int dx, class T, int Rows, StripOfValues S>
 GCAC_INLINE Patch<T, Rows> shifted(const Patch<T, Rows>& patch, const S& strip) {
   Patch<T, Rows> result;
   GCAC_UNROLL
@@ -47,23 +47,23 @@ GCAC_INLINE Patch<T, Rows> shifted(const Patch<T, Rows>& patch, const S& strip) 
   return result;
 }
 
-template <class S, class Term>
+template <StripOfValues S, class Term>
 GCAC_INLINE auto column_term(const S& strip, Term term) {
   return each<S::rows>([&](int i) { return term(strip.x(0, i % 4)); });
 }
 
-template <class S, class Term>
+template <StripOfValues S, class Term>
 GCAC_INLINE auto row_term(const S& strip, i32 position, Term term) {
   return each<S::rows>([&](int i) { return term(strip.y(position, i / 4), strip.z(position)); });
 }
 
-template <class S>
+template <StripOfValues S>
 GCAC_INLINE auto columns_inside(const S& strip) {
   return each<S::rows>([&](int i) { return strip.grid.holds(strip.first_x(0) + i % 4, 0, 0); });
 }
 
 // Cells beyond a `fixed` boundary hold the field's default.
-template <class T, int Rows, class S, class Default>
+template <class T, int Rows, StripOfValues S, class Default>
 GCAC_INLINE Patch<T, Rows> fenced(const Patch<T, Rows>& patch, Default outside,
                                   const Patch<bool, Rows>& inside, const S& strip, i32 position) {
   return each<Rows>(

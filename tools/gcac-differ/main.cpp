@@ -55,6 +55,14 @@ Settings settings_of(const Call& call) {
   return settings;
 }
 
+void leave_if_gpu_is_lost() {
+  try {
+    cuda::Device().synchronize();
+  } catch (const std::exception&) {
+    _exit(1);
+  }
+}
+
 void work(const Call& call) {
   // The compiler that this process starts needs no sanitizer.
   if (call.sanitizes) unsetenv("LD_PRELOAD");
@@ -70,7 +78,7 @@ void work(const Call& call) {
       for (const std::string& what : verdict.exercised) lines += formatted("{} saw {}\n", seed, what);
       if (verdict.fault) lines += formatted("{} fault {} {}\n", seed, verdict.trial, *verdict.fault);
       print(formatted("{}{} end\n", lines, seed));
-      if (verdict.fault && verdict.fault->starts_with("throws") && call.backend != "cpu") _exit(1);
+      if (verdict.fault && call.backend != "cpu") leave_if_gpu_is_lost();
     }
   };
   std::vector<std::future<void>> jobs(std::min(call.jobs, call.count));
