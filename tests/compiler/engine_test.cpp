@@ -16,10 +16,10 @@ namespace gcac::prelude {
 struct ThreadIndex {
   unsigned x;
 } threadIdx, blockIdx, blockDim;
-// NOLINTBEGIN(bugprone-reserved-identifier)
 u32 __funnelshift_r(u32 low, u32 high, int count);
 bool __any_sync(u32 lanes, bool condition);
-// NOLINTEND(bugprone-reserved-identifier)
+template <class T>
+T __shfl_sync(u32 lanes, T value, int source);
 }  // namespace gcac::prelude
 
 #include "runtime/prelude/lanes_cuda.hpp"
