@@ -197,7 +197,7 @@ void run_cases(const std::vector<RuleCase>& cases,
 }  // namespace
 
 void rules_workload(Bench& bench) {
-  const std::shared_ptr<Device> gpu = open_gpu(bench.ordinal());
+  std::shared_ptr<Device> gpu = open_gpu(bench.ordinal());
   run_cases(gpu_cases(), [&](const RuleCase& /*task*/) { return gpu; });
 }
 
