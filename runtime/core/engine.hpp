@@ -18,6 +18,7 @@ struct EngineReport {
   std::vector<std::string> strategies;  // Those that the step uses: "bit-planes", "general".
   double compile_seconds = 0;
   std::int64_t buffer_bytes = 0;
+  std::int64_t pass_steps = 1;  // Work that is finished at other than a multiple of this runs slower.
 };
 
 // Lets a run go many steps without waiting for the device. The steps are first taken with their folds only

@@ -98,8 +98,15 @@ class CompiledEngine final : public Engine, private Deferring {
   }
 
   EngineReport report() const override {
-    return {device_->target() == Target::Cuda ? "cuda" : "cpu", device_->name(), plan().strategies,
-            compile_seconds_, std::int64_t(workspace_->allocated_bytes())};
+    std::int64_t pass_steps = 1;
+    for (const Chain& chain : plan().chains)
+      pass_steps = std::max<std::int64_t>(pass_steps, chain.passes[0].steps);
+    return {device_->target() == Target::Cuda ? "cuda" : "cpu",
+            device_->name(),
+            plan().strategies,
+            compile_seconds_,
+            std::int64_t(workspace_->allocated_bytes()),
+            pass_steps};
   }
 
  private:

@@ -20,6 +20,9 @@ namespace {
 // the progress bar moves and Ctrl-C is felt.
 class Slicer {
  public:
+  // A slice is whole passes, however long one takes: the steps left over would each cost a pass of their own.
+  explicit Slicer(std::int64_t pass_steps) : pass_steps_(pass_steps), steps_(pass_steps) {}
+
   std::int64_t steps() const { return steps_; }
 
   void learn(std::int64_t steps_run, double seconds) {
@@ -27,17 +30,16 @@ class Slicer {
     // A slice that a recorder cut short says little about a longer one.
     const double most = std::max(double(steps_run) * most_growth, double(steps_));
     steps_ = std::int64_t(std::clamp(fitting, 1.0, std::min(most, most_steps)));
-    if (steps_ > pass_multiple) steps_ -= steps_ % pass_multiple;
+    steps_ = std::max(pass_steps_, steps_ - steps_ % pass_steps_);
   }
 
  private:
   static constexpr double slice_seconds = 0.1;
   static constexpr double most_growth = 64;
   static constexpr double most_steps = 1 << 20;
-  // Kernels do several generations a pass, and this is a multiple of the usual depths.
-  static constexpr std::int64_t pass_multiple = 48;
 
-  std::int64_t steps_ = 1;
+  std::int64_t pass_steps_;
+  std::int64_t steps_;
 };
 
 std::string size_text(const Program& program, const State& state) {
@@ -108,7 +110,7 @@ Tally SingleRun::perform(const EngineFactory& make_engine, const Listener& liste
 double SingleRun::run_steps(Simulation& simulation, const Listener& listener) {
   const State& state = simulation.state();
   std::vector<std::int64_t> due(recorders_.size(), state.generation);
-  Slicer slicer;
+  Slicer slicer(simulation.engine().report().pass_steps);
   double seconds = 0;
   while (true) {
     std::int64_t target = std::min({last_, max_generation, state.generation + slicer.steps()});
