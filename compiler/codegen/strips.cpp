@@ -37,12 +37,8 @@ class StepWriter {
     close_loop();
     Writer ending;
     for (const auto& [layer, tap] : stencil_.outputs) {
-      const std::string value = operand(stencil_.lag, tap);
-      const bool converts = !chain_.as_bits && type_of(stencil_.nodes[tap.node]) != layer_type(frame_, layer);
       ending.line("state.{} = {};", layer_name(frame_, layer),
-                  converts ? formatted("each<rows>([&](int i) {{ return {}({}[i]); }})",
-                                       layer_type(frame_, layer), value)
-                           : value);
+                  as_layer(layer, tap, operand(stencil_.lag, tap)));
     }
     for (int n = 0; n < std::ssize(stencil_.nodes); ++n)
       if (stencil_.nodes[n].history > 0) ending.line("remember(stage.{0}, {0});", name_of(n));
@@ -147,6 +143,13 @@ class StepWriter {
     out.close(");");
   }
 
+  // A value that a rule assigned may be held in another width than its field.
+  std::string as_layer(const Layer& layer, const Tap& tap, const std::string& patch) const {
+    const std::string type = layer_type(frame_, layer);
+    if (chain_.as_bits || type_of(stencil_.nodes[tap.node]) == type) return patch;
+    return formatted("each<rows>([&](int i) {{ return {}({}[i]); }})", type, patch);
+  }
+
   std::string fence(const Node& node, const std::string& patch, const std::string& position) {
     if (!std::exchange(has_fence_, true)) {
       terms_.line("Patch<{}, rows> inside;", chain_.as_bits ? "Word" : "bool");
@@ -207,7 +210,8 @@ class StepWriter {
         return write_term(advance_, node,
                           formatted("const auto {} = row_term(strip, {}, [&](i32 y, i32 z)", name, position));
       case Kind::Input: return define("state." + layer_name(frame_, node.layer));
-      case Kind::Fence: return define(fence(node, operands[0], position));
+      case Kind::Fence:
+        return define(fence(node, as_layer(node.layer, node.operands[0], operands[0]), position));
       case Kind::Digit:
         return define(formatted("draw_digit(strip, {}, {}, {})", position, scalars(node.value), node.index));
       case Kind::Chance: {
