@@ -5,6 +5,7 @@
 
 #include "compiler/codegen/kernels.hpp"
 #include "runtime/engine/launches.hpp"
+#include "runtime/support/files.hpp"
 
 namespace gcac::codegen {
 namespace {
@@ -39,7 +40,7 @@ class CellsWriter {
       for (const auto& [phase, title] :
            {std::pair(Phase::Own, "Own"), {Phase::Claims, "Claims"}, {Phase::Links, "Links"}})
         if (write_update(phase, title))
-          entries.emplace_back(name + "_" + lower(title), formatted("update_cells<{}>", title));
+          entries.emplace_back(name + "_" + lower_case(title), formatted("update_cells<{}>", title));
     } else if (const std::string call = write_fold(); !call.empty()) {
       entries.emplace_back(name + "_terms", call);
     }
@@ -55,11 +56,6 @@ class CellsWriter {
 
  private:
   enum class Phase { Own, Claims, Links };
-
-  static std::string lower(std::string title) {
-    title[0] = char(std::tolower(title[0]));
-    return title;
-  }
 
   bool is_on_planes(FieldId field) const {
     return output_.choice.storage[field.index].kind == Storage::Kind::Planes;

@@ -30,7 +30,6 @@ struct Tuning {
   int depth = 1;   // Steps in a pass.
   int rows = 1;    // Of a patch.
   int unroll = 1;  // Positions in a turn of the loop.
-  int registers = 0;
   int border_unroll = 1;
   bool resident = false;
   double gain = 1;  // Expected, over one pass for each foreach.

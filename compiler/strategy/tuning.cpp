@@ -111,7 +111,7 @@ Tuning tune(const passes::Context& context, const StripChain& chain, Target targ
       // Going deeper must pay for the longer start of each strip.
       const double time = model.time(depth, rows) * (1 + 0.01 * depth);
       if (time < least && (is_least || model.instructions(depth, rows) <= most_loop_instructions))
-        std::tie(least, best) = std::pair(time, Tuning{depth, rows, 1, registers});
+        std::tie(least, best) = std::pair(time, Tuning{depth, rows});
     }
   }
   if (best.depth == 0) throw Refusal{0, "its links reach too far for the rows between to fit in registers"};

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "runtime/support/numbers.hpp"
+
 namespace gcac {
 namespace {
 
@@ -10,8 +12,6 @@ using prelude::quad_cells;
 using prelude::run_cells;
 
 constexpr std::int64_t run_bytes = run_cells / 8;
-
-std::int64_t divided_up(std::int64_t count, std::int64_t unit) { return (count + unit - 1) / unit; }
 
 // Where a cell's bit lies among the words of its row.
 std::int64_t word_of(std::int64_t x) { return x / run_cells * 4 + x % 4; }
@@ -24,13 +24,13 @@ prelude::Shape shape_of(const Coordinates& extents) {
   prelude::Shape shape{int(width),
                        int(height),
                        int(depth),
-                       int(divided_up(width, quad_cells)),
-                       int(divided_up(width, run_cells)),
-                       int(divided_up(width, prelude::fold_cells)),
+                       int(divide_up(width, quad_cells)),
+                       int(divide_up(width, run_cells)),
+                       int(divide_up(width, prelude::fold_cells)),
                        height * depth};
   // In a large grid, the gap keeps the arrays of one field from falling on the same cache sets.
   const auto with_gap = [](std::int64_t units) {
-    return units < 4096 ? units : divided_up(units, 32) * 32 + 96;
+    return units < 4096 ? units : divide_up(units, 32) * 32 + 96;
   };
   shape.array_quads = with_gap(shape.quads * shape.rows);
   shape.plane_runs = with_gap(shape.runs * shape.rows);
@@ -138,7 +138,7 @@ void FieldStore::read(std::int64_t first, std::span<std::byte> cells) const {
     for (std::int64_t cell = 0; cell < count; ++cell) field_.type.store(&cells[cell * size], uniform);
   if (count == 0 || layers() == 0) return;
   const Window part = window(first, count);
-  std::vector<std::uint32_t> words(divided_up(std::int64_t(part.bytes()), 4));
+  std::vector<std::uint32_t> words(divide_up(std::int64_t(part.bytes()), 4));
   const std::span<std::byte> raw = std::as_writable_bytes(std::span(words)).first(part.bytes());
   if (storage_.kind == Storage::Kind::Planes) std::ranges::fill(cells, std::byte());
   for (std::int64_t layer = 0; layer < layers(); ++layer) {
@@ -170,7 +170,7 @@ void FieldStore::write(std::int64_t first, std::span<const std::byte> cells) {
   if (count == 0) return;
   uniform = field_.type.load(cells.data());
   const Window part = window(first, count);
-  std::vector<std::uint32_t> words(layers() == 0 ? 0 : divided_up(std::int64_t(part.bytes()), 4));
+  std::vector<std::uint32_t> words(layers() == 0 ? 0 : divide_up(std::int64_t(part.bytes()), 4));
   for (std::int64_t layer = 0; layer < layers(); ++layer) {
     const std::span<std::byte> raw = std::as_writable_bytes(std::span(words)).first(part.bytes());
     const std::size_t offset = layer * layer_bytes() + part.begin * part.unit_bytes;

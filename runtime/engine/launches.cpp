@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <bit>
 
+#include "runtime/support/numbers.hpp"
+
 namespace gcac {
 namespace {
 
 constexpr std::int64_t warp = 32, max_blocks_y = 65535;
-
-std::int64_t groups_of(std::int64_t size, std::int64_t count) { return (count + size - 1) / size; }
 
 double cells_of(const prelude::Shape& shape) { return double(shape.width) * double(shape.rows); }
 
@@ -16,10 +16,10 @@ class Strips {
  public:
   Strips(const Chain& chain, int steps, const Grid& grid, const prelude::Shape& shape)
       : length_(grid.rank == 3 ? shape.depth : shape.height) {
-    job_.columns = int(groups_of(chain.unit, shape.width));
-    job_.halo = int(groups_of(chain.unit, steps * chain.side));
+    job_.columns = int(divide_up(shape.width, chain.unit));
+    job_.halo = int(divide_up(steps * chain.side, chain.unit));
     job_.tiles =
-        grid.rank == 3 ? int(groups_of(chain.patch_rows - 2 * steps * chain.margin, shape.height)) : 1;
+        grid.rank == 3 ? int(divide_up(shape.height, chain.patch_rows - 2 * steps * chain.margin)) : 1;
   }
 
   // On a GPU, a whole row that wraps onto itself within a warp needs no halo.
@@ -31,15 +31,15 @@ class Strips {
   prelude::Job with_rows(std::int64_t rows) const {
     prelude::Job job = job_;
     job.strip_rows = int(rows);
-    job.strips = groups_of(rows, length_) * job.tiles;
+    job.strips = divide_up(length_, rows) * job.tiles;
     return job;
   }
 
   // As lanes_cuda.hpp deals them out.
   std::int64_t warps(std::int64_t strips) const {
     const std::int64_t period = job_.columns + 2 * job_.halo;
-    if (period <= warp) return groups_of(warp / period, strips);
-    return groups_of(warp - 2 * job_.halo, strips * period - 2 * job_.halo);
+    if (period <= warp) return divide_up(strips, warp / period);
+    return divide_up(strips * period - 2 * job_.halo, warp - 2 * job_.halo);
   }
 
   // The shortest strips that make at most this many warps, or else whole ones.
@@ -71,7 +71,7 @@ std::int64_t gpu_strip_rows(const Strips& strips, std::int64_t overlap, int mult
   double least = 1e300;
   for (int share = 1; share <= resident_blocks; ++share) {
     const std::int64_t rows = strips.rows_for(schedulers * share);
-    const double turns = double(groups_of(schedulers, strips.warps(strips.with_rows(rows).strips)));
+    const double turns = double(divide_up(strips.warps(strips.with_rows(rows).strips), schedulers));
     const double time = double(rows + overlap) * (turns + 1);
     if (time < least) std::tie(least, best) = std::pair(time, rows);
   }
@@ -83,7 +83,7 @@ std::int64_t gpu_strip_rows(const Strips& strips, std::int64_t overlap, int mult
 }  // namespace
 
 Launch cells_launch(const RulePlan& rule, const prelude::Shape& shape) {
-  std::int64_t across = groups_of(rule.cells_per_thread, shape.width);
+  std::int64_t across = divide_up(shape.width, rule.cells_per_thread);
   // Blocks are as square as the grid allows, so that rows share their neighbours in the cache.
   std::int64_t threads = std::min<std::int64_t>(
       std::bit_ceil(std::uint64_t(across)),
@@ -94,11 +94,11 @@ Launch cells_launch(const RulePlan& rule, const prelude::Shape& shape) {
     if (rule.cells_per_thread != prelude::run_cells)
       across = shape.fold_chunks * warp;
     else
-      across = groups_of(warp, across);
+      across = divide_up(across, warp);
   }
-  const std::int64_t down = groups_of(cell_threads / threads, shape.rows),
-                     layers = groups_of(max_blocks_y, down);
-  return {{groups_of(threads, across), groups_of(layers, down), layers},
+  const std::int64_t down = divide_up(shape.rows, cell_threads / threads),
+                     layers = divide_up(down, max_blocks_y);
+  return {{divide_up(across, threads), divide_up(down, layers), layers},
           {threads, cell_threads / threads},
           cells_of(shape) * rule.cost};
 }
@@ -110,10 +110,10 @@ Dispatch strips_dispatch(const Chain& chain, int steps, const Grid& grid, const 
   const double work = cells_of(shape) * chain.cost * steps;
   if (device.target() == Target::Cpu) {
     // A whole number of strips for each thread, short enough that the next finds its halo in the cache.
-    const std::int64_t count = device.processors() * groups_of(device.processors() * 512, strips.length());
+    const std::int64_t count = device.processors() * divide_up(strips.length(), device.processors() * 512);
     return {
         {.work = work},
-        strips.with_rows(std::max(groups_of(count, strips.length()), std::min(strips.length(), overlap)))};
+        strips.with_rows(std::max(divide_up(strips.length(), count), std::min(strips.length(), overlap)))};
   }
   strips.close_ring(chain, grid, shape);
   prelude::Job job = strips.with_rows(gpu_strip_rows(strips, overlap, device.processors(), resident_blocks));
@@ -125,7 +125,7 @@ Dispatch strips_dispatch(const Chain& chain, int steps, const Grid& grid, const 
   // boundary costs one gate, which is not worth the longer start of short pieces.
   if ((has_seam || reflects) && job.columns > warp && job.strip_rows >= 8 * overlap && overlap > 0)
     job.pieces = job.strip_rows >= 24 * overlap ? 8 : 4;
-  return {{{groups_of(strip_threads / warp, std::int64_t(job.warps) * (1 + job.pieces)), 1, 1},
+  return {{{divide_up(std::int64_t(job.warps) * (1 + job.pieces), strip_threads / warp), 1, 1},
            {strip_threads, 1},
            work},
           job};
@@ -161,7 +161,7 @@ Dispatch exchange_dispatch(const Chain& chain, const prelude::Shape& shape, std:
     distance = std::popcount((in_thread | in_lanes) & (distance - 1));
   }
   const std::int64_t threads = shape.rows * (shape.width >> chain.thread_bits);
-  return {{{groups_of(exchange_threads, threads), 1, 1}, {exchange_threads, 1}},
+  return {{{divide_up(threads, exchange_threads), 1, 1}, {exchange_threads, 1}},
           {.count = count, .columns = int(in_thread)}};
 }
 

@@ -5,6 +5,7 @@
 #include "runtime/kernels/aig/instruction.hpp"
 #include "runtime/kernels/aig/simulation.hpp"
 #include "runtime/support/embedded.hpp"
+#include "runtime/support/numbers.hpp"
 
 namespace gcac {
 
@@ -22,10 +23,6 @@ Tally tally_of(const std::vector<u64>& totals, const Trials& trials);
 
 // One of this folder's .cu files, ready for NVRTC.
 std::string kernel_source(std::string_view name);
-
-constexpr std::int64_t divide_up(std::int64_t total, std::int64_t part) {
-  return total / part + (total % part != 0);
-}
 
 }  // namespace aig
 }  // namespace gcac
