@@ -1,0 +1,53 @@
+#pragma once
+
+#include <span>
+
+#include "runtime/run/run.hpp"
+#include "runtime/run/single_run.hpp"
+#include "runtime/run/sweep.hpp"
+
+namespace gcac::run {
+
+// Where runs report as they go. Several threads may call these at once, but each run's rows come in order,
+// and before its end.
+struct RunsListener {
+  std::function<void(std::int64_t run, const std::vector<Row>&)> rows;
+  std::function<void(std::int64_t more_steps)> progress;
+  std::function<void(std::int64_t run)> end;
+};
+
+// What some runs did, for the summary and --stats.
+struct Totals {
+  Tally first;
+  std::int64_t runs = 0;
+  double updates = 0;  // Cells times steps.
+  double run_seconds = 0;
+};
+
+// All the runs of one command line. To construct it checks every run's parameters and files.
+class Runs {
+ public:
+  // Both must outlive it.
+  Runs(const Runnable& runnable, const Options& options);
+
+  const RunList& list() const { return list_; }
+  // Of all runs whose end is known.
+  double planned_steps() const { return planned_steps_; }
+
+  // Does the runs with these numbers, side by side where that pays. After Ctrl-C it begins no more. Call it
+  // once.
+  Totals perform(std::span<const std::int64_t> runs, const RunsListener& listener);
+
+ private:
+  class Performance;
+
+  Options options_of(std::int64_t run) const;
+
+  const Runnable& runnable_;
+  RunList list_;
+  std::unique_ptr<SingleRun> only_run_;  // Kept from the check, so that its inputs are opened once.
+  double planned_steps_ = 0;
+  std::int64_t most_cells_ = 0;
+};
+
+}  // namespace gcac::run
