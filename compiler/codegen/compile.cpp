@@ -59,6 +59,7 @@ Plan generate(const ir::Unit& unit, const strategy::Choice& choice, Target targe
     const bool is_streamed =
         rule.in_step && rule.strategy != strategy::general && rule.strategy != strategy::exchanges;
     plan.rules.push_back(is_streamed ? RulePlan{rule.body.grid} : write_cells(output, id));
+    plan.rules.back().links = links_of(choice.context, rule.body);
     if (rule.in_step && std::ranges::count(plan.strategies, rule.strategy) == 0)
       plan.strategies.push_back(rule.strategy);
   }

@@ -26,6 +26,7 @@ struct Output {
   void use_for_target(std::string_view stem);
 };
 
+Links links_of(const passes::Context& context, const passes::Body& body);
 RulePlan write_cells(Output& output, RuleId rule);
 Chain write_strips(Output& output, const strategy::StripChain& chain);
 Chain write_exchanges(Output& output, const strategy::ExchangeChain& chain);

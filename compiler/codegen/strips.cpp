@@ -276,7 +276,9 @@ Chain write_strips(Output& output, const StripChain& chain) {
              .patch_rows = tuning.rows,
              .side = std::max(inner.side, border.side),
              .margin = std::max(inner.margin, border.margin),
-             .span = inner.before + inner.lag};
+             .span = inner.before + inner.lag,
+             .overrun = tuning.depth * std::max({inner.before, inner.lag, border.before, border.lag}) +
+                        std::max(tuning.unroll, tuning.border_unroll) + 1};
   Frame frame = output.frame();
   for (int rule = 0; rule < std::ssize(chain.rules); ++rule) {
     frame.use_rule(rule);

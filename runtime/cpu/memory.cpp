@@ -83,6 +83,25 @@ Buffer::Buffer(std::size_t size) {
   bytes_ = {static_cast<std::byte*>(start), size};
 }
 
+Buffer Buffer::reserved(std::size_t size) {
+  if (size < huge_page) return Buffer(size);
+  void* start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (start == MAP_FAILED)
+    throw machine_error("{} of addresses cannot be reserved; lift any `ulimit -v`", byte_count(double(size)));
+  Buffer buffer;
+  buffer.bytes_ = {static_cast<std::byte*>(start), size};
+  return buffer;
+}
+
+void Buffer::hold(std::size_t offset, std::size_t size) {
+  if (bytes_.size() < huge_page) return;
+  const std::size_t into_page = offset % sysconf(_SC_PAGESIZE);
+  std::byte* const start = bytes_.data() + offset - into_page;
+  if (mprotect(start, into_page + size, PROT_READ | PROT_WRITE) != 0)
+    throw does_not_fit(double(size), "a buffer");
+  madvise(start, into_page + size, MADV_HUGEPAGE);
+}
+
 Buffer::Buffer(Buffer&& other) noexcept : bytes_(std::exchange(other.bytes_, {})) {}
 
 Buffer& Buffer::operator=(Buffer&& other) noexcept {

@@ -1,6 +1,7 @@
 #include "runtime/cuda/device.hpp"
 
 #include "runtime/cuda/driver.hpp"
+#include "runtime/cuda/reservation.hpp"
 #include "runtime/support/error.hpp"
 
 namespace gcac::cuda {
@@ -86,6 +87,8 @@ struct Device::Context {
 
 Device::Device(int ordinal) : context_(std::make_shared<Context>(ordinal)) { activate(); }
 
+int Device::ordinal() const { return context_->device; }
+
 const Properties& Device::properties() const { return context_->properties; }
 
 void Device::activate() const { check(driver().cuCtxSetCurrent(context_->handle), "start"); }
@@ -117,9 +120,21 @@ Buffer::Buffer(const Device& device, std::size_t size) {
   allocation_.reset(new Allocation{device, address, size});
 }
 
+Buffer Buffer::reserved(const Device& device, std::size_t size) {
+  Buffer buffer;
+  if (size == 0) return buffer;
+  const auto reservation = std::make_shared<Reservation>(device, size);
+  buffer.allocation_.reset(new Allocation{device, reservation->address(), size, reservation});
+  return buffer;
+}
+
+void Buffer::hold(std::size_t offset, std::size_t size) {
+  if (prepare(offset, size)) allocation_->reservation->hold(offset, size);
+}
+
 void Buffer::Free::operator()(const Allocation* allocation) const {
   // An address names its own context, so this needs no activation, which could throw.
-  driver().cuMemFree(allocation->address);
+  if (!allocation->reservation) driver().cuMemFree(allocation->address);
   delete allocation;
 }
 

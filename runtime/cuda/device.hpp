@@ -37,6 +37,7 @@ class Device {
   // A missing GPU is a machine error that gives the reason.
   explicit Device(int ordinal = 0);
 
+  int ordinal() const;
   const Properties& properties() const;
   std::size_t free_memory() const;
   // Refuses a job of several buffers before the first is made. `what` is its subject: "the grid".
@@ -50,11 +51,16 @@ class Device {
   std::shared_ptr<const Context> context_;
 };
 
+class Reservation;
+
 // Device memory, aligned to 256 bytes and not cleared. Offsets and sizes count bytes.
 class Buffer {
  public:
   Buffer() = default;
   Buffer(const Device& device, std::size_t size);
+  // Addresses alone. A part may be used once it is held, and then starts as zeros.
+  static Buffer reserved(const Device& device, std::size_t size);
+  void hold(std::size_t offset, std::size_t size);
   // A buffer that holds a copy of a vector or span.
   template <std::ranges::contiguous_range Values>
   static Buffer of(const Device& device, const Values& values) {
@@ -95,6 +101,7 @@ class Buffer {
     Device device;
     std::uint64_t address;
     std::size_t size;
+    std::shared_ptr<Reservation> reservation;
   };
   struct Free {
     void operator()(const Allocation* allocation) const;

@@ -12,6 +12,17 @@ namespace gcac::cuda {
 using Address = std::uint64_t;
 using Handle = void*;
 
+// CUmemAllocationProp, for a GPU's own memory.
+struct MemoryKind {
+  int pinned = 1, shareable = 0, on_device = 1, device = 0;
+  std::uint64_t unused[2] = {};
+};
+
+// CUmemAccessDesc.
+struct MemoryAccess {
+  int on_device = 1, device = 0, read_write = 3;
+};
+
 // Name in cuda.h, suffix of the symbol, parameters.
 #define GCAC_DRIVER_FUNCTIONS(X)                                                                       \
   X(cuInit, "", unsigned)                                                                              \
@@ -28,6 +39,14 @@ using Handle = void*;
   X(cuMemGetInfo, "_v2", std::size_t*, std::size_t*)                                                   \
   X(cuMemAlloc, "_v2", Address*, std::size_t)                                                          \
   X(cuMemFree, "_v2", Address)                                                                         \
+  X(cuMemGetAllocationGranularity, "", std::size_t*, const MemoryKind*, int)                           \
+  X(cuMemAddressReserve, "", Address*, std::size_t, std::size_t, Address, std::uint64_t)               \
+  X(cuMemAddressFree, "", Address, std::size_t)                                                        \
+  X(cuMemCreate, "", std::uint64_t*, std::size_t, const MemoryKind*, std::uint64_t)                    \
+  X(cuMemRelease, "", std::uint64_t)                                                                   \
+  X(cuMemMap, "", Address, std::size_t, std::size_t, std::uint64_t, std::uint64_t)                     \
+  X(cuMemUnmap, "", Address, std::size_t)                                                              \
+  X(cuMemSetAccess, "", Address, std::size_t, const MemoryAccess*, std::size_t)                        \
   X(cuMemsetD8Async, "", Address, unsigned char, std::size_t, Handle)                                  \
   X(cuMemsetD32Async, "", Address, unsigned, std::size_t, Handle)                                      \
   X(cuMemcpyHtoD, "_v2", Address, const void*, std::size_t)                                            \

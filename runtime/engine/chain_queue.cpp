@@ -17,15 +17,17 @@ bool ChainQueue::push(RuleId rule, State& state) {
     flush();
     chain_ = &chain;
     grid_ = plan_.rules[rule.index].grid;
-    resident_ =
-        chain.resident ? resident_dispatch(chain, program_[grid_], workspace_.shape(grid_)) : std::nullopt;
+    resident_ = chain.resident && !workspace_.is_split()
+                    ? resident_dispatch(chain, program_[grid_], workspace_.shape(grid_))
+                    : std::nullopt;
     workspace_.upload_tables(chain.passes[0], state);
   }
   const std::size_t start = words_.size(), step_words = chain.passes[0].step_words;
   if (chain.kind == Chain::Kind::Exchanges) {
     // Uniform fields are assigned by the rule's own host code, once it is known who takes the call.
     workspace_.compute_uniforms(chain.uniforms[0], state, words_);
-    if (!can_exchange(chain, workspace_.shape(grid_), words_[start])) {
+    const bool crosses_slabs = workspace_.is_split() && program_[grid_].rank == 1;
+    if (crosses_slabs || !can_exchange(chain, workspace_.shape(grid_), words_[start])) {
       words_.resize(start);
       return false;
     }
@@ -53,11 +55,11 @@ void ChainQueue::flush() {
     launch_strips();
 }
 
-const Dispatch& ChainQueue::dispatch_of(const Kernel& pass) {
-  const auto [entry, is_new] = dispatches_.try_emplace(&pass);
+const Dispatch& ChainQueue::dispatch_of(const Kernel& pass, Span span) {
+  const auto [entry, is_new] = dispatches_.try_emplace({&pass, span});
   if (is_new)
-    entry->second = strips_dispatch(*chain_, pass.steps, program_[grid_], workspace_.shape(grid_), device_,
-                                    workspace_.function(pass).resident_blocks(strip_threads));
+    entry->second = strips_dispatch(*chain_, pass.steps, program_[grid_], workspace_.shape(grid_), span,
+                                    device_, workspace_.function(pass).resident_blocks(strip_threads));
   return entry->second;
 }
 
@@ -74,7 +76,9 @@ void ChainQueue::launch_strips() {
   for (const Kernel& pass : chain_->passes)
     for (const std::size_t words = pass.steps * pass.step_words; left.size() >= words;
          left = left.subspan(words)) {
-      workspace_.launch(pass, dispatch_of(pass), left.first(words));
+      workspace_.cover(*chain_, grid_, pass, [&](std::span<const Span> spans) {
+        for (const Span span : spans) workspace_.launch(pass, dispatch_of(pass, span), left.first(words));
+      });
       swap();
     }
   words_.clear();
@@ -83,9 +87,12 @@ void ChainQueue::launch_strips() {
 void ChainQueue::launch_exchanges(bool only_full_passes) {
   const Kernel& pass = chain_->passes[0];
   while (words_.size() > std::size_t(only_full_passes ? pass.steps * pass.step_words : 0)) {
-    const Dispatch dispatch = exchange_dispatch(*chain_, workspace_.shape(grid_), words_);
+    const Span own = workspace_.own(grid_);
+    const Dispatch dispatch = exchange_dispatch(*chain_, workspace_.shape(grid_, own), words_).over(own);
     const std::int64_t words = dispatch.job.count * pass.step_words;
-    workspace_.launch(pass, dispatch, std::span(words_).first(words), chain_->written);
+    workspace_.cover(*chain_, grid_, pass, [&](std::span<const Span> /*own*/) {
+      workspace_.launch(pass, dispatch, std::span(words_).first(words), chain_->written);
+    });
     words_.erase(words_.begin(), words_.begin() + words);
   }
 }

@@ -23,13 +23,13 @@ class ChainQueue {
  private:
   void launch_strips();
   void launch_exchanges(bool only_full_passes);
-  const Dispatch& dispatch_of(const Kernel& pass);
+  const Dispatch& dispatch_of(const Kernel& pass, Span span);
 
   const Program& program_;
   const Plan& plan_;
   const Device& device_;
   Workspace& workspace_;
-  std::map<const Kernel*, Dispatch> dispatches_;
+  std::map<std::pair<const Kernel*, Span>, Dispatch> dispatches_;
 
   const Chain* chain_ = nullptr;
   GridId grid_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 #include <utility>
 
 #include "runtime/engine/chain_queue.hpp"
@@ -21,13 +22,14 @@ constexpr std::int64_t result_words = 1 << 13;
 // Beyond this a step takes far longer than a round trip, and a third copy of the grids would be a burden.
 constexpr std::size_t most_bytes_to_defer = 256 << 20;
 
-// Adds each `length` neighbours as a pairwise tree.
-void add_in_pairs(std::vector<double>& terms, std::int64_t length) {
+// Adds each `length` neighbouring reals as a pairwise tree.
+void add_in_pairs(std::vector<Bits>& terms, std::int64_t length) {
   const std::int64_t sums = std::ssize(terms) / length;
   for (std::int64_t sum = 0; sum < sums; ++sum) {
-    double* const part = &terms[sum * length];
+    Bits* const part = &terms[sum * length];
     for (std::int64_t stride = 1; stride < length; stride *= 2)
-      for (std::int64_t at = 0; at + stride < length; at += 2 * stride) part[at] += part[at + stride];
+      for (std::int64_t at = 0; at + stride < length; at += 2 * stride)
+        part[at] = bits_of(as_f64(part[at]) + as_f64(part[at + stride]));
     terms[sum] = part[0];
   }
   terms.resize(sums);
@@ -44,12 +46,14 @@ Bits from_order_key(std::uint64_t key, bool lowest, Type type) {
 
 class CompiledEngine final : public Engine, private Deferring {
  public:
-  CompiledEngine(const Module& module, std::shared_ptr<Device> device, ImageSource images, const State& state)
+  CompiledEngine(const Module& module, std::shared_ptr<Device> device, ImageSource images, const State& state,
+                 Split* split)
       : module_(module),
         program_(module.program),
         device_(std::move(device)),
         images_(std::move(images)),
-        configured_(state) {
+        configured_(state),
+        split_(split) {
     adopt(0);
   }
 
@@ -62,7 +66,7 @@ class CompiledEngine final : public Engine, private Deferring {
     for (const FieldWrite& write : rule.writes) {
       FieldStore& field = (*workspace_)[write.field];
       if (write.in_place && !state.keeps(write.field)) in_place.push_back(write.field);
-      if (write.copied) field.next().copy(0, field.current(), 0, field.current().size());
+      if (write.copied) field.copy_to_next();
     }
     const bool claims = std::ranges::any_of(rule.writes, &FieldWrite::has_claims);
     launch(rule, state, {.count = claims ? next_claim() : 0}, in_place);
@@ -92,8 +96,8 @@ class CompiledEngine final : public Engine, private Deferring {
   }
 
   Deferring* deferring() override {
-    const bool pays =
-        device_->target() == Target::Cuda && workspace_->allocated_bytes() < most_bytes_to_defer;
+    const bool pays = device_->target() == Target::Cuda && split_ == nullptr &&
+                      workspace_->allocated_bytes() < most_bytes_to_defer;
     return pays && module_.step_ahead ? this : nullptr;
   }
 
@@ -121,20 +125,23 @@ class CompiledEngine final : public Engine, private Deferring {
   // Takes up a plan, and moves the cells over from the one before.
   void adopt(std::size_t index) {
     plan_ = index;
-    device_->require_memory(memory_needed(program_, plan(), configured_));
+    if (split_ != nullptr)
+      split_->admit(plan(), *device_, configured_);
+    else
+      device_->require_memory(memory_needed(program_, plan(), configured_));
     const Stopwatch watch;
     const std::string image = images_(index);
     compile_seconds_ += watch.seconds();
-    auto workspace = std::make_unique<Workspace>(program_, plan(), *device_, image, configured_);
+    auto workspace = std::make_unique<Workspace>(program_, plan(), *device_, image, configured_, split_);
     for (FieldId id{0}; workspace_ && id.index < std::ssize(program_.fields); ++id.index) {
       const Field& field = program_[id];
       if (program_[field.grid].is_view) continue;
-      const prelude::Shape& shape = workspace->shape(field.grid);
+      const Span own = (*workspace)[id].own_cells();
       const std::int64_t cell_bytes = field.length() * field.type.bytes(),
                          block = std::max<std::int64_t>(1, (1 << 24) / cell_bytes);
       std::vector<std::byte> cells;
-      for (std::int64_t first = 0; first < shape.width * shape.rows; first += block) {
-        cells.resize(std::min<std::int64_t>(block, shape.width * shape.rows - first) * cell_bytes);
+      for (std::int64_t first = own.first; first < own.last; first += block) {
+        cells.resize(std::min(block, own.last - first) * cell_bytes);
         (*workspace_)[id].read(first, cells);
         (*workspace)[id].write(first, cells);
       }
@@ -147,11 +154,16 @@ class CompiledEngine final : public Engine, private Deferring {
               std::span<const FieldId> in_place = {}) {
     uniforms_.clear();
     workspace_->compute_uniforms(rule.uniforms, state, uniforms_);
-    for (const Kernel& kernel : rule.kernels) {
-      workspace_->upload_tables(kernel, state);
-      workspace_->launch(kernel, {cells_launch(rule, workspace_->shape(rule.grid)), job}, uniforms_,
-                         in_place);
-    }
+    if (rule.kernels.empty()) return;
+    workspace_->cover(rule, state, [&](std::span<const Span> spans) {
+      for (const Kernel& kernel : rule.kernels) {
+        workspace_->upload_tables(kernel, state);
+        for (const Span span : spans)
+          workspace_->launch(kernel,
+                             Dispatch{cells_launch(rule, workspace_->shape(rule.grid, span)), job}.over(span),
+                             uniforms_, in_place);
+      }
+    });
   }
 
   std::int64_t next_claim() {
@@ -161,7 +173,7 @@ class CompiledEngine final : public Engine, private Deferring {
   }
 
   std::int64_t words_of(const RulePlan& rule) const {
-    const prelude::Shape& shape = workspace_->shape(rule.grid);
+    const prelude::Shape shape = workspace_->shape(rule.grid, workspace_->own(rule.grid));
     return rule.fold == Fold::RealSum ? shape.rows * shape.fold_chunks : 1;
   }
 
@@ -219,14 +231,21 @@ class CompiledEngine final : public Engine, private Deferring {
     started_.clear();
   }
 
-  Bits result_of(const RulePlan& rule, std::span<const Bits> words) const {
-    if (rule.fold == Fold::Sum) return words[0];
-    if (rule.fold != Fold::RealSum) return from_order_key(words[0], rule.fold == Fold::Min, rule.fold_type);
-    std::vector<double> terms(words.size());
-    std::ranges::transform(words, terms.begin(), as_f64);
+  Bits result_of(const RulePlan& rule, std::span<const Bits> own_words) const {
+    std::vector<Bits> words(own_words.begin(), own_words.end());
     const prelude::Shape& shape = workspace_->shape(rule.grid);
-    for (const int length : {shape.fold_chunks, shape.height, shape.depth}) add_in_pairs(terms, length);
-    return bits_of(terms[0]);
+    const std::array lengths = {shape.fold_chunks, shape.height, shape.depth};
+    // What is left is a sum for each position along the last axis, or for each chunk of it.
+    if (rule.fold == Fold::RealSum)
+      for (int axis = 0; axis < program_[rule.grid].rank - 1; ++axis) add_in_pairs(words, lengths[axis]);
+    if (split_ != nullptr) words = split_->gather(std::move(words));
+    if (words.empty()) return 0;
+    if (rule.fold == Fold::Sum) return Bits(std::accumulate(words.begin(), words.end(), std::uint64_t(0)));
+    if (rule.fold != Fold::RealSum)
+      return from_order_key(std::ranges::max(words, {}, [](Bits key) { return std::uint64_t(key); }),
+                            rule.fold == Fold::Min, rule.fold_type);
+    add_in_pairs(words, std::ssize(words));
+    return words[0];
   }
 
   const Module& module_;
@@ -234,6 +253,7 @@ class CompiledEngine final : public Engine, private Deferring {
   std::shared_ptr<Device> device_;
   ImageSource images_;
   State configured_;  // For the extents and defaults.
+  Split* split_;
   double compile_seconds_ = 0;
 
   std::size_t plan_ = 0;
@@ -251,8 +271,8 @@ class CompiledEngine final : public Engine, private Deferring {
 }  // namespace
 
 std::unique_ptr<Engine> make_engine(const Module& module, std::shared_ptr<Device> device, ImageSource images,
-                                    const State& state) {
-  return std::make_unique<CompiledEngine>(module, std::move(device), std::move(images), state);
+                                    const State& state, Split* split) {
+  return std::make_unique<CompiledEngine>(module, std::move(device), std::move(images), state, split);
 }
 
 }  // namespace gcac

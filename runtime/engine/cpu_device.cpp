@@ -16,10 +16,11 @@ constexpr double work_for_a_thread = 60000;
 
 class HostMemory final : public Memory {
  public:
-  explicit HostMemory(std::size_t size) : buffer_(size) {}
+  explicit HostMemory(cpu::Buffer buffer) : buffer_(std::move(buffer)) {}
 
   std::int64_t address() const override { return reinterpret_cast<std::int64_t>(buffer_.data()); }
   std::size_t size() const override { return buffer_.size(); }
+  void hold(std::size_t offset, std::size_t size) override { buffer_.hold(offset, size); }
   void clear() override { std::memset(buffer_.data(), 0, size()); }
   void upload(std::size_t offset, std::span<const std::byte> bytes) override {
     std::ranges::copy(bytes, buffer_.data() + offset);
@@ -77,7 +78,12 @@ class Host final : public Device {
   }
   int processors() const override { return threads_; }
   void require_memory(double bytes) const override { cpu::require_memory(bytes, "this run"); }
-  std::unique_ptr<Memory> allocate(std::size_t size) override { return std::make_unique<HostMemory>(size); }
+  std::unique_ptr<Memory> allocate(std::size_t size) override {
+    return std::make_unique<HostMemory>(cpu::Buffer(size));
+  }
+  std::unique_ptr<Memory> reserve(std::size_t size) override {
+    return std::make_unique<HostMemory>(cpu::Buffer::reserved(size));
+  }
   std::unique_ptr<Library> load(const std::string& image) override {
     return std::make_unique<HostLibrary>(image, threads_);
   }

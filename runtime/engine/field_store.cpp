@@ -65,34 +65,82 @@ std::size_t FieldStore::allocated_bytes() const {
   return total;
 }
 
-void FieldStore::create(const std::vector<Bits>& initial) {
+void FieldStore::create(const std::vector<Bits>& initial, int rank, std::optional<Span> slab) {
   uniform = initial[0];
+  rank_ = rank;
+  own_ = slab.value_or(Span{0, extents_of(shape_)[rank - 1]});
+  is_slab_ = slab.has_value();
   if (storage_.kind == Storage::Kind::Uniform) return;
-  current_ = device_.allocate(bytes());
-  for (std::int64_t layer = 0; layer < layers(); ++layer) {
+  hold(own_);
+  current_ = allocate(bytes(), false);
+  std::int64_t next_layer = 0;
+  for (const auto [start, size] : pieces(own_)) {
+    const std::int64_t layer = next_layer++;
     const bool is_plane = storage_.kind == Storage::Kind::Planes;
     const Bits value =
         is_plane ? -(initial[layer / storage_.bits] >> layer % storage_.bits & 1) : initial[layer];
     if (value == 0) continue;
-    // A first piece comes from the host, and doubles on the device.
-    std::vector<std::byte> piece(std::min<std::size_t>(layer_bytes(), 4096));
-    for (std::size_t at = 0; at < piece.size(); at += field_.type.bytes())
-      field_.type.store(&piece[at], value);
-    const std::size_t start = layer * layer_bytes();
-    current_->upload(start, piece);
-    for (std::size_t done = piece.size(); done < layer_bytes(); done *= 2)
-      current_->copy(start + done, *current_, start, std::min(done, layer_bytes() - done));
+    // The first bytes come from the host, and double on the device.
+    std::vector<std::byte> seed(std::min<std::size_t>(size, 4096));
+    for (std::size_t at = 0; at < seed.size(); at += field_.type.bytes()) field_.type.store(&seed[at], value);
+    current_->upload(start, seed);
+    for (std::size_t done = seed.size(); done < size; done *= 2)
+      current_->copy(start + done, *current_, start, std::min(done, size - done));
   }
 }
 
+std::vector<FieldStore::Piece> FieldStore::pieces(Span span, std::int64_t count, Storage::Kind kind,
+                                                  std::int64_t cell_bytes) const {
+  const bool is_plane = kind == Storage::Kind::Planes;
+  const std::int64_t unit_bytes = is_plane ? run_bytes : quad_cells * cell_bytes;
+  const auto bytes_before = [&](std::int64_t position) {
+    if (rank_ == 1) return divide_up(position, is_plane ? run_cells : quad_cells) * unit_bytes;
+    return position * (rank_ == 3 ? shape_.height : 1) * (is_plane ? shape_.runs : shape_.quads) * unit_bytes;
+  };
+  const std::size_t stride = (is_plane ? shape_.plane_runs : shape_.array_quads) * unit_bytes,
+                    first = bytes_before(span.first), last = bytes_before(span.last);
+  std::vector<Piece> all;
+  for (std::int64_t layer = 0; layer < count && first < last; ++layer)
+    all.push_back({layer * stride + first, last - first});
+  return all;
+}
+
+std::vector<FieldStore::Piece> FieldStore::claim_pieces(Span span) const {
+  return pieces(span, field_.length(), Storage::Kind::Array, sizeof(Bits));
+}
+
+std::unique_ptr<Memory> FieldStore::allocate(std::size_t size, bool is_for_claims) {
+  if (!is_slab_) return device_.allocate(size);
+  std::unique_ptr<Memory> memory = device_.reserve(size);
+  for (const Span span : held_)
+    for (const Piece piece : is_for_claims ? claim_pieces(span) : pieces(span))
+      memory->hold(piece.offset, piece.size);
+  return memory;
+}
+
+void FieldStore::hold(Span span) {
+  const auto covers = [&](Span held) { return held.first <= span.first && span.last <= held.last; };
+  if (!is_slab_ || std::ranges::any_of(held_, covers)) return;
+  held_.push_back(span);
+  for (Memory* memory : {current_.get(), next_.get(), claims_.get()})
+    if (memory != nullptr)
+      for (const Piece piece : memory == claims_.get() ? claim_pieces(span) : pieces(span))
+        memory->hold(piece.offset, piece.size);
+}
+
 Memory& FieldStore::next() {
-  if (!next_) next_ = device_.allocate(bytes());
+  if (!next_) next_ = allocate(bytes(), false);
   return *next_;
 }
 
 Memory& FieldStore::claims() {
-  if (!claims_) claims_ = device_.allocate(field_.length() * footprint().claim_layer_bytes);
+  if (!claims_) claims_ = allocate(field_.length() * footprint().claim_layer_bytes, true);
   return *claims_;
+}
+
+void FieldStore::copy_to_next() {
+  if (!is_slab_) return next().copy(0, *current_, 0, bytes());
+  for (const auto [offset, size] : pieces(own_)) next().copy(offset, *current_, offset, size);
 }
 
 void FieldStore::save() {
@@ -105,6 +153,11 @@ void FieldStore::save() {
 void FieldStore::restore() {
   uniform = saved_uniform_;
   if (saved_) current_.swap(saved_);
+}
+
+Span FieldStore::own_cells() const {
+  const std::int64_t across = rank_ == 1 ? 1 : std::int64_t(shape_.width) * (rank_ == 3 ? shape_.height : 1);
+  return {own_.first * across, own_.last * across};
 }
 
 FieldStore::Window FieldStore::window(std::int64_t first, std::int64_t count) const {
@@ -165,10 +218,14 @@ void FieldStore::read(std::int64_t first, std::span<std::byte> cells) const {
 }
 
 void FieldStore::write(std::int64_t first, std::span<const std::byte> cells) {
-  const std::int64_t size = field_.type.bytes(), stride = field_.length() * size,
-                     count = std::ssize(cells) / stride;
-  if (count == 0) return;
+  if (cells.empty()) return;
   uniform = field_.type.load(cells.data());
+  const std::int64_t size = field_.type.bytes(), stride = field_.length() * size,
+                     skipped = std::max<std::int64_t>(own_cells().first - first, 0),
+                     count = std::min(first + std::ssize(cells) / stride, own_cells().last) - first - skipped;
+  if (count <= 0) return;
+  first += skipped;
+  cells = cells.subspan(skipped * stride);
   const Window part = window(first, count);
   std::vector<std::uint32_t> words(layers() == 0 ? 0 : divide_up(std::int64_t(part.bytes()), 4));
   for (std::int64_t layer = 0; layer < layers(); ++layer) {

@@ -1,10 +1,11 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 
 #include "runtime/core/machine.hpp"
-#include "runtime/engine/device.hpp"
+#include "runtime/engine/split.hpp"
 #include "runtime/prelude/layout.hpp"
 
 namespace gcac {
@@ -28,14 +29,17 @@ class FieldStore {
 
   std::size_t allocated_bytes() const;
 
-  // Makes the first copy, with every cell at the default.
-  void create(const std::vector<Bits>& initial);
+  // Makes the first copy, with every cell at the default. With a slab, only those cells are ours, and
+  // others have no memory until they are held.
+  void create(const std::vector<Bits>& initial, int rank, std::optional<Span> slab);
+  void hold(Span span);
   bool exists() const { return current_ != nullptr || storage_.kind == Storage::Kind::Uniform; }
 
   Memory& current() const { return *current_; }
   // These two are made when first asked for.
   Memory& next();
   Memory& claims();
+  void copy_to_next();
   void swap() { current_.swap(next_); }
   void forget_claims() { claims_.reset(); }
 
@@ -43,7 +47,17 @@ class FieldStore {
   void save();
   void restore();
 
-  // As in Engine.
+  // The bytes of the current copy that hold a span: a piece of each array or plane.
+  struct Piece {
+    std::size_t offset, size;
+  };
+  std::vector<Piece> pieces(Span span) const {
+    return pieces(span, layers(), storage_.kind, field_.type.bytes());
+  }
+
+  // The numbers of the cells that are ours.
+  Span own_cells() const;
+  // As in Engine. Cells of other slabs are not written, and cannot be read.
   void read(std::int64_t first, std::span<std::byte> cells) const;
   void write(std::int64_t first, std::span<const std::byte> cells);
   // Whether the plan's guard would still hold after that write.
@@ -58,6 +72,9 @@ class FieldStore {
   std::int64_t layers() const { return footprint().layers; }
   std::size_t layer_bytes() const { return footprint().layer_bytes; }
   std::size_t bytes() const { return layers() * layer_bytes(); }
+  std::vector<Piece> pieces(Span span, std::int64_t count, Storage::Kind kind, std::int64_t cell_bytes) const;
+  std::vector<Piece> claim_pieces(Span span) const;
+  std::unique_ptr<Memory> allocate(std::size_t size, bool is_for_claims);
   Window window(std::int64_t first, std::int64_t count) const;
   template <class Visit>
   void for_each_row(const Window& window, Visit visit) const;
@@ -68,6 +85,10 @@ class FieldStore {
   const prelude::Shape& shape_;
   std::unique_ptr<Memory> current_, next_, claims_, saved_;
   Bits saved_uniform_ = 0;
+  int rank_ = 1;
+  Span own_;
+  bool is_slab_ = false;
+  std::vector<Span> held_;
 };
 
 }  // namespace gcac

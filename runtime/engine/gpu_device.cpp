@@ -6,10 +6,11 @@ namespace {
 
 class GpuMemory final : public Memory {
  public:
-  GpuMemory(const cuda::Device& device, std::size_t size) : buffer_(device, size) { buffer_.fill(0); }
+  explicit GpuMemory(cuda::Buffer buffer) : buffer_(std::move(buffer)) {}
 
   std::int64_t address() const override { return std::int64_t(buffer_.address()); }
   std::size_t size() const override { return buffer_.size(); }
+  void hold(std::size_t offset, std::size_t size) override { buffer_.hold(offset, size); }
   void clear() override { buffer_.fill(0); }
   void upload(std::size_t offset, std::span<const std::byte> bytes) override {
     buffer_.upload(bytes, offset);
@@ -62,7 +63,12 @@ class Gpu final : public Device {
   int sm() const override { return device_.properties().sm; }
   void require_memory(double bytes) const override { device_.require_memory(bytes, "this run"); }
   std::unique_ptr<Memory> allocate(std::size_t size) override {
-    return std::make_unique<GpuMemory>(device_, size);
+    auto memory = std::make_unique<GpuMemory>(cuda::Buffer(device_, size));
+    memory->clear();
+    return memory;
+  }
+  std::unique_ptr<Memory> reserve(std::size_t size) override {
+    return std::make_unique<GpuMemory>(cuda::Buffer::reserved(device_, size));
   }
   std::unique_ptr<Library> load(const std::string& image) override {
     return std::make_unique<GpuLibrary>(device_, image);

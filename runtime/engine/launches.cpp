@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 #include "runtime/support/numbers.hpp"
 
@@ -9,14 +10,17 @@ namespace gcac {
 namespace {
 
 constexpr std::int64_t warp = 32, max_blocks_y = 65535;
+constexpr int most_pieces = 8;
 
 double cells_of(const prelude::Shape& shape) { return double(shape.width) * double(shape.rows); }
 
 class Strips {
  public:
-  Strips(const Chain& chain, int steps, const Grid& grid, const prelude::Shape& shape)
-      : length_(grid.rank == 3 ? shape.depth : shape.height) {
-    job_.columns = int(divide_up(shape.width, chain.unit));
+  Strips(const Chain& chain, int steps, const Grid& grid, const prelude::Shape& shape, Span span)
+      : length_(grid.rank == 1 ? 1 : span.length()) {
+    job_.first = int(span.first);
+    job_.last = int(span.last);
+    job_.columns = int(divide_up(grid.rank == 1 ? span.length() : shape.width, chain.unit));
     job_.halo = int(divide_up(steps * chain.side, chain.unit));
     job_.tiles =
         grid.rank == 3 ? int(divide_up(shape.height, chain.patch_rows - 2 * steps * chain.margin)) : 1;
@@ -24,7 +28,8 @@ class Strips {
 
   // On a GPU, a whole row that wraps onto itself within a warp needs no halo.
   void close_ring(const Chain& chain, const Grid& grid, const prelude::Shape& shape) {
-    if (grid.boundaries[0] == Boundary::Wrap && shape.width % chain.unit == 0 && job_.columns <= warp)
+    if (grid.boundaries[0] == Boundary::Wrap && shape.width == job_.columns * chain.unit &&
+        job_.columns <= warp)
       job_.halo = 0;
   }
 
@@ -104,10 +109,11 @@ Launch cells_launch(const RulePlan& rule, const prelude::Shape& shape) {
 }
 
 Dispatch strips_dispatch(const Chain& chain, int steps, const Grid& grid, const prelude::Shape& shape,
-                         const Device& device, int resident_blocks) {
-  Strips strips(chain, steps, grid, shape);
+                         Span span, const Device& device, int resident_blocks) {
+  Strips strips(chain, steps, grid, shape, span);
   const std::int64_t overlap = steps * chain.span;
-  const double work = cells_of(shape) * chain.cost * steps;
+  const double work =
+      cells_of(shape) * double(span.length()) / double(whole(grid, shape).length()) * chain.cost * steps;
   if (device.target() == Target::Cpu) {
     // A whole number of strips for each thread, short enough that the next finds its halo in the cache.
     const std::int64_t count = device.processors() * divide_up(strips.length(), device.processors() * 512);
@@ -124,15 +130,21 @@ Dispatch strips_dispatch(const Chain& chain, int steps, const Grid& grid, const 
   // Border strips take three to six times as long there, and everything would wait for them. A fixed
   // boundary costs one gate, which is not worth the longer start of short pieces.
   if ((has_seam || reflects) && job.columns > warp && job.strip_rows >= 8 * overlap && overlap > 0)
-    job.pieces = job.strip_rows >= 24 * overlap ? 8 : 4;
+    job.pieces = job.strip_rows >= 24 * overlap ? most_pieces : most_pieces / 2;
   return {{{divide_up(std::int64_t(job.warps) * (1 + job.pieces), strip_threads / warp), 1, 1},
            {strip_threads, 1},
            work},
           job};
 }
 
+std::int64_t strips_overrun(const Chain& chain, const Grid& grid, std::int64_t length) {
+  if (grid.rank == 1) return (warp + 1) * chain.unit;
+  // The last strip is as long as the others. Its excess is less than their length, and than their number.
+  return chain.overrun + std::int64_t(std::sqrt(length)) + 1 + most_pieces;
+}
+
 std::optional<Dispatch> resident_dispatch(const Chain& chain, const Grid& grid, const prelude::Shape& shape) {
-  Strips strips(chain, 1, grid, shape);
+  Strips strips(chain, 1, grid, shape, whole(grid, shape));
   strips.close_ring(chain, grid, shape);
   const prelude::Job job = strips.with_rows(1);
   const std::int64_t threads = strips.warps(job.strips) * warp;

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <span>
 
-#include "runtime/engine/device.hpp"
+#include "runtime/engine/split.hpp"
 #include "runtime/prelude/layout.hpp"
 
 namespace gcac {
@@ -18,17 +18,26 @@ constexpr int lane_bits = 5;
 struct Dispatch {
   Launch launch;
   prelude::Job job = {};
+
+  Dispatch& over(Span span) {
+    job.first = int(span.first);
+    job.last = int(span.last);
+    return *this;
+  }
 };
 
 Launch cells_launch(const RulePlan& rule, const prelude::Shape& shape);
 
 Dispatch strips_dispatch(const Chain& chain, int steps, const Grid& grid, const prelude::Shape& shape,
-                         const Device& device, int resident_blocks);
+                         Span span, const Device& device, int resident_blocks);
+// How far beyond a span of this length, or a shorter one, the strips may load.
+std::int64_t strips_overrun(const Chain& chain, const Grid& grid, std::int64_t length);
 // No dispatch if the grid is too large for one block.
 std::optional<Dispatch> resident_dispatch(const Chain& chain, const Grid& grid, const prelude::Shape& shape);
 
 bool can_exchange(const Chain& chain, const prelude::Shape& shape, std::int64_t distance);
-// Takes as many of the steps as one pass can, and replaces each one's distance by its place in the pass.
+// For the rows of `shape`. Takes as many of the steps as one pass can, and replaces each one's distance by
+// its place in the pass.
 Dispatch exchange_dispatch(const Chain& chain, const prelude::Shape& shape, std::span<std::int64_t> steps);
 
 }  // namespace gcac

@@ -51,6 +51,22 @@ struct FieldWrite {
   bool has_claims = false;  // Links assign it with `<=`.
 };
 
+// A read or a link write, and where it goes along the last axis of its field's grid.
+struct Link {
+  FieldId field;
+  bool writes = false;
+  Value position;  // In Links::code. Without one, the link goes `offset` from the cell's own position.
+  std::int64_t offset = 0;
+  std::int32_t line = 0;
+};
+
+// All of a rule's, from which a split run works out its halos.
+struct Links {
+  std::vector<Link> links;
+  Code code;  // Has no regions, and only what positions are computed from.
+  std::vector<std::pair<std::int64_t, std::int64_t>> ranges;  // Of its values, whatever the parameters.
+};
+
 // How one rule runs a cell at a time.
 struct RulePlan {
   // How the kernel leaves a fold's result; see prelude/cells.hpp. OnHost has no kernel, as its term is
@@ -67,6 +83,7 @@ struct RulePlan {
   bool whole_warps = false;  // The threads of a run work together.
   double cost = 0;           // Rough operations a cell.
   int chain = -1;            // Takes the rule's place, if there is one.
+  Links links;
 };
 
 // Foreaches that always run one after another, and kernels that take several such steps in one pass.
@@ -86,6 +103,7 @@ struct Chain {
   int side = 0;
   int margin = 0;
   int span = 0;
+  int overrun = 0;  // How far beyond its ends a strip loads, whether or not a result depends on it.
   std::optional<Kernel> resident;
 
   // Exchanges. The first uniform is the distance, and a thread holds 2^thread_bits cells.

@@ -35,13 +35,16 @@ void append(std::vector<std::int64_t>& words, const T& value) {
 
 }  // namespace
 
-double memory_needed(const Program& program, const Plan& plan, const State& state) {
+double memory_needed(const Program& program, const Plan& plan, const State& state, const Split* split) {
   const std::vector<Needs> needs = needs_of(plan);
   double bytes = 0;
   for (std::size_t n = 0; n < needs.size(); ++n) {
     const Field& field = program.fields[n];
-    if (program[field.grid].is_view) continue;
-    const Footprint footprint(field, plan.storage[n], shape_of(state.extents(program[field.grid])));
+    const Grid& grid = program[field.grid];
+    if (grid.is_view) continue;
+    Coordinates extents = state.extents(grid);
+    if (split != nullptr) extents = extents_of(split->own(grid, extents[grid.rank - 1]), grid, extents);
+    const Footprint footprint(field, plan.storage[n], shape_of(extents));
     bytes += double(footprint.layers) * double(footprint.layer_bytes) * (needs[n].second_copy ? 2 : 1);
     if (needs[n].claims) bytes += double(field.length()) * double(footprint.claim_layer_bytes);
   }
@@ -49,8 +52,8 @@ double memory_needed(const Program& program, const Plan& plan, const State& stat
 }
 
 Workspace::Workspace(const Program& program, const Plan& plan, Device& device, const std::string& image,
-                     const State& state)
-    : program_(program), device_(device), library_(device.load(image)) {
+                     const State& state, Split* split)
+    : program_(program), device_(device), split_(split), library_(device.load(image)) {
   const auto load = [&](const Kernel& kernel) {
     loaded_[&kernel].function = library_->function(kernel.name);
   };
@@ -66,7 +69,7 @@ Workspace::Workspace(const Program& program, const Plan& plan, Device& device, c
     const Field& field = program.fields[n];
     fields_.push_back(std::make_unique<FieldStore>(device, field, plan.storage[n], shape(field.grid)));
     if (program[field.grid].is_view) continue;
-    fields_[n]->create(state[field.initial]);
+    create({std::int32_t(n)}, state[field.initial]);
     if (needs[n].second_copy) fields_[n]->next();
   }
 }
@@ -74,7 +77,31 @@ Workspace::Workspace(const Program& program, const Plan& plan, Device& device, c
 void Workspace::create_view(GridId grid, const State& state) {
   shapes_[grid.index] = shape_of(state.extents(program_[grid]));
   for (const FieldId field : program_[grid].fields)
-    if (!(*this)[field].exists()) (*this)[field].create({0});
+    if (!(*this)[field].exists()) create(field, {0});
+}
+
+void Workspace::create(FieldId field, const std::vector<Bits>& initial) {
+  const GridId grid = program_[field].grid;
+  (*this)[field].create(initial, program_[grid].rank, is_split() ? std::optional(own(grid)) : std::nullopt);
+}
+
+prelude::Shape Workspace::shape(GridId grid, Span span) const {
+  return shape_of(extents_of(span, program_[grid], extents_of(shape(grid))));
+}
+
+Span Workspace::own(GridId grid) const {
+  const Span all = whole(program_[grid], shape(grid));
+  return is_split() ? split_->own(program_[grid], all.last) : all;
+}
+
+void Workspace::cover(const RulePlan& rule, const State& state, const Split::Launcher& launch) {
+  if (is_split()) return split_->cover(*this, rule, state, launch);
+  launch(std::array{own(rule.grid)});
+}
+
+void Workspace::cover(const Chain& chain, GridId grid, const Kernel& pass, const Split::Launcher& launch) {
+  if (is_split()) return split_->cover(*this, chain, pass, launch);
+  launch(std::array{own(grid)});
 }
 
 std::size_t Workspace::allocated_bytes() const {

@@ -14,13 +14,21 @@ namespace gcac {
 class Workspace : private Environment {
  public:
   Workspace(const Program& program, const Plan& plan, Device& device, const std::string& image,
-            const State& state);
+            const State& state, Split* split);
 
   FieldStore& operator[](FieldId field) { return *fields_[field.index]; }
   const prelude::Shape& shape(GridId grid) const { return shapes_[grid.index]; }
   Function& function(const Kernel& kernel) { return *loaded_.at(&kernel).function; }
   std::size_t allocated_bytes() const;
   void create_view(GridId grid, const State& state);
+
+  // The cells of a span, as if they were a grid.
+  prelude::Shape shape(GridId grid, Span span) const;
+  Span own(GridId grid) const;
+  bool is_split() const { return split_ != nullptr; }
+  // As in Split, or else in one launch over the whole grid.
+  void cover(const RulePlan& rule, const State& state, const Split::Launcher& launch);
+  void cover(const Chain& chain, GridId grid, const Kernel& pass, const Split::Launcher& launch);
 
   // Appends the results of a rule's host code.
   void compute_uniforms(const Code& code, State& state, std::vector<std::int64_t>& words);
@@ -42,10 +50,12 @@ class Workspace : private Environment {
   };
 
   Bits perform(const Instruction& instruction, std::span<const Bits> operands) override;
+  void create(FieldId field, const std::vector<Bits>& initial);
   void upload(Uploaded& to, std::span<const std::int64_t> values, const ScalarType& type);
 
   const Program& program_;
   Device& device_;
+  Split* split_;
   std::unique_ptr<Library> library_;
   std::vector<prelude::Shape> shapes_;
   std::vector<std::unique_ptr<FieldStore>> fields_;
@@ -56,7 +66,8 @@ class Workspace : private Environment {
   const State* state_ = nullptr;
 };
 
-// The device memory that a plan's grids take at this size.
-double memory_needed(const Program& program, const Plan& plan, const State& state);
+// The device memory that a plan's grids take at this size, or a process's slabs of them.
+double memory_needed(const Program& program, const Plan& plan, const State& state,
+                     const Split* split = nullptr);
 
 }  // namespace gcac

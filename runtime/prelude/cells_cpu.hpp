@@ -87,11 +87,12 @@ GCAC_INLINE void for_chunk(const Arguments& a, i64 row, i32 first, Use use) {
 // Arguments are copied, so that the compiler sees that no store changes them.
 template <class Rule, class Arguments>
 GCAC_INLINE void update_cells(const Arguments a, Share share) {
-  const i64 chunks = Rule::grid(a).fold_chunks, tasks = Rule::grid(a).rows * chunks;
+  const Part part(Rule::grid(a), a.job);
+  const i64 chunks = part.chunks, tasks = part.rows() * chunks;
   for (i64 task = share.begin(tasks); task < share.end(tasks); ++task) {
-    const i64 row = chunks == 1 ? task : task / chunks;
+    const i64 down = chunks == 1 ? task : task / chunks, row = part.first_row + down;
     for_chunk<Rule, Rule::is_independent>(
-        a, row, i32(task - row * chunks) * fold_cells,
+        a, row, (part.first_chunk + i32(task - down * chunks)) * fold_cells,
         [&](i32 x, const typename Rule::Result& result) __attribute__((always_inline)) {
           Rule::store(a, Cell<typename Rule::Result>{result, row, x});
         });
@@ -108,11 +109,12 @@ inline void fold_into(u64* result, u64 total) {
 
 template <class Rule, Fold kind, class Arguments>
 GCAC_INLINE void fold_cells_of(const Arguments a, Share share) {
-  const i64 chunks = Rule::grid(a).fold_chunks, tasks = Rule::grid(a).rows * chunks;
+  const Part part(Rule::grid(a), a.job);
+  const i64 chunks = part.chunks, tasks = part.rows() * chunks;
   u64 total = 0;
   for (i64 task = share.begin(tasks); task < share.end(tasks); ++task) {
-    const i64 row = chunks == 1 ? task : task / chunks;
-    const i32 first = i32(task - row * chunks) * fold_cells;
+    const i64 down = chunks == 1 ? task : task / chunks, row = part.first_row + down;
+    const i32 first = (part.first_chunk + i32(task - down * chunks)) * fold_cells;
     if constexpr (kind == Fold::RealSum) {
       f64 terms[fold_cells + 1];
       for_chunk<Rule, true>(a, row, first, [&](i32 x, f64 term) { terms[x - first] = term; });
@@ -133,11 +135,13 @@ GCAC_INLINE void fold_cells_of(const Arguments a, Share share) {
 // A fold of planes, a word at a time.
 template <class Rule, Fold kind, class Arguments>
 GCAC_INLINE void fold_runs_of(const Arguments a, Share share) {
-  const i64 runs = Rule::grid(a).runs, tasks = Rule::grid(a).rows * runs;
+  const Part part(Rule::grid(a), a.job);
+  const i64 runs = part.last_run - part.first_run, tasks = part.rows() * runs;
   u64 total = 0;
   for (i64 task = share.begin(tasks), row = task / runs, column = task % runs; task < share.end(tasks);
        ++task) {
-    total = fold_join<kind>(total, fold_run<Rule, kind>(a, row, i32(column)));
+    total =
+        fold_join<kind>(total, fold_run<Rule, kind>(a, part.first_row + row, part.first_run + i32(column)));
     if (++column == runs) column = 0, ++row;
   }
   fold_into<kind>(a.job.results, total);

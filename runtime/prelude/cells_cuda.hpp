@@ -85,15 +85,17 @@ struct Cells {
   }
 };
 
-GCAC_INLINE i64 row_of_thread() {
-  return (i64(blockIdx.z) * gridDim.y + blockIdx.y) * blockDim.y + threadIdx.y;
+GCAC_INLINE i64 row_of_thread(const Part& part) {
+  return part.first_row + (i64(blockIdx.z) * gridDim.y + blockIdx.y) * blockDim.y + threadIdx.y;
 }
 
 template <class Rule, class Arguments>
 GCAC_INLINE void update_cells(const Arguments& a, Share /*share*/) {
-  const i64 row = row_of_thread();
-  if (row >= Rule::grid(a).rows) return;
-  Rule::store(a, Cells<Rule>(a, RowOf<Rule>(Rule::grid(a), row), blockIdx.x * blockDim.x + threadIdx.x));
+  const Part part(Rule::grid(a), a.job);
+  const i64 row = row_of_thread(part);
+  if (row >= part.last_row) return;
+  const i32 column = part.first_run * (run_cells / Rule::width) + blockIdx.x * blockDim.x + threadIdx.x;
+  Rule::store(a, Cells<Rule>(a, RowOf<Rule>(Rule::grid(a), row), column));
 }
 
 GCAC_INLINE f64 pairwise_over_warp(f64 term) {
@@ -119,10 +121,11 @@ GCAC_INLINE void fold_into(u64* result, u64 total) {
 template <class Rule, Fold kind, class Arguments>
 GCAC_INLINE void fold_cells_of(const Arguments& a, Share /*share*/) {
   const auto& grid = Rule::grid(a);
-  const i64 row = row_of_thread();
-  if (row >= grid.rows) return;
+  const Part part(grid, a.job);
+  const i64 row = row_of_thread(part);
+  if (row >= part.last_row) return;
   const RowOf<Rule> line(grid, row);
-  const i32 first_run = blockIdx.x * (fold_cells / run_cells),
+  const i32 first_run = part.first_run + blockIdx.x * (fold_cells / run_cells),
             runs = minimum(grid.runs - first_run, fold_cells / run_cells);
   u64 total = 0;
   f64 run_total = -0.0;
@@ -140,7 +143,8 @@ GCAC_INLINE void fold_cells_of(const Arguments& a, Share /*share*/) {
   }
   if constexpr (kind == Fold::RealSum) {
     const f64 sum = pairwise_over_warp(run_total);
-    if (threadIdx.x == 0) a.job.results[row * grid.fold_chunks + blockIdx.x] = reinterpret<u64>(sum);
+    if (threadIdx.x == 0)
+      a.job.results[(row - part.first_row) * part.chunks + blockIdx.x] = reinterpret<u64>(sum);
   } else {
     fold_into<kind>(a.job.results, total);
   }
@@ -149,9 +153,10 @@ GCAC_INLINE void fold_cells_of(const Arguments& a, Share /*share*/) {
 // A fold of planes, a word at a time. A warp takes up to 1024 runs of one row.
 template <class Rule, Fold kind, class Arguments>
 GCAC_INLINE void fold_runs_of(const Arguments& a, Share /*share*/) {
-  const i64 row = row_of_thread();
-  if (row >= Rule::grid(a).rows) return;
-  const i32 first = blockIdx.x * 1024, last = minimum(first + 1024, Rule::grid(a).runs);
+  const Part part(Rule::grid(a), a.job);
+  const i64 row = row_of_thread(part);
+  if (row >= part.last_row) return;
+  const i32 first = part.first_run + blockIdx.x * 1024, last = minimum(first + 1024, part.last_run);
   u64 total = 0;
   for (i32 column = first + threadIdx.x; column < last; column += 32)
     total = fold_join<kind>(total, fold_run<Rule, kind>(a, row, column));

@@ -78,8 +78,9 @@ GCAC_INLINE void exchange(const Arguments& a, Share /*share*/) {
   const auto& grid = Rule::grid(a);
   const i64 thread = i64(blockIdx.x) * blockDim.x + threadIdx.x;
   const i32 threads_in_row = grid.width >> Rule::bits, in_row = i32(thread) & (threads_in_row - 1);
-  if (thread >= threads_in_row * grid.rows) return;
-  const i64 row = grid.rank == 1 ? 0 : thread / threads_in_row;
+  const Part part(grid, a.job);
+  if (thread >= threads_in_row * part.rows()) return;
+  const i64 row = grid.rank == 1 ? 0 : part.first_row + thread / threads_in_row;
   const i32 z = grid.rank == 3 ? i32(row / grid.height) : 0, y = i32(row - i64(z) * grid.height);
 
   typename Rule::Cell cells[count];

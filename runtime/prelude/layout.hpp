@@ -24,15 +24,34 @@ struct Shape {
 
 // What the runtime decides for one launch. Each kind of kernel uses its own part.
 struct Job {
-  u64* results;    // Folds.
-  i64 count;       // Link writes: a number that rises with each launch. Otherwise: the steps to take.
-  i32 columns;     // Strips, from here on. Quads or runs in a row.
-  i32 halo;        // Lanes on each side that only feed their neighbours.
-  i32 strip_rows;  // Along the last axis.
-  i32 tiles;       // Across y, in three dimensions.
-  i64 strips;      // In all, tiles included.
-  i32 pieces;      // On a GPU, a strip at the border is slower, so it is cut into this many; or 0.
-  i32 warps;       // That the strips fill.
+  u64* results;     // Folds.
+  i64 count;        // Link writes: a number that rises with each launch. Otherwise: the steps to take.
+  i32 first, last;  // The positions along the last axis to go over: all, unless processes share the grid.
+  i32 columns;      // Strips, from here on. Quads or runs in a row.
+  i32 halo;         // Lanes on each side that only feed their neighbours.
+  i32 strip_rows;   // Along the last axis.
+  i32 tiles;        // Across y, in three dimensions.
+  i64 strips;       // In all, tiles included.
+  i32 pieces;       // On a GPU, a strip at the border is slower, so it is cut into this many; or 0.
+  i32 warps;        // That the strips fill.
+};
+
+// The cells that a job goes over. In one dimension they are whole chunks of a fold.
+struct Part {
+  i64 first_row, last_row;
+  i32 first_chunk, chunks;  // In a row.
+  i32 first_run, last_run;
+
+  template <class G>
+  GCAC_INLINE Part(const G& grid, const Job& job)
+      : first_row(G::rank == 1 ? 0 : grid.row_of(G::rank == 2 ? job.first : 0, job.first)),
+        last_row(G::rank == 1 ? 1 : grid.row_of(G::rank == 2 ? job.last : 0, job.last)),
+        first_chunk(G::rank == 1 ? job.first / fold_cells : 0),
+        chunks(G::rank == 1 ? (job.last - job.first + fold_cells - 1) / fold_cells : grid.fold_chunks),
+        first_run(G::rank == 1 ? job.first / run_cells : 0),
+        last_run(G::rank == 1 ? (job.last + run_cells - 1) / run_cells : grid.runs) {}
+
+  GCAC_INLINE i64 rows() const { return last_row - first_row; }
 };
 
 // Numbers in the order of the values, for min and max by one atomic. NaN, which they ignore, is 0.

@@ -74,10 +74,11 @@ struct Strip {
       : grid(of), lanes(own), margin(halo_rows), wrap_x(grid.width), wrapped(length()) {
     const i64 along = G::rank == 3 ? lanes.strip / job.tiles : lanes.strip;
     first_y = G::rank == 3 ? i32(lanes.strip - along * job.tiles) * (Rows - 2 * margin) - margin : 0;
-    top = i32(along) * job.strip_rows;
-    bottom = minimum(top + job.strip_rows, length());
+    top = G::rank == 1 ? 0 : job.first + i32(along) * job.strip_rows;
+    bottom = G::rank == 1 ? 1 : minimum(top + job.strip_rows, job.last);
+    if (G::rank == 1) lanes.first_column += job.first / Unit;
     for (int lane = 0; lane < own_lanes; ++lane)
-      columns[lane] = Wrapper(job.columns)(lanes.first_column + lane);
+      columns[lane] = Wrapper(Unit == run_cells ? grid.runs : grid.quads)(lanes.first_column + lane);
     GCAC_UNROLL
     for (int row = 0; row < Rows; ++row) patch_ys[row] = Wrapper(grid.height)(first_y + row);
   }

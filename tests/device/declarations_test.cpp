@@ -1,5 +1,6 @@
 // Where a toolkit is installed, our declarations of the driver's interface are held against its header.
 
+#include <cstddef>
 #include <string_view>
 #include <type_traits>
 
@@ -25,6 +26,12 @@ constexpr bool same_parameters(int (*)(Ours...), CUresult (*)(Theirs...)) {
                 std::string_view(#name) == "cuEventElapsedTime");
 GCAC_DRIVER_FUNCTIONS(GCAC_COMPARE)
 
+static_assert(sizeof(MemoryKind) == sizeof(CUmemAllocationProp) &&
+              sizeof(MemoryAccess) == sizeof(CUmemAccessDesc));
+static_assert(offsetof(MemoryKind, device) == offsetof(CUmemAllocationProp, location.id));
+static_assert(MemoryKind().pinned == CU_MEM_ALLOCATION_TYPE_PINNED);
+static_assert(MemoryKind().on_device == CU_MEM_LOCATION_TYPE_DEVICE);
+static_assert(MemoryAccess().read_write == CU_MEM_ACCESS_FLAGS_PROT_READWRITE);
 static_assert(result::invalid_value == CUDA_ERROR_INVALID_VALUE);
 static_assert(result::out_of_memory == CUDA_ERROR_OUT_OF_MEMORY);
 static_assert(result::invalid_image == CUDA_ERROR_INVALID_IMAGE);
