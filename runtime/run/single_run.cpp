@@ -9,38 +9,13 @@
 #include "runtime/run/file_names.hpp"
 #include "runtime/run/interrupt.hpp"
 #include "runtime/run/outputs.hpp"
+#include "runtime/run/slicer.hpp"
 #include "runtime/run/watch.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/progress.hpp"
 
 namespace gcac::run {
 namespace {
-
-// How many steps to ask for at once: enough that waiting for the engine costs nothing, and few enough that
-// the progress bar moves and Ctrl-C is felt.
-class Slicer {
- public:
-  // A slice is whole passes, however long one takes: the steps left over would each cost a pass of their own.
-  explicit Slicer(std::int64_t pass_steps) : pass_steps_(pass_steps), steps_(pass_steps) {}
-
-  std::int64_t steps() const { return steps_; }
-
-  void learn(std::int64_t steps_run, double seconds) {
-    const double fitting = double(steps_run) * slice_seconds / std::max(seconds, 1e-9);
-    // A slice that a recorder cut short says little about a longer one.
-    const double most = std::max(double(steps_run) * most_growth, double(steps_));
-    steps_ = std::int64_t(std::clamp(fitting, 1.0, std::min(most, most_steps)));
-    steps_ = std::max(pass_steps_, steps_ - steps_ % pass_steps_);
-  }
-
- private:
-  static constexpr double slice_seconds = 0.1;
-  static constexpr double most_growth = 64;
-  static constexpr double most_steps = 1 << 20;
-
-  std::int64_t pass_steps_;
-  std::int64_t steps_;
-};
 
 std::string size_text(const Program& program, const State& state) {
   if (state_fields(program).empty()) return "0";
@@ -86,57 +61,58 @@ std::int64_t SingleRun::cells() const {
 }
 
 Tally SingleRun::perform(const EngineFactory& make_engine, const Listener& listener) {
-  Simulation simulation(program_, start_.state, make_engine);
-  // The files are closed once they have been read.
-  std::exchange(start_.fill, nullptr)(simulation);
-  simulation.engine().finish();
-  catch_interrupts();
-  if (every_ > 0 && start_.state.generation % every_ == 0) {
-    listener.rows({simulation.observe()});
-    last_row_ = start_.state.generation;
-  }
-  const double seconds = run_steps(simulation, listener);
-  finish(simulation, listener);
-  const std::int64_t reached = simulation.state().generation;
-  return {simulation.engine().report(),
-          size_text(program_, start_.state),
-          cells(),
-          reached - start_.state.generation,
-          reached,
-          seconds};
-}
-
-// Returns the time that the steps took, without that of the recorders and the listener.
-double SingleRun::run_steps(Simulation& simulation, const Listener& listener) {
-  const State& state = simulation.state();
-  std::vector<std::int64_t> due(recorders_.size(), state.generation);
-  Slicer slicer(simulation.engine().report().pass_steps);
+  begin(make_engine, listener);
+  Engine& engine = simulation_->engine();
+  Slicer slicer(engine.report().pass_steps);
+  // Without the time of the recorders and the listener.
   double seconds = 0;
-  while (true) {
-    std::int64_t target = std::min({last_, max_generation, state.generation + slicer.steps()});
-    for (std::size_t n = 0; n < recorders_.size(); ++n) {
-      if (due[n] == state.generation) due[n] = recorders_[n]->look(simulation);
-      target = recorders_[n]->ends_run() ? state.generation : std::min(target, due[n]);
-    }
-    if (target == state.generation || state.stopped || interrupted()) return seconds;
-
-    simulation.engine().finish();
-    const std::int64_t before = state.generation;
+  while (const std::int64_t steps = steps_due(slicer.steps())) {
+    engine.finish();
     std::vector<Row> rows;
     const Stopwatch watch;
-    simulation.advance(target, every_, [&](const Row& row) { rows.push_back(row); });
-    simulation.engine().finish();
+    simulation_->advance(reported_ + steps, every_, [&](const Row& row) { rows.push_back(row); });
+    engine.finish();
     const double taken = watch.seconds();
     seconds += taken;
-    slicer.learn(state.generation - before, taken);
-    if (!rows.empty()) last_row_ = rows.back().generation;
-    listener.rows(rows);
-    listener.progress(state.generation - before);
+    slicer.learn(simulation_->state().generation - reported_, taken);
+    report(rows);
   }
+  Tally tally = end();
+  tally.run_seconds = seconds;
+  return tally;
+}
+
+void SingleRun::begin(const EngineFactory& make_engine, const Listener& listener) {
+  listener_ = listener;
+  simulation_ = std::make_unique<Simulation>(program_, start_.state, make_engine);
+  // The files are closed once they have been read.
+  std::exchange(start_.fill, nullptr)(*simulation_);
+  simulation_->engine().finish();
+  catch_interrupts();
+  reported_ = start_.state.generation;
+  due_.assign(recorders_.size(), reported_);
+  if (every_ > 0 && reported_ % every_ == 0) report({simulation_->observe()});
+}
+
+std::int64_t SingleRun::steps_due(std::int64_t most) {
+  const State& state = simulation_->state();
+  std::int64_t target = std::min({last_, max_generation, state.generation + most});
+  for (std::size_t n = 0; n < recorders_.size(); ++n) {
+    if (due_[n] == state.generation) due_[n] = recorders_[n]->look(*simulation_);
+    target = recorders_[n]->ends_run() ? state.generation : std::min(target, due_[n]);
+  }
+  return state.stopped || interrupted() ? 0 : target - state.generation;
+}
+
+void SingleRun::report(const std::vector<Row>& rows) {
+  if (!rows.empty()) last_row_ = rows.back().generation;
+  listener_.rows(rows);
+  const std::int64_t reached = simulation_->state().generation;
+  listener_.progress(reached - std::exchange(reported_, reached));
 }
 
 // A result that cannot be saved does not keep the others from being saved.
-void SingleRun::finish(Simulation& simulation, const Listener& listener) {
+Tally SingleRun::end() {
   std::exception_ptr first_failure;
   const auto attempt = [&](const std::function<void()>& work) {
     try {
@@ -145,9 +121,12 @@ void SingleRun::finish(Simulation& simulation, const Listener& listener) {
       if (!first_failure) first_failure = std::current_exception();
     }
   };
-  for (const auto& recorder : recorders_) attempt([&] { recorder->finish(simulation); });
-  if (last_row_ != simulation.state().generation) attempt([&] { listener.rows({simulation.observe()}); });
+  const std::int64_t reached = simulation_->state().generation;
+  for (const auto& recorder : recorders_) attempt([&] { recorder->finish(*simulation_); });
+  if (last_row_ != reached) attempt([&] { listener_.rows({simulation_->observe()}); });
   if (first_failure) std::rethrow_exception(first_failure);
+  return {simulation_->engine().report(), size_text(program_, start_.state), cells(),
+          reached - start_.state.generation, reached};
 }
 
 }  // namespace gcac::run

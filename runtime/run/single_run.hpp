@@ -31,19 +31,34 @@ class SingleRun {
   std::int64_t planned_steps() const { return last_ == never ? 0 : last_ - start_.state.generation; }
   std::int64_t cells() const;
 
+  std::int64_t last_generation() const { return last_; }
+  const State& first_state() const { return start_.state; }
+
   // Call it once.
   Tally perform(const EngineFactory& make_engine, const Listener& listener);
 
+  // The same in parts, for a caller that advances the simulation itself.
+  void begin(const EngineFactory& make_engine, const Listener& listener);
+  Simulation& simulation() { return *simulation_; }
+  // Lets the recorders look, and says how many steps to take before the next call: 0 at the end.
+  std::int64_t steps_due(std::int64_t most);
+  // The rows of those steps.
+  void report(const std::vector<Row>& rows);
+  Tally end();
+
  private:
   void add_checkpoint(const Options& options);
-  double run_steps(Simulation& simulation, const Listener& listener);
-  void finish(Simulation& simulation, const Listener& listener);
 
   const Program& program_;
   Start start_;
   std::int64_t every_;
   std::int64_t last_;
   Recorders recorders_;
+
+  Listener listener_;
+  std::unique_ptr<Simulation> simulation_;
+  std::vector<std::int64_t> due_;  // By recorder.
+  std::int64_t reported_ = 0;      // The generation that the listener knows of.
   std::int64_t last_row_ = -1;
 };
 
