@@ -17,6 +17,8 @@ using strategy::StripChain;
 using strategy::Tap;
 using Kind = Node::Kind;
 
+constexpr int longest_shared_shift = 8;
+
 std::string layer_name(const Frame& frame, const Layer& layer) {
   return formatted("{}_{}", frame.field_name(layer.field), layer.index);
 }
@@ -122,8 +124,10 @@ class StepWriter {
     if (node.kind == Kind::Column) text = (changes_with_time(node) ? "stage." : "terms.") + text;
     if (delay > 0) text = formatted("stage.{}[{}]", text, delay - 1);
     if ((tap.dx != 0 || tap.across != 0) && delay == 0 && in_loop_.contains(tap.node)) close_loop();
-    if (tap.dx != 0 && node.kind >= Kind::Column)
-      text = moved(tap.dx < 0 ? "west" : "east", formatted("shifted<{}>({}, strip)", tap.dx, text));
+    // A short shift goes a cell at a time, so that it shares the work of shorter ones.
+    const int stride = std::abs(tap.dx) <= longest_shared_shift ? std::clamp(tap.dx, -1, 1) : tap.dx;
+    for (int dx = 0; dx != tap.dx && node.kind >= Kind::Column; dx += stride)
+      text = moved(stride < 0 ? "west" : "east", formatted("shifted<{}>({}, strip)", stride, text));
     if (tap.across != 0)
       text = moved(tap.across < 0 ? "north" : "south", formatted("from_row<{}>({})", tap.across, text));
     return tap.inverted ? "~" + text : text;

@@ -14,6 +14,10 @@ constexpr int most_pieces = 8;
 
 double cells_of(const prelude::Shape& shape) { return double(shape.width) * double(shape.rows); }
 
+bool wraps_runs(const Chain& chain, const Grid& grid) {
+  return chain.unit == prelude::run_cells && grid.boundaries[0] == Boundary::Wrap;
+}
+
 class Strips {
  public:
   Strips(const Chain& chain, int steps, const Grid& grid, const prelude::Shape& shape, Span span)
@@ -21,16 +25,19 @@ class Strips {
     job_.first = int(span.first);
     job_.last = int(span.last);
     job_.columns = int(divide_up(grid.rank == 1 ? span.length() : shape.width, chain.unit));
-    job_.halo = int(divide_up(steps * chain.side, chain.unit));
+    // One lane of a halo may be the short run that ends a row.
+    const int reach = steps * chain.side,
+              missing = reach > 0 && wraps_runs(chain, grid) ? shape.runs * chain.unit - shape.width : 0;
+    job_.halo = int(divide_up(reach + missing, chain.unit));
     job_.tiles =
         grid.rank == 3 ? int(divide_up(shape.height, chain.patch_rows - 2 * steps * chain.margin)) : 1;
   }
 
   // On a GPU, a whole row that wraps onto itself within a warp needs no halo.
   void close_ring(const Chain& chain, const Grid& grid, const prelude::Shape& shape) {
-    if (grid.boundaries[0] == Boundary::Wrap && shape.width == job_.columns * chain.unit &&
-        job_.columns <= warp)
-      job_.halo = 0;
+    const bool closes =
+        wraps_runs(chain, grid) ? job_.columns == shape.runs : shape.width == job_.columns * chain.unit;
+    if (grid.boundaries[0] == Boundary::Wrap && closes && job_.columns <= warp) job_.halo = 0;
   }
 
   prelude::Job with_rows(std::int64_t rows) const {
@@ -124,12 +131,13 @@ Dispatch strips_dispatch(const Chain& chain, int steps, const Grid& grid, const 
   strips.close_ring(chain, grid, shape);
   prelude::Job job = strips.with_rows(gpu_strip_rows(strips, overlap, device.processors(), resident_blocks));
   job.warps = int(strips.warps(job.strips));
-  const bool has_seam = grid.boundaries[0] == Boundary::Wrap && shape.width % chain.unit != 0;
+  const bool pieces_quads = chain.unit == prelude::quad_cells && grid.boundaries[0] == Boundary::Wrap &&
+                            shape.width % chain.unit != 0;
   const bool reflects = std::ranges::any_of(
       grid.boundaries, [](Boundary kind) { return kind == Boundary::Clamp || kind == Boundary::Mirror; });
   // Border strips take three to six times as long there, and everything would wait for them. A fixed
   // boundary costs one gate, which is not worth the longer start of short pieces.
-  if ((has_seam || reflects) && job.columns > warp && job.strip_rows >= 8 * overlap && overlap > 0)
+  if ((pieces_quads || reflects) && job.columns > warp && job.strip_rows >= 8 * overlap && overlap > 0)
     job.pieces = job.strip_rows >= 24 * overlap ? most_pieces : most_pieces / 2;
   return {{{divide_up(std::int64_t(job.warps) * (1 + job.pieces), strip_threads / warp), 1, 1},
            {strip_threads, 1},

@@ -61,6 +61,9 @@ struct Wrapper {
 template <class G, int Unit, int Rows, bool Border>
 struct Strip {
   static constexpr int unit = Unit, rows = Rows;
+  // A lane of bits always holds a run as it is stored, so that loads and draws are the same at a seam. Only
+  // shifts need to know that the last run of a row is short.
+  static constexpr bool has_short_runs = Border && Unit == run_cells && G::along_x == Boundary::Wrap;
   const G& grid;
   Lanes lanes;
   i32 top, bottom;  // The positions along the last axis that it writes.
@@ -69,6 +72,7 @@ struct Strip {
   Wrapper wrap_x, wrapped;
   i32 columns[own_lanes];
   i32 patch_ys[Rows];
+  Word last_cell[4];  // Of each lane's run of bits, as a mask.
 
   GCAC_INLINE Strip(const G& of, const Job& job, const Lanes& own, int halo_rows)
       : grid(of), lanes(own), margin(halo_rows), wrap_x(grid.width), wrapped(length()) {
@@ -78,9 +82,22 @@ struct Strip {
     bottom = G::rank == 1 ? 1 : minimum(top + job.strip_rows, job.last);
     if (G::rank == 1) lanes.first_column += job.first / Unit;
     for (int lane = 0; lane < own_lanes; ++lane)
-      columns[lane] = Wrapper(Unit == run_cells ? grid.runs : grid.quads)(lanes.first_column + lane);
+      columns[lane] = Wrapper((grid.width + Unit - 1) / Unit)(lanes.first_column + lane);
     GCAC_UNROLL
     for (int row = 0; row < Rows; ++row) patch_ys[row] = Wrapper(grid.height)(first_y + row);
+    if constexpr (has_short_runs) mark_last_cells();
+  }
+
+  GCAC_INLINE void mark_last_cells() {
+    u32 words[4][own_lanes];
+    GCAC_ROLLED
+    for (int lane = 0; lane < own_lanes; ++lane) {
+      const i32 last = minimum(grid.width - columns[lane] * Unit, Unit) - 1;
+      GCAC_UNROLL
+      for (int k = 0; k < 4; ++k) words[k][lane] = u32(last % 4 == k) << last / 4;
+    }
+    GCAC_UNROLL
+    for (int k = 0; k < 4; ++k) last_cell[k] = word_of(words[k]);
   }
 
   GCAC_INLINE i32 length() const { return G::rank == 3 ? grid.depth : grid.height; }
@@ -103,7 +120,8 @@ struct Strip {
 
   // Coordinates are always inside the grid, even for cells whose results go unused.
   GCAC_INLINE i32 x(int lane, i32 cell) const {
-    return Border ? wrap_x(first_x(lane) + cell) : columns[lane] * Unit + cell;
+    if (!Border) return columns[lane] * Unit + cell;
+    return wrap_x((has_short_runs ? columns[lane] * Unit : first_x(lane)) + cell);
   }
   GCAC_INLINE i32 y(i32 position, int row) const {
     return G::rank == 3 ? patch_ys[row] : G::rank == 2 ? wrapped(position) : 0;

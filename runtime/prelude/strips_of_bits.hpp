@@ -42,9 +42,42 @@ GCAC_INLINE Word word_at(const Word* words, const Lanes& lanes) {
     return funnel<bits & 31>(from_lane<lane>(lanes, word), from_lane<lane + 1>(lanes, word));
 }
 
+// A shift by one cell, where a lane's run may be short.
+template <int dx, int Rows, class S>
+GCAC_INLINE Bits<Rows> shifted_over_seam(const Bits<Rows>& patch, const S& strip) {
+  const Word* const last = strip.last_cell;
+  Bits<Rows> result;
+  GCAC_UNROLL
+  for (int i = 0; i < 4 * Rows; i += 4) {
+    const Word* const words = &patch[i];
+    if constexpr (dx < 0) {
+      // Negating a lone bit carries it to the top.
+      const Word end =
+          (words[0] & last[0]) | (words[1] & last[1]) | (words[2] & last[2]) | (words[3] & last[3]);
+      result[i] = funnel<31>(strip.lanes.from_west(Word() - end), words[3]);
+      GCAC_UNROLL
+      for (int k = 1; k < 4; ++k) result[i + k] = words[k - 1];
+    } else {
+      const Word next = Word() - (strip.lanes.from_east(words[0]) & 1);
+      GCAC_UNROLL
+      for (int k = 0; k < 4; ++k)
+        result[i + k] = (next & last[k]) | ((k < 3 ? words[(k + 1) % 4] : words[0] >> 1) & ~last[k]);
+    }
+  }
+  return result;
+}
+
 template <int dx, int Rows, StripOfBits S>
 GCAC_INLINE Bits<Rows> shifted(const Bits<Rows>& patch, const S& strip) {
-  Bits<Rows> result;
+  Bits<Rows> result = patch;
+  if constexpr (S::has_short_runs) {
+    // On a GPU a branch would cost more than it could save of one cell's shift.
+    if ((own_lanes == 1 && dx * dx == 1) || strip.has_seam()) {
+      GCAC_ROLLED
+      for (int cells = 0; cells < maximum(dx, -dx); ++cells) result = shifted_over_seam<dx>(result, strip);
+      return result;
+    }
+  }
   GCAC_UNROLL
   for (int i = 0; i < 4 * Rows; i += 4) {
     result[i] = word_at<dx>(&patch[i], strip.lanes);
@@ -62,51 +95,6 @@ GCAC_INLINE Bits<Rows> shifted(const Bits<Rows>& patch, const S& strip) {
 #define GCAC_BULKY GCAC_OUT_OF_LINE
 #endif
 
-// The 128 cells from `first` of a row that wraps at `width`, pieced together from the runs source(column).
-template <class Source>
-GCAC_BULKY Quad<u32> run_across_seam(i32 first, i32 width, Source source) {
-  Quad<u32> result = {};
-  GCAC_ROLLED
-  for (i32 filled = 0, x = first; filled < run_cells;) {
-    const i32 count = minimum(minimum(run_cells - x % run_cells, width - x), run_cells - filled);
-    const Quad<u32> piece = source(x / run_cells);
-    GCAC_UNROLL
-    for (int k = 0; k < 4; ++k) {
-      const i32 cell = x - filled + k;
-      const u32 word =
-          cell & 2 ? (cell & 1 ? piece.cell[3] : piece.cell[2]) : (cell & 1 ? piece.cell[1] : piece.cell[0]);
-      const i32 turn = cell >> 2 & 31;
-      result.cell[k] |= (word >> turn | word << (-turn & 31)) & cells_between(filled, filled + count, k);
-    }
-    filled += count;
-    x = x + count == width ? 0 : x + count;
-  }
-  return result;
-}
-
-template <class S, class Source>
-GCAC_BULKY Bits<1> fetch_across_seam(const S& strip, Source source) {
-  Quad<u32> runs[own_lanes];
-  GCAC_ROLLED
-  for (int lane = 0; lane < own_lanes; ++lane)
-    runs[lane] = own_lanes == 1 || strip.is_at_seam(lane)
-                     ? run_across_seam(strip.x(lane, 0), strip.grid.width, source)
-                     : source(strip.columns[lane]);
-  Bits<1> words;
-  gather_runs(words.at, [&](int lane) { return runs[lane]; });
-  return words;
-}
-
-// Fills four words from source(column), which gives any whole run of a row.
-template <class S, class Source>
-GCAC_INLINE void fetch_runs(Word* words, const S& strip, Source source) {
-  if (!strip.is_at_seam(0) && !strip.is_at_seam(own_lanes - 1))
-    return gather_runs(words, [&](int lane) { return source(strip.columns[lane]); });
-  const Bits<1> pieced = fetch_across_seam(strip, source);
-  GCAC_UNROLL
-  for (int k = 0; k < 4; ++k) words[k] = pieced[k];
-}
-
 template <int Rows, int Width, bool Signed, class S>
 GCAC_BULKY void load_patch(Bits<Rows>& patch, const Planes<Width, Signed>& field, int plane, const S& strip,
                            i32 position) {
@@ -114,7 +102,7 @@ GCAC_BULKY void load_patch(Bits<Rows>& patch, const Planes<Width, Signed>& field
   for (int row = 0; row < Rows; ++row) {
     const Quad<u32>* const runs = &field.run(strip.grid, plane, strip.row_at(position, row), 0);
     prefetch(runs + 4 * strip.grid.runs + strip.columns[0]);
-    fetch_runs(&patch[4 * row], strip, [runs](i32 column) { return runs[column]; });
+    gather_runs(&patch[4 * row], [&](int lane) { return runs[strip.columns[lane]]; });
   }
 }
 
@@ -175,10 +163,6 @@ GCAC_INLINE Bits<Rows> fenced(const Bits<Rows>& patch, bool outside, const Bits<
 
 template <class S, class Key>
 GCAC_BULKY Bits<1> digit_of_runs(const S& strip, const Key& stream, i32 y, i32 z, int digit) {
-  if (strip.is_at_seam(0) || strip.is_at_seam(own_lanes - 1))
-    return fetch_across_seam(strip, [=](i32 column) {
-      return reinterpret<Quad<u32>>(digits_of_run(stream, column, y, z, digit));
-    });
   // In this form a CPU's compiler makes the calls side by side.
   u32 words[4][own_lanes];
   GCAC_ROLLED
