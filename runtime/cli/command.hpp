@@ -10,6 +10,8 @@
 #include <string>
 #include <vector>
 
+#include "runtime/support/error.hpp"
+
 namespace gcac {
 
 struct Option {
@@ -64,6 +66,11 @@ class Command {
   std::vector<std::shared_ptr<void>> kept_;
 };
 
+// Any exception as the Error to report.
+std::optional<Error> failure_of(const std::function<void()>& work);
+void report(const Error& failure);
+// Describes the command, reads the arguments and acts.
+std::optional<Error> try_command_line(Command (*describe)(), int count, const char* const* arguments);
 // The whole of main(): describes the command, reads the arguments, acts, and gives the exit status.
 int run_command_line(Command (*describe)(), int count, const char* const* arguments);
 

@@ -68,28 +68,38 @@ void parse_and_act(const Command& command, int count, const char* const* argumen
   command.action();
 }
 
-int report(Status status, std::string_view message) {
-  if (message.ends_with('\n')) message.remove_suffix(1);
-  if (!message.empty()) std::fprintf(stderr, "%.*s\n", int(message.size()), message.data());
-  return int(status);
-}
-
 }  // namespace
 
-int run_command_line(Command (*describe)(), int count, const char* const* arguments) {
+std::optional<Error> failure_of(const std::function<void()>& work) {
+  try {
+    work();
+    return std::nullopt;
+  } catch (const Error& error) {
+    return error;
+  } catch (const std::bad_alloc&) {
+    return Error(Status::Machine, "error: out of memory");
+  } catch (const std::exception& bug) {
+    return Error(Status::Bug, formatted("internal error: {}\nThis is a bug in gcac.", bug.what()));
+  }
+}
+
+void report(const Error& failure) {
+  std::string_view message = failure.what();
+  if (message.ends_with('\n')) message.remove_suffix(1);
+  if (!message.empty()) std::fprintf(stderr, "%.*s\n", int(message.size()), message.data());
+}
+
+std::optional<Error> try_command_line(Command (*describe)(), int count, const char* const* arguments) {
   // A closed pipe and a file past the size limit become failed writes, which are cleaned up and reported.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
-  try {
-    parse_and_act(describe(), count, arguments);
-    return int(Status::Done);
-  } catch (const Error& error) {
-    return report(error.status(), error.what());
-  } catch (const std::bad_alloc&) {
-    return report(Status::Machine, "error: out of memory");
-  } catch (const std::exception& bug) {
-    return report(Status::Bug, formatted("internal error: {}\nThis is a bug in gcac.", bug.what()));
-  }
+  return failure_of([&] { parse_and_act(describe(), count, arguments); });
+}
+
+int run_command_line(Command (*describe)(), int count, const char* const* arguments) {
+  const std::optional<Error> failure = try_command_line(describe, count, arguments);
+  if (failure) report(*failure);
+  return int(failure ? failure->status() : Status::Done);
 }
 
 }  // namespace gcac

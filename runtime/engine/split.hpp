@@ -46,7 +46,7 @@ class Split {
   // Of a grid whose last axis has this length. It may be empty.
   virtual Span own(const Grid& grid, std::int64_t length) const = 0;
   // Refuses a plan whose links reach too far, or whose slabs do not fit.
-  virtual void admit(const Plan& plan, const Device& device, const State& state) = 0;
+  virtual void admit(const Plan& plan, Device& device, const State& state) = 0;
 
   // Fetch the cells that the work needs from other slabs, and have it launched on spans that cover this one.
   virtual void cover(Workspace& workspace, const RulePlan& rule, const State& state,

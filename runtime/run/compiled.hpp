@@ -7,10 +7,14 @@ namespace gcac::run {
 
 // A module on a device, whether it was compiled just now or came inside a standalone executable.
 inline Runnable compiled(const std::shared_ptr<const Module>& module, const std::shared_ptr<Device>& device,
-                         ImageSource images) {
+                         const ImageSource& images) {
   return {.program = {module, &module->program},
-          .make_engine = [module, device, images = std::move(images)](
-                             const State& state) { return make_engine(*module, device, images, state); },
+          .make_engine = [module, device,
+                          images](const State& state) { return make_engine(*module, device, images, state); },
+          .make_slab_engine =
+              [module, device, images](const State& state, Split& split) {
+                return make_engine(*module, device, images, state, &split);
+              },
           .concurrent = module->target == Target::Cpu};
 }
 

@@ -150,6 +150,8 @@ void add_options(Command& command, Options& options, std::vector<std::string> ba
 
   command.group = "Back end";
   add_backend_options(command, options.backend, std::move(backends));
+  command.flag("--mpi", options.mpi,
+               "Under mpirun: split the grid, or the runs of a sweep, among the processes");
 }
 
 }  // namespace gcac::run

@@ -67,6 +67,7 @@ struct Options {
   std::optional<std::int64_t> runs;
 
   BackendOptions backend;
+  bool mpi = false;
   StatsFile stats;
 
   bool is_sweep() const { return runs || !sweeps.empty(); }

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "runtime/run/interrupt.hpp"
+#include "runtime/run/processes.hpp"
 #include "runtime/run/report.hpp"
 #include "runtime/run/runs.hpp"
 #include "runtime/support/error.hpp"
@@ -37,7 +38,8 @@ class Batch {
     std::vector<std::int64_t> every_run(list.size());
     std::iota(every_run.begin(), every_run.end(), 0);
     try {
-      totals_ = runs_.perform(every_run, listener);
+      totals_ = options_.mpi && options_.is_sweep() ? lead_sweep(runs_, listener)
+                                                    : runs_.perform(every_run, listener);
     } catch (...) {
       report.close();
       throw;
@@ -95,7 +97,8 @@ class Batch {
 
 void execute(const Runnable& runnable, const Options& options) {
   refuse_contradictions(*runnable.program, options);
-  Batch batch(runnable, options);
+  const Runnable led = lead_or_follow(runnable, options);
+  Batch batch(led, options);
   batch.perform();
   options.stats.write(batch.stats());
   if (!options.quiet) std::fputs(batch.summary().c_str(), stderr);

@@ -2,7 +2,7 @@
 
 // All of `gcac run` that follows compiling, and all that a standalone executable does.
 
-#include "runtime/core/engine.hpp"
+#include "runtime/mpi/split_engine.hpp"
 #include "runtime/run/options.hpp"
 
 namespace gcac::run {
@@ -12,6 +12,8 @@ struct Runnable {
   std::shared_ptr<const Program> program;
   // Called once for each run of a sweep, by one thread at a time. It should compile only once.
   EngineFactory make_engine;
+  // The same for one process of several, if the back end can do that.
+  mpi::SlabEngineFactory make_slab_engine;
   // Whether several of its engines may work at once, each in an OpenMP thread.
   bool concurrent = false;
   double compile_seconds = 0;  // So far. The engines report their own.

@@ -4,6 +4,7 @@
 #include "runtime/cuda/device.hpp"
 #include "runtime/run/compiled.hpp"
 #include "runtime/run/parameters.hpp"
+#include "runtime/run/processes.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/files.hpp"
 
@@ -52,7 +53,10 @@ Command standalone_command() {
   auto& call = command.settings<Call>();
   call.bundle = std::make_shared<const Bundle>(std::move(*bundle));
   run::add_options(command, call.options, {"auto", "cuda", "cpu"});
-  command.action = [&call] { run::execute(runnable_of(call), call.options); };
+  command.action = [&call] {
+    run::share_machine(call.options);
+    run::execute(runnable_of(call), call.options);
+  };
   return command;
 }
 
@@ -60,5 +64,5 @@ Command standalone_command() {
 }  // namespace gcac
 
 int main(int count, char** arguments) {
-  return gcac::run_command_line(gcac::standalone_command, count, arguments);
+  return gcac::run::run_on_processes(gcac::standalone_command, count, arguments);
 }

@@ -6,6 +6,7 @@
 #include "runtime/cuda/kernel.hpp"
 #include "runtime/jit/cache.hpp"
 #include "runtime/jit/compile.hpp"
+#include "runtime/mpi/library.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/files.hpp"
 #include "tools/gcac/commands.hpp"
@@ -94,6 +95,7 @@ Command doctor_command() {
       const jit::CppCompiler compiler = jit::describe_cpp_compiler();
       return formatted("{}, {}", compiler.version, compiler.command);
     });
+    diagnose("MPI", [] { return mpi::load_library().version(); });
     diagnose("cache", examine_cache);
     diagnose("cuda back end", try_cuda_backend);
     diagnose("cpu back end", try_cpu_backend);

@@ -1,3 +1,4 @@
+#include "runtime/run/processes.hpp"
 #include "tools/gcac/commands.hpp"
 
 namespace gcac {
@@ -16,4 +17,6 @@ Command gcac_command() {
 }  // namespace
 }  // namespace gcac
 
-int main(int count, char** arguments) { return gcac::run_command_line(gcac::gcac_command, count, arguments); }
+int main(int count, char** arguments) {
+  return gcac::run::run_on_processes(gcac::gcac_command, count, arguments);
+}

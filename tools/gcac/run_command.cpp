@@ -1,3 +1,4 @@
+#include "runtime/run/processes.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/progress.hpp"
 #include "tools/gcac/backends.hpp"
@@ -31,6 +32,7 @@ void compile_and_run(RunCall& call) {
   if (call.checks && backend != "auto" && backend != "interp")
     throw call_error("--check runs in the interpreter, so it cannot go with --backend {}", backend);
   if (call.checks) backend = "interp";
+  run::share_machine(call.run);
   const Stopwatch watch;
   ir::Unit unit = sema::analyze(take_source(call), call.compile.overrides);
   const double analysis_seconds = watch.seconds();

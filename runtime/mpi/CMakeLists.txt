@@ -1,0 +1,1 @@
+gcac_library(mpi gcac_engine ${CMAKE_DL_LIBS})

@@ -1,0 +1,132 @@
+#include "runtime/mpi/slabs.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "runtime/engine/workspace.hpp"
+#include "runtime/mpi/message.hpp"
+
+namespace gcac::mpi {
+
+Slabs::Slabs(World& world, const Program& program)
+    : world_(world), program_(program), versions_(program.fields.size()) {}
+
+Span Slabs::own(const Grid& grid, std::int64_t length) const {
+  return Halos::slab(grid, length, world_.rank(), world_.size());
+}
+
+void Slabs::admit(const Plan& plan, Device& device, const State& state) {
+  device_ = &device;
+  schedules_.clear();
+  halos_.emplace(program_, plan, state, world_.size());
+  bytes_ = memory_needed(program_, plan, state, this);
+  device.require_memory(bytes_ * (device.target() == Target::Cpu ? world_.machine().count : 1));
+  // This also keeps any process from taking its memory before all have seen what is free.
+  world_.require_same(std::to_string(std::hash<std::string>()(plan.source)),
+                      "kernels; give all the same gcac and the same --backend");
+}
+
+void Slabs::cover(Workspace& workspace, const RulePlan& rule, const State& state, const Launcher& launch) {
+  if (program_[rule.grid].is_view)
+    schedules_[&rule] =
+        schedule(workspace, [&](int process) { return halos_->needs_of_view(rule, state, process); });
+  else if (!schedules_.contains(&rule))
+    schedules_[&rule] = schedule(workspace, [&](int process) { return halos_->needs(rule, process); });
+  run(workspace, schedules_[&rule], launch);
+  for (const FieldWrite& write : rule.writes) note_change(write.field);
+}
+
+void Slabs::cover(Workspace& workspace, const Chain& chain, const Kernel& pass, const Launcher& launch) {
+  if (!schedules_.contains(&pass))
+    schedules_[&pass] = schedule(workspace, [&](int process) { return halos_->needs(chain, pass, process); });
+  run(workspace, schedules_[&pass], launch);
+  for (const FieldId field : chain.written) note_change(field);
+}
+
+Slabs::Schedule Slabs::schedule(Workspace& workspace,
+                                const std::function<Needs(int process)>& needs_of) const {
+  const Needs needs = needs_of(world_.rank());
+  for (const auto* kind : {&needs.read, &needs.touched})
+    for (const auto& [field, spans] : *kind)
+      for (const Span span : spans) workspace[field].hold(span);
+
+  Schedule made = {needs.work, needs.inner};
+  const auto add = [&](const Needs& of, int owner, Traffic Halo::*way, int other) {
+    for (const auto& [field, spans] : of.read)
+      if (Spans part = within(spans, halos_->slab(program_[field].grid, owner)); !part.empty())
+        (made.halos.try_emplace(field, Halo{.version = -1}).first->second.*way)[other] = std::move(part);
+  };
+  for (int other = 0; other < world_.size(); ++other) {
+    if (other == world_.rank()) continue;
+    add(needs, other, &Halo::in, other);
+    add(needs_of(other), world_.rank(), &Halo::out, other);
+  }
+  return made;
+}
+
+void Slabs::run(Workspace& workspace, Schedule& schedule, const Launcher& launch) {
+  std::map<int, Parcel> out, in;
+  for (auto& [field, halo] : schedule.halos) {
+    if (std::exchange(halo.version, versions_[field.index]) == versions_[field.index]) continue;
+    const FieldStore& store = workspace[field];
+    for (const auto& [traffic, parcels] : {std::pair(&halo.out, &out), {&halo.in, &in}})
+      for (const auto& [other, spans] : *traffic)
+        for (const Span span : spans)
+          for (const auto [offset, size] : store.pieces(span)) {
+            (*parcels)[other].pieces.push_back({&store.current(), offset, size});
+            (*parcels)[other].size += size;
+          }
+  }
+  for (const auto& [other, parcel] : in) world_.expect(other, parcel.size);
+  for (const auto& [other, parcel] : out) world_.send(other, pack(parcel));
+
+  Spans rest = schedule.work;
+  if (!in.empty() && schedule.inner.length() > 0) {
+    launch(std::array{schedule.inner});
+    const Span own = rest[0];
+    rest = within({{own.first, schedule.inner.first}, {schedule.inner.last, own.last}}, own);
+  }
+  for (const auto& [other, parcel] : in) unpack(parcel, world_.receive(other));
+  if (!rest.empty()) launch(rest);
+}
+
+Memory& Slabs::staging(std::size_t size) {
+  if (!staging_ || staging_->size() < size) {
+    device_->finish();
+    staging_ = device_->allocate(size);
+  }
+  return *staging_;
+}
+
+// Copies within a GPU are queued, where each to the host is a round trip.
+std::string Slabs::pack(const Parcel& parcel) {
+  Memory& together = staging(parcel.size);
+  std::size_t at = 0;
+  for (const auto& [memory, offset, size] : parcel.pieces)
+    together.copy(std::exchange(at, at + size), *memory, offset, size);
+  std::string message;
+  message.reserve(parcel.size + 1);
+  message.resize(parcel.size);
+  together.download(0, std::as_writable_bytes(std::span(message)));
+  return message;
+}
+
+void Slabs::unpack(const Parcel& parcel, const std::string& message) {
+  ensure(message.size() == parcel.size, "both ends agree on a halo");
+  Memory& together = staging(parcel.size);
+  together.upload(0, std::as_bytes(std::span(message)));
+  std::size_t at = 0;
+  for (const auto& [memory, offset, size] : parcel.pieces)
+    memory->copy(offset, together, std::exchange(at, at + size), size);
+}
+
+std::vector<Bits> Slabs::gather(std::vector<Bits> words) {
+  std::string own;
+  put_all(own, words);
+  if (world_.leads()) words.clear();
+  for (const std::string& message : world_.gather(own))
+    std::ranges::copy(Reader(message).take_all<Bits>(), std::back_inserter(words));
+  return words;
+}
+
+}  // namespace gcac::mpi
