@@ -71,6 +71,8 @@ Plan generate(const ir::Unit& unit, const strategy::Choice& choice, Target targe
     for (const RuleId rule : plan.chains[chain].rules) plan.rules[rule.index].chain = chain;
   add_mathematics(output);
   plan.source = source_of(output);
+  if (target == Target::Cuda && unit.program.has_step) plan.fleet = write_fleet(output, plan);
+  if (plan.fleet) plan.fleet->source = "#define GCAC_FLEET\n" + source_of(output);
   return plan;
 }
 

@@ -129,8 +129,8 @@ Kernel Frame::kernel(Writer& code, const std::string& name, int steps, int threa
                      const std::string& call) const {
   const bool fits = steps > 0 && steps <= steps_that_fit();
   code.blank();
-  code.line("GCAC_KERNEL({}, ArgumentsFor<{}>, {}) {{ {}(a, GCAC_SHARE); }}", name, fits ? steps : 0, threads,
-            call);
+  code.line("GCAC_KERNEL({}, ArgumentsFor<{}>, {}) {{ return {}(a, GCAC_SHARE); }}", name, fits ? steps : 0,
+            threads, call);
   return {name, arguments_, step_words(), steps, fits};
 }
 
@@ -147,7 +147,7 @@ std::vector<Code> Frame::host_code() {
 }
 
 void Frame::write(Writer& out, const std::string& name, const Writer& code) const {
-  out.line("namespace {} {{", name);
+  out.line("inline namespace {} {{", name);
   out.blank();
   out.open("struct alignas(8) Uniforms");
   for (const Host& host : hosts_)

@@ -44,6 +44,7 @@ class Frame final : public Inputs {
                       const std::string& element_text = "");
 
   // From here on, nothing more may be asked for.
+  const std::vector<Argument>& arguments() const { return arguments_; }
   int step_words() const;
   // How many steps' uniforms fit in a launch's own arguments.
   int steps_that_fit() const;

@@ -30,6 +30,8 @@ Links links_of(const passes::Context& context, const passes::Body& body);
 RulePlan write_cells(Output& output, RuleId rule);
 Chain write_strips(Output& output, const strategy::StripChain& chain);
 Chain write_exchanges(Output& output, const strategy::ExchangeChain& chain);
+// After all the others. There is none for a program that is too large.
+std::optional<FleetPlan> write_fleet(Output& output, const Plan& plan);
 
 // A Load, with these texts for its operands.
 std::string read_text(Frame& frame, const passes::Body& body, Value load,

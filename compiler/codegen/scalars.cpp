@@ -248,6 +248,8 @@ void Scalars::write_statement(Writer& out, Value value) {
   switch (instruction.op) {
     case Op::Set: return out.line("{} = {};", local(instruction, texts[0]), texts[1]);
     case Op::If: return out.open("if ({})", texts[0]);
+    case Op::Else: out.close(); return out.open("else");
+    case Op::Block: return out.open("for (bool once = true; once; once = false)");
     case Op::Exit: return out.line("break;");
     case Op::End: return out.close();
     case Op::Loop:

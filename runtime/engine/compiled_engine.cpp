@@ -1,8 +1,6 @@
 #include "runtime/engine/compiled_engine.hpp"
 
 #include <algorithm>
-#include <cmath>
-#include <limits>
 #include <numeric>
 #include <utility>
 
@@ -35,12 +33,9 @@ void add_in_pairs(std::vector<Bits>& terms, std::int64_t length) {
   terms.resize(sums);
 }
 
-// Undoes prelude::order_key.
 Bits from_order_key(std::uint64_t key, bool lowest, Type type) {
-  const auto value = Bits((lowest ? ~key : key) ^ std::uint64_t(1) << 63);
-  if (!is_real(type)) return value;
-  double real = as_f64(value < 0 ? value ^ std::numeric_limits<Bits>::max() : value);
-  if (key == 0) real = lowest ? HUGE_VAL : -HUGE_VAL;
+  if (!is_real(type)) return prelude::integer_of_key(key, lowest);
+  const double real = prelude::real_of_key(key, lowest);
   return type == Type::F32 ? bits_of(float(real)) : bits_of(real);
 }
 
@@ -111,6 +106,11 @@ class CompiledEngine final : public Engine, private Deferring {
             compile_seconds_,
             std::int64_t(workspace_->allocated_bytes()),
             pass_steps};
+  }
+
+  Grids grids() {
+    queue_->flush();
+    return {plan_, *workspace_};
   }
 
  private:
@@ -274,5 +274,7 @@ std::unique_ptr<Engine> make_engine(const Module& module, std::shared_ptr<Device
                                     const State& state, Split* split) {
   return std::make_unique<CompiledEngine>(module, std::move(device), std::move(images), state, split);
 }
+
+Grids grids_of(Engine& engine) { return dynamic_cast<CompiledEngine&>(engine).grids(); }
 
 }  // namespace gcac

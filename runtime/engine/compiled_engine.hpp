@@ -16,4 +16,11 @@ using ImageSource = std::function<std::string(std::size_t plan)>;
 std::unique_ptr<Engine> make_engine(const Module& module, std::shared_ptr<Device> device, ImageSource images,
                                     const State& state, Split* split = nullptr);
 
+// Where such an engine has its cells, with no work left waiting.
+struct Grids {
+  std::size_t plan;
+  Workspace& workspace;
+};
+Grids grids_of(Engine& engine);
+
 }  // namespace gcac

@@ -160,6 +160,14 @@ std::optional<Dispatch> resident_dispatch(const Chain& chain, const Grid& grid, 
   return Dispatch{{.threads = {threads, 1}}, job};
 }
 
+prelude::Job block_job(const Chain& chain, const Grid& grid, const prelude::Shape& shape, int warps) {
+  Strips strips(chain, 1, grid, shape, whole(grid, shape));
+  strips.close_ring(chain, grid, shape);
+  prelude::Job job = strips.with_rows(strips.rows_for(warps));
+  job.warps = int(strips.warps(job.strips));
+  return job;
+}
+
 bool can_exchange(const Chain& chain, const prelude::Shape& shape, std::int64_t distance) {
   return std::has_single_bit(unsigned(shape.width)) && shape.width >= warp << chain.thread_bits &&
          distance > 0 && distance < shape.width && std::has_single_bit(std::uint64_t(distance));

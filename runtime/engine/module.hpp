@@ -110,12 +110,23 @@ struct Chain {
   int thread_bits = 0;
 };
 
+// A GPU kernel that takes whole steps, with a block for each run. It is compiled apart, and only if needed.
+struct FleetPlan {
+  Kernel kernel;                      // Its arguments and uniforms begin each run's record.
+  Code constants;                     // Those uniforms: all that is fixed for a run.
+  std::vector<FieldId> fields;        // Each ends up as a word: its one value, or whether its copies swapped.
+  std::vector<VariableId> variables;  // They follow the fields.
+  int most_threads = 0;
+  std::string source;
+};
+
 struct Plan {
   std::vector<Storage> storage;  // By field.
   std::vector<RulePlan> rules;
   std::vector<Chain> chains;
   std::vector<std::string> strategies;
   std::string source;
+  std::optional<FleetPlan> fleet;
 };
 
 struct Module {
@@ -132,6 +143,7 @@ struct Images {
   int sm = 0;         // For a GPU.
   bool is_ptx = false;
   std::vector<std::string> plans;
+  std::vector<std::string> fleets;  // By plan; empty where there is none.
 };
 
 // What a standalone executable carries. Images go from the oldest processor to the newest, and PTX first.

@@ -1,7 +1,6 @@
 #include "runtime/engine/workspace.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 namespace gcac {
 namespace {
@@ -22,15 +21,6 @@ std::vector<Needs> needs_of(const Plan& plan) {
     for (const FieldId field : chain.written)
       needs[field.index].second_copy |= chain.kind == Chain::Kind::Strips;
   return needs;
-}
-
-template <class T>
-void append(std::vector<std::int64_t>& words, const T& value) {
-  constexpr std::size_t word_bytes = sizeof(std::int64_t);
-  static_assert(sizeof value % word_bytes == 0);
-  const std::size_t start = words.size();
-  words.resize(start + sizeof value / word_bytes);
-  std::memcpy(&words[start], &value, sizeof value);
 }
 
 }  // namespace
@@ -149,26 +139,31 @@ void Workspace::upload_tables(const Kernel& kernel, const State& state) {
   }
 }
 
-void Workspace::launch(const Kernel& kernel, const Dispatch& dispatch, std::span<const std::int64_t> steps,
-                       std::span<const FieldId> in_place) {
-  arguments_.clear();
+void Workspace::append_arguments(const Kernel& kernel, std::vector<std::int64_t>& words,
+                                 std::span<const FieldId> in_place) {
   for (const auto [kind, target] : kernel.arguments) {
     switch (kind) {
-      case Argument::Kind::Shape: append(arguments_, shapes_[target]); break;
-      case Argument::Kind::Table: append(arguments_, tables_.at(target).memory->address()); break;
-      case Argument::Kind::Claims: append(arguments_, fields_[target]->claims().address()); break;
+      case Argument::Kind::Shape: append_words(words, shapes_[target]); break;
+      case Argument::Kind::Table: append_words(words, tables_.at(target).memory->address()); break;
+      case Argument::Kind::Claims: append_words(words, fields_[target]->claims().address()); break;
       default: {
         const bool is_next =
             kind == Argument::Kind::Output && std::ranges::count(in_place, FieldId{target}) == 0;
-        append(arguments_, (is_next ? fields_[target]->next() : fields_[target]->current()).address());
+        append_words(words, (is_next ? fields_[target]->next() : fields_[target]->current()).address());
       }
     }
   }
-  append(arguments_, dispatch.job);
+}
+
+void Workspace::launch(const Kernel& kernel, const Dispatch& dispatch, std::span<const std::int64_t> steps,
+                       std::span<const FieldId> in_place) {
+  arguments_.clear();
+  append_arguments(kernel, arguments_, in_place);
+  append_words(arguments_, dispatch.job);
   Loaded& loaded = loaded_.at(&kernel);
   if (!kernel.steps_inline) {
     upload(loaded.steps, steps, ScalarType());
-    append(arguments_, loaded.steps.memory->address());
+    append_words(arguments_, loaded.steps.memory->address());
   } else {
     const std::size_t size = arguments_.size() + kernel.steps * kernel.step_words;
     arguments_.insert(arguments_.end(), steps.begin(), steps.end());

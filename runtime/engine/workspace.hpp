@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstring>
 #include <map>
 #include <memory>
 #include <span>
@@ -9,6 +10,15 @@
 #include "runtime/engine/launches.hpp"
 
 namespace gcac {
+
+template <class T>
+void append_words(std::vector<std::int64_t>& words, const T& value) {
+  constexpr std::size_t word_bytes = sizeof(std::int64_t);
+  static_assert(sizeof value % word_bytes == 0);
+  const std::size_t start = words.size();
+  words.resize(start + sizeof value / word_bytes);
+  std::memcpy(&words[start], &value, sizeof value);
+}
 
 // A plan's kernels and data on a device: all that a launch needs.
 class Workspace : private Environment {
@@ -35,6 +45,8 @@ class Workspace : private Environment {
   // Brings the kernel's tables up to date. Launches that were put off must not need the old ones.
   void upload_tables(const Kernel& kernel, const State& state);
   // An Output is the field's next copy, unless the field is one of `in_place`.
+  void append_arguments(const Kernel& kernel, std::vector<std::int64_t>& words,
+                        std::span<const FieldId> in_place = {});
   void launch(const Kernel& kernel, const Dispatch& dispatch, std::span<const std::int64_t> steps,
               std::span<const FieldId> in_place = {});
 

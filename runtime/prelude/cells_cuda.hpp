@@ -104,11 +104,44 @@ GCAC_INLINE f64 pairwise_over_warp(f64 term) {
   return term;
 }
 
+// -0 stands for the cells beyond the row, since adding it changes nothing.
+template <class Rule>
+GCAC_INLINE f64 sum_of_run(const Cells<Rule>& cells) {
+  const auto term = [&](int k) { return k < cells.count ? cells.results[k] : -0.0; };
+  return pairwise_over_warp((term(0) + term(1)) + (term(2) + term(3)));
+}
+
+template <Fold kind, class Rule>
+GCAC_INLINE u64 fold_quad(u64 total, const Cells<Rule>& cells) {
+  GCAC_UNROLL
+  for (int k = 0; k < 4; ++k)
+    total = fold_join<kind>(total, k < cells.count ? fold_term<kind>(cells.results[k]) : 0);
+  return total;
+}
+
 template <Fold kind>
-GCAC_INLINE void fold_into(u64* result, u64 total) {
+GCAC_INLINE u64 fold_over_warp(u64 total) {
+#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 800
+  if constexpr (kind == Fold::Sum) {
+    const auto part = [&](int shift) {
+      return u64(__reduce_add_sync(all_lanes, u32(total >> shift) & 0xFFFFFF)) << shift;
+    };
+    return part(0) + part(24) + part(48);
+  } else {
+    const u32 high = __reduce_max_sync(all_lanes, u32(total >> 32));
+    return u64(high) << 32 | __reduce_max_sync(all_lanes, total >> 32 == high ? u32(total) : 0);
+  }
+#else
   GCAC_UNROLL
   for (int distance = 1; distance < 32; distance *= 2)
     total = fold_join<kind>(total, __shfl_xor_sync(all_lanes, total, distance));
+  return total;
+#endif
+}
+
+template <Fold kind>
+GCAC_INLINE void fold_into(u64* result, u64 total) {
+  total = fold_over_warp<kind>(total);
   if (threadIdx.x % 32 != 0 || total == 0) return;
   if (kind == Fold::Sum)
     atomicAdd(result, total);
@@ -116,8 +149,7 @@ GCAC_INLINE void fold_into(u64* result, u64 total) {
     atomicMax(result, total);
 }
 
-// A warp takes one chunk of one row. A real sum leaves a total for each chunk, as the order matters; -0
-// stands for the cells beyond the row, since adding it changes nothing.
+// A warp takes one chunk of one row. A real sum leaves a total for each chunk, as the order matters.
 template <class Rule, Fold kind, class Arguments>
 GCAC_INLINE void fold_cells_of(const Arguments& a, Share /*share*/) {
   const auto& grid = Rule::grid(a);
@@ -132,13 +164,10 @@ GCAC_INLINE void fold_cells_of(const Arguments& a, Share /*share*/) {
   for (i32 run = 0; run < runs; ++run) {
     const Cells<Rule> cells(a, line, (first_run + run) * 32 + threadIdx.x);
     if constexpr (kind == Fold::RealSum) {
-      const auto term = [&](int k) { return k < cells.count ? cells.results[k] : -0.0; };
-      const f64 sum = pairwise_over_warp((term(0) + term(1)) + (term(2) + term(3)));
+      const f64 sum = sum_of_run(cells);
       if (i32(threadIdx.x) == run) run_total = sum;
     } else {
-      GCAC_UNROLL
-      for (int k = 0; k < 4; ++k)
-        total = fold_join<kind>(total, k < cells.count ? fold_term<kind>(cells.results[k]) : 0);
+      total = fold_quad<kind>(total, cells);
     }
   }
   if constexpr (kind == Fold::RealSum) {

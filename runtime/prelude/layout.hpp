@@ -65,4 +65,13 @@ GCAC_INLINE u64 order_key(f64 value, bool lowest) {
                         : order_key(bits < 0 ? bits ^ 0x7FFFFFFFFFFFFFFF : bits, lowest);  // NOLINT: NaN test
 }
 
+// These undo it. Where every value was NaN, a real is the infinity that any other would have beaten.
+GCAC_INLINE i64 integer_of_key(u64 key, bool lowest) { return i64((lowest ? ~key : key) ^ u64(1) << 63); }
+
+GCAC_INLINE f64 real_of_key(u64 key, bool lowest) {
+  const i64 bits = integer_of_key(key, lowest);
+  if (key == 0) return reinterpret<f64>(lowest ? u64(0x7FF) << 52 : u64(0xFFF) << 52);
+  return reinterpret<f64>(bits < 0 ? bits ^ 0x7FFFFFFFFFFFFFFF : bits);
+}
+
 }  // namespace gcac::prelude

@@ -64,7 +64,7 @@ struct Strip {
   // A lane of bits always holds a run as it is stored, so that loads and draws are the same at a seam. Only
   // shifts need to know that the last run of a row is short.
   static constexpr bool has_short_runs = Border && Unit == run_cells && G::along_x == Boundary::Wrap;
-  const G& grid;
+  G grid;
   Lanes lanes;
   i32 top, bottom;  // The positions along the last axis that it writes.
   i32 first_y;      // Of the patch, in three dimensions.

@@ -56,6 +56,7 @@ class Batch {
             {"cells", first.cells},
             {"generations", first.steps},
             {"runs", totals_.runs},
+            {"runs_at_once", totals_.most_at_once},
             {"buffer_bytes", first.engine.buffer_bytes},
             {"compile_seconds", runnable_.compile_seconds + first.engine.compile_seconds},
             {"run_seconds", totals_.run_seconds},

@@ -5,15 +5,23 @@
 #include "runtime/mpi/split_engine.hpp"
 #include "runtime/run/options.hpp"
 
+namespace gcac {
+class Fleet;
+}
+
 namespace gcac::run {
 
 // A program, and the back end that was chosen for it.
 struct Runnable {
   std::shared_ptr<const Program> program;
-  // Called once for each run of a sweep, by one thread at a time. It should compile only once.
+  // Called once for each run, by one thread at a time. It should compile only once.
   EngineFactory make_engine;
   // The same for one process of several, if the back end can do that.
   mpi::SlabEngineFactory make_slab_engine;
+  // Takes the place of make_engine in a sweep, if there is one.
+  EngineFactory make_one_of_many;
+  // Can take the steps of those engines' small runs together. It may be null.
+  std::shared_ptr<Fleet> fleet;
   // Whether several of its engines may work at once, each in an OpenMP thread.
   bool concurrent = false;
   double compile_seconds = 0;  // So far. The engines report their own.

@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "runtime/engine/forecast.hpp"
 #include "runtime/run/run.hpp"
 #include "runtime/run/single_run.hpp"
 #include "runtime/run/sweep.hpp"
@@ -20,6 +21,7 @@ struct RunsListener {
 struct Totals {
   Tally first;
   std::int64_t runs = 0;
+  std::int64_t most_at_once = 1;
   double updates = 0;  // Cells times steps.
   double run_seconds = 0;
 };
@@ -40,14 +42,22 @@ class Runs {
 
  private:
   class Performance;
+  // Of all a run's steps, for a fleet.
+  struct Outlook {
+    Forecast forecast;
+    double bytes, rows;
+  };
 
   Options options_of(std::int64_t run) const;
+  Outlook outlook_of(const SingleRun& run) const;
 
   const Runnable& runnable_;
+  const Options& options_;
   RunList list_;
   std::unique_ptr<SingleRun> only_run_;  // Kept from the check, so that its inputs are opened once.
   double planned_steps_ = 0;
   std::int64_t most_cells_ = 0;
+  std::vector<Outlook> outlooks_;  // By run, if there is a fleet.
 };
 
 }  // namespace gcac::run

@@ -74,6 +74,7 @@ struct Form {
   std::string name;
   Module module;
   std::map<std::size_t, std::string> images;  // By plan, once a trial has needed it.
+  std::map<std::size_t, std::string> fleet_images;
 };
 
 class Checker {
@@ -113,11 +114,13 @@ class Checker {
     forms_.push_back({name + " --strategy general", std::move(general)});
   }
 
-  const std::string& image_of(Form& form, std::size_t plan) {
-    if (const auto found = form.images.find(plan); found != form.images.end()) return found->second;
-    std::string source = form.module.plans[plan].source;
+  const std::string& image_of(Form& form, std::size_t plan, bool of_fleet = false) {
+    auto& images = of_fleet ? form.fleet_images : form.images;
+    if (const auto found = images.find(plan); found != images.end()) return found->second;
+    std::string source =
+        of_fleet ? form.module.plans[plan].fleet.value().source : form.module.plans[plan].source;
     if (settings_.tamper) settings_.tamper(source);
-    return form.images[plan] = machine_code(source, form.module.target, settings_);
+    return images[plan] = machine_code(source, form.module.target, settings_);
   }
 
   std::optional<Trial> trial_numbered(int number) const {
@@ -139,17 +142,22 @@ class Checker {
                      [&](const State& state) { return interp::make_interpreter(unit_, state); });
   }
 
-  Trace execute(Form& form, const Trial& trial) {
+  Trace execute(Form& form, const Trial& trial, bool in_fleet) {
     const Module& module = form.module;
-    doing_ = formatted("{} {}{}", form.name, joined(arguments_of(unit_.program, trial), " "),
-                       trial.loads ? ", with fields loaded" : "");
+    doing_ =
+        formatted("{}{} {}{}", form.name, in_fleet ? " in a fleet" : "",
+                  joined(arguments_of(unit_.program, trial), " "), trial.loads ? ", with fields loaded" : "");
     std::size_t last_plan = 0;
-    Trace trace = run_trial(unit_.program, trial, [&](const State& state) {
-      return make_engine(
-          module, device_for(module.target, trial.threads),
-          [&](std::size_t plan) { return image_of(form, last_plan = plan); }, state);
-    });
-    verdict_.exercised.insert(form.name);
+    const std::shared_ptr<Device> device = device_for(module.target, trial.threads);
+    Fleet fleet(module, device, [&](std::size_t plan) { return image_of(form, plan, true); });
+    Trace trace = run_trial(
+        unit_.program, trial,
+        [&](const State& state) {
+          return make_engine(
+              module, device, [&](std::size_t plan) { return image_of(form, last_plan = plan); }, state);
+        },
+        in_fleet ? &fleet : nullptr);
+    verdict_.exercised.insert(form.name + (in_fleet ? " in a fleet" : ""));
     const auto note = [&](const std::string& what) {
       verdict_.exercised.insert(formatted("{} {}", backend_name(module.target), what));
     };
@@ -161,13 +169,15 @@ class Checker {
   void compare(const Trial& trial, bool interprets) {
     std::optional<Trace> expected;
     if (interprets) expected = interpret(trial);
-    for (Form& form : forms_) {
-      Trace trace = execute(form, trial);
-      if (!expected)
-        expected = std::move(trace);
-      else if (const auto found = difference(unit_.program, *expected, trace))
-        throw Disagreement(*found);
-    }
+    for (Form& form : forms_)
+      for (const bool in_fleet : {false, true}) {
+        if (in_fleet && !form.module.plans[0].fleet) continue;
+        Trace trace = execute(form, trial, in_fleet);
+        if (!expected)
+          expected = std::move(trace);
+        else if (const auto found = difference(unit_.program, *expected, trace))
+          throw Disagreement(*found);
+      }
   }
 
   void compare_standalone(Form& form, Trial trial) {
@@ -180,8 +190,11 @@ class Checker {
     command.insert(command.begin(), {"--backend", backend_name(target)});
     doing_ = "standalone " + joined(command, " ");
     // With nothing loaded, the first plan serves.
-    const Images images{
-        std::string(cpu::levels()[0].march), device_for(target, 1)->sm(), false, {image_of(form, 0)}};
+    const Images images{std::string(cpu::levels()[0].march),
+                        device_for(target, 1)->sm(),
+                        false,
+                        {image_of(form, 0)},
+                        {form.module.plans[0].fleet ? image_of(form, 0, true) : ""}};
     const Finished finished = run_from_memory(
         with_bundle(read_file(settings_.standalone_runtime, 1 << 30), {{form.module}, {images}}), command);
     if (finished.status != 0) throw std::runtime_error(finished.err);

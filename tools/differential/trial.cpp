@@ -146,6 +146,16 @@ std::string row_text(const Program& program, const Row& row) {
   return text;
 }
 
+void advance_in_block(Fleet& fleet, Simulation& simulation, const Trial& trial, std::int64_t generation,
+                      const std::function<void(const Row&)>& on_row) {
+  Fleet::Member member = fleet.admit(simulation, trial.every, -1);
+  if (member.constants.empty() || simulation.state().stopped) return;
+  member.steps = generation - simulation.state().generation;
+  fleet.launch(std::array{&member}, 32 << Dice(trial.seed + generation, "threads").below(4));
+  for (const Row& row : member.rows)
+    if (trial.every > 0 && row.generation % trial.every == 0) on_row(row);
+}
+
 std::string cell_difference(const Field& field, const Trace::Cells& expected, const Trace::Cells& found) {
   const std::int64_t size = field.type.bytes();
   const std::int64_t at =
@@ -194,7 +204,7 @@ std::vector<std::string> arguments_of(const Program& program, const Trial& trial
   return words;
 }
 
-Trace run_trial(const Program& program, const Trial& trial, const EngineFactory& make_engine) {
+Trace run_trial(const Program& program, const Trial& trial, const EngineFactory& make_engine, Fleet* fleet) {
   Simulation simulation(program, configure(program, trial.parameters, trial.seed), make_engine);
   Trace trace;
   Dice dice(trial.seed, "reads");
@@ -210,6 +220,7 @@ Trace run_trial(const Program& program, const Trial& trial, const EngineFactory&
   simulation.initialise();
   const auto add_row = [&](const Row& row) { trace.rows.push_back(row_text(program, row)); };
   for (const std::int64_t generation : {trial.pause, trial.steps}) {
+    if (fleet != nullptr) advance_in_block(*fleet, simulation, trial, generation, add_row);
     simulation.advance(generation, trial.every, add_row);
     std::ranges::for_each(state, record);
   }

@@ -9,8 +9,7 @@
 #include <vector>
 
 #include "compiler/ir/unit.hpp"
-#include "runtime/core/engine.hpp"
-#include "runtime/engine/module.hpp"
+#include "runtime/engine/fleet.hpp"
 
 namespace gcac::differential {
 
@@ -46,7 +45,9 @@ struct Trace {
   std::vector<std::string> strategies;
 };
 
-Trace run_trial(const Program& program, const Trial& trial, const EngineFactory& make_engine);
+// With a fleet, the steps are taken in a block, wherever the plan allows it.
+Trace run_trial(const Program& program, const Trial& trial, const EngineFactory& make_engine,
+                Fleet* fleet = nullptr);
 
 // The first difference, in words.
 std::optional<std::string> difference(const Program& program, const Trace& expected, const Trace& found);

@@ -29,7 +29,9 @@ std::optional<run::Runnable> runnable_on(const std::shared_ptr<const Bundle>& bu
     if (runs_on(images, *device)) best = &images;
   for (const Module& module : bundle->modules)
     if (best != nullptr && module.target == device->target())
-      return run::compiled({bundle, &module}, device, [best](std::size_t plan) { return best->plans[plan]; });
+      return run::compiled(
+          {bundle, &module}, device, [best](std::size_t plan) { return best->plans[plan]; },
+          [best](std::size_t plan) { return best->fleets[plan]; });
   return std::nullopt;
 }
 

@@ -44,10 +44,12 @@ run::Runnable make_runnable(ir::Unit unit, const CompileOptions& compile, const 
       target == Target::Cuda ? open_gpu(int(backend.device)) : open_cpu(int(backend.threads));
   const Stopwatch watch;
   const auto module = std::make_shared<const Module>(module_of(unit, target, compile));
-  run::Runnable runnable = run::compiled(module, device, [module, sm = device->sm()](std::size_t plan) {
-    const std::string& source = module->plans[plan].source;
-    return module->target == Target::Cuda ? jit::compile_cuda(source, sm).image : jit::compile_cpp(source);
-  });
+  const auto image_of = [target, sm = device->sm()](const std::string& source) {
+    return target == Target::Cuda ? jit::compile_cuda(source, sm).image : jit::compile_cpp(source);
+  };
+  run::Runnable runnable = run::compiled(
+      module, device, [=](std::size_t plan) { return image_of(module->plans[plan].source); },
+      [=](std::size_t plan) { return image_of(module->plans[plan].fleet.value().source); });
   runnable.compile_seconds = watch.seconds();
   return runnable;
 }

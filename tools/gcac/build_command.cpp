@@ -48,10 +48,14 @@ std::vector<Images> gpu_kinds(const std::string& wanted) {
 }
 
 Images compiled_for(Images images, const Module& module) {
-  for (const Plan& plan : module.plans)
-    images.plans.push_back(images.sm == 0
-                               ? jit::compile_cpp(plan.source, images.march)
-                               : jit::compile_cuda(plan.source, images.sm, {.ptx = images.is_ptx}).image);
+  const auto image_of = [&](const std::string& source) {
+    return images.sm == 0 ? jit::compile_cpp(source, images.march)
+                          : jit::compile_cuda(source, images.sm, {.ptx = images.is_ptx}).image;
+  };
+  for (const Plan& plan : module.plans) {
+    images.plans.push_back(image_of(plan.source));
+    images.fleets.push_back(plan.fleet ? image_of(plan.fleet->source) : "");
+  }
   return images;
 }
 
@@ -76,7 +80,10 @@ void build(const BuildCall& call) {
         std::async(std::launch::async, compiled_for, kind, std::cref(bundle.modules[kind.sm == 0 ? 0 : 1])));
   for (std::future<Images>& job : jobs) bundle.images.push_back(job.get());
   for (Module& module : bundle.modules)
-    for (Plan& plan : module.plans) plan.source.clear();
+    for (Plan& plan : module.plans) {
+      plan.source.clear();
+      if (plan.fleet) plan.fleet->source.clear();
+    }
   file.write(with_bundle(read_file(runtime, std::size_t(1) << 32), bundle));
   file.commit();
 }

@@ -1,4 +1,5 @@
 #include "compiler/codegen/compile.hpp"
+#include "runtime/support/error.hpp"
 #include "runtime/support/files.hpp"
 #include "tools/gcac/commands.hpp"
 #include "tools/gcac/program_source.hpp"
@@ -16,10 +17,13 @@ std::string emitted(const EmitCall& call) {
   const ir::Unit unit = unit_of(call.compile);
   if (call.target == "ir") return ir::to_text(unit);
   // Not from the cache, whose entry may have the line numbers of an earlier layout of the file.
-  const Target target = call.target == "cuda" ? Target::Cuda : Target::Cpu;
-  return codegen::generate(unit, strategy::choose(unit, target, call.compile.strategy == "general")[0],
-                           target)
-      .source;
+  const Target target = call.target == "cpp" ? Target::Cpu : Target::Cuda;
+  const Plan plan =
+      codegen::generate(unit, strategy::choose(unit, target, call.compile.strategy == "general")[0], target);
+  if (call.target != "fleet") return plan.source;
+  if (!plan.fleet)
+    throw input_error(unit.program.file, "the program has no `step`, or one too large for a fleet");
+  return plan.fleet->source;
 }
 
 }  // namespace
@@ -27,8 +31,9 @@ std::string emitted(const EmitCall& call) {
 Command emit_command() {
   Command command("emit", "Print the source that a program compiles to");
   auto& call = command.settings<EmitCall>();
-  command.choice("--target", {"cuda", "cpp", "ir", "rule"}, call.target,
-                 "CUDA (the default), C++, the checked IR, or the .rule text of a pattern or rule string");
+  command.choice("--target", {"cuda", "fleet", "cpp", "ir", "rule"}, call.target,
+                 "CUDA (the default), CUDA for whole steps of small runs, C++, the checked IR, or the .rule "
+                 "text of a pattern or rule string");
   add_compile_options(command, call.compile);
   command.action = [&call] { print(emitted(call)); };
   return command;

@@ -1,0 +1,304 @@
+// The kernel that takes whole steps of many runs: control code, the uniforms of each rule, and calls of the
+// rules' own kernels as functions. What is fixed for a run is left to the host.
+
+#include <algorithm>
+#include <utility>
+
+#include "compiler/codegen/kernels.hpp"
+#include "runtime/engine/launches.hpp"
+
+namespace gcac::codegen {
+namespace {
+
+// Beyond these the kernel would be slow to compile, or keep its variables in memory.
+constexpr std::size_t most_fleet_rules = 64, most_fleet_variables = 256;
+constexpr std::int32_t most_fleet_instructions = 8192;
+// Instructions of a thread, for all the turns that lead to a strip's first result.
+constexpr double most_seated_instructions = 600;
+
+class FleetWriter {
+ public:
+  FleetWriter(Output& output, const Plan& plan)
+      : output_(output), plan_(plan), program_(output.choice.context.program), frame_(output.frame()) {}
+
+  std::optional<FleetPlan> write() {
+    Writer control;
+    control.open("const auto step = [&]");
+    write_code(control, program_.step);
+    control.line("return false;");
+    control.close(";");
+    control.open("const auto observe = [&](i64* row)");
+    const std::vector<std::string> observed = write_code(control, program_.observe);
+    for (std::size_t n = 0; n < observed.size(); ++n)
+      control.line("if (team.leads()) row[{}] = to_bits({});", n, observed[n]);
+    control.close(";");
+    control.line("walk(leg, head.leg, record.head.leg, {}, step, observe);", observed.size());
+    const Writer kernel = kernel_around(control);
+    if (called_.size() > most_fleet_rules || variables_.size() > most_fleet_variables ||
+        instructions_ > most_fleet_instructions || frame_.steps_that_fit() < 1)
+      return std::nullopt;
+    frame_.write(output_.writer, "fleet", kernel);
+    fleet_.kernel = {"take_steps", frame_.arguments(), frame_.step_words(), 1, true};
+    fleet_.constants = frame_.host_code()[0];
+    return std::move(fleet_);
+  }
+
+ private:
+  bool is_uniform(FieldId field) const { return plan_.storage[field.index].kind == Storage::Kind::Uniform; }
+  bool changes(VariableId id) const {
+    return program_[id].kind == Variable::Kind::Central || program_[id].kind == Variable::Kind::Control;
+  }
+
+  std::string variable(VariableId id) {
+    variables_.insert(id);
+    return (program_[id].shape.empty() ? "" : "record.") + member(id);
+  }
+  std::string member(VariableId id) const { return identifier(program_[id].name, id.index) + "_var"; }
+
+  // The copy that holds a field's cells, or the one value of a uniform field.
+  std::string now(FieldId field) {
+    fields_.insert(field);
+    return frame_.field_name(field) + "_now";
+  }
+  std::string next(FieldId field) {
+    swapped_.insert(field);
+    return now(field) + "_next";
+  }
+
+  std::string special(Scalars& scalars, const passes::Body& body, Value value) {
+    const Instruction& instruction = body[value];
+    const auto operand = [&](int n) { return scalars(instruction.operands[n]); };
+    const auto draw = [&](std::string_view kind, const std::string& more) {
+      return formatted("draw_{}({}, control_cell, control_cell, control_cell{})", kind, operand(0), more);
+    };
+    switch (instruction.op) {
+      case Op::Generation: return "leg.generation";
+      case Op::Ordinal: return "leg.ordinal";
+      case Op::DrawChance: return draw("chance", ", " + operand(1));
+      case Op::DrawDigits: return draw("digits", formatted(", {}", instruction.immediate));
+      case Op::DrawWords: return draw("words", "");
+      case Op::Get:
+      case Op::Set:
+        return changes(instruction.variable()) ? access(instruction, scalars.operands(value)) : "";
+      case Op::Load: return load(instruction.field(), scalars.operands(value));
+      case Op::LoadNear: return now(instruction.field());
+      case Op::Store: return formatted("{} = {}", now(instruction.field()), operand(1));
+      case Op::Foreach: return formatted("{}(), ++leg.ordinal", rule(instruction.rule()));
+      case Op::Fold:
+        return formatted("const {0} {1} = {0}({2}())", scalars.type(value), scalars(value),
+                         rule(instruction.rule()));
+      case Op::Stop: return "return true";
+      default: return "";
+    }
+  }
+
+  std::string access(const Instruction& instruction, const std::vector<std::string>& operands) {
+    const bool is_scalar = program_[instruction.variable()].shape.empty();
+    std::string place = variable(instruction.variable());
+    if (!is_scalar) place += formatted("[{}]", operands[0]);
+    if (instruction.op == Op::Get) return place;
+    return is_scalar ? formatted("{} = {}", place, operands[1])
+                     : formatted("team.assign({}, {})", place, operands[1]);
+  }
+
+  std::string load(FieldId field, const std::vector<std::string>& operands) {
+    const std::string grid = frame_.grid(program_[field].grid);
+    if (is_uniform(field))
+      return formatted("{}.holds({}, {}, {}) ? {} : {}", grid, operands[1], operands[2], operands[3],
+                       now(field), frame_.default_of(field, 0));
+    return formatted("team.seen_by_all(read({}, {}, {}{}))", now(field), grid, joined(operands, ", "),
+                     frame_.outside(field, std::nullopt, operands[0]));
+  }
+
+  // Returns the texts of the results. To the frame, all that may change is as if it depended on cells.
+  std::vector<std::string> write_code(Writer& out, const Code& code) {
+    passes::Body body{{}, code};
+    std::vector<Value> roots = code.results;
+    for (Value at{0}; at.index < code.size(); ++at.index) {
+      passes::Facts facts = passes::facts_of(frame_.context(), {}, code[at], body.facts);
+      if (facts.depends != 0) facts.depends = passes::OnCells;
+      body.facts.push_back(facts);
+      if (has_effect(code[at].op)) roots.push_back(at);
+    }
+    instructions_ += code.size();
+    Scalars scalars(frame_, body);
+    scalars.special = [&](Value value) { return special(scalars, body, value); };
+    scalars.write(out, roots);
+    std::vector<std::string> results;
+    results.reserve(code.results.size());
+    for (const Value result : code.results) results.push_back(scalars(result));
+    return results;
+  }
+
+  // A call of one of the plan's kernels, as Workspace::launch would make it.
+  std::string call(const Kernel& kernel, const std::string& job, const std::string& uniforms,
+                   const std::string& share, const std::vector<FieldId>& in_place = {}) {
+    std::vector<std::string> members;
+    for (const auto [kind, target] : kernel.arguments) {
+      switch (kind) {
+        case Argument::Kind::Shape: members.push_back(frame_.grid({target})); break;
+        case Argument::Kind::Claims: members.push_back(frame_.claims({target})); break;
+        case Argument::Kind::Table:
+          members.push_back(changes({target}) ? "+" + variable({target}) : frame_.table({target}));
+          break;
+        default: {
+          const bool is_next =
+              kind == Argument::Kind::Output && std::ranges::count(in_place, FieldId{target}) == 0;
+          members.push_back(is_next ? next({target}) : now({target}));
+        }
+      }
+    }
+    members.push_back(job);
+    members.push_back(kernel.steps_inline ? uniforms : "+" + uniforms);
+    return formatted("{}(Packed({}), {})", kernel.name, joined(members, ", "), share);
+  }
+
+  // Writes the function that does a foreach or a fold, and returns its name.
+  std::string rule(RuleId id) {
+    const std::string name = output_.name_of("rule", id);
+    if (!called_.insert(id).second) return name;
+    const RulePlan& rule = plan_.rules[id.index];
+    Writer lines;
+    if (rule.chain >= 0 && plan_.chains[rule.chain].kind == Chain::Kind::Strips)
+      write_link_of_chain(lines, rule.chain, id);
+    else
+      write_cells(lines, rule);
+    rules_.open("const auto {} = [&]", name);
+    rules_.append(lines);
+    rules_.close(";");
+    return name;
+  }
+
+  void write_cells(Writer& out, const RulePlan& rule) {
+    std::vector<std::string> words = write_code(out, rule.uniforms);
+    if (rule.fold == RulePlan::Fold::OnHost) return out.line("return {};", words[0]);
+    if (rule.kernels.empty()) return;
+    for (std::string& word : words) word = formatted("to_bits({})", word);
+    out.line("const i64 uniforms[{}] = {{{}}};", rule.kernels[0].step_words, joined(words, ", "));
+    out.line("const Job job = cells_job({}, {}, {}, a.job.results);", frame_.grid(rule.grid),
+             rule.cells_per_thread, rule.whole_warps && rule.cells_per_thread != prelude::run_cells);
+    std::vector<FieldId> in_place;
+    for (const FieldWrite& write : rule.writes) {
+      const Field& field = program_[write.field];
+      const auto all_cells = [&] { return formatted("{}, {}", frame_.grid(field.grid), field.length()); };
+      if (write.in_place) in_place.push_back(write.field);
+      if (write.copied)
+        out.line("team.copy_field({}, {}, {});", next(write.field), now(write.field), all_cells());
+      if (write.has_claims) out.line("team.clear({}, {});", frame_.claims(write.field), all_cells());
+    }
+    for (const Kernel& kernel : rule.kernels)
+      out.line("{}{};", rule.fold == RulePlan::Fold::None ? "" : "return ",
+               call(kernel, "job", "uniforms", "team", in_place));
+    for (const FieldWrite& write : rule.writes)
+      if (!write.in_place) out.line("swap_copies({}, {});", now(write.field), next(write.field));
+  }
+
+  // Each foreach leaves its uniforms, and the last does the work of all.
+  void write_link_of_chain(Writer& out, int number, RuleId id) {
+    const Chain& chain = plan_.chains[number];
+    const Kernel& pass = chain.passes.back();
+    const std::string uniforms = formatted("chain_{}_uniforms", number),
+                      job = formatted("head.jobs[{}]", number);
+    std::size_t place = 0, word = 0;
+    for (; chain.rules[place] != id; ++place) word += chain.uniforms[place].results.size();
+    if (place == 0) rules_.line("i64 {}[{}] = {{}};", uniforms, pass.step_words);
+    for (const std::string& result : write_code(out, chain.uniforms[place]))
+      out.line("{}[{}] = to_bits({});", uniforms, word++, result);
+    if (id != chain.rules.back()) return;
+
+    // What is too large to stay resident needs all the registers that a thread can have.
+    if (!chain.resident) fleet_.most_threads = resident_threads / 2;
+    std::string share = "team";
+    if (chain.resident && chain.cost * chain.unit * (chain.span + 1) <= most_seated_instructions) {
+      share = formatted("chain_{}_seat", number);
+      rules_.line("auto {} = {};", share, call(*chain.resident, job, uniforms, "team"));
+    }
+    out.line("{};", call(pass, job, uniforms, share));
+    for (const FieldId field : chain.written) out.line("swap_copies({}, {});", now(field), next(field));
+  }
+
+  // runtime/engine/fleet.cpp fills in the Record, in this order.
+  Writer kernel_around(const Writer& control) {
+    Writer head, arrays, start, finish;
+    for (const FieldId field : fields_) carry(field, head, start, finish);
+    for (const VariableId id : variables_)
+      if (program_[id].shape.empty()) carry(id, head, start, finish);
+    for (const VariableId id : variables_) {
+      if (program_[id].shape.empty()) continue;
+      fleet_.variables.push_back(id);
+      arrays.line("alignas(8) {} {}[{}];", stored_type(program_[id].type), member(id), program_[id].length());
+    }
+    Writer code;
+    code.open("struct Head");
+    code.line("ArgumentsFor<1> a;");
+    if (!plan_.chains.empty()) code.line("Job jobs[{}];", plan_.chains.size());
+    code.line("Leg leg;");
+    code.append(head);
+    code.close(";");
+    code.open("struct Record");
+    code.line("Head head;");
+    code.append(arrays);
+    code.close(";");
+    code.blank();
+    code.open("extern \"C\" __global__ void __launch_bounds__({}) take_steps(Record* records)",
+              fleet_.most_threads);
+    code.line("Team team;");
+    code.line("Record& record = records[blockIdx.x];");
+    code.line("const Head& head = team.nearby(record.head);");
+    code.line("[[maybe_unused]] const auto& a = head.a;");
+    code.line("[[maybe_unused]] const Uniforms& u = a.steps[0];");
+    code.line("Leg leg = head.leg;");
+    for (const Writer* part : {&std::as_const(start), &std::as_const(rules_), &control}) code.append(*part);
+    code.line("if (!team.leads()) return;");
+    code.append(finish);
+    code.close();
+    return code;
+  }
+
+  // A word of the record that each thread holds in a register while the kernel runs.
+  static void carry(Type type, const std::string& name, Writer& head, Writer& start, Writer& finish) {
+    const std::string type_name = value_type(type, {});
+    head.line("alignas(8) {} {};", type_name, name);
+    start.line("{0} {1} = head.{1};", type_name, name);
+    finish.line("reinterpret_cast<i64&>(record.head.{0}) = to_bits({0});", name);
+  }
+
+  void carry(VariableId id, Writer& head, Writer& start, Writer& finish) {
+    const Type type = program_[id].type.computed();
+    if (program_[id].kind == Variable::Kind::Control)
+      return start.line("{} {} = {{}};", value_type(type, {}), member(id));
+    fleet_.variables.push_back(id);
+    carry(type, member(id), head, start, finish);
+  }
+
+  void carry(FieldId field, Writer& head, Writer& start, Writer& finish) {
+    const std::string name = now(field);
+    if (!is_uniform(field) && !swapped_.contains(field))
+      return start.line("const auto& {} = {};", name, frame_.input(field));
+    fleet_.fields.push_back(field);
+    if (is_uniform(field)) return carry(program_[field].type.computed(), name, head, start, finish);
+    head.line("i64 {}_is_next;", name);
+    start.line("auto {} = {}, {} = {};", name, frame_.input(field), next(field), frame_.output(field));
+    finish.line("record.head.{0}_is_next = {0}.data != {1}.data;", name, frame_.input(field));
+  }
+
+  Output& output_;
+  const Plan& plan_;
+  const Program& program_;
+  Frame frame_;
+  FleetPlan fleet_{.most_threads = resident_threads};
+  Writer rules_;
+  std::set<RuleId> called_;
+  std::set<VariableId> variables_;
+  std::set<FieldId> fields_, swapped_;
+  std::int32_t instructions_ = 0;
+};
+
+}  // namespace
+
+std::optional<FleetPlan> write_fleet(Output& output, const Plan& plan) {
+  output.headers.insert({"color.hpp", "team.hpp", "transcendental.hpp"});
+  return FleetWriter(output, plan).write();
+}
+
+}  // namespace gcac::codegen

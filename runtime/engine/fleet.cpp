@@ -1,0 +1,250 @@
+#include "runtime/engine/fleet.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstring>
+
+#include "runtime/engine/workspace.hpp"
+#include "runtime/prelude/leg.hpp"
+#include "runtime/support/numbers.hpp"
+#include "runtime/support/progress.hpp"
+
+namespace gcac {
+namespace {
+
+using Member = Fleet::Member;
+
+// A block counts its cells in 32 bits. One multiprocessor would be far too slow for this many anyway.
+constexpr double most_cells_in_block = 1 << 24;
+
+// One run's part of a launch, as compiler/codegen/fleet.cpp declares it.
+class Record {
+ public:
+  Record(const Module& module, Member& member)
+      : program_(module.program),
+        member_(member),
+        state_(member.simulation->state()),
+        grids_(grids_of(member.simulation->engine())),
+        plan_(module.plans[grids_.plan]),
+        fleet_(plan_.fleet.value()) {}
+
+  std::int64_t row_words() const {
+    const std::int64_t rows = 1 + (member_.every > 0 ? divide_up(member_.steps, member_.every) : 0);
+    return rows * (1 + std::ssize(program_.observations));
+  }
+
+  // For Team::add_in_pairs.
+  std::int64_t scratch_words() const {
+    std::int64_t words = 0;
+    for (const RulePlan& rule : plan_.rules)
+      if (const prelude::Shape& shape = grids_.workspace.shape(rule.grid);
+          rule.fold == RulePlan::Fold::RealSum)
+        words = std::max<std::int64_t>(words, 2 * shape.rows * shape.runs);
+    return words;
+  }
+
+  void write(std::vector<Bits>& words, int threads, std::int64_t rows, std::int64_t scratch) {
+    Workspace& workspace = grids_.workspace;
+    workspace.append_arguments(fleet_.kernel, words);
+    append_words(words, prelude::Job{.results = reinterpret_cast<prelude::u64*>(scratch)});
+    words.insert(words.end(), member_.constants.begin(), member_.constants.end());
+    for (const Chain& chain : plan_.chains) {
+      const GridId grid = plan_.rules[chain.rules[0].index].grid;
+      append_words(words, chain.kind == Chain::Kind::Strips
+                              ? block_job(chain, program_[grid], workspace.shape(grid), threads / 32)
+                              : prelude::Job());
+    }
+    leg_at_ = words.size();
+    const std::int64_t every = member_.every, generation = state_.generation;
+    append_words(words, prelude::Leg{.generation = generation,
+                                     .next_row = every > 0 ? (generation / every + 1) * every : -1,
+                                     .rows = reinterpret_cast<prelude::i64*>(rows),
+                                     .target = generation + member_.steps,
+                                     .every = every,
+                                     .last = member_.last});
+    for (const FieldId field : fleet_.fields) words.push_back(workspace[field].uniform);
+    for (const VariableId id : fleet_.variables) write_variable(words, program_[id], state_[id]);
+    rows_at_ = rows;
+  }
+
+  // `rows` were downloaded from the address `rows_start`.
+  void read(std::span<const Bits> words, std::span<const Bits> rows, std::int64_t rows_start) {
+    prelude::Leg leg;
+    std::memcpy(&leg, &words[leg_at_], sizeof leg);
+    state_.generation = leg.generation;
+    state_.ordinal = leg.ordinal;
+    state_.stopped = leg.stopped != 0;
+    const Bits* word = &words[leg_at_] + sizeof leg / sizeof(Bits);
+    for (const FieldId field : fleet_.fields) {
+      if (plan_.storage[field.index].kind == Storage::Kind::Uniform)
+        grids_.workspace[field].uniform = *word;
+      else if (*word != 0)
+        grids_.workspace[field].swap();
+      ++word;
+    }
+    for (const VariableId id : fleet_.variables) word += read_variable(word, program_[id], state_[id]);
+
+    const auto place = [&](std::int64_t address) {
+      return rows.data() + (address - rows_start) / sizeof(Bits);
+    };
+    const std::size_t width = 1 + program_.observations.size();
+    const Bits* const end = place(reinterpret_cast<std::int64_t>(leg.rows));
+    for (const Bits* row = place(rows_at_); row != end; row += width)
+      member_.rows.push_back({*row, {row + 1, row + width}});
+  }
+
+ private:
+  // An array is a table that rules can read, and so has its stored type.
+  static ScalarType type_in_record(const Variable& variable) {
+    return variable.shape.empty() ? ScalarType() : variable.type;
+  }
+  static std::int64_t words_of(const Variable& variable) {
+    return divide_up(variable.length() * type_in_record(variable).bytes(), sizeof(Bits));
+  }
+
+  static void write_variable(std::vector<Bits>& words, const Variable& variable,
+                             std::span<const Bits> values) {
+    const std::size_t start = words.size();
+    words.resize(start + words_of(variable));
+    const ScalarType type = type_in_record(variable);
+    for (std::size_t n = 0; n < values.size(); ++n)
+      type.store(reinterpret_cast<std::byte*>(&words[start]) + n * type.bytes(), values[n]);
+  }
+
+  static std::int64_t read_variable(const Bits* words, const Variable& variable, std::span<Bits> values) {
+    const ScalarType type = type_in_record(variable);
+    for (std::size_t n = 0; n < values.size(); ++n)
+      values[n] = type.load(reinterpret_cast<const std::byte*>(words) + n * type.bytes());
+    return words_of(variable);
+  }
+
+  const Program& program_;
+  Member& member_;
+  State& state_;
+  Grids grids_;
+  const Plan& plan_;
+  const FleetPlan& fleet_;
+  std::size_t leg_at_ = 0;
+  std::int64_t rows_at_ = 0;
+};
+
+}  // namespace
+
+Fleet::Fleet(const Module& module, std::shared_ptr<Device> device, ImageSource images)
+    : module_(module), device_(std::move(device)), images_(std::move(images)), loaded_(module.plans.size()) {}
+
+Forecast Fleet::forecast(std::size_t plan, const State& state, std::int64_t every) const {
+  const bool fits = std::ranges::all_of(module_.program.grids, [&](const Grid& grid) {
+    const auto [width, height, depth] = state.extents(grid);
+    return grid.is_view || double(width) * double(height) * double(depth) <= most_cells_in_block;
+  });
+  if (!fits || !module_.plans[plan].fleet) return {HUGE_VAL, HUGE_VAL, 0};
+  return StepModel(module_, module_.plans[plan], state, every).forecast();
+}
+
+double Fleet::bytes_needed(const State& state) const {
+  // Whichever plan it comes to, and a third copy to go back to.
+  double bytes = 0;
+  for (const Plan& plan : module_.plans)
+    bytes = std::max(bytes, 1.5 * memory_needed(module_.program, plan, state));
+  for (const std::vector<Bits>& variable : state.variables) bytes += double(variable.size() * sizeof(Bits));
+  return bytes;
+}
+
+void Fleet::start_compiling() {
+  Loaded& first = loaded_[0];
+  if (!first.function && !first.image.valid()) first.image = std::async(std::launch::async, images_, 0);
+}
+
+Function& Fleet::function(std::size_t plan) {
+  Loaded& loaded = loaded_[plan];
+  if (loaded.function) return *loaded.function;
+  const Stopwatch watch;
+  const std::string image = loaded.image.valid() ? loaded.image.get() : images_(plan);
+  compile_seconds_ += watch.seconds();
+  loaded.library = device_->load(image);
+  loaded.function = loaded.library->function(module_.plans[plan].fleet.value().kernel.name);
+  return *loaded.function;
+}
+
+Fleet::Member Fleet::admit(Simulation& simulation, std::int64_t every, std::int64_t last) {
+  State& state = simulation.state();
+  const Grids grids = grids_of(simulation.engine());
+  Member member{&simulation, every, last, forecast(grids.plan, state, every)};
+  const std::optional<FleetPlan>& fleet = module_.plans[grids.plan].fleet;
+  if (!fleet) return member;
+  function(grids.plan);
+  grids.workspace.upload_tables(fleet->kernel, state);
+  grids.workspace.compute_uniforms(fleet->constants, state, member.constants);
+  member.constants.resize(fleet->kernel.step_words);
+  return member;
+}
+
+std::int64_t Fleet::advance(std::span<Member* const> members) {
+  std::vector<Forecast> forecasts;
+  forecasts.reserve(members.size());
+  for (const Member* member : members) forecasts.push_back(member->step.times(double(member->steps)));
+  const double longest = share_out(forecasts, device_->processors()).longest_alone;
+  std::vector<std::vector<Member*>> by_plan(module_.plans.size());
+  for (std::size_t n = 0; n < members.size(); ++n) {
+    Member& member = *members[n];
+    Simulation& simulation = *member.simulation;
+    if (forecasts[n].alone <= longest) {
+      by_plan[grids_of(simulation.engine()).plan].push_back(&member);
+      continue;
+    }
+    member.rows.clear();
+    simulation.advance(simulation.state().generation + member.steps, member.every,
+                       [&](const Row& row) { member.rows.push_back(row); });
+    simulation.engine().finish();
+  }
+  std::int64_t in_blocks = 0;
+  for (std::size_t plan = 0; plan < by_plan.size(); ++plan) {
+    if (!by_plan[plan].empty()) launch(by_plan[plan], threads_for(plan, by_plan[plan]));
+    in_blocks += std::ssize(by_plan[plan]);
+  }
+  return in_blocks;
+}
+
+Memory& Fleet::room(std::unique_ptr<Memory>& memory, std::size_t words) {
+  const std::size_t size = std::bit_ceil(words) * sizeof(Bits);
+  if (!memory || memory->size() < size) memory = device_->allocate(size);
+  return *memory;
+}
+
+int Fleet::threads_for(std::size_t plan, std::span<Member* const> members) const {
+  const Member& largest =
+      *std::ranges::max(members, {}, [](const Member* member) { return member->step.crowded; });
+  return StepModel(module_, module_.plans[plan], largest.simulation->state(), largest.every)
+      .threads_for(std::ssize(members), device_->processors());
+}
+
+void Fleet::launch(std::span<Member* const> members, int threads) {
+  std::vector<Record> records;
+  records.reserve(members.size());
+  std::size_t row_words = 0, scratch_words = 0;
+  for (Member* member : members) {
+    member->rows.clear();
+    const Record& record = records.emplace_back(module_, *member);
+    row_words += record.row_words();
+    scratch_words += record.scratch_words();
+  }
+
+  std::vector<Bits> words, rows(row_words);
+  std::int64_t next_rows = room(rows_, row_words).address(),
+               next_scratch = room(scratch_, scratch_words).address();
+  for (Record& record : records) {
+    record.write(words, threads, next_rows, next_scratch);
+    next_rows += record.row_words() * std::int64_t(sizeof(Bits));
+    next_scratch += record.scratch_words() * std::int64_t(sizeof(Bits));
+  }
+  room(records_, words.size()).upload(0, std::as_bytes(std::span(words)));
+  function(grids_of(members[0]->simulation->engine()).plan)
+      .launch({{std::ssize(members), 1, 1}, {threads, 1}}, std::array{records_->address()});
+  records_->download(0, std::as_writable_bytes(std::span(words)));
+  rows_->download(0, std::as_writable_bytes(std::span(rows)));
+  for (Record& record : records) record.read(words, rows, rows_->address());
+}
+
+}  // namespace gcac

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <future>
+
+#include "runtime/core/simulation.hpp"
+#include "runtime/engine/compiled_engine.hpp"
+#include "runtime/engine/forecast.hpp"
+
+namespace gcac {
+
+// Takes the steps of many small runs in one launch. A block of the GPU has each run: its control code, its
+// rules and its rows. Between launches each is an ordinary simulation, whose engine does everything else.
+class Fleet {
+ public:
+  // A run that may take its steps here.
+  struct Member {
+    Simulation* simulation;
+    std::int64_t every;
+    std::int64_t last;  // This generation gets a row, and so does one that stops.
+    Forecast step;
+    std::vector<Bits> constants;  // Empty if its plan has no fleet.
+
+    std::int64_t steps = 0;  // To take in the next launch.
+    std::vector<Row> rows;   // Of that launch.
+  };
+
+  // `images` gives the machine code of a plan's fleet. The module must outlive it.
+  Fleet(const Module& module, std::shared_ptr<Device> device, ImageSource images);
+
+  // Of a step under the first plan.
+  Forecast forecast(const State& state, std::int64_t every) const { return forecast(0, state, every); }
+  double bytes_needed(const State& state) const;
+  const Device& device() const { return *device_; }
+  // In another thread, so that the plan's own kernels can be compiled meanwhile.
+  void start_compiling();
+  // The time spent waiting for that.
+  double compile_seconds() const { return compile_seconds_; }
+
+  // The simulation must be initialised, with an engine of this module on this device.
+  Member admit(Simulation& simulation, std::int64_t every, std::int64_t last);
+  // As Simulation::advance for each, in a block or by its own launches, whichever should be sooner done.
+  // Returns how many were in blocks, once the device has finished.
+  std::int64_t advance(std::span<Member* const> members);
+  // The same, with a block of so many threads for every one. They must have one plan.
+  void launch(std::span<Member* const> members, int threads);
+
+ private:
+  struct Loaded {
+    std::future<std::string> image;
+    std::unique_ptr<Library> library;
+    std::unique_ptr<Function> function;
+  };
+
+  Forecast forecast(std::size_t plan, const State& state, std::int64_t every) const;
+  int threads_for(std::size_t plan, std::span<Member* const> members) const;
+  Function& function(std::size_t plan);
+  Memory& room(std::unique_ptr<Memory>& memory, std::size_t words);
+
+  const Module& module_;
+  std::shared_ptr<Device> device_;
+  ImageSource images_;
+  std::vector<Loaded> loaded_;  // By plan.
+  double compile_seconds_ = 0;
+  std::unique_ptr<Memory> records_, rows_, scratch_;
+};
+
+}  // namespace gcac

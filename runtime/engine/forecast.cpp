@@ -1,0 +1,133 @@
+#include "runtime/engine/forecast.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "runtime/engine/workspace.hpp"
+#include "runtime/support/numbers.hpp"
+
+namespace gcac {
+namespace {
+
+constexpr double cycles_a_second = 1.7e9, operations_a_second = 1.5e13, bytes_a_second = 2.5e12;
+constexpr double launch_seconds = 4e-6, round_trip_seconds = 10e-6, cached_bytes = 32e6;
+// A barrier, and the first load after it.
+constexpr double barrier_cycles = 500;
+// To send a fleet off and have it back, and the host's work for each of its runs.
+constexpr double fleet_seconds = 30e-6, member_seconds = 1e-6;
+// Where the two are close, launches are the surer guess.
+constexpr double doubt = 1.25;
+
+}  // namespace
+
+StepModel::StepModel(const Module& module, const Plan& plan, const State& state, std::int64_t every)
+    : module_(module), plan_(plan), state_(state), steps_unbroken_(every > 0 ? double(every) : 1e9) {
+  const auto add_calls = [&](const Code& code, double share) {
+    for (const Instruction& instruction : code.instructions) {
+      if (instruction.op == Op::Load) reads_ += share;
+      if (instruction.op == Op::Load) steps_unbroken_ = std::min(steps_unbroken_, 1 / share);
+      if (instruction.op != Op::Foreach && instruction.op != Op::Fold) continue;
+      const RulePlan& rule = plan.rules[instruction.target];
+      const Chain* chain = rule.chain >= 0 ? &plan.chains[rule.chain] : nullptr;
+      if (chain != nullptr ? chain->rules.back() != instruction.rule() : rule.kernels.empty()) continue;
+      if (instruction.op == Op::Fold) steps_unbroken_ = std::min(steps_unbroken_, 1 / share);
+      calls_.push_back({&rule, chain, share});
+    }
+  };
+  add_calls(module.program.step, 1);
+  if (every > 0) add_calls(module.program.observe, 1 / double(every));
+}
+
+// Of each warp in a block of so many.
+double StepModel::instructions(const Call& call, int warps) const {
+  const RulePlan& rule = *call.rule;
+  const Grid& grid = module_.program[rule.grid];
+  const prelude::Shape shape = shape_of(state_.extents(grid));
+  if (call.chain != nullptr && call.chain->kind == Chain::Kind::Strips) {
+    const Chain& chain = *call.chain;
+    const prelude::Job job = block_job(chain, grid, shape, warps);
+    return double(divide_up(job.warps, warps)) * (job.strip_rows + chain.span) *
+           (20 + chain.cost * chain.unit * chain.patch_rows);
+  }
+  std::int64_t across = divide_up(shape.width, rule.cells_per_thread);
+  if (rule.whole_warps && rule.cells_per_thread != prelude::run_cells) across = divide_up(across, 32) * 32;
+  // Most warps of a small grid have a cell at its edge, and so go through the rule twice.
+  return double(divide_up(across * shape.rows, 32 * warps)) * double(rule.kernels.size()) *
+         (50 + 2 * rule.cost * rule.cells_per_thread);
+}
+
+// A multiprocessor's time for so many blocks. It has four schedulers, and one warp cannot keep one busy.
+double StepModel::block_seconds(int warps, double blocks) const {
+  const double waves = std::ceil(blocks * warps * 32 / plan_.fleet->most_threads);
+  double cycles = 0;
+  for (const Call& call : calls_)
+    cycles +=
+        call.share * (waves * barrier_cycles + instructions(call, warps) * (2 * waves + blocks * warps / 4));
+  return cycles / cycles_a_second;
+}
+
+double StepModel::launched_seconds(const Call& call) const {
+  const Grid& grid = module_.program[call.rule->grid];
+  const prelude::Shape shape = shape_of(state_.extents(grid));
+  const double cells = double(shape.width) * double(shape.rows);
+  const double latency = 3 * instructions(call, 1 << 16) / cycles_a_second;
+  if (call.chain == nullptr) {
+    const bool waits = call.rule->fold != RulePlan::Fold::None && !module_.step_ahead;
+    return std::max(launch_seconds * double(call.rule->kernels.size()),
+                    latency + cells * call.rule->cost / operations_a_second) +
+           (waits ? round_trip_seconds : 0);
+  }
+  const Chain& chain = *call.chain;
+  // A launch takes several steps only of a chain that is the whole step.
+  const bool is_alone = std::ranges::count(calls_, 1.0, &Call::share) == 1;
+  const double together = is_alone ? steps_unbroken_ : 1;
+  if (chain.resident && resident_dispatch(chain, grid, shape))
+    return std::max(launch_seconds / together, block_seconds(plan_.fleet->most_threads / 32, 1) / doubt / 2);
+  return std::max(launch_seconds / std::min<double>(together, chain.passes[0].steps),
+                  latency + cells * chain.cost / operations_a_second);
+}
+
+Forecast StepModel::forecast() const {
+  constexpr double crowd = 16;
+  Forecast result{HUGE_VAL, HUGE_VAL, reads_ * (module_.step_ahead ? launch_seconds : round_trip_seconds)};
+  for (int warps = 1; warps * 32 <= plan_.fleet->most_threads; warps *= 2) {
+    result.alone = std::min(result.alone, block_seconds(warps, 1));
+    result.crowded = std::min(result.crowded, block_seconds(warps, crowd) / crowd);
+  }
+  for (const Call& call : calls_) result.launched += call.share * launched_seconds(call);
+  return result;
+}
+
+int StepModel::threads_for(std::int64_t runs, int multiprocessors) const {
+  const int most = plan_.fleet->most_threads;
+  const double bytes = memory_needed(module_.program, plan_, state_);
+  int best = most;
+  double least = HUGE_VAL;
+  for (int threads = most; threads >= 32; threads /= 2) {
+    double seconds = block_seconds(threads / 32, double(divide_up(runs, multiprocessors)));
+    // A block takes all its steps before another starts, so large blocks keep fewer grids in the cache.
+    if (bytes * double(std::min<std::int64_t>(runs, multiprocessors * (most / threads))) > cached_bytes)
+      seconds += bytes * double(runs) / bytes_a_second;
+    if (seconds < least) std::tie(least, best) = std::pair(seconds, threads);
+  }
+  return best;
+}
+
+Sharing share_out(std::span<const Forecast> runs, int multiprocessors) {
+  std::vector<Forecast> sorted(runs.begin(), runs.end());
+  std::ranges::sort(sorted, {}, &Forecast::alone);
+  double all_launched = 0;
+  for (const Forecast& run : runs) all_launched += run.launched + 2 * round_trip_seconds;
+  Sharing best{.seconds = all_launched};
+  double crowded = 0, host = fleet_seconds, launched = all_launched;
+  for (const Forecast& run : sorted) {
+    crowded += run.crowded / multiprocessors;
+    host += member_seconds;
+    launched -= run.launched + 2 * round_trip_seconds;
+    const double seconds = host + doubt * std::max(run.alone, crowded) + launched;
+    if (seconds < best.seconds) best = {run.alone, seconds, all_launched - seconds};
+  }
+  return best;
+}
+
+}  // namespace gcac

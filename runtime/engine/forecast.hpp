@@ -1,0 +1,58 @@
+#pragma once
+
+// Whether runs are faster in a fleet, with a block each, or one after another, with launches that spread over
+// the GPU. These are pure functions, and rough: the figures are an H100's.
+
+#include <span>
+
+#include "runtime/core/machine.hpp"
+#include "runtime/engine/module.hpp"
+
+namespace gcac {
+
+// The seconds that some steps of one run take.
+struct Forecast {
+  double alone = 0;     // In a block that has its multiprocessor to itself.
+  double crowded = 0;   // Of a multiprocessor's time, among other blocks.
+  double launched = 0;  // Outside a fleet.
+
+  Forecast times(double steps) const { return {alone * steps, crowded * steps, launched * steps}; }
+};
+
+// A run's step, with its share of a row each `every`. The plan must have a fleet.
+class StepModel {
+ public:
+  StepModel(const Module& module, const Plan& plan, const State& state, std::int64_t every);
+
+  Forecast forecast() const;
+  // The best size of a block, for so many runs like this one.
+  int threads_for(std::int64_t runs, int multiprocessors) const;
+
+ private:
+  // How often a step calls a rule; of a chain's rules, only the last counts.
+  struct Call {
+    const RulePlan* rule;
+    const Chain* chain;
+    double share;
+  };
+
+  double block_seconds(int warps, double blocks) const;
+  double instructions(const Call& call, int warps) const;
+  double launched_seconds(const Call& call) const;
+
+  const Module& module_;
+  const Plan& plan_;
+  const State& state_;
+  std::vector<Call> calls_;
+  double steps_unbroken_;  // By a fold or a read.
+  double reads_ = 0;       // Of single cells.
+};
+
+struct Sharing {
+  double longest_alone = -1;  // The runs that take no longer than this go in the fleet.
+  double seconds = 0;         // For all the runs.
+  double seconds_saved = 0;
+};
+Sharing share_out(std::span<const Forecast> runs, int multiprocessors);
+
+}  // namespace gcac

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "runtime/prelude/scalar.hpp"
+
+namespace gcac::prelude {
+
+// The steps that one run of a fleet takes in one launch. The runtime and the kernel both compile this.
+struct Leg {
+  i64 generation, ordinal, stopped;  // As in State.
+  i64 next_row;
+  i64* rows;  // Each is its generation and its values. The kernel brings all up to here up to date.
+  i64 target, every;
+  i64 last;  // The run's last generation has a row too, as has one that stops.
+};
+
+}  // namespace gcac::prelude

@@ -1,0 +1,281 @@
+#pragma once
+
+// A fleet's kernel gives each run to one block, whose threads are its team. Each of them carries out the
+// control code, and they share the cells of each foreach and fold. GCAC_KERNEL makes plain functions here,
+// which reach the loops below by the type of their last argument. Every loop ends in a barrier.
+
+#include "runtime/prelude/cells_cuda.hpp"
+#include "runtime/prelude/lanes_cuda.hpp"
+#include "runtime/prelude/leg.hpp"
+#include "runtime/prelude/strips.hpp"
+
+namespace gcac::prelude {
+
+// A value as the host holds it.
+template <class T>
+GCAC_INLINE i64 to_bits(T value) {
+  return i64(value);
+}
+GCAC_INLINE i64 to_bits(f32 value) { return reinterpret<u32>(value); }
+GCAC_INLINE i64 to_bits(f64 value) { return reinterpret<i64>(value); }
+
+// Becomes the Arguments of any kernel, whose members must be given in order.
+template <class... Members>
+struct Packed {
+  i64 words[(sizeof(Members) + ...) / sizeof(i64)];
+
+  GCAC_INLINE explicit Packed(const Members&... members) {
+    i64* next = words;
+    ((memcpy(next, &members, sizeof members), next += sizeof members / sizeof(i64)), ...);
+  }
+  template <class Arguments>
+  GCAC_INLINE operator Arguments() const {
+    static_assert(sizeof(Arguments) == sizeof words);
+    return reinterpret<Arguments>(*this);
+  }
+};
+
+// The job of a rule that goes a cell at a time.
+GCAC_INLINE Job cells_job(const Shape& shape, i32 cells_per_thread, bool whole_warps, u64* scratch) {
+  const i32 threads = (shape.width + cells_per_thread - 1) / cells_per_thread;
+  return {.results = scratch, .columns = whole_warps ? (threads + 31) / 32 * 32 : threads};
+}
+
+class Team {
+ public:
+  // The compiler must see that the lanes agree, or it guards every shuffle.
+  const u32 warp = kept(threadIdx.x / 32), warps = blockDim.x / 32, lane = threadIdx.x % 32;
+
+  GCAC_INLINE bool leads() const { return threadIdx.x == 0; }
+
+  template <class T>
+  GCAC_INLINE void copy(T* to, const T* from, i64 count) const {
+    for (i64 at = threadIdx.x; at < count; at += blockDim.x) to[at] = from[at];
+    __syncthreads();
+  }
+
+  // A copy in shared memory, which serves for registers that all threads have in common.
+  template <class T>
+  GCAC_INLINE const T& nearby(const T& far) const {
+    __shared__ i64 words[sizeof(T) / sizeof(i64)];
+    copy(words, reinterpret_cast<const i64*>(&far), sizeof(T) / sizeof(i64));
+    return *reinterpret_cast<const T*>(words);
+  }
+
+  template <class T>
+  GCAC_INLINE void copy_field(const Array<T>& to, const Array<T>& from, const Shape& shape,
+                              i64 elements) const {
+    copy(&to.quad(shape, 0, 0, 0), &from.quad(shape, 0, 0, 0), elements * shape.array_quads);
+  }
+
+  // Claims here all carry the number 0, so each foreach needs them cleared.
+  GCAC_INLINE void clear(const Array<u64>& claims, const Shape& shape, i64 elements) const {
+    for (i64 at = threadIdx.x; at < elements * shape.array_quads; at += blockDim.x)
+      claims.quad(shape, 0, 0, i32(at)) = {};
+    __syncthreads();
+  }
+
+  // Control code's own reads and writes of memory.
+  template <class T>
+  GCAC_INLINE T seen_by_all(T value) const {
+    __syncthreads();
+    return value;
+  }
+  template <class T, class Value>
+  GCAC_INLINE void assign(T& element, Value value) const {
+    __syncthreads();
+    if (leads()) element = T(value);
+    __syncthreads();
+  }
+
+  template <class Visit>
+  GCAC_INLINE void for_own_columns(const Shape& shape, const Job& job, Visit visit) const {
+    const u32 tasks = u32(shape.rows) * job.columns;
+    GCAC_ROLLED
+    for (u32 first = 32 * warp; first < tasks; first += blockDim.x)
+      if (const u32 task = first + lane, row = task / job.columns; task < tasks)
+        visit(row, i32(task - row * job.columns));
+  }
+
+  // Gives every thread the result.
+  template <Fold kind, bool is_real>
+  GCAC_INLINE auto fold(u64 total) {
+    u64* const totals = next_totals();
+    total = fold_over_warp<kind>(total);
+    if (lane == 0) totals[warp] = total;
+    __syncthreads();
+    total = fold_over_warp<kind>(lane < warps ? totals[lane] : 0);
+    if constexpr (is_real)
+      return real_of_key(total, kind == Fold::Min);
+    else
+      return kind == Fold::Sum ? i64(total) : integer_of_key(total, kind == Fold::Min);
+  }
+
+  // Finishes the pairwise tree from a term for each run of cells. As much room again follows the terms.
+  GCAC_INLINE f64 add_in_pairs(f64* terms, const Shape& shape) const {
+    u32 count = u32(shape.rows) * shape.runs;
+    f64* sums = terms + count;
+    __syncthreads();
+    GCAC_ROLLED
+    for (int axis = 0; axis < 3; ++axis)
+      for (u32 length = axis == 0 ? shape.runs : axis == 1 ? shape.height : shape.depth; length > 1;) {
+        const u32 groups = (length + 31) / 32;
+        count = count / length * groups;
+        for (u32 task = warp; task < count; task += warps) {
+          const u32 line = task / groups, at = (task - line * groups) * 32 + lane;
+          const f64 sum = pairwise_over_warp(at < length ? terms[line * length + at] : -0.0);
+          if (lane == 0) sums[task] = sum;
+        }
+        __syncthreads();
+        swap_copies(terms, sums);
+        length = groups;
+      }
+    return seen_by_all(terms[0]);
+  }
+
+ private:
+  // Two sets take turns, so that a fold needs only one barrier.
+  GCAC_INLINE u64* next_totals() {
+    __shared__ u64 totals[2][32];
+    return totals[turn_ ^= 1];
+  }
+
+  u32 turn_ = 0;
+};
+
+template <class Rule, class Arguments>
+GCAC_INLINE void update_cells(const Arguments& a, Team& team) {
+  team.for_own_columns(Rule::grid(a), a.job, [&](i64 row, i32 column) {
+    Rule::store(a, Cells<Rule>(a, RowOf<Rule>(Rule::grid(a), row), column));
+  });
+  __syncthreads();
+}
+
+template <class Rule, Fold kind, class Arguments>
+GCAC_INLINE auto fold_cells_of(const Arguments& a, Team& team) {
+  const auto& grid = Rule::grid(a);
+  f64* const terms = reinterpret_cast<f64*>(a.job.results);
+  u64 total = 0;
+  team.for_own_columns(grid, a.job, [&](i64 row, i32 column) {
+    const Cells<Rule> cells(a, RowOf<Rule>(grid, row), column);
+    if constexpr (kind == Fold::RealSum) {
+      const f64 sum = sum_of_run(cells);
+      if (team.lane == 0) terms[row * grid.runs + column / 32] = sum;
+    } else {
+      total = fold_quad<kind>(total, cells);
+    }
+  });
+  using Term = typename Rule::Result;
+  if constexpr (kind == Fold::RealSum)
+    return team.add_in_pairs(terms, grid);
+  else
+    return team.fold < kind, Term(0.5) != Term(0) && Term(0.5) != Term(1) > (total);
+}
+
+template <class Rule, Fold kind, class Arguments>
+GCAC_INLINE i64 fold_runs_of(const Arguments& a, Team& team) {
+  u64 total = 0;
+  team.for_own_columns(Rule::grid(a), a.job, [&](i64 row, i32 column) {
+    total = fold_join<kind>(total, fold_run<Rule, kind>(a, row, column));
+  });
+  return team.fold<kind, false>(total);
+}
+
+// Most of a small grid is near a border, so that form of the step serves for all of it.
+template <class Chain, auto... tuning, class Arguments>
+GCAC_INLINE void stream(const Arguments& a, Team& team) {
+  GCAC_ROLLED
+  for (u32 warp = team.warp; warp < u32(a.job.warps); warp += team.warps)
+    stream_strip<Chain, typename Chain::Border, 1, 1>(
+        a, StripOf<Chain, true>(Chain::grid(a), a.job, Lanes(a.job, warp), Chain::margin), a.job.strip_rows);
+  __syncthreads();
+}
+
+// For a short step it takes longer to find a strip than to go down it, so a thread keeps its own.
+template <class Chain>
+class Seat {
+ public:
+  GCAC_INLINE Seat(const typename Chain::G& grid, const Job& job, Team& team)
+      : team_(team),
+        grid_(grid),
+        inner_(grid_, job, Lanes(job, team.warp), Chain::margin),
+        border_(grid_, job, Lanes(job, team.warp), Chain::margin),
+        is_at_border_(inner_.touches_border(Chain::Inner::before, Chain::Inner::lag)) {}
+
+  template <class Arguments>
+  GCAC_INLINE void step(const Arguments& a) {
+    if (u32(a.job.warps) > team_.warps) return stream<Chain>(a, team_);
+    if (team_.warp < u32(a.job.warps)) {
+      if (is_at_border_)
+        go_down<typename Chain::Border>(a, border_, border_terms_);
+      else
+        go_down<typename Chain::Inner>(a, inner_, inner_terms_);
+    }
+    is_prepared_ = true;
+    __syncthreads();
+  }
+
+ private:
+  // The turns before the first result are unrolled, so that the compiler drops the work that no result needs.
+  template <class Step, class Arguments, class S>
+  GCAC_INLINE void go_down(const Arguments& a, const S& strip, typename Step::Terms& terms) const {
+    if (!is_prepared_) Step::prepare(terms, a, a.steps[0], strip);
+    typename Step::Stage stage = {};
+    Step::begin(stage, a, a.steps[0], strip);
+    i32 position = strip.top - Step::before, source = strip.wrapped(position);
+    typename Chain::State ahead = {};
+    Chain::load(ahead, a, strip, source);
+    const auto turn = [&] {
+      typename Chain::State state = ahead;
+      source = source + 1 == strip.length() ? 0 : source + 1;
+      Chain::load(ahead, a, strip, source);
+      Step::advance(state, stage, terms, a, a.steps[0], strip, position++);
+      return state;
+    };
+    GCAC_UNROLL
+    for (int n = 0; n < Step::before + Step::lag; ++n) turn();
+    GCAC_ROLLED
+    for (i32 row = 0; row < a.job.strip_rows; ++row)
+      if (const auto state = turn(); strip.top + row < strip.bottom)
+        Chain::store(state, a, strip, strip.top + row);
+  }
+
+  Team& team_;
+  const typename Chain::G grid_;
+  const StripOf<Chain, false> inner_;
+  const StripOf<Chain, true> border_;
+  const bool is_at_border_;
+  bool is_prepared_ = false;
+  typename Chain::Inner::Terms inner_terms_ = {};
+  typename Chain::Border::Terms border_terms_ = {};
+};
+
+template <class Chain, auto... tuning, class Arguments>
+GCAC_INLINE Seat<Chain> stay_resident(const Arguments& a, Team& team) {
+  return Seat<Chain>(Chain::grid(a), a.job, team);
+}
+
+template <class Chain, auto... tuning, class Arguments>
+GCAC_INLINE void stream(const Arguments& a, Seat<Chain>& seat) {
+  seat.step(a);
+}
+
+// As Simulation::advance. `step` returns whether it stopped, and `observe` has the leader write a row. What
+// never changes is read from `given`, which saves its registers.
+template <class Step, class Observe>
+GCAC_INLINE void walk(Leg& leg, const Leg& given, Leg& stored, int observations, Step step, Observe observe) {
+  GCAC_ROLLED
+  while (leg.generation < given.target && !leg.stopped) {
+    leg.ordinal = 0;
+    leg.stopped = step();
+    ++leg.generation;
+    if (leg.generation != leg.next_row && leg.generation != given.last && !leg.stopped) continue;
+    if (threadIdx.x == 0) leg.rows[0] = leg.generation;
+    observe(leg.rows + 1);
+    leg.rows += 1 + observations;
+    leg.next_row += given.every;
+  }
+  if (threadIdx.x == 0) stored = {leg.generation, leg.ordinal, leg.stopped, leg.next_row, leg.rows};
+}
+
+}  // namespace gcac::prelude

@@ -1,0 +1,78 @@
+#include "runtime/run/convoy.hpp"
+
+#include <algorithm>
+
+#include "runtime/run/slicer.hpp"
+#include "runtime/support/error.hpp"
+#include "runtime/support/progress.hpp"
+
+namespace gcac::run {
+namespace {
+
+constexpr std::int64_t most_rows_in_slice = 1 << 18;
+
+}  // namespace
+
+bool Convoy::attempt(const std::function<void()>& work) {
+  try {
+    work();
+    return true;
+  } catch (const Error&) {
+    if (!failure_) failure_ = std::current_exception();
+    return false;
+  }
+}
+
+void Convoy::add(const std::function<std::unique_ptr<SingleRun>()>& make_run,
+                 const EngineFactory& make_engine, const Listener& listener,
+                 std::function<void(const Tally&)> on_end) {
+  if (failure_) return;
+  attempt([&] {
+    std::unique_ptr<SingleRun> run = make_run();
+    run->begin(make_engine, listener);
+    Fleet::Member member = fleet_.admit(run->simulation(), every_, run->last_generation());
+    entries_.push_back({std::move(run), std::move(member), std::move(on_end)});
+  });
+}
+
+// A forecast knows nothing of loops in control code, so it is trusted only so far.
+double Convoy::steps_of_first_slice() const {
+  constexpr double steps = 256;
+  std::vector<Forecast> forecasts;
+  for (const Entry& entry : entries_) forecasts.push_back(entry.member.step.times(steps));
+  const double seconds = share_out(forecasts, fleet_.device().processors()).seconds;
+  return steps * Slicer::slice_seconds / std::max(2 * seconds, Slicer::slice_seconds);
+}
+
+// Ends the runs that have no steps left.
+std::vector<Fleet::Member*> Convoy::members_due(std::int64_t most_steps) {
+  if (every_ > 0 && most_steps / every_ * std::ssize(entries_) > most_rows_in_slice)
+    most_steps = every_ * std::max<std::int64_t>(most_rows_in_slice / std::ssize(entries_), 1);
+  std::vector<Fleet::Member*> due;
+  entries_.remove_if([&](Entry& entry) {
+    entry.member.steps = 0;
+    attempt([&] {
+      entry.member.steps = entry.run->steps_due(most_steps);
+      if (entry.member.steps == 0) entry.on_end(entry.run->end());
+    });
+    if (entry.member.steps > 0) due.push_back(&entry.member);
+    return entry.member.steps == 0;
+  });
+  return due;
+}
+
+void Convoy::perform() {
+  Slicer slicer(1);
+  slicer.expect(steps_of_first_slice());
+  for (auto members = members_due(slicer.steps()); !members.empty(); members = members_due(slicer.steps())) {
+    const Stopwatch watch;
+    most_at_once_ = std::max(most_at_once_, fleet_.advance(members));
+    const double seconds = watch.seconds();
+    run_seconds_ += seconds;
+    slicer.learn(std::ranges::max(members, {}, &Fleet::Member::steps)->steps, seconds);
+    entries_.remove_if([&](Entry& entry) { return !attempt([&] { entry.run->report(entry.member.rows); }); });
+  }
+  if (failure_) std::rethrow_exception(failure_);
+}
+
+}  // namespace gcac::run
