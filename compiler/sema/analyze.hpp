@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "compiler/diagnostics/limits.hpp"
 #include "compiler/ir/unit.hpp"
 
 namespace gcac::sema {
@@ -16,6 +17,7 @@ struct Source {
 struct Options {
   std::vector<std::pair<std::string, std::string>> definitions;  // -D NAME=VALUE
   std::vector<Boundary> boundaries;                              // --boundary, for the first grid.
+  std::int64_t constant_steps = limits::constant_steps;
 };
 
 // Parses, checks and lowers a program. All of its mistakes are reported together, in one Error.

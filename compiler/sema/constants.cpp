@@ -106,7 +106,7 @@ std::vector<Bits> run(const Context& at, const Computation& computation, Span sp
   try {
     machine.run(state);
   } catch (const Machine::OutOfFuel&) {
-    compilation.report.abort(Mistake::EvaluationLimit, span, limits::constant_steps);
+    compilation.report.abort(Mistake::EvaluationLimit, span, compilation.options.constant_steps);
   }
   compilation.fuel = machine.fuel;
   return std::move(state[computation.result.variable]);

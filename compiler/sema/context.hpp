@@ -97,7 +97,7 @@ struct Compilation {
   std::map<std::string, Bits> overrides;
 
   State evaluation;  // Of constants.
-  std::int64_t fuel = limits::constant_steps;
+  std::int64_t fuel = options.constant_steps;
   std::int64_t elements = 0;
   std::int64_t inlined_terms = 0;
   std::int64_t depth = 0;

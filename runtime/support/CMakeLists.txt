@@ -5,7 +5,7 @@ gcac_static_library(GOMP_ARCHIVE gomp)
 # Link this for `#pragma omp`. The archive keeps libgomp out of what a standalone executable needs.
 add_library(gcac_openmp INTERFACE)
 target_compile_options(gcac_openmp INTERFACE ${OpenMP_CXX_FLAGS})
-target_link_libraries(gcac_openmp INTERFACE ${GOMP_ARCHIVE})
+target_link_libraries(gcac_openmp INTERFACE $<IF:$<CXX_COMPILER_ID:GNU>,${GOMP_ARCHIVE},${OpenMP_omp_LIBRARY}>)
 
 gcac_library(support)
 # It must be the first to include fmt.

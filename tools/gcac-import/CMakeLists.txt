@@ -19,4 +19,8 @@ gcac_embed(gcac-import import_library_files library/*)
 target_include_directories(gcac-import PRIVATE ${PROJECT_SOURCE_DIR})
 target_include_directories(gcac-import SYSTEM PRIVATE ${CLANG_INCLUDE})
 target_compile_options(gcac-import PRIVATE $<TARGET_PROPERTY:gcac_options,INTERFACE_COMPILE_OPTIONS>)
+if(GCAC_SANITIZE)
+  # Clang's headers would poison memory that its library, built without ASan, goes on to use.
+  target_compile_options(gcac-import PRIVATE -fno-sanitize=address)
+endif()
 target_link_libraries(gcac-import PRIVATE ${CLANG_LIBRARY} ${LLVM_LIBRARY})
