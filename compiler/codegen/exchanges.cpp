@@ -19,7 +19,7 @@ class ExchangeWriter {
         scalars_(frame_, body_) {
     scalars_.special = [this](Value value) { return special(value); };
     scalars_.stands_alone = [this](Value value) {
-      return chain_.partner_loads.contains(value) || tests_side(value);
+      return chain_.partner_loads.contains(value) || chain_.side_tests.contains(value);
     };
   }
 
@@ -94,18 +94,6 @@ class ExchangeWriter {
 
   bool is_x(Value value) const { return body_[value].op == Op::Coordinate && body_[value].immediate == 0; }
 
-  // Whether the value is (x & d) == 0 or its opposite, which the place of a cell in its thread decides.
-  bool tests_side(Value value) const {
-    const Instruction& test = body_[value];
-    if ((test.op != Op::Equal && test.op != Op::NotEqual) ||
-        body_.of(test.operands[1]).range != passes::Range{0, 0})
-      return false;
-    const Instruction& masked = body_[test.operands[0]];
-    return masked.op == Op::And &&
-           std::ranges::any_of(masked.operands, [&](Value operand) { return is_x(operand); }) &&
-           std::ranges::count(masked.operands, chain_.distance) == 1;
-  }
-
   // The masks that x goes through, or every bit if it is used in any other way.
   std::string tested_bits() {
     const std::vector<bool> needed = scalars_.needed_by(stores());
@@ -133,7 +121,7 @@ class ExchangeWriter {
     const auto member = [&](std::string_view cell, const std::string& element) {
       return formatted("{}.{}[{}]", cell, frame_.field_name(instruction.field()), element);
     };
-    if (tests_side(value)) return instruction.op == Op::Equal ? "!is_upper" : "is_upper";
+    if (chain_.side_tests.contains(value)) return chain_.side_tests.at(value) ? "is_upper" : "!is_upper";
     if (chain_.partner_loads.contains(value)) return member("partner", scalars_(instruction.operands[0]));
     switch (instruction.op) {
       case Op::LoadNear: return member("own", std::to_string(instruction.immediate));
