@@ -21,7 +21,7 @@ class CellsWriter {
   CellsWriter(Output& output, RuleId id)
       : output_(output),
         id_(id),
-        kind_(output.unit[id].kind),
+        kind_(output.choice.rules[id.index].kind),
         body_(output.choice.rules[id.index].body),
         program_(output.choice.context.program),
         frame_(output.frame()),
@@ -35,8 +35,14 @@ class CellsWriter {
   RulePlan write() {
     const std::string name = output_.name_of(kind_ == ir::Rule::Kind::Update ? "foreach" : "fold", id_);
     std::vector<std::pair<std::string, std::string>> entries;
-    if (kind_ == ir::Rule::Kind::Update) {
-      frame_.assign_uniform_fields(body_);
+    frame_.assign_uniform_fields(body_);
+    if (const auto& on_bytes = output_.choice.rules[id_.index].on_bytes) {
+      write_bytes(code_, frame_, *on_bytes);
+      output_.headers.insert("bytes_cuda.hpp");
+      plan_.cells_per_thread = prelude::group_cells;
+      plan_.whole_warps = false;
+      entries.emplace_back(name + "_own", "update_cells<Own>");
+    } else if (kind_ == ir::Rule::Kind::Update) {
       for (const auto& [phase, title] :
            {std::pair(Phase::Own, "Own"), {Phase::Claims, "Claims"}, {Phase::Links, "Links"}})
         if (write_update(phase, title))

@@ -19,6 +19,24 @@ void add_mathematics(Output& output) {
     }
 }
 
+void write_made_tables(Output& output) {
+  const std::vector<Variable>& variables = output.choice.context.program.variables;
+  for (VariableId id{int(output.unit.program.variables.size())}; id.index < std::ssize(variables);
+       ++id.index) {
+    const Variable& table = variables[id.index];
+    if (table.kind != Variable::Kind::Constant) continue;
+    output.writer.open("__device__ const {} {}[] =", stored_type(table.type), output.frame().table(id));
+    for (std::size_t first = 0; first < table.values.size(); first += 16) {
+      std::vector<std::string> entries;
+      for (std::size_t n = first; n < std::min(first + 16, table.values.size()); ++n)
+        entries.push_back(literal(table.type.computed(), table.values[n]));
+      output.writer.line("{},", joined(entries, ", "));
+    }
+    output.writer.close(";");
+    output.writer.blank();
+  }
+}
+
 std::string source_of(const Output& output) {
   std::string includes;
   // In the order of their names, which puts lanes_*.hpp before the strips that need it.
@@ -42,7 +60,7 @@ Frame Output::frame() const {
 }
 
 std::string Output::name_of(std::string_view kind, RuleId rule) const {
-  return formatted("{}_{}_on_line_{}", kind, rule.index, unit[rule].line);
+  return formatted("{}_{}_on_line_{}", kind, rule.index, choice.rules[rule.index].line);
 }
 
 void Output::use_for_target(std::string_view stem) {
@@ -52,6 +70,7 @@ void Output::use_for_target(std::string_view stem) {
 Plan generate(const ir::Unit& unit, const strategy::Choice& choice, Target target) {
   Output output{unit, choice, target, {}, {"scalar.hpp"}};
   Plan plan{choice.storage};
+  write_made_tables(output);
   for (RuleId id{0}; id.index < std::ssize(choice.rules); ++id.index) {
     const strategy::RuleChoice& rule = choice.rules[id.index];
     // A strip takes every call of its rules. An exchange leaves some distances and widths to the general
@@ -59,7 +78,8 @@ Plan generate(const ir::Unit& unit, const strategy::Choice& choice, Target targe
     const bool is_streamed =
         rule.in_step && rule.strategy != strategy::general && rule.strategy != strategy::exchanges;
     plan.rules.push_back(is_streamed ? RulePlan{rule.body.grid} : write_cells(output, id));
-    plan.rules.back().links = links_of(choice.context, rule.body);
+    plan.rules.back().links = links_of(choice.context, rule.on_bytes ? rule.on_bytes->body : rule.body);
+    if (id.index >= std::ssize(unit.rules)) plan.fillers.push_back(id);
     if (rule.in_step && std::ranges::count(plan.strategies, rule.strategy) == 0)
       plan.strategies.push_back(rule.strategy);
   }
@@ -78,8 +98,10 @@ Plan generate(const ir::Unit& unit, const strategy::Choice& choice, Target targe
 
 Module compile(const ir::Unit& unit, Target target, bool only_general) {
   Module module{unit.program, target, {}, strategy::step_ahead(unit)};
-  for (const strategy::Choice& choice : strategy::choose(unit, target, only_general))
+  for (const strategy::Choice& choice : strategy::choose(unit, target, only_general)) {
+    module.program.fields = choice.context.program.fields;
     module.plans.push_back(generate(unit, choice, target));
+  }
   return module;
 }
 

@@ -73,6 +73,12 @@ void Frame::assign_uniform_fields(const passes::Body& body) {
   }
 }
 
+std::string Frame::table(VariableId variable) {
+  // The runtime knows nothing of a table that a pass made, so that is in the source.
+  if (variable.index >= std::ssize(unit_.program.variables)) return identifier("made_table", variable.index);
+  return member(Argument::Kind::Table, variable.index);
+}
+
 std::string Frame::field_name(FieldId field) const {
   return identifier(context().program[field].name, field.index);
 }

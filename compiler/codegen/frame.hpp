@@ -33,7 +33,7 @@ class Frame final : public Inputs {
   void assign_uniform_fields(const passes::Body& body);
 
   std::string grid(GridId grid) override { return member(Argument::Kind::Shape, grid.index); }
-  std::string table(VariableId variable) override { return member(Argument::Kind::Table, variable.index); }
+  std::string table(VariableId variable) override;
   std::string input(FieldId field) { return member(Argument::Kind::Input, field.index); }
   std::string output(FieldId field) { return member(Argument::Kind::Output, field.index); }
   std::string claims(FieldId field) { return member(Argument::Kind::Claims, field.index); }

@@ -2,6 +2,7 @@
 
 // The passes over a rule. None changes a bit of any result.
 
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -28,8 +29,16 @@ Body select_reflections(const Context& context, const Body& body);
 // that each is a few bits wide.
 Body separate_positions(const Context& context, const Body& body);
 
+// A wide number that is compared with a narrow one is first held to just beyond that one's range.
+Body narrow_comparisons(const Context& context, const Body& body);
+
 // Wide or real arithmetic on a few narrow values becomes a selection among its results for each of theirs.
 Body tabulate(const Context& context, const Body& body);
+
+// Long arithmetic on a few narrow values becomes a look-up in a constant table, which is added to the
+// context.
+using Cost = std::function<double(const Instruction&)>;
+Body look_up(Context& context, const Body& body, const Cost& cost);
 
 // Whether a value is few enough bits to be worth computing a bit at a time.
 inline bool is_narrow(const Facts& facts) { return facts.range.bits() <= 16; }

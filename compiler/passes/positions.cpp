@@ -77,6 +77,20 @@ std::int64_t modulus_of(const Simplifier& out, const Instruction& instruction) {
 
 }  // namespace
 
+Body narrow_comparisons(const Context& context, const Body& body) {
+  return rewrite(context, body, [](Simplifier& out, Instruction instruction) {
+    for (int side = 0; side < 2 && instruction.op >= Op::Equal && instruction.op <= Op::LessEqual; ++side) {
+      Value& wide = instruction.operands[side];
+      const Facts other = out.of(instruction.operands[1 - side]);
+      // The bounds may take two more bits.
+      if (is_narrow(out.of(wide)) || !other.depends_on_cells() || other.range.bits() > 14) continue;
+      wide = out.add(Op::Max, {wide, out.integer(other.range.low - 1)});
+      wide = out.add(Op::Min, {wide, out.integer(other.range.high + 1)});
+    }
+    return out.add(std::move(instruction));
+  });
+}
+
 Body separate_positions(const Context& context, const Body& body) {
   return rewrite(context, body, [](Simplifier& out, Instruction instruction) {
     const std::int64_t modulus = modulus_of(out, instruction);

@@ -137,8 +137,7 @@ class Blaster {
       refuse(value, "this draw takes whole words; chance() and random() of a power of two take single bits");
     if (!facts.depends_on_cells() && !facts.is_uniform())
       refuse(value,
-             "this mixes x and y, or a coordinate and a cell, in wide arithmetic; if it never changes, store "
-             "it in a field in init");
+             "this mixes x and y in wide arithmetic, together with a cell or with what changes over time");
     refuse(value, is_real(body_[value].type)
                       ? "this is real arithmetic on more than a few small values"
                       : "this number can be wider than 16 bits; a narrower type would bound it");

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/passes/hidden.hpp"
 #include "compiler/passes/passes.hpp"
 #include "compiler/passes/simplifier.hpp"
 
@@ -57,24 +58,42 @@ std::vector<std::vector<RuleId>> sequences_of(const ir::Unit& unit) {
   return sequences;
 }
 
+// What every choice for a unit starts from.
+struct Bodies {
+  std::vector<passes::Body> flat;
+  std::map<RuleId, passes::Body> for_planes;  // Where hidden fields take the place of some terms.
+  std::map<FieldId, passes::Body> fillers;
+};
+
 class Chooser {
  public:
-  Chooser(const ir::Unit& unit, Target target, const passes::Context& context,
-          const std::vector<passes::Body>& bodies)
-      : unit_(unit), target_(target), sequences_(sequences_of(unit)), choice_{context} {
-    for (const passes::Body& body : bodies) {
-      choice_.rules.push_back({without_idle_stores(context, body)});
+  Chooser(const ir::Unit& unit, Target target, const passes::Context& context, const Bodies& bodies)
+      : unit_(unit), target_(target), bodies_(bodies), sequences_(sequences_of(unit)), choice_{context} {
+    for (const passes::Body& body : bodies.flat) {
+      const ir::Rule& rule = unit.rules[choice_.rules.size()];
+      choice_.rules.push_back({without_idle_stores(context, body), rule.kind, rule.line});
       ir::verify(context.program, choice_.rules.back().body.code);
     }
     for (const auto& sequence : sequences_)
       for (const RuleId rule : sequence) choice_.rules[rule.index].in_step = true;
+    // A hidden field takes no memory unless it gets planes.
     for (std::size_t field = 0; field < context.fields.size(); ++field)
-      choice_.storage.push_back(
-          {context.uniform_fields[field] ? Storage::Kind::Uniform : Storage::Kind::Array, 0,
-           context.fields[field].low, context.fields[field].high});
+      choice_.storage.push_back({context.uniform_fields[field] || field >= unit.program.fields.size()
+                                     ? Storage::Kind::Uniform
+                                     : Storage::Kind::Array,
+                                 0, context.fields[field].low, context.fields[field].high});
   }
 
-  Choice general() && { return std::move(choice_); }
+  // For the rules that have no other strategy.
+  Choice general() && {
+    for (RuleChoice& rule : choice_.rules)
+      if (target_ == Target::Cuda && rule.in_step && rule.strategy == strategy::general) {
+        rule.body =
+            passes::look_up(choice_.context, rule.body, [](const Instruction& one) { return cost_of(one); });
+        rule.on_bytes = pack_bytes(choice_.context, rule.body);
+      }
+    return std::move(choice_);
+  }
 
   Choice fastest() && {
     for (GridId grid{0}; grid.index < std::ssize(unit_.program.grids); ++grid.index) {
@@ -84,16 +103,23 @@ class Chooser {
     }
     for (std::size_t rule = 0; rule < unit_.rules.size(); ++rule)
       try_bit_fold(unit_.rules[rule], choice_.rules[rule]);
-    return std::move(choice_);
+    return std::move(*this).general();
   }
 
  private:
+  passes::Body body_for_planes(RuleId rule) const {
+    const auto found = bodies_.for_planes.find(rule);
+    return found == bodies_.for_planes.end() ? choice_.rules[rule.index].body
+                                             : without_idle_stores(choice_.context, found->second);
+  }
+
   // As one chain if that fits, and otherwise one for each rule.
   std::vector<StripChain> chains_of(const std::vector<RuleId>& sequence, bool as_bits) const {
     std::vector<StripRule> rules;
     rules.reserve(sequence.size());
     for (const RuleId rule : sequence)
-      rules.push_back(prepare_strips(choice_.context, rule, choice_.rules[rule.index].body, as_bits));
+      rules.push_back(prepare_strips(
+          choice_.context, rule, as_bits ? body_for_planes(rule) : choice_.rules[rule.index].body, as_bits));
     try {
       return {make_strip_chain(choice_.context, rules, as_bits, target_)};
     } catch (const Refusal&) {
@@ -107,8 +133,10 @@ class Chooser {
   }
 
   void adopt(StripChain chain) {
-    for (const RuleId rule : chain.rules)
+    for (const RuleId rule : chain.rules) {
       choice_.rules[rule.index].strategy = chain.as_bits ? bit_planes : streamed;
+      if (chain.as_bits) choice_.rules[rule.index].body = body_for_planes(rule);
+    }
     choice_.strip_chains.push_back(std::move(chain));
   }
 
@@ -135,6 +163,8 @@ class Chooser {
       choice_.storage[field.index].kind = Storage::Kind::Planes;
       choice_.storage[field.index].bits = planes_of(choice_.context, field);
       on_planes_.insert(field);
+      if (const auto filler = bodies_.fillers.find(field); filler != bodies_.fillers.end())
+        choice_.rules.push_back({.body = filler->second, .line = choice_.context.program[field].line});
     }
     for (StripChain& chain : chains) adopt(std::move(chain));
     return true;
@@ -179,6 +209,7 @@ class Chooser {
 
   const ir::Unit& unit_;
   Target target_;
+  const Bodies& bodies_;
   std::vector<std::vector<RuleId>> sequences_;
   Choice choice_;
   std::set<FieldId> on_planes_;
@@ -204,12 +235,17 @@ bool pays(const Choice& inferred, const Choice& declared) {
 
 std::vector<Choice> choose(const ir::Unit& unit, Target target, bool only_general) {
   passes::Context context(unit.program);
-  std::vector<passes::Body> bodies;
-  bodies.reserve(unit.rules.size());
-  for (const ir::Rule& rule : unit.rules) bodies.push_back(passes::flatten(context, rule));
+  Bodies bodies;
+  for (const ir::Rule& rule : unit.rules) bodies.flat.push_back(passes::flatten(context, rule));
   if (only_general) return {Chooser(unit, target, context, bodies).general()};
+  passes::HiddenFields hidden(context);
+  for (const auto& sequence : sequences_of(unit))
+    for (const RuleId rule : sequence)
+      if (auto body = hidden.take_terms_of(bodies.flat[rule.index]))
+        bodies.for_planes[rule] = std::move(*body);
+  bodies.fillers = std::move(hidden.fillers);
   std::vector<Choice> choices = {Chooser(unit, target, context, bodies).fastest()};
-  if (!passes::infer_invariants(context, bodies)) return choices;
+  if (!passes::infer_invariants(context, bodies.flat)) return choices;
   Choice inferred = Chooser(unit, target, context, bodies).fastest();
   if (pays(inferred, choices[0])) choices.insert(choices.begin(), std::move(inferred));
   return choices;

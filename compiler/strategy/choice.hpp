@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "compiler/ir/unit.hpp"
+#include "compiler/strategy/bytes.hpp"
 #include "compiler/strategy/exchanges.hpp"
 #include "compiler/strategy/strips.hpp"
 
@@ -17,16 +18,19 @@ inline constexpr const char *general = "general", *bit_planes = "bit-planes", *s
 
 struct RuleChoice {
   passes::Body body;
+  ir::Rule::Kind kind = ir::Rule::Kind::Update;
+  std::int32_t line = 0;
   bool in_step = false;
   std::string strategy = general;
   std::vector<std::pair<std::string, Refusal>> refusals;  // Of the faster strategies, by name.
   std::optional<std::pair<passes::Body, BitRule>> bit_fold;
+  std::optional<ByteRule> on_bytes;
 };
 
 // All that a Plan is generated from.
 struct Choice {
   passes::Context context;
-  std::vector<RuleChoice> rules;
+  std::vector<RuleChoice> rules;  // The unit's, then those that fill hidden fields.
   std::vector<Storage> storage;
   std::vector<StripChain> strip_chains;
   std::vector<ExchangeChain> exchange_chains;

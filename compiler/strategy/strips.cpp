@@ -80,7 +80,8 @@ void check_reflections(const Context& context, const Body& body) {
 // Reasons beside each pass are in passes.hpp. Positions are separated first, since that makes offsets and
 // keys narrow; tables come last, since both of the others make new selections.
 Body narrowed(const Context& context, const Body& body) {
-  return passes::tabulate(context, passes::separate_positions(context, body));
+  return passes::tabulate(context,
+                          passes::separate_positions(context, passes::narrow_comparisons(context, body)));
 }
 
 // Puts a rule's gates into the stencil, with the leaves that are computed from some of them.

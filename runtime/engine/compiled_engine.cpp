@@ -148,6 +148,7 @@ class CompiledEngine final : public Engine, private Deferring {
     }
     workspace_ = std::move(workspace);
     queue_ = std::make_unique<ChainQueue>(program_, plan(), *device_, *workspace_);
+    for (const RuleId filler : plan().fillers) update(filler, configured_);
   }
 
   void launch(const RulePlan& rule, State& state, const prelude::Job& job,

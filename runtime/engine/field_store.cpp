@@ -8,6 +8,7 @@
 namespace gcac {
 namespace {
 
+using prelude::group_cells;
 using prelude::quad_cells;
 using prelude::run_cells;
 
@@ -21,13 +22,14 @@ int bit_of(std::int64_t x) { return int(x / 4 % 32); }
 
 prelude::Shape shape_of(const Coordinates& extents) {
   const auto [width, height, depth] = extents;
-  prelude::Shape shape{int(width),
-                       int(height),
-                       int(depth),
-                       int(divide_up(width, quad_cells)),
-                       int(divide_up(width, run_cells)),
-                       int(divide_up(width, prelude::fold_cells)),
-                       height * depth};
+  prelude::Shape shape{
+      int(width),
+      int(height),
+      int(depth),
+      int(width < group_cells ? divide_up(width, quad_cells) : divide_up(width, group_cells) * 4),
+      int(divide_up(width, run_cells)),
+      int(divide_up(width, prelude::fold_cells)),
+      height * depth};
   // In a large grid, the gap keeps the arrays of one field from falling on the same cache sets.
   const auto with_gap = [](std::int64_t units) {
     return units < 4096 ? units : divide_up(units, 32) * 32 + 96;

@@ -60,7 +60,7 @@ GCAC_STORED(RulePlan, grid, uniforms, kernels, writes, fold, fold_type, cells_pe
 GCAC_STORED(Chain, kind, rules, uniforms, written, passes, cost, unit, patch_rows, side, margin, span,
             overrun, resident, thread_bits)
 GCAC_STORED(FleetPlan, kernel, constants, fields, variables, most_threads, source)
-GCAC_STORED(Plan, storage, rules, chains, strategies, source, fleet)
+GCAC_STORED(Plan, storage, rules, chains, strategies, source, fleet, fillers)
 GCAC_STORED(Module, program, target, plans, step_ahead)
 GCAC_STORED(Images, march, sm, is_ptx, plans, fleets)
 GCAC_STORED(Bundle, modules, images)

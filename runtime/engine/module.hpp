@@ -79,7 +79,7 @@ struct RulePlan {
   std::vector<FieldWrite> writes;
   Fold fold = Fold::None;
   Type fold_type = Type::Void;
-  int cells_per_thread = 4;  // On a GPU: 1, 4, or a whole run of 128.
+  int cells_per_thread = 4;  // On a GPU: 1, 4, 16, or a whole run of 128.
   bool whole_warps = false;  // The threads of a run work together.
   double cost = 0;           // Rough operations a cell.
   int chain = -1;            // Takes the rule's place, if there is one.
@@ -127,6 +127,7 @@ struct Plan {
   std::vector<std::string> strategies;
   std::string source;
   std::optional<FleetPlan> fleet;
+  std::vector<RuleId> fillers;  // Run once, to fill the hidden fields: those that no grid lists.
 };
 
 struct Module {

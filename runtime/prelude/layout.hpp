@@ -10,6 +10,8 @@ namespace gcac::prelude {
 // an array is whole quads of 4 cells, and a row of a plane is whole runs of 128. Within a run, cell i is bit
 // i / 4 of word i % 4, so that a neighbour is mostly just another word.
 constexpr int quad_cells = 4, run_cells = 128;
+// A row of an array that holds a group of 16 cells is whole groups, so that they are aligned.
+constexpr int group_cells = 16;
 
 // A fold gives this many cells of a row to one warp, or to one turn of a thread's loop.
 constexpr int fold_cells = 4096;

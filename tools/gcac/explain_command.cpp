@@ -42,6 +42,9 @@ std::string strips_text(const strategy::StripChain& chain) {
 std::string cost_text(const Choice& choice, RuleId id) {
   for (const strategy::StripChain& chain : choice.strip_chains)
     if (std::ranges::count(chain.rules, id) != 0) return strips_text(chain);
+  if (const auto& on_bytes = choice.rules[id.index].on_bytes)
+    return formatted("about {} a cell, on 16 bytes at a time",
+                     counted(std::int64_t(on_bytes->cost), "operation"));
   std::string text = formatted(
       "about {} a cell", counted(std::int64_t(strategy::cost_of(choice.rules[id.index].body)), "operation"));
   for (const strategy::ExchangeChain& chain : choice.exchange_chains)
@@ -53,7 +56,7 @@ std::string cost_text(const Choice& choice, RuleId id) {
 }
 
 std::string explanation(const ir::Unit& unit, const Choice& choice, Target target, const State& state) {
-  const Program& program = unit.program;
+  const Program& program = choice.context.program;
   std::string text;
   for (RuleId id{0}; id.index < std::ssize(unit.rules); ++id.index) {
     const strategy::RuleChoice& rule = choice.rules[id.index];
@@ -74,6 +77,11 @@ std::string explanation(const ir::Unit& unit, const Choice& choice, Target targe
     for (const FieldId field : grid.fields)
       text += formatted("  {}: {}\n", program[field].name,
                         storage_text(program[field], choice.storage[field.index]));
+    for (std::size_t hidden = unit.program.fields.size(); hidden < program.fields.size(); ++hidden)
+      if (const Field& field = program.fields[hidden];
+          &program[field.grid] == &grid && choice.storage[hidden].bits > 0)
+        text += formatted("  the term of position on line {}: {}\n", field.line,
+                          storage_text(field, choice.storage[hidden]));
   }
   return text + formatted("memory: {}\n",
                           byte_count(memory_needed(program, codegen::generate(unit, choice, target), state)));
