@@ -153,6 +153,7 @@ std::string Scalars::integer_expression(Value value, const std::vector<std::stri
     case Op::Negate:
       if (!result.is_full()) return "-" + a;
       break;
+    case Op::WrapUnsigned: return formatted("wrap_unsigned({}, {})", b, instruction.immediate);
     case Op::WrapSigned: return formatted("wrap_signed({}, {})", b, instruction.immediate);
     case Op::ClampIndex: return formatted("clamp_index<{}>({}, {})", width, b, instruction.immediate);
     default: break;
