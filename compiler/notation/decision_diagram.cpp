@@ -7,7 +7,7 @@
 namespace gcac::notation {
 namespace {
 
-// A few seconds, and a few hundred megabytes.
+// A second or so, and a few hundred megabytes.
 constexpr std::int64_t max_work = 100'000'000;
 constexpr std::int64_t work_of_a_node = 32;
 constexpr std::size_t max_table_entries = 1 << 18;
@@ -20,6 +20,11 @@ std::string compass_name(Point cell) {
 }
 
 }  // namespace
+
+std::size_t DecisionDiagram::HashOfChildren::operator()(const std::vector<Node>& children) const {
+  return std::hash<std::string_view>()(
+      {reinterpret_cast<const char*>(children.data()), children.size() * sizeof(Node)});
+}
 
 DecisionDiagram::Node DecisionDiagram::node(const std::vector<Node>& children) {
   work_ += states_ + work_of_a_node;
@@ -35,8 +40,11 @@ DecisionDiagram::Node DecisionDiagram::overlay(Node upper, Node lower) {
   const std::int64_t key = std::int64_t(upper) << 32 | lower;
   if (const auto known = overlays_.find(key); known != overlays_.end()) return known->second;
   std::vector<Node> children(states_);
-  for (int state = 0; state < states_; ++state)
-    children[state] = overlay(children_of(upper)[state], children_of(lower)[state]);
+  const std::vector<Node>&above = children_of(upper), &below = children_of(lower);
+  for (int state = 0; state < states_; ++state) {
+    const bool repeats = state > 0 && above[state] == above[state - 1] && below[state] == below[state - 1];
+    children[state] = repeats ? children[state - 1] : overlay(above[state], below[state]);
+  }
   return overlays_[key] = node(children);
 }
 

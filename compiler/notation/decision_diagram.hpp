@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -32,12 +31,16 @@ class DecisionDiagram {
   void write(Node root, const std::vector<Point>& cells, Automaton& automaton) const;
 
  private:
+  struct HashOfChildren {
+    std::size_t operator()(const std::vector<Node>& children) const;
+  };
+
   const std::vector<Node>& children_of(Node node) const { return *children_[node - states_]; }
 
   int states_;
   std::string place_;
   std::int64_t work_ = 0;
-  std::map<std::vector<Node>, Node> nodes_;
+  std::unordered_map<std::vector<Node>, Node, HashOfChildren> nodes_;
   std::vector<const std::vector<Node>*> children_;
   std::unordered_map<std::int64_t, Node> overlays_;
 };

@@ -1,6 +1,7 @@
 // A @TABLE lists transitions, of which the first that matches applies.
 
 #include <algorithm>
+#include <map>
 #include <memory>
 
 #include "compiler/notation/decision_diagram.hpp"

@@ -96,6 +96,7 @@ Bits Machine::compute(const Instruction& instruction, State& state, Environment*
   const Bits a = operand(0), b = operand(1);
   const Op op = instruction.op;
   if (is_arithmetic(op)) {
+    if (op >= Op::Exp && op <= Op::Viridis) fuel -= fuel_of_a_function - 1;
     const Bits result = evaluate(instruction, (*code_)[instruction.operands.back()].type, a, b, operand(2));
     if (checks) {
       const bool is_store = (op == Op::WrapUnsigned || op == Op::WrapSigned) && instruction.target == 1;

@@ -44,6 +44,8 @@ class Machine {
  public:
   // Thrown when a run has carried out more than `fuel` instructions.
   struct OutOfFuel {};
+  // A transcendental or a colour counts as this many, so that fuel bounds the time.
+  static constexpr std::int64_t fuel_of_a_function = 20;
 
   // Both must outlive the machine.
   Machine(const Program& program, const Code& code);

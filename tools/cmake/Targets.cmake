@@ -41,7 +41,7 @@ function(gcac_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg GPU "" "")
   gcac_program(test_${name} gcac_test_support ${arg_UNPARSED_ARGUMENTS})
   # Optimising a test costs more time than it saves.
-  target_compile_options(test_${name} PRIVATE -O1)
+  target_compile_options(test_${name} PRIVATE $<IF:$<BOOL:${GCAC_SANITIZE}>,-O0,-O1>)
   set_target_properties(test_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   add_test(NAME ${name} COMMAND test_${name} ~[gpu] WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   if(arg_GPU)
