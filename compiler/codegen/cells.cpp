@@ -30,6 +30,7 @@ class CellsWriter {
     plan_.cost = 1 + strategy::cost_of(body_);
     scalars_.special = [this](Value value) { return special(value); };
     survey();
+    plan_.locality = locality();
   }
 
   RulePlan write() {
@@ -76,6 +77,31 @@ class CellsWriter {
       reach += std::max(-double(body_.of(term.value).range.low), double(body_.of(term.value).range.high));
     if (reach > passes::max_near_offset) return std::nullopt;
     return std::int64_t(reach);
+  }
+
+  // Whether it reads only other grids, or within reach.
+  bool stays_near(const Instruction& load) const {
+    if (program_[load.field()].grid != body_.grid) return true;
+    for (int axis = 0; axis < program_[body_.grid].rank; ++axis) {
+      const Instruction& position = body_[load.operands[1 + axis]];
+      if (position.immediate != axis ||
+          (position.op != Op::Coordinate && (position.op != Op::Bound || !reach_of(position))))
+        return false;
+    }
+    return true;
+  }
+
+  std::optional<Locality> locality() const {
+    if (kind_ != ir::Rule::Kind::Update) return std::nullopt;
+    Locality near = {reach_};
+    std::set<std::pair<FieldId, bool>> copies;
+    for (const Instruction& access : body_.code.instructions) {
+      if (access.op == Op::LinkWrite || (access.op == Op::Load && !stays_near(access))) return std::nullopt;
+      const bool is_access = access.op == Op::Load || access.op == Op::LoadNear || access.op == Op::Store;
+      if (is_access && copies.emplace(access.field(), access.op == Op::Store).second)
+        near.cell_bytes += program_[access.field()].length() * program_[access.field()].type.bytes();
+    }
+    return near;
   }
 
   void survey() {
@@ -186,6 +212,20 @@ class CellsWriter {
     for (std::size_t n = 0; n < draws_.size(); ++n)
       code_.line("if (n == {}) return {};", n, scalars_(body_[draws_[n]].operands[0]));
     code_.line("return 0;");
+    code_.close();
+    if (frame_.target() == Target::Cpu) describe_for_cpu();
+  }
+
+  void describe_for_cpu() {
+    code_.line("static constexpr bool has_moving_links = {}, stores_planes = {};", body_.has(Op::Bound),
+               stores_planes_);
+    code_.open("static GCAC_INLINE i64 threshold(const auto& a, int n)");
+    if (!draws_.empty()) code_.line("const Uniforms& u = a.steps[0];");
+    for (std::size_t n = 0; n < draws_.size(); ++n)
+      if (const Instruction& draw = body_[draws_[n]];
+          draw.op == Op::DrawChance && body_.of(draw.operands[1]).is_uniform())
+        code_.line("if (n == {}) return {};", n, scalars_(draw.operands[1]));
+    code_.line("return -1;");
     code_.close();
   }
 

@@ -1,1 +1,1 @@
-gcac_library(cpu gcac_support ${CMAKE_DL_LIBS})
+gcac_library(cpu gcac_openmp gcac_support ${CMAKE_DL_LIBS})

@@ -4,6 +4,7 @@
 #include <cpuid.h>
 #endif
 #include <sys/auxv.h>
+#include <unistd.h>
 
 #include "runtime/support/format.hpp"
 
@@ -55,6 +56,12 @@ bool runs(std::string_view march) {
   for (const Level& candidate : levels().first(level_index() + 1))
     if (candidate.march == march) return true;
   return march == "native";
+}
+
+std::int64_t core_cache_bytes() {
+  // The C library does not know it on AArch64.
+  const std::int64_t bytes = sysconf(_SC_LEVEL2_CACHE_SIZE);
+  return bytes > 0 ? bytes : 1 << 20;
 }
 
 std::string identity() { return std::string(level().march) + features(); }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>
@@ -17,6 +18,9 @@ std::span<const Level> levels();
 // The newest that this processor runs. It runs those before it too.
 const Level& level();
 bool runs(std::string_view march);
+
+// The largest cache that a core has to itself.
+std::int64_t core_cache_bytes();
 
 // Differs between any two processors for which -march=native does.
 std::string identity();

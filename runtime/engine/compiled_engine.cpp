@@ -100,6 +100,8 @@ class CompiledEngine final : public Engine, private Deferring {
     std::int64_t pass_steps = 1;
     for (const Chain& chain : plan().chains)
       pass_steps = std::max<std::int64_t>(pass_steps, chain.passes[0].steps);
+    if (device_->target() == Target::Cpu && std::ranges::any_of(plan().rules, gains_by_wavefronts))
+      pass_steps = std::max<std::int64_t>(pass_steps, cpu::Wavefront::shallowest);
     return {device_->target() == Target::Cuda ? "cuda" : "cpu",
             device_->name(),
             plan().strategies,

@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "runtime/cpu/library.hpp"
 #include "runtime/cpu/memory.hpp"
+#include "runtime/cpu/processor.hpp"
+#include "runtime/cpu/team.hpp"
 #include "runtime/engine/device.hpp"
 #include "runtime/support/format.hpp"
 
@@ -13,40 +16,135 @@ namespace {
 
 // Waking a thread costs about as much as this many operations.
 constexpr double work_for_a_thread = 60000;
+// Enough that threads of uneven speeds finish together.
+constexpr std::int64_t parts_a_thread = 16;
 
-class HostMemory final : public Memory {
+using Entry = void(const void* arguments, std::int64_t first, std::int64_t last, std::int64_t parts);
+
+// Local launches over the same cells wait here until they fill a wavefront, or a result is needed.
+class Launches {
  public:
-  explicit HostMemory(cpu::Buffer buffer) : buffer_(std::move(buffer)) {}
+  void add(Entry* entry, std::span<const std::int64_t> arguments, const Launch& launch, int threads) {
+    // Runs that go side by side have a thread each.
+    if (omp_in_parallel() != 0) threads = 1;
+    if (!launch.local ||
+        (threads == 1 && launch.local->lines.bytes * launch.local->lines.count() <= cache_bytes())) {
+      finish();
+      return run(entry, arguments.data(), team_for(launch.work, threads));
+    }
+    if (!waiting_.empty() && !can_join(*launch.local, threads)) finish();
+    local_ = waiting_.empty() ? *launch.local : joined_with(*launch.local);
+    threads_ = threads;
+    work_ += launch.work;
+    waiting_.push_back({entry, {arguments.begin(), arguments.end()}});
+    if (!can_join(local_, threads)) finish();
+  }
 
-  std::int64_t address() const override { return reinterpret_cast<std::int64_t>(buffer_.data()); }
-  std::size_t size() const override { return buffer_.size(); }
-  void hold(std::size_t offset, std::size_t size) override { buffer_.hold(offset, size); }
-  void clear() override { std::memset(buffer_.data(), 0, size()); }
-  void upload(std::size_t offset, std::span<const std::byte> bytes) override {
-    std::ranges::copy(bytes, buffer_.data() + offset);
-  }
-  void download(std::size_t offset, std::span<std::byte> bytes) const override {
-    std::copy_n(buffer_.data() + offset, bytes.size(), bytes.begin());
-  }
-  void copy(std::size_t offset, const Memory& source, std::size_t source_offset, std::size_t size) override {
-    source.download(source_offset, {buffer_.data() + offset, size});
+  void finish() {
+    if (waiting_.empty()) return;
+    const std::vector<Call> calls = std::exchange(waiting_, {});
+    const int team = team_for(std::exchange(work_, 0), threads_);
+    if (calls.size() == 1) return run(calls[0].entry, calls[0].arguments.data(), team);
+    const std::int64_t lines = local_.lines.count();
+    cpu::Wavefront(local_.lines, team, cache_bytes())
+        .run(int(calls.size()), [&](int pass, std::int64_t first, std::int64_t last) {
+          calls[pass].entry(calls[pass].arguments.data(), first, last, lines);
+        });
   }
 
  private:
+  struct Call {
+    Entry* entry;
+    std::vector<std::int64_t> arguments;
+  };
+
+  // Half of a core's own, since its sets fill unevenly and two threads may share it.
+  static std::int64_t cache_bytes() {
+    static const std::int64_t bytes = cpu::core_cache_bytes() / 2;
+    return bytes;
+  }
+
+  // A team of a new size is slow to form, so it is all threads or one.
+  static int team_for(double work, int threads) { return work < 2 * work_for_a_thread ? 1 : threads; }
+
+  static void run(Entry* entry, const void* arguments, int team) {
+    if (team == 1) return entry(arguments, 0, 1, 1);
+    const std::int64_t parts = team * parts_a_thread;
+    cpu::share_out(team, parts, [&](std::int64_t part) { entry(arguments, part, part + 1, parts); });
+  }
+
+  LocalLaunch joined_with(LocalLaunch other) const {
+    cpu::Lines& lines = other.lines;
+    lines.across.reach = std::max(lines.across.reach, local_.lines.across.reach);
+    lines.along.reach = std::max(lines.along.reach, local_.lines.along.reach);
+    lines.bytes = std::max(lines.bytes, local_.lines.bytes);
+    return other;
+  }
+
+  bool can_join(const LocalLaunch& other, int threads) const {
+    const auto cells = [](const LocalLaunch& of) {
+      return std::tie(of.grid, of.first, of.lines.across.length, of.lines.along.length);
+    };
+    return threads == threads_ && cells(other) == cells(local_) &&
+           std::ssize(waiting_) <
+               cpu::Wavefront(joined_with(other).lines, threads, cache_bytes()).most_passes();
+  }
+
+  std::vector<Call> waiting_;
+  LocalLaunch local_;
+  int threads_ = 1;
+  double work_ = 0;
+};
+
+Launches& own_launches() {
+  thread_local Launches launches;
+  return launches;
+}
+
+// Buffers start on a page. Cells at the same place in two pages compete for a set of each cache, and the
+// processor takes a load from one for a use of the last store to the other. So each starts at its own offset.
+std::size_t next_offset(std::size_t size) {
+  thread_local std::size_t made = 0;
+  return size < 64 << 10 ? 0 : made++ % 8 * ((size < 4 << 20 ? 0 : 64 << 10) + 2304);
+}
+
+class HostMemory final : public Memory {
+ public:
+  HostMemory(cpu::Buffer buffer, std::size_t start) : buffer_(std::move(buffer)), start_(start) {}
+  HostMemory(const HostMemory&) = delete;
+  HostMemory& operator=(const HostMemory&) = delete;
+  ~HostMemory() override { own_launches().finish(); }
+
+  std::int64_t address() const override { return reinterpret_cast<std::int64_t>(buffer_.data() + start_); }
+  std::size_t size() const override { return buffer_.size() - start_; }
+  void hold(std::size_t offset, std::size_t size) override { buffer_.hold(start_ + offset, size); }
+  void clear() override { std::memset(finished(), 0, size()); }
+  void upload(std::size_t offset, std::span<const std::byte> bytes) override {
+    std::ranges::copy(bytes, finished() + offset);
+  }
+  void download(std::size_t offset, std::span<std::byte> bytes) const override {
+    std::copy_n(finished() + offset, bytes.size(), bytes.begin());
+  }
+  void copy(std::size_t offset, const Memory& source, std::size_t source_offset, std::size_t size) override {
+    source.download(source_offset, {finished() + offset, size});
+  }
+
+ private:
+  std::byte* finished() const {
+    own_launches().finish();
+    return buffer_.data() + start_;
+  }
+
   cpu::Buffer buffer_;
+  std::size_t start_;
 };
 
 class HostFunction final : public Function {
  public:
-  using Entry = void(const void* arguments, int worker, int workers);
-
   HostFunction(Entry* entry, int threads) : entry_(entry), threads_(threads) {}
 
   void launch(const Launch& launch, std::span<const std::int64_t> arguments) override {
-    // A team of a new size is slow to form, so it is all threads or one.
-    if (threads_ == 1 || launch.work < 2 * work_for_a_thread) return entry_(arguments.data(), 0, 1);
-#pragma omp parallel num_threads(threads_)
-    entry_(arguments.data(), omp_get_thread_num(), omp_get_num_threads());
+    own_launches().add(entry_, arguments, launch, threads_);
   }
   int resident_blocks(int /*threads*/) const override { return 1; }
 
@@ -58,9 +156,12 @@ class HostFunction final : public Function {
 class HostLibrary final : public Library {
  public:
   HostLibrary(const std::string& image, int threads) : library_(image), threads_(threads) {}
+  HostLibrary(const HostLibrary&) = delete;
+  HostLibrary& operator=(const HostLibrary&) = delete;
+  ~HostLibrary() override { own_launches().finish(); }
 
   std::unique_ptr<Function> function(const std::string& name) const override {
-    return std::make_unique<HostFunction>(library_.function<HostFunction::Entry>(name), threads_);
+    return std::make_unique<HostFunction>(library_.function<Entry>(name), threads_);
   }
 
  private:
@@ -79,15 +180,16 @@ class Host final : public Device {
   int processors() const override { return threads_; }
   void require_memory(double bytes) const override { cpu::require_memory(bytes, "this run"); }
   std::unique_ptr<Memory> allocate(std::size_t size) override {
-    return std::make_unique<HostMemory>(cpu::Buffer(size));
+    const std::size_t start = next_offset(size);
+    return std::make_unique<HostMemory>(cpu::Buffer(start + size), start);
   }
   std::unique_ptr<Memory> reserve(std::size_t size) override {
-    return std::make_unique<HostMemory>(cpu::Buffer::reserved(size));
+    return std::make_unique<HostMemory>(cpu::Buffer::reserved(size), 0);
   }
   std::unique_ptr<Library> load(const std::string& image) override {
     return std::make_unique<HostLibrary>(image, threads_);
   }
-  void finish() override {}
+  void finish() override { own_launches().finish(); }
 
  private:
   int threads_;

@@ -1,13 +1,16 @@
 #pragma once
 
-// A GPU or the CPU, as the engine sees either: memory, and kernels that run in order.
+// A GPU or the CPU, as the engine sees either: memory, and kernels that run in order. Those that a thread
+// launches may wait until the same thread uses a Memory or calls finish().
 
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 
+#include "runtime/cpu/wavefront.hpp"
 #include "runtime/engine/module.hpp"
 
 namespace gcac {
@@ -27,10 +30,18 @@ class Memory {
                     std::size_t size) = 0;
 };
 
+// A launch whose lines need only lines nearby. A CPU takes several over the same cells in one wavefront.
+struct LocalLaunch {
+  cpu::Lines lines;
+  GridId grid;
+  std::int64_t first = 0;  // Position along the last axis.
+};
+
 struct Launch {
   std::array<std::int64_t, 3> blocks = {1, 1, 1};
   std::array<std::int64_t, 2> threads = {1, 1};
-  double work = 0;  // Rough operations in all. A CPU takes only this, to decide how many threads will pay.
+  double work = 0;  // Rough operations in all. A CPU decides by this whether threads will pay.
+  std::optional<LocalLaunch> local;
 };
 
 class Function {

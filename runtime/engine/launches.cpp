@@ -33,7 +33,7 @@ class Strips {
         grid.rank == 3 ? int(divide_up(shape.height, chain.patch_rows - 2 * steps * chain.margin)) : 1;
   }
 
-  // On a GPU, a whole row that wraps onto itself within a warp needs no halo.
+  // A whole row that wraps onto itself within the lanes needs no halo.
   void close_ring(const Chain& chain, const Grid& grid, const prelude::Shape& shape) {
     const bool closes =
         wraps_runs(chain, grid) ? job_.columns == shape.runs : shape.width == job_.columns * chain.unit;
@@ -92,6 +92,26 @@ std::int64_t gpu_strip_rows(const Strips& strips, std::int64_t overlap, int mult
   return waves > 1 ? strips.rows_for(schedulers * resident_blocks * waves) : best;
 }
 
+std::optional<LocalLaunch> local_launch(const RulePlan& rule, const prelude::Shape& shape) {
+  // A kernel multiplies two counts of lines.
+  if (!rule.locality || shape.rows * shape.fold_chunks > 1 << 30) return std::nullopt;
+  const auto axis = [&](std::int64_t length, int n) {
+    return cpu::Lines::Axis{length, std::max<std::int64_t>(rule.locality->reach[n], 1)};
+  };
+  cpu::Lines lines = {.bytes = std::max<std::int64_t>(rule.locality->cell_bytes, 1) * shape.width};
+  if (shape.depth > 1) {
+    lines.across = axis(shape.height, 1);
+    lines.along = axis(shape.depth, 2);
+  } else if (shape.height > 1) {
+    lines.along = axis(shape.height, 1);
+  } else {
+    // A single row's lines are its chunks. A link may cross the last, which is short.
+    lines.along = {shape.fold_chunks, 2};
+    lines.bytes /= shape.fold_chunks;
+  }
+  return LocalLaunch{lines, rule.grid};
+}
+
 }  // namespace
 
 Launch cells_launch(const RulePlan& rule, const prelude::Shape& shape) {
@@ -112,7 +132,13 @@ Launch cells_launch(const RulePlan& rule, const prelude::Shape& shape) {
                      layers = divide_up(down, max_blocks_y);
   return {{divide_up(across, threads), divide_up(down, layers), layers},
           {threads, cell_threads / threads},
-          cells_of(shape) * rule.cost};
+          cells_of(shape) * rule.cost,
+          local_launch(rule, shape)};
+}
+
+bool gains_by_wavefronts(const RulePlan& rule) {
+  return rule.locality && rule.locality->reach != Coordinates() &&
+         rule.cost < 8 * double(rule.locality->cell_bytes);
 }
 
 Dispatch strips_dispatch(const Chain& chain, int steps, const Grid& grid, const prelude::Shape& shape,
@@ -122,6 +148,8 @@ Dispatch strips_dispatch(const Chain& chain, int steps, const Grid& grid, const 
   const double work =
       cells_of(shape) * double(span.length()) / double(whole(grid, shape).length()) * chain.cost * steps;
   if (device.target() == Target::Cpu) {
+    if (prelude::most_cpu_lanes * prelude::run_cells % shape.width == 0)
+      strips.close_ring(chain, grid, shape);
     // A whole number of strips for each thread, short enough that the next finds its halo in the cache.
     const std::int64_t count = device.processors() * divide_up(strips.length(), device.processors() * 512);
     return {

@@ -22,11 +22,14 @@ struct Dispatch {
   Dispatch& over(Span span) {
     job.first = int(span.first);
     job.last = int(span.last);
+    if (launch.local) launch.local->first = span.first;
     return *this;
   }
 };
 
 Launch cells_launch(const RulePlan& rule, const prelude::Shape& shape);
+// Whether it is a stencil that would wait for memory on a CPU, at one step a pass.
+bool gains_by_wavefronts(const RulePlan& rule);
 
 Dispatch strips_dispatch(const Chain& chain, int steps, const Grid& grid, const prelude::Shape& shape,
                          Span span, const Device& device, int resident_blocks);

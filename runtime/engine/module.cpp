@@ -53,10 +53,11 @@ GCAC_STORED(Storage, kind, bits, low, high)
 GCAC_STORED(Argument, kind, target)
 GCAC_STORED(Kernel, name, arguments, step_words, steps, steps_inline)
 GCAC_STORED(FieldWrite, field, in_place, copied, has_claims)
+GCAC_STORED(Locality, reach, cell_bytes)
 GCAC_STORED(Link, field, writes, position, offset, line)
 GCAC_STORED(Links, links, code, ranges)
-GCAC_STORED(RulePlan, grid, uniforms, kernels, writes, fold, fold_type, cells_per_thread, whole_warps, cost,
-            chain, links)
+GCAC_STORED(RulePlan, grid, uniforms, kernels, writes, locality, fold, fold_type, cells_per_thread,
+            whole_warps, cost, chain, links)
 GCAC_STORED(Chain, kind, rules, uniforms, written, passes, cost, unit, patch_rows, side, margin, span,
             overrun, resident, thread_bits)
 GCAC_STORED(FleetPlan, kernel, constants, fields, variables, most_threads, source)

@@ -67,6 +67,12 @@ struct Links {
   std::vector<std::pair<std::int64_t, std::int64_t>> ranges;  // Of its values, whatever the parameters.
 };
 
+// Of a foreach that writes only its own cell, and reads its own grid only nearby.
+struct Locality {
+  Coordinates reach = {};
+  std::int64_t cell_bytes = 0;  // Read plus written.
+};
+
 // How one rule runs a cell at a time.
 struct RulePlan {
   // How the kernel leaves a fold's result; see prelude/cells.hpp. OnHost has no kernel, as its term is
@@ -77,6 +83,7 @@ struct RulePlan {
   Code uniforms;                // What the host computes for each launch. It also assigns Uniform fields.
   std::vector<Kernel> kernels;  // In order: own assignments, claims, link writes.
   std::vector<FieldWrite> writes;
+  std::optional<Locality> locality;
   Fold fold = Fold::None;
   Type fold_type = Type::Void;
   int cells_per_thread = 4;  // On a GPU: 1, 4, 16, or a whole run of 128.

@@ -136,11 +136,16 @@ std::string compile_cpp(std::string_view source, std::string_view march,
                    "-fno-exceptions",
                    "-fno-rtti",
                    "-fno-semantic-interposition",
+                   "-Wl,-Bsymbolic",
                    "-w",
                    "-shared",
                    "-fPIC",
                    "-pipe",
                    "-nostdlib"};
+#ifdef __x86_64__
+  // Otherwise loops use half of each AVX-512 register.
+  options.emplace_back("-mprefer-vector-width=512");
+#endif
   options.insert(options.end(), extra.begin(), extra.end());
   // Older processors get fma and floor from libm, and any loop may become a call to memset.
   options.insert(options.end(), {"-Wl,--as-needed", "-lm", "-lc", "-lgcc"});

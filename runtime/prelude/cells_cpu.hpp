@@ -1,9 +1,13 @@
 #pragma once
 
 // The loops of cells.hpp on a CPU. A thread takes chunks of rows, and the compiler vectorises their inner
-// cells.
+// cells. A rule also has
+//   has_moving_links   whether it asks At::is_inner, which then must hold for y and z too
+//   stores_planes      whether any field that it writes is on bit planes
+//   threshold(a, n)    what draw n is compared with, if that is the same for all cells; otherwise -1
 
 #include "runtime/prelude/cells.hpp"
+#include "runtime/prelude/vectors_cpu.hpp"
 
 #ifdef __clang__
 #define GCAC_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
@@ -13,26 +17,106 @@
 
 namespace gcac::prelude {
 
-// The first `count` digits of every cell of a run, by transposing the 32 calls that give them.
-inline void draw_for_run(i64 stream, i32 run, i32 y, i32 z, int count, u32* digits) {
-  using Words = u32 __attribute__((vector_size(16)));
-  Words rows[32];
-  __builtin_memset(digits, 0, sizeof rows);
-  for (int digit = 0; digit < count; ++digit) {
-    const Block block = digits_of_run(stream, run, y, z, digit);
-    for (int k = 0; k < 4; ++k) digits[4 * (31 - digit) + k] = block.word[k];
+GCAC_INLINE RoundKeys keys_of(i64 stream) {
+  RoundKeys keys;
+  for (int n = 0; n < 20; ++n) keys.words[n / 2][n % 2] = round_key(stream, n / 2, n % 2);
+  return keys;
+}
+
+// The first `count` digits of every cell of own_lanes / 4 runs. A call gives one digit of a run's cells, so
+// the 32 calls of each run are transposed.
+GCAC_OUT_OF_LINE void draw_for_runs(i64 stream, i32 first_run, i32 y, i32 z, int count, u32* digits) {
+  const RoundKeys keys = keys_of(stream);
+  Word rows[32] = {};
+  GCAC_ROLLED
+  for (int digit = 0; digit < count; digit += 4) {
+    Word words[4];
+    digits_of_lanes(keys, first_run + lane_numbers() / 4, y, z, digit + 3 - lane_numbers() % 4, words);
+    transpose(words, &rows[28 - digit]);
   }
-  __builtin_memcpy(rows, digits, sizeof rows);
   u32 low = 0x0000FFFF;
   GCAC_UNROLL
   for (int half = 16; half != 0; half /= 2, low ^= low << half)
-    for (int group = 0; group < 32; group += 2 * half)
-      for (int row = group; row < group + half; ++row) {
-        const Words exchanged = ((rows[row] >> half) ^ rows[row + half]) & low;
-        rows[row] ^= exchanged << half;
-        rows[row + half] ^= exchanged;
-      }
-  __builtin_memcpy(digits, rows, sizeof rows);
+    for (int pair = 0; pair < 16; ++pair) {
+      const int row = pair + (pair & -half);
+      const Word exchanged = ((rows[row] >> half) ^ rows[row + half]) & low;
+      rows[row] ^= exchanged << half;
+      rows[row + half] ^= exchanged;
+    }
+  for (int row = 0; row < 32; ++row)
+    for (int run = 0; run < own_lanes / 4; ++run) {
+      const Run cells = run_in(rows[row], run);
+      __builtin_memcpy(&digits[run * run_cells + 4 * row], &cells, sizeof cells);
+    }
+}
+
+// For a threshold that all cells share, a dozen digits settle which side each is on. The cells of own_lanes
+// runs get the lowest number if they are below it, and otherwise the highest.
+GCAC_OUT_OF_LINE void draw_against(i64 stream, i32 first_run, i32 y, i32 z, u32 threshold, u32* digits) {
+  const RoundKeys keys = keys_of(stream);
+  Word open[4], not_below[4], runs[4];
+  for (int k = 0; k < 4; ++k) open[k] = not_below[k] = ~Word();
+  for (u32 digit = 0; threshold != 0 && any_bit(open[0] | open[1] | open[2] | open[3]);
+       ++digit, threshold <<= 1) {
+    const u32 wanted = u32(i32(threshold) >> 31);
+    Word drawn[4];
+    digits_of_lanes(keys, first_run + lane_numbers(), y, z, Word() + digit, drawn);
+    for (int k = 0; k < 4; ++k) {
+      not_below[k] &= ~(open[k] & wanted & ~drawn[k]);
+      open[k] &= ~(drawn[k] ^ wanted);
+    }
+  }
+  transpose(not_below, runs);
+  for (int run = 0; run < own_lanes; ++run) {
+    const Run words = run_in(runs[run % 4], run / 4);
+    GCAC_UNROLL
+    for (int bit = 0; bit < 32; ++bit) {
+      const auto cells = reinterpret<i32 __attribute__((vector_size(16)))>(words << (31 - bit)) >> 31;
+      __builtin_memcpy(&digits[run * run_cells + 4 * bit], &cells, sizeof cells);
+    }
+  }
+}
+
+// Where a position leads along an axis. Beyond a `fixed` boundary, to some cell that may be read and ignored.
+template <int axis, class G>
+GCAC_INLINE i32 readable(const G& grid, i32 position) {
+  const i32 extent = axis == 0 ? grid.width : axis == 1 ? grid.height : grid.depth;
+  return u32(position) < u32(extent) ? position : clamp_index(bound<axis>(grid, position), extent);
+}
+
+// A row that knows where its near links lead along y and z. So one vector loop serves the rows at a boundary
+// too.
+template <class Rule>
+struct Line : RowOf<Rule> {
+  static constexpr int y_reach = Rule::reach[1], z_reach = Rule::reach[2];
+  i32 ys[2 * y_reach + 1], zs[2 * z_reach + 1];
+
+  template <class G>
+  GCAC_INLINE Line(const G& grid, i64 index) : RowOf<Rule>(grid, index) {
+    for (int dy = -y_reach; dy <= y_reach; ++dy) ys[y_reach + dy] = readable<1>(grid, this->y + dy);
+    for (int dz = -z_reach; dz <= z_reach; ++dz) zs[z_reach + dz] = readable<2>(grid, this->z + dz);
+    if (!Rule::has_moving_links)
+      this->inner_first = Rule::reach[0], this->inner_last = grid.width - Rule::reach[0];
+  }
+};
+
+template <class Rule, bool Inner>
+struct LineSite {
+  static constexpr bool is_inner = Inner;
+  const Line<Rule>& line;
+  i32 x, y, z;
+  i64 row;
+  u32 digits[Rule::draws + 1];
+};
+
+template <int dx, int dy, int dz, class Field, class G, class Rule, bool Inner>
+GCAC_INLINE typename Field::Cell read_near(const Field& field, const G& grid, const LineSite<Rule, Inner>& at,
+                                           int element, typename Field::Cell outside = 0) {
+  constexpr bool may_cross = !Inner && dx != 0;
+  const i64 row = grid.row_of(at.line.ys[Rule::reach[1] + dy], at.line.zs[Rule::reach[2] + dz]);
+  const auto value = field.get(grid, element, row, may_cross ? readable<0>(grid, at.x + dx) : at.x + dx);
+  if (!may_cross && dy == 0 && dz == 0) return value;
+  return grid.holds(may_cross ? at.x + dx : 0, at.y + dy, at.z + dz) ? value : outside;
 }
 
 // One cell and its result.
@@ -56,17 +140,58 @@ struct Cell {
   }
 };
 
-// Calls use(x, result) for each cell of a chunk.
+GCAC_OUT_OF_LINE Quad<u32> plane_of(const u32* values, int bit) {
+  Word gathered = {};
+  GCAC_UNROLL
+  for (int cell = 0; cell < run_cells; cell += own_lanes)
+    gathered |= (word_of(&values[cell]) >> bit & 1) << cell / 4;
+  gathered <<= lane_numbers() / 4;
+  Run run = {};
+  for (int n = 0; n < own_lanes / 4; ++n) run |= run_in(gathered, n);
+  return reinterpret<Quad<u32>>(run);
+}
+
+// The results of the cells from `first`, where a run starts, up to `last`. Planes take them a run at a time.
+template <class Result>
+struct Cells {
+  const Result* results;
+  i64 row;
+  i32 first, last;
+
+  template <class T, class Get>
+  GCAC_INLINE void store(const Array<T>& field, const Shape& shape, int element, Get get) const {
+    for (i32 x = first; x < last; ++x)
+      field.data[field.index(shape, element, row, x)] = T(get(results[x - first]));
+  }
+
+  template <int Bits, bool Signed, class Get>
+  GCAC_INLINE void store(const Planes<Bits, Signed>& field, const Shape& shape, int element, Get get) const {
+    for (i32 x = first; x < last; x += run_cells) {
+      u32 values[run_cells];
+      for (int n = 0; n < run_cells; ++n) values[n] = u32(get(results[x - first + n]));
+      for (int bit = 0; bit < Bits; ++bit)
+        field.run(shape, element * Bits + bit, row, x / run_cells) = plane_of(values, bit);
+    }
+  }
+};
+
+// Calls use(x, result) for the cells from `first` up to `last`, which lie in one chunk.
 template <class Rule, bool independent, class Use, class Arguments>
-GCAC_INLINE void for_chunk(const Arguments& a, i64 row, i32 first, Use use) {
-  const RowOf<Rule> line(Rule::grid(a), row);
-  const i32 last = minimum(first + fold_cells, Rule::grid(a).width);
+GCAC_INLINE void for_cells(const Arguments& a, i64 row, i32 first, i32 last, Use use) {
+  const Line<Rule> line(Rule::grid(a), row);
   u32 digits[Rule::draws + 1][fold_cells];
-  for (int n = 0; n < Rule::draws; ++n)
-    for (i32 x = first; x < last; x += run_cells)
-      draw_for_run(Rule::stream(a, n), x / run_cells, line.y, line.z, Rule::digits, &digits[n][x - first]);
-  const auto compute = [&](auto site, i32 x) __attribute__((always_inline)) {
-    site = {x, line.y, line.z, row};
+  for (int n = 0; n < Rule::draws; ++n) {
+    const i64 stream = Rule::stream(a, n), threshold = Rule::threshold(a, n);
+    for (i32 done = 0; done < last - first; done += run_cells * own_lanes / (threshold < 0 ? 4 : 1)) {
+      const i32 run = (first + done) / run_cells;
+      if (threshold < 0)
+        draw_for_runs(stream, run, line.y, line.z, Rule::digits, &digits[n][done]);
+      else
+        draw_against(stream, run, line.y, line.z, u32(threshold), &digits[n][done]);
+    }
+  }
+  const auto compute = [&]<bool inner>(i32 x) __attribute__((always_inline)) {
+    LineSite<Rule, inner> site = {line, x, line.y, line.z, row};
     for (int n = 0; n < Rule::draws; ++n) site.digits[n] = digits[n][x - first];
     use(x, Rule::cell(a, site));
   };
@@ -74,29 +199,60 @@ GCAC_INLINE void for_chunk(const Arguments& a, i64 row, i32 first, Use use) {
   const i32 inner_last = maximum(minimum(line.inner_last, last), inner_first);
   if constexpr (independent) {
     GCAC_INDEPENDENT
-    for (i32 x = inner_first; x < inner_last; ++x) compute(Site<Place::Inner, Rule::draws>(), x);
+    for (i32 x = inner_first; x < inner_last; ++x) compute.template operator()<true>(x);
   } else {
-    for (i32 x = inner_first; x < inner_last; ++x) compute(Site<Place::Inner, Rule::draws>(), x);
+    for (i32 x = inner_first; x < inner_last; ++x) compute.template operator()<true>(x);
   }
-  if constexpr (Rule::reach[0] + Rule::reach[1] + Rule::reach[2] > 0)
+  if constexpr (Rule::reach[0] > 0 || Rule::has_moving_links)
     for (i32 x = first == inner_first ? inner_last : first; x < last;
          x = x + 1 == inner_first ? inner_last : x + 1)
-      compute(Site<Place::Edge, Rule::draws>(), x);
+      compute.template operator()<false>(x);
+}
+
+// Calls visit(task, row, first, last) for each chunk of the share.
+template <class G, class Visit>
+GCAC_INLINE void for_chunks(const G& grid, const Job& job, Share share, Visit visit) {
+  const Part part(grid, job);
+  const i64 chunks = part.chunks, tasks = part.rows() * chunks;
+  for (i64 task = share.begin(tasks), end = share.end(tasks); task < end; ++task) {
+    const i64 down = chunks == 1 ? task : task / chunks;
+    const i32 first = (part.first_chunk + i32(task - down * chunks)) * fold_cells;
+    visit(task, part.first_row + down, first, first + minimum(fold_cells, grid.width - first));
+  }
+}
+
+template <class Rule, class Arguments>
+GCAC_INLINE void update_planes(const Arguments& a, i64 row, i32 first, i32 last) {
+  using Result = typename Rule::Result;
+  constexpr i32 most = sizeof(Result) <= 8 ? fold_cells : 4 * run_cells;
+  Result results[most];
+  for (i32 end = first; first < last; first = end) {
+    end = first + minimum(most, last - first);
+    for_cells<Rule, true>(
+        a, row, first, end, [&](i32 x, const Result& result) __attribute__((always_inline)) {
+          results[x - first] = result;
+        });
+    for (i32 n = end - first; n % run_cells != 0; ++n) results[n] = {};
+    Rule::store(a, Cells<Result>{results, row, first, end});
+  }
 }
 
 // Arguments are copied, so that the compiler sees that no store changes them.
 template <class Rule, class Arguments>
 GCAC_INLINE void update_cells(const Arguments a, Share share) {
-  const Part part(Rule::grid(a), a.job);
-  const i64 chunks = part.chunks, tasks = part.rows() * chunks;
-  for (i64 task = share.begin(tasks); task < share.end(tasks); ++task) {
-    const i64 down = chunks == 1 ? task : task / chunks, row = part.first_row + down;
-    for_chunk<Rule, Rule::is_independent>(
-        a, row, (part.first_chunk + i32(task - down * chunks)) * fold_cells,
-        [&](i32 x, const typename Rule::Result& result) __attribute__((always_inline)) {
-          Rule::store(a, Cell<typename Rule::Result>{result, row, x});
-        });
-  }
+  using Result = typename Rule::Result;
+  for_chunks(
+      Rule::grid(a), a.job,
+      share, [&](i64 /*task*/, i64 row, i32 first, i32 last) __attribute__((always_inline)) {
+        // The stack has no room for runs of very large cells.
+        if constexpr (Rule::stores_planes && sizeof(Result) <= 512)
+          update_planes<Rule>(a, row, first, last);
+        else
+          for_cells<Rule, Rule::is_independent>(
+              a, row, first, last, [&](i32 x, const Result& result) __attribute__((always_inline)) {
+                Rule::store(a, Cell<Result>{result, row, x});
+              });
+      });
 }
 
 template <Fold kind>
@@ -107,28 +263,31 @@ inline void fold_into(u64* result, u64 total) {
   }
 }
 
+// Each level of the tree goes to the other array, so that its loop may be vectorised.
+GCAC_OUT_OF_LINE f64 sum_in_pairs(f64* terms, f64* spare, i32 count) {
+  if (count == 1) return terms[0];
+  terms[count] = -0.0;
+  GCAC_INDEPENDENT
+  for (i32 n = 0; n < (count + 1) / 2; ++n) spare[n] = terms[2 * n] + terms[2 * n + 1];
+  return sum_in_pairs(spare, terms, (count + 1) / 2);
+}
+
 template <class Rule, Fold kind, class Arguments>
 GCAC_INLINE void fold_cells_of(const Arguments a, Share share) {
-  const Part part(Rule::grid(a), a.job);
-  const i64 chunks = part.chunks, tasks = part.rows() * chunks;
   u64 total = 0;
-  for (i64 task = share.begin(tasks); task < share.end(tasks); ++task) {
-    const i64 down = chunks == 1 ? task : task / chunks, row = part.first_row + down;
-    const i32 first = (part.first_chunk + i32(task - down * chunks)) * fold_cells;
-    if constexpr (kind == Fold::RealSum) {
-      f64 terms[fold_cells + 1];
-      for_chunk<Rule, true>(a, row, first, [&](i32 x, f64 term) { terms[x - first] = term; });
-      for (i32 count = minimum(Rule::grid(a).width - first, fold_cells); count > 1; count = (count + 1) / 2) {
-        terms[count] = -0.0;
-        for (i32 n = 0; n < (count + 1) / 2; ++n) terms[n] = terms[2 * n] + terms[2 * n + 1];
-      }
-      a.job.results[task] = reinterpret<u64>(terms[0]);
-    } else {
-      for_chunk<Rule, false>(a, row, first, [&](i32 /*x*/, auto term) {
-        total = fold_join<kind>(total, fold_term<kind>(term));
+  for_chunks(
+      Rule::grid(a), a.job,
+      share, [&](i64 task, i64 row, i32 first, i32 last) __attribute__((always_inline)) {
+        if constexpr (kind == Fold::RealSum) {
+          f64 terms[2][fold_cells + 1];
+          for_cells<Rule, true>(a, row, first, last, [&](i32 x, f64 term) { terms[0][x - first] = term; });
+          a.job.results[task] = reinterpret<u64>(sum_in_pairs(terms[0], terms[1], last - first));
+        } else {
+          for_cells<Rule, false>(a, row, first, last, [&](i32 /*x*/, auto term) {
+            total = fold_join<kind>(total, fold_term<kind>(term));
+          });
+        }
       });
-    }
-  }
   if (kind != Fold::RealSum) fold_into<kind>(a.job.results, total);
 }
 

@@ -22,19 +22,20 @@
 #define GCAC_UNROLL _Pragma("GCC unroll 64")
 #define GCAC_ROLLED _Pragma("GCC unroll 1")
 #define GCAC_KERNEL(name, Arguments, threads) \
-  extern "C" void name(const Arguments& a, int worker, int workers)
+  extern "C" void name(const Arguments& a, i64 first, i64 last, i64 parts)
 #define GCAC_SHARE \
-  Share { worker, workers }
+  Share { first, last, parts }
 #endif
 
 namespace gcac::prelude {
 
-// The part of a launch that is this thread's. A GPU thread finds it from its own index.
+// What a call does of a launch: its equal parts from `first` up to `last`. A GPU thread goes by its own
+// index.
 struct Share {
-  int worker = 0, workers = 1;
+  i64 first = 0, last = 1, parts = 1;
 
-  GCAC_INLINE i64 begin(i64 tasks) const { return tasks * worker / workers; }
-  GCAC_INLINE i64 end(i64 tasks) const { return tasks * (worker + 1) / workers; }
+  GCAC_INLINE i64 begin(i64 tasks) const { return tasks * first / parts; }
+  GCAC_INLINE i64 end(i64 tasks) const { return tasks * last / parts; }
 };
 
 // The uniforms of each step of a launch: in its arguments, or for a count of 0 in memory.

@@ -86,6 +86,14 @@ GCAC_INLINE void scatter_runs(const Word* words, Use use) {
   use(0, Quad<u32>{{words[0], words[1], words[2], words[3]}});
 }
 
+// One random digit for each cell of the lane's run.
+template <class Key>
+GCAC_INLINE void draw_runs(Word* words, const Key& stream, const i32* columns, i32 y, i32 z, int digit) {
+  const Block block = digits_of_run(stream, *columns, y, z, digit);
+  GCAC_UNROLL
+  for (int k = 0; k < 4; ++k) words[k] = block.word[k];
+}
+
 // A value that is the same in all lanes, in a form that the compiler keeps in a register and does not work
 // out again in each turn of a loop.
 GCAC_INLINE u32 kept(u32 value) { return __shfl_sync(0xFFFFFFFF, value, 0); }

@@ -13,6 +13,9 @@ constexpr int quad_cells = 4, run_cells = 128;
 // A row of an array that holds a group of 16 cells is whole groups, so that they are aligned.
 constexpr int group_cells = 16;
 
+// In a CPU's widest vector. A row whose runs divide them may close into a ring.
+constexpr int most_cpu_lanes = 16;
+
 // A fold gives this many cells of a row to one warp, or to one turn of a thread's loop.
 constexpr int fold_cells = 4096;
 

@@ -22,6 +22,8 @@ struct RoundKeys {
 };
 GCAC_INLINE u32 round_key(const RoundKeys& keys, int round, int word) { return keys.words[round][word]; }
 
+constexpr u32 first_factor = 0xD2511F53, second_factor = 0xCD9E8D57;
+
 // Philox4x32-10 (Salmon, Moraes, Dror and Shaw, 2011).
 template <class Key>
 GCAC_INLINE Block philox(const Key& key, u32 a, u32 b, u32 c, u32 d) {
@@ -31,7 +33,7 @@ GCAC_INLINE Block philox(const Key& key, u32 a, u32 b, u32 c, u32 d) {
 #pragma GCC unroll 10
 #endif
   for (int round = 0; round < 10; ++round) {
-    const u64 first = u64(0xD2511F53u) * a, second = u64(0xCD9E8D57u) * c;
+    const u64 first = u64(first_factor) * a, second = u64(second_factor) * c;
     a = u32(second >> 32) ^ b ^ round_key(key, round, 0);
     b = u32(second);
     c = u32(first >> 32) ^ d ^ round_key(key, round, 1);

@@ -17,6 +17,16 @@ struct alignas(alignof(T) > 16 ? alignof(T)
                                : 16) Patch {
   T at[4 * Rows];
 
+#ifndef __CUDACC__
+  // GCC copies a struct 16 bytes at a time, and a wider load of those then waits for the cache.
+  Patch() = default;
+  GCAC_INLINE Patch(const Patch& other) { *this = other; }
+  GCAC_INLINE Patch& operator=(const Patch& other) {
+    GCAC_UNROLL
+    for (int i = 0; i < 4 * Rows; ++i) at[i] = other.at[i];
+    return *this;
+  }
+#endif
   GCAC_INLINE T& operator[](int i) { return at[i]; }
   GCAC_INLINE const T& operator[](int i) const { return at[i]; }
 };
@@ -190,11 +200,17 @@ GCAC_INLINE void stream_strip(const Arguments& a, const S& strip, i32 rows) {
       source = source + 1 == strip.length() ? 0 : source + 1;
       Chain::load(ahead, a, strip, source);
 #ifdef __CUDACC__
+      constexpr int started = Depth;
       GCAC_UNROLL
 #else
+      // A stage has nothing to do until the one before it gives its first result.
+      constexpr int span = Step::before + Step::lag;
+      const int started =
+          span == 0 ? Depth
+                    : minimum((position - strip.top + Depth * Step::before) / maximum(span, 1) + 1, Depth);
       GCAC_ROLLED
 #endif
-      for (int depth = 0; depth < Depth; ++depth)
+      for (int depth = 0; depth < started; ++depth)
         Step::advance(state, stages[depth], terms, a, a.steps[depth], strip, position - depth * Step::lag);
       const i32 finished = position - Depth * Step::lag;
       if (finished >= strip.top && finished < strip.bottom) Chain::store(state, a, strip, finished);

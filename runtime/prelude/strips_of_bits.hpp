@@ -162,20 +162,14 @@ GCAC_INLINE Bits<Rows> fenced(const Bits<Rows>& patch, bool outside, const Bits<
 }
 
 template <class S, class Key>
-GCAC_BULKY Bits<1> digit_of_runs(const S& strip, const Key& stream, i32 y, i32 z, int digit) {
-  // In this form a CPU's compiler makes the calls side by side.
-  u32 words[4][own_lanes];
-  GCAC_ROLLED
-  for (int lane = 0; lane < own_lanes; ++lane) {
-    const Block block = digits_of_run(stream, strip.columns[lane], y, z, digit);
-    GCAC_UNROLL
-    for (int k = 0; k < 4; ++k) words[k][lane] = block.word[k];
-  }
-  return each<1>([&](int k) { return word_of(words[k]); });
+GCAC_INLINE Bits<1> digit_of_runs(const S& strip, const Key& stream, i32 y, i32 z, int digit) {
+  Bits<1> words;
+  draw_runs(words.at, stream, strip.columns, y, z, digit);
+  return words;
 }
 
 template <class S>
-GCAC_INLINE Bits<S::rows> draw_digit(const S& strip, i32 position, i64 stream, int digit) {
+GCAC_BULKY Bits<S::rows> draw_digit(const S& strip, i32 position, i64 stream, int digit) {
   Bits<1> rows[S::rows];
   GCAC_UNROLL
   for (int row = 0; row < S::rows; ++row)
@@ -186,8 +180,8 @@ GCAC_INLINE Bits<S::rows> draw_digit(const S& strip, i32 position, i64 stream, i
 // Compares digits from the top until every cell has met one that differs from its threshold's, which takes
 // about a dozen for a warp's cells.
 template <int Classes, class S>
-GCAC_INLINE Bits<1> compare_digits(const S& strip, const RoundKeys& stream, i32 y, i32 z,
-                                   const u32 (&thresholds)[Classes], const Bits<1> (&classes)[Classes]) {
+GCAC_BULKY Bits<1> compare_digits(const S& strip, const RoundKeys& stream, i32 y, i32 z,
+                                  const u32 (&thresholds)[Classes], const Bits<1> (&classes)[Classes]) {
   Bits<1> deciding = {}, open = {};
   u32 digits_in_use = 0;
   GCAC_UNROLL

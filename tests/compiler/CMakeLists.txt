@@ -4,3 +4,8 @@ if(TARGET gcac-import)
   add_dependencies(test_compiler gcac-import)
   target_compile_definitions(test_compiler PRIVATE GCAC_HAS_IMPORT)
 endif()
+# It compiles for any processor.
+find_program(CLANG_COMPILER clang++-19)
+if(CLANG_COMPILER)
+  target_compile_definitions(test_compiler PRIVATE GCAC_CLANG="${CLANG_COMPILER}")
+endif()
