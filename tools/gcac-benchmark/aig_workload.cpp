@@ -45,14 +45,20 @@ void aig_workload(Bench& bench) {
   const auto on_cpu = aig::prepare_on_cpu(gates, checked);
   const Stopwatch watch;
   verify(on_cpu->run() == expected, "gcac aig, mapped");
-  report({work, "gcac, CPU", rate(checked, watch.seconds()), "ANDs/s", ""});
+  const double of_cpu = rate(checked, watch.seconds());
 
+  const auto on_gpu = [&](std::string_view name, auto prepare, const aig::Circuit& form) {
+    verify(prepare(bench.gpu(), form, checked)->run() == expected, name);
+    const auto simulation = prepare(bench.gpu(), form, timed);
+    return rate(timed, bench.median_seconds([&] { simulation->run(); }, 3));
+  };
+  // A textbook goes level by level, over the ANDs as they are given.
+  const double textbook = on_gpu("the ANDs by levels", aig::prepare_by_levels, circuit);
+  const Figure ceiling = {
+      "logic", 32 * bench.gpu_ceilings().gates * double(circuit.gate_count()) / double(gates.gate_count())};
   for (const auto& [name, prepare] :
-       {std::pair("gcac, levels", &aig::prepare_by_levels), {"gcac, compiled", &aig::prepare_compiled}}) {
-    verify(prepare(bench.gpu(), gates, checked)->run() == expected, name);
-    const auto simulation = prepare(bench.gpu(), gates, timed);
-    report({work, name, rate(timed, bench.median_seconds([&] { simulation->run(); }, 3)), "ANDs/s", ""});
-  }
+       {std::pair("gcac, levels", &aig::prepare_by_levels), {"gcac, compiled", &aig::prepare_compiled}})
+    report({work, name, on_gpu(name, prepare, gates), "ANDs/s", textbook, ceiling, {{"the CPU", of_cpu}}});
 }
 
 }  // namespace gcac::benchmark

@@ -31,4 +31,21 @@ extern "C" __global__ void multiply_add(float* out, int rounds, float factor) {
   out[blockIdx.x * blockDim.x + threadIdx.x] = sum;
 }
 
+// Each lane stays in its own bank of the table.
+extern "C" __global__ void look_up(unsigned* out, int rounds) {
+  __shared__ unsigned table[1024];
+  for (unsigned at = threadIdx.x; at < 1024; at += blockDim.x) table[at] = 4 * ((at + 32) % 1024);
+  __syncthreads();
+  unsigned chains[8];
+  for (int k = 0; k < 8; ++k) chains[k] = 4 * (threadIdx.x + 32 * k);
+  for (int round = 0; round < rounds; ++round)
+#pragma unroll
+    for (int k = 0; k < 64; ++k)
+      chains[k % 8] =
+          *reinterpret_cast<const unsigned*>(reinterpret_cast<const char*>(table) + chains[k % 8]);
+  unsigned sum = 0;
+  for (const unsigned chain : chains) sum += chain / 4;
+  out[blockIdx.x * blockDim.x + threadIdx.x] = sum;
+}
+
 extern "C" __global__ void nothing() {}

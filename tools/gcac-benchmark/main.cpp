@@ -3,6 +3,7 @@
 #include "runtime/cli/command.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/files.hpp"
+#include "runtime/support/progress.hpp"
 #include "tools/gcac-benchmark/benchmark.hpp"
 
 namespace gcac::benchmark {
@@ -12,13 +13,15 @@ struct Workload {
   std::string_view name;
   void (*run)(Bench&);
   std::string_view summary;
+  bool needs_gpu = true;
 };
 
 constexpr Workload workloads[] = {
     {"ceilings", ceilings_workload, "What the card can do: copying, logic, arithmetic, launches"},
     {"textbook", textbook_workload, "Automata with a thread a cell and a launch a generation"},
     {"rules", rules_workload, "The shipped rules on the GPU, against their targets"},
-    {"cpu", cpu_workload, "Some of them on the CPU"},
+    {"cpu", cpu_workload, "Some of them on the CPU", false},
+    {"threads", threads_workload, "Rules on more and more threads, beside as many separate runs", false},
     {"matmul", matmul_workload, "SGEMM, against cuBLAS and the textbook kernel"},
     {"ssd", ssd_workload, "The steady state of a Boolean network, against the textbook chain"},
     {"aig", aig_workload, "Random simulation of a circuit, level by level and compiled"},
@@ -35,16 +38,26 @@ void run_workloads(const Selection& selection) {
     if (std::ranges::count(workloads, name, &Workload::name) == 0)
       throw call_error("there is no workload '{}'; --help lists them", name);
   Bench bench(int(selection.device));
-  for (const Workload& workload : workloads)
-    if (selection.names.empty() || std::ranges::count(selection.names, workload.name) > 0)
-      workload.run(bench);
+  const std::optional<std::string> no_gpu = cuda::why_no_gpu(int(selection.device));
+  report_columns();
+  for (const Workload& workload : workloads) {
+    const bool is_named = std::ranges::count(selection.names, workload.name) > 0;
+    if (!is_named && !selection.names.empty()) continue;
+    if (!is_named && workload.needs_gpu && no_gpu) {
+      print(formatted("# {} is skipped: {}\n", workload.name, *no_gpu));
+      continue;
+    }
+    const Stopwatch watch;
+    workload.run(bench);
+    print(formatted("# {} took {:.1f} s\n", workload.name, watch.seconds()));
+  }
 }
 
 Command benchmark_command() {
   Command command("gcac-benchmark",
                   "Measures gcac beside its baselines. Each result is checked before it is timed.");
   auto& selection = command.settings<Selection>();
-  command.texts("WORKLOAD", "", selection.names, "Which to run (default: all)");
+  command.texts("WORKLOAD", "", selection.names, "Which to run (default: all that this machine can)");
   command.integer("--device", selection.device, {0, 1023}, "Which GPU, counted from 0");
   command.footer = "Workloads:";
   for (const Workload& workload : workloads)

@@ -89,21 +89,28 @@ void compare_products(Bench& bench, const Cublas& cublas, const cuda::Kernel& te
   const auto a = cuda::Buffer::of(gpu, host_a.values());
   const auto b = cuda::Buffer::of(gpu, host_b.values());
   cuda::Buffer c(gpu, a.size());
-  double reference = 0;
-  const auto measure = [&](const std::string& name, int repeats, const std::function<void()>& work) {
+  double error = 0;
+  const auto rate = [&](const std::string& name, int repeats, const std::function<void()>& work) {
     c.fill(0xFF);
     work();
-    const double error = check.relative_error(c.download<float>());
+    error = check.relative_error(c.download<float>());
     verify(error < 1e-5, name);
-    const double rate = 2.0 * n * n * n / bench.median_seconds(work, repeats);
-    if (reference == 0) reference = rate;
-    report({formatted("SGEMM {}", n), name, rate, "FLOP/s",
-            formatted("{:.0f}% of cuBLAS, error {:.1e}", 100 * rate / reference, error)});
+    return 2.0 * n * n * n / bench.median_seconds(work, repeats);
   };
-  measure("cuBLAS", 9, [&] { cublas.multiply(a, b, c, n); });
+  const double of_cublas = rate("cuBLAS", 9, [&] { cublas.multiply(a, b, c, n); });
+  const double of_textbook = rate("the textbook product", 1, [&] {
+    textbook.launch({{(n + 15) / 16, (n + 15) / 16}, {16, 16}}, a, b, c, n);
+  });
   const matmul::GpuProduct product(gpu, {n, n, n}, matmul::choose_plan({n, n, n}, gpu.properties()));
-  measure("gcac", 9, [&] { product.launch(a, b, c); });
-  measure("textbook", 1, [&] { textbook.launch({{(n + 15) / 16, (n + 15) / 16}, {16, 16}}, a, b, c, n); });
+  const double ours = rate("gcac matmul", 9, [&] { product.launch(a, b, c); });
+  report({formatted("SGEMM {}", n),
+          "gcac",
+          ours,
+          "FLOP/s",
+          of_textbook,
+          {"arithmetic", 2 * bench.gpu_ceilings().multiply_adds},
+          {{"cuBLAS", of_cublas}},
+          formatted("error {:.1e}", error)});
 }
 
 }  // namespace

@@ -96,8 +96,9 @@ class PaperSoma {
 };
 
 void compare_migrations(Bench& bench, const std::string& function) {
+  const std::string work = formatted("SOMA {}, {} migrations", function, soma_migrations);
   const auto show = [&](const char* name, double seconds, const std::string& remark) {
-    report({formatted("SOMA {}, {} migrations", function, soma_migrations), name, seconds, "s", remark});
+    report({work, name, seconds, "s", 0, {}, {}, remark});
   };
   const soma::Cost cost = *soma::test_function(function, soma_dimensions);
   const PaperSoma paper(bench, function, cost.bounds.high);
@@ -121,15 +122,25 @@ void compare_migrations(Bench& bench, const std::string& function) {
   }
   const SomaResult baseline = whole_runs(variant_c);
 
+  std::int64_t evaluations = 0;
   const SomaResult ours = mean_result([&](int seed) {
     const soma::Optimum optimum = soma::optimise(
         cost, {.population = soma_population, .migrations = soma_migrations, .seed = seed}, bench.gpu());
+    evaluations = optimum.evaluations;
     return SomaResult{optimum.run_seconds, optimum.best_cost};
   });
-  show(
-      "gcac", ours.seconds,
-      formatted("best cost {:.5g}, {:.1f} times variant C", ours.best_cost, baseline.seconds / ours.seconds));
   verify(ours.best_cost < baseline.best_cost + 0.2 * std::abs(baseline.best_cost), "gcac soma");
+  // The paper's best variant stands for the textbook. A coordinate of a trial takes one multiply-add to
+  // find, and one or more in the cost.
+  const double least = 2.0 * double(evaluations) * soma_dimensions / bench.gpu_ceilings().multiply_adds;
+  report({work,
+          "gcac",
+          ours.seconds,
+          "s",
+          baseline.seconds,
+          {"arithmetic", least},
+          {},
+          formatted("best cost {:.5g}", ours.best_cost)});
 }
 
 }  // namespace

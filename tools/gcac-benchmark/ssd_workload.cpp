@@ -37,7 +37,6 @@ void compare_chains(Bench& bench, const cuda::Kernel& textbook, double perturbat
   for (int index = 0; index < 2 * ssd_states; ++index)
     found[index % ssd_states] += halves[index] * 5.0 / ssd_chains / ssd_steps;
   verify_states(found, exact, "the textbook chain");
-  report({work, "textbook", textbook_seconds, "s", ""});
 
   std::vector<double> times;
   for (int seed = 0; seed < 5; ++seed) {
@@ -47,7 +46,10 @@ void compare_chains(Bench& bench, const cuda::Kernel& textbook, double perturbat
     times.push_back(estimate.run_seconds);
   }
   std::ranges::sort(times);
-  report({work, "gcac", times[2], "s", formatted("{:.1f} times the textbook", textbook_seconds / times[2])});
+  // A step looks its state's successor up, at the least.
+  const double steps = double(ssd_chains) * (ssd_burn_in + ssd_steps);
+  report(
+      {work, "gcac", times[2], "s", textbook_seconds, {"look-ups", steps / bench.gpu_ceilings().look_ups}});
 }
 
 }  // namespace

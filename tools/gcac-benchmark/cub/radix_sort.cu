@@ -1,12 +1,16 @@
-// The sort that no bitonic network can beat, as one more line of the benchmark's table.
+// The sort that no bitonic network can beat, as a program that prints its milliseconds.
+// CUB is made of headers, which only nvcc can compile.
 
 #include <algorithm>
 #include <cstdio>
+#include <cstdlib>
 #include <cub/device/device_radix_sort.cuh>
 #include <random>
 #include <vector>
 
-int main() {
+// Its argument says which GPU.
+int main(int, char** arguments) {
+  cudaSetDevice(std::atoi(arguments[1]));
   constexpr int count = 1 << 26;
   std::vector<float> keys(count);
   std::minstd_rand random;
@@ -38,5 +42,5 @@ int main() {
     cudaEventElapsedTime(&time, start, stop);
   }
   std::sort(times.begin(), times.end());
-  std::printf("%-36s %-16s %10.4g ms\n", "Radix sort 2^26 f32", "CUB", times[times.size() / 2]);
+  std::printf("%g", times[times.size() / 2]);
 }

@@ -1,0 +1,64 @@
+#pragma once
+
+// A rule from its .rule text, through the same compiler and engine as `gcac run`.
+
+#include <future>
+
+#include "compiler/ir/unit.hpp"
+#include "runtime/core/simulation.hpp"
+#include "tools/gcac-benchmark/textbook.hpp"
+
+namespace gcac::benchmark {
+
+using Size = std::vector<std::int64_t>;
+
+enum class Measure : std::uint8_t { CellsASecond, MicrosecondsAStep, MillisecondsToStop };
+
+struct RuleCase {
+  std::string title;
+  std::string rule;  // Shipped, or in Golly's notation.
+  Size size;
+  std::int64_t steps = 0;
+  double target = 0;
+  Measure measure = Measure::CellsASecond;
+  std::vector<Boundary> boundaries;
+  bool only_general = false;
+};
+
+class CompiledCase {
+ public:
+  // Returns while the machine code is still being compiled. Any device of the same kind can run it.
+  CompiledCase(RuleCase task, const Device& device);
+  void wait() const { image_.wait(); }
+
+  const RuleCase& task() const { return task_; }
+  // Against the interpreter, on a grid that is small but takes the same kernels.
+  void check(const std::shared_ptr<Device>& device) const;
+  // The median time of the task's steps.
+  double seconds(const std::shared_ptr<Device>& device) const;
+  // Of a run that has been initialised and has touched all its memory: a call takes the task's steps again.
+  std::function<void()> steps_on(const std::shared_ptr<Device>& device) const;
+
+  // A time as the row's figure.
+  double figure(double seconds) const;
+  Row row(double seconds, const Ceilings& ceilings, Textbook* textbook) const;
+
+ private:
+  State state_at(const Size& size) const;
+  Simulation simulation_at(const Size& size, const std::shared_ptr<Device>& device) const;
+  double bytes_of(const Kernel& kernel) const;
+  Figure ceiling(const Ceilings& ceilings) const;
+
+  RuleCase task_;
+  ir::Unit unit_;
+  Module module_;
+  std::vector<RuleId> in_step_;
+  int gates_ = 0, operations_ = 0;  // Of a step, as `gcac explain` counts them.
+  std::shared_future<std::string> image_;
+};
+
+// All are compiled side by side, and then checked, so that no compiler runs while one is timed.
+std::vector<std::unique_ptr<CompiledCase>> prepare_cases(const std::vector<RuleCase>& cases,
+                                                         const std::shared_ptr<Device>& device);
+
+}  // namespace gcac::benchmark
