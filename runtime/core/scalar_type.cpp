@@ -39,7 +39,7 @@ std::int64_t ScalarType::lowest() const { return kind == Kind::Signed ? -highest
 
 std::int64_t ScalarType::highest() const {
   if (kind == Kind::Enum) return std::int64_t(states.size()) - 1;
-  return std::int64_t(~std::uint64_t(0) >> (64 - width) >> (kind == Kind::Signed ? 1 : 0));
+  return std::int64_t((std::uint64_t(1) << (kind == Kind::Signed ? width - 1 : width)) - 1);
 }
 
 int ScalarType::bytes() const { return int(std::bit_ceil(unsigned(width + 7) / 8)); }

@@ -49,24 +49,24 @@ double room_in_limit(decltype(RLIMIT_AS) resource, std::string_view label) {
   return double(limit.rlim_cur) - 1024 * kernel_figure("/proc/self/status", label).value_or(0);
 }
 
-Error does_not_fit(double bytes, std::string_view what) {
+Error does_not_fit(double bytes, std::string_view what, int sharers = 1) {
   return machine_error("{} needs {} of memory, but {} is free", what, byte_count(bytes),
-                       byte_count(double(free_memory())));
+                       byte_count(double(free_memory(sharers))));
 }
 
 }  // namespace
 
-std::size_t free_memory() {
+std::size_t free_memory(int sharers) {
   const double installed = double(sysconf(_SC_PHYS_PAGES)) * double(sysconf(_SC_PAGESIZE));
   const double available = 1024 * kernel_figure("/proc/meminfo", "MemAvailable:").value_or(installed / 1024);
   return std::size_t(
-      std::max(0.0, std::min({available, room_in_control_groups(), room_in_limit(RLIMIT_AS, "VmSize:"),
-                              room_in_limit(RLIMIT_DATA, "VmData:")})));
+      std::max(0.0, std::min({available / sharers, room_in_control_groups(),
+                              room_in_limit(RLIMIT_AS, "VmSize:"), room_in_limit(RLIMIT_DATA, "VmData:")})));
 }
 
-void require_memory(double bytes, std::string_view what) {
+void require_memory(double bytes, std::string_view what, int sharers) {
   // Asking reads several files, which is not worth it for a small job.
-  if (bytes > 8 * huge_page && bytes > double(free_memory())) throw does_not_fit(bytes, what);
+  if (bytes > 8 * huge_page && bytes > double(free_memory(sharers))) throw does_not_fit(bytes, what, sharers);
 }
 
 Buffer::Buffer(std::size_t size) {

@@ -7,9 +7,10 @@
 namespace gcac::cpu {
 
 // What this process can still take without swapping, within its container's and its own limits.
-std::size_t free_memory();
+// `sharers` processes of this machine are about to take as much.
+std::size_t free_memory(int sharers = 1);
 // Refuses a job of several buffers before the first is made. `what` is its subject: "the grid".
-void require_memory(double bytes, std::string_view what);
+void require_memory(double bytes, std::string_view what, int sharers = 1);
 
 // Zeroed memory, aligned to a page, and in huge pages where it is large. A page is first placed near the
 // thread that first writes it.

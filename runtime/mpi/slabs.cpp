@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "runtime/cpu/memory.hpp"
 #include "runtime/engine/workspace.hpp"
 #include "runtime/mpi/message.hpp"
 
@@ -20,7 +21,10 @@ void Slabs::admit(const Plan& plan, Device& device, const State& state) {
   schedules_.clear();
   halos_.emplace(program_, plan, state, world_.size());
   bytes_ = memory_needed(program_, plan, state, this);
-  device.require_memory(bytes_ * (device.target() == Target::Cpu ? world_.machine().count : 1));
+  if (device.target() == Target::Cpu)
+    cpu::require_memory(bytes_, "a process's slab", world_.machine().count);
+  else
+    device.require_memory(bytes_);
   // This also keeps any process from taking its memory before all have seen what is free.
   world_.require_same(std::to_string(std::hash<std::string>()(plan.source)),
                       "kernels; give all the same gcac and the same --backend");
