@@ -14,6 +14,8 @@ namespace {
 constexpr std::int64_t max_promoted_length = 32;
 constexpr std::int64_t max_unrolled_trips = 256;
 constexpr std::int64_t max_unrolled_instructions = 40000;
+// Once a rule's loops have made this many instructions in all, its later ones stay loops.
+constexpr std::int64_t max_unrolled_in_rule = 100000;
 // A loop whose end is not known is unrolled, with a test in each trip, if it cannot be longer than this.
 constexpr std::int64_t max_guarded_trips = 16;
 
@@ -245,7 +247,8 @@ class Flattener {
     const std::int64_t end = out_.of(last).range.high;
     const double trips = start && end < *start ? 0 : Range{start.value_or(Range().low), end}.count();
     const std::int64_t limit = out_.constant_value(last) ? max_unrolled_trips : max_guarded_trips;
-    const bool is_small = trips <= 1 || trips * copies_ * (ends_[at] - at) <= max_unrolled_instructions;
+    const bool is_small = trips <= 1 || (unrolled_ <= max_unrolled_in_rule &&
+                                         trips * copies_ * (ends_[at] - at) <= max_unrolled_instructions);
     if (start && trips <= double(limit) && is_small)
       unroll(at, *start, std::int64_t(trips), last);
     else
@@ -262,6 +265,7 @@ class Flattener {
       const Value is_over = out_.add(Op::Less, {last, moved_[at]});
       if (out_.constant_value(is_over) != 0) leave(is_over);
       continues = walk(at + 1, ends_[at]);
+      unrolled_ += ends_[at] - at;
     }
     close_region(continues);
     copies_ = outer_copies;
@@ -313,6 +317,7 @@ class Flattener {
   std::vector<Region> regions_;
   std::int32_t innermost_loop_ = -1;
   double copies_ = 1;
+  std::int64_t unrolled_ = 0;
 };
 
 }  // namespace

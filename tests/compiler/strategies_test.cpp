@@ -78,6 +78,14 @@ TEST_CASE("A loop stays only if it may be long") {
   CHECK(loops("n") == 1);
 }
 
+TEST_CASE("Unrolling ends once a rule has grown large") {
+  std::string loops;
+  for (int n = 0; n < 100; ++n) loops += "for i in 1..50 do for j in 1..50 do v = v * b + j; end end ";
+  const passes::Body body = flattened("var v = b; " + loops + "a <= v;");
+  CHECK(count_of(body, Op::Loop) > 150);
+  CHECK(body.code.size() < 50'000);
+}
+
 TEST_CASE("Branches become selections, with one store for each field") {
   const passes::Body body = flattened("if b > 5 then a <= b; elif b > 2 then a <= b * b; else a <= -b; end");
   CHECK(count_of(body, Op::If) == 0);
