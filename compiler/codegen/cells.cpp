@@ -31,6 +31,7 @@ class CellsWriter {
     scalars_.special = [this](Value value) { return special(value); };
     survey();
     plan_.locality = locality();
+    blends_ = frame_.target() == Target::Cpu && suits_vectors();
   }
 
   RulePlan write() {
@@ -188,6 +189,9 @@ class CellsWriter {
         if (!reach_of(instruction)) return "";
         return formatted("At::is_inner ? {} : {}", scalars_(instruction.operands[0]),
                          scalars_.expression(value, scalars_.operands(value)));
+      case Op::Select:
+        if (!blends_) return "";
+        return formatted("blend<{}>({})", scalars_.type(value), joined(scalars_.operands(value), ", "));
       case Op::DrawChance:
       case Op::DrawDigits:
       case Op::DrawWords: return draw(value);
@@ -216,7 +220,34 @@ class CellsWriter {
     if (frame_.target() == Target::Cpu) describe_for_cpu();
   }
 
+  int block_cells() const {
+    constexpr int cache_line = 64;
+    int narrowest = sizeof(Bits);
+    for (const Instruction& access : body_.code.instructions) {
+      if (access.op != Op::LoadNear && access.op != Op::Store) continue;
+      const auto is_overwritten = [&](const FieldWrite& write) {
+        return write.field == access.field() && write.in_place;
+      };
+      if (access.op == Op::LoadNear && std::ranges::any_of(plan_.writes, is_overwritten)) return 1;
+      narrowest = std::min(narrowest, program_[access.field()].type.bytes());
+    }
+    return reach_[0] == 0 ? 1 : cache_line / narrowest;
+  }
+
+  // Otherwise it is better that a selection may skip what it does not take.
+  bool suits_vectors() const {
+    for (Value at{0}; at.index < body_.code.size(); ++at.index) {
+      const Op op = body_[at].op;
+      const bool is_slow = (op >= Op::Exp && op <= Op::Atan2) || op == Op::WordsNormal ||
+                           op == Op::DrawWords || op == Op::Load || op == Op::Call || op == Op::LinkWrite ||
+                           op == Op::Loop;
+      if (is_slow && !body_.of(at).is_uniform()) return false;
+    }
+    return true;
+  }
+
   void describe_for_cpu() {
+    code_.line("static constexpr int block = {};", block_cells());
     code_.line("static constexpr bool has_moving_links = {}, stores_planes = {};", body_.has(Op::Bound),
                stores_planes_);
     code_.open("static GCAC_INLINE i64 threshold(const auto& a, int n)");
@@ -351,6 +382,7 @@ class CellsWriter {
   Coordinates reach_ = {};
   std::set<FieldId> stored_;
   bool stores_planes_ = false;
+  bool blends_ = false;
   std::vector<Value> draws_;  // Those that a run's cells make together.
 };
 

@@ -151,7 +151,9 @@ Dispatch strips_dispatch(const Chain& chain, int steps, const Grid& grid, const 
     if (prelude::most_cpu_lanes * prelude::run_cells % shape.width == 0)
       strips.close_ring(chain, grid, shape);
     // A whole number of strips for each thread, short enough that the next finds its halo in the cache.
-    const std::int64_t count = device.processors() * divide_up(strips.length(), device.processors() * 512);
+    // Shorter ones start slower, but let a thread take more from one that is behind.
+    const std::int64_t threads = device.processors(), rows = threads == 1 ? 512 : 256;
+    const std::int64_t count = threads * divide_up(strips.length(), threads * rows);
     return {
         {.work = work},
         strips.with_rows(std::max(divide_up(strips.length(), count), std::min(strips.length(), overlap)))};

@@ -3,6 +3,7 @@
 // The loops of cells.hpp on a CPU. A thread takes chunks of rows, and the compiler vectorises their inner
 // cells. A rule also has
 //   has_moving_links   whether it asks At::is_inner, which then must hold for y and z too
+//   block              the cells that fill a cache line, or 1 if computing a cell twice would change it twice
 //   stores_planes      whether any field that it writes is on bit planes
 //   threshold(a, n)    what draw n is compared with, if that is the same for all cells; otherwise -1
 
@@ -77,6 +78,18 @@ GCAC_OUT_OF_LINE void draw_against(i64 stream, i32 first_run, i32 y, i32 z, u32 
   }
 }
 
+// A selection that never becomes a branch. The compiler would move loads into one, and then not vectorise.
+template <class T>
+GCAC_INLINE T blend(bool condition, T yes, T no) {
+  if constexpr (T(0.5) == T(0) || T(0.5) == T(1)) {
+    return T(no ^ ((yes ^ no) & -decltype(+yes)(condition)));
+  } else if constexpr (sizeof(T) == sizeof(u32)) {
+    return reinterpret<T>(blend(condition, reinterpret<u32>(yes), reinterpret<u32>(no)));
+  } else {
+    return reinterpret<T>(blend(condition, reinterpret<u64>(yes), reinterpret<u64>(no)));
+  }
+}
+
 // Where a position leads along an axis. Beyond a `fixed` boundary, to some cell that may be read and ignored.
 template <int axis, class G>
 GCAC_INLINE i32 readable(const G& grid, i32 position) {
@@ -116,7 +129,7 @@ GCAC_INLINE typename Field::Cell read_near(const Field& field, const G& grid, co
   const i64 row = grid.row_of(at.line.ys[Rule::reach[1] + dy], at.line.zs[Rule::reach[2] + dz]);
   const auto value = field.get(grid, element, row, may_cross ? readable<0>(grid, at.x + dx) : at.x + dx);
   if (!may_cross && dy == 0 && dz == 0) return value;
-  return grid.holds(may_cross ? at.x + dx : 0, at.y + dy, at.z + dz) ? value : outside;
+  return blend(grid.holds(may_cross ? at.x + dx : 0, at.y + dy, at.z + dz), value, outside);
 }
 
 // One cell and its result.
@@ -175,6 +188,19 @@ struct Cells {
   }
 };
 
+struct Stretch {
+  i32 first, last;
+};
+
+// The links of a row's first and last cells put its inner cells out of step with the cache lines. So one
+// block is done at each end, and those between are aligned. They overlap, which costs less than a remainder.
+GCAC_INLINE Stretch next_stretch(i32 done, i32 first, i32 last, i32 block) {
+  if (block == 1 || last - first < block) return {first, last};
+  if (done == first && first % block != 0) return {first, first + block};
+  if (last - done <= block) return {last - block, last};
+  return {done & -block, last & -block};
+}
+
 // Calls use(x, result) for the cells from `first` up to `last`, which lie in one chunk.
 template <class Rule, bool independent, class Use, class Arguments>
 GCAC_INLINE void for_cells(const Arguments& a, i64 row, i32 first, i32 last, Use use) {
@@ -198,8 +224,13 @@ GCAC_INLINE void for_cells(const Arguments& a, i64 row, i32 first, i32 last, Use
   const i32 inner_first = minimum(maximum(line.inner_first, first), last);
   const i32 inner_last = maximum(minimum(line.inner_last, last), inner_first);
   if constexpr (independent) {
-    GCAC_INDEPENDENT
-    for (i32 x = inner_first; x < inner_last; ++x) compute.template operator()<true>(x);
+    GCAC_ROLLED
+    for (i32 done = inner_first; done < inner_last;) {
+      const auto [from, to] = next_stretch(done, inner_first, inner_last, Rule::block);
+      GCAC_INDEPENDENT
+      for (i32 x = from; x < to; ++x) compute.template operator()<true>(x);
+      done = to;
+    }
   } else {
     for (i32 x = inner_first; x < inner_last; ++x) compute.template operator()<true>(x);
   }
