@@ -291,8 +291,8 @@ Chain write_strips(Output& output, const StripChain& chain) {
   Writer code;
   code.open("struct Chain");
   code.line("using G = {};", frame.grid_type(chain.grid));
-  code.line("static constexpr int unit = {}, rows = {}, margin = {};", plan.unit, plan.patch_rows,
-            plan.margin);
+  code.line("static constexpr int unit = {}, rows = {}, margin = {}, ghosts = {};", plan.unit,
+            plan.patch_rows, plan.margin, chain.reflects_loads ? std::max(plan.side, 1) : 0);
   code.line("static GCAC_INLINE const G& grid(const auto& a) {{ return {}; }}", frame.grid(chain.grid));
   code.blank();
   write_state(code, frame, chain);

@@ -35,6 +35,9 @@ Body narrow_comparisons(const Context& context, const Body& body);
 // Wide or real arithmetic on a few narrow values becomes a selection among its results for each of theirs.
 Body tabulate(const Context& context, const Body& body);
 
+// The same for a slow function alone, where it has a few results.
+Body tabulate_functions(const Context& context, const Body& body);
+
 // Long arithmetic on a few narrow values becomes a look-up in a constant table, which is added to the
 // context.
 using Cost = std::function<double(const Instruction&)>;

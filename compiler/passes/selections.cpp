@@ -10,12 +10,12 @@
 namespace gcac::passes {
 namespace {
 
-constexpr double max_cases = 512;
+constexpr double max_cases = 512, max_function_cases = 20;
 
 // The values to enumerate: the roots are functions of these alone, and have the fewest cases over them.
 // With `open`, values that do not depend on cells need no enumeration, and stay in each case as they are.
-std::optional<std::vector<Value>> find_keys(const Simplifier& out, const std::vector<Value>& roots,
-                                            bool open) {
+std::optional<std::vector<Value>> find_keys(const Simplifier& out, const std::vector<Value>& roots, bool open,
+                                            double most_cases = max_cases) {
   std::set<Value> frontier;
   std::vector<Value> leaves;
   const auto reach = [&](Value value) {
@@ -23,7 +23,7 @@ std::optional<std::vector<Value>> find_keys(const Simplifier& out, const std::ve
   };
   for (const Value root : roots) reach(root);
   std::optional<std::vector<Value>> best;
-  double fewest = max_cases + 1;
+  double fewest = most_cases + 1;
   for (int visited = 0; visited < 200; ++visited) {
     std::vector<Value> keys = leaves;
     keys.insert(keys.end(), frontier.begin(), frontier.end());
@@ -130,6 +130,12 @@ Value select_offset(Simplifier& out, Value value) {
       .selection();
 }
 
+Value select_result(Simplifier& out, Value value, double most_cases) {
+  const auto keys = find_keys(out, {value}, true, most_cases);
+  if (!keys) return value;
+  return Cases(out, {value}, *keys, [](const std::vector<Value>& known) { return known[0]; }).selection();
+}
+
 // A reflected link ends no farther from its cell than it would have gone.
 Value select_reflection(Simplifier& out, const Instruction& load, Coordinates offset, int axis) {
   if (axis == 3) return out.load_near(load.field(), load.immediate, offset);
@@ -180,9 +186,18 @@ Body tabulate(const Context& context, const Body& body) {
       return !is_narrow(out.of(operand)) && (made.op != Op::Select || out.of(operand).depends_on_cells());
     };
     if (!reads_parameters && std::ranges::none_of(made.operands, is_wide)) return value;
-    const auto keys = find_keys(out, {value}, true);
-    if (!keys) return value;
-    return Cases(out, {value}, *keys, [](const std::vector<Value>& known) { return known[0]; }).selection();
+    return select_result(out, value, max_cases);
+  });
+}
+
+Body tabulate_functions(const Context& context, const Body& body) {
+  return rewrite(context, body, [](Simplifier& out, Instruction instruction) {
+    const Value value = out.add(std::move(instruction));
+    const Op op = out[value].op;
+    const bool is_slow =
+        op == Op::Divide || op == Op::Sqrt || (op >= Op::Exp && op <= Op::Atan2) || op == Op::Threshold;
+    return is_slow && out.of(value).depends_on_cells() ? select_result(out, value, max_function_cases)
+                                                       : value;
   });
 }
 

@@ -1,6 +1,7 @@
 #include "compiler/strategy/choice.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "compiler/passes/hidden.hpp"
 #include "compiler/passes/passes.hpp"
@@ -12,6 +13,8 @@ namespace {
 // Streaming values has to promise this much over the general strategy.
 constexpr double least_gain = 1.25;
 constexpr std::size_t longest_chain = 8;
+// Instructions of all strips together. NVRTC takes about a second for 2,000.
+constexpr double code_budget = 14000;
 
 // Drops the assignments of fields that the rule leaves as they are.
 passes::Body without_idle_stores(const passes::Context& context, const passes::Body& body) {
@@ -86,12 +89,17 @@ class Chooser {
 
   // For the rules that have no other strategy.
   Choice general() && {
-    for (RuleChoice& rule : choice_.rules)
-      if (target_ == Target::Cuda && rule.in_step && rule.strategy == strategy::general) {
+    for (RuleChoice& rule : choice_.rules) {
+      if (!rule.in_step || rule.strategy != strategy::general) continue;
+      // A table would keep a CPU's compiler from using vectors.
+      if (target_ == Target::Cuda)
         rule.body =
             passes::look_up(choice_.context, rule.body, [](const Instruction& one) { return cost_of(one); });
-        rule.on_bytes = pack_bytes(choice_.context, rule.body);
-      }
+      if (passes::Body body = passes::tabulate_functions(choice_.context, rule.body);
+          cost_of(body) < cost_of(rule.body))
+        rule.body = std::move(body);
+      if (target_ == Target::Cuda) rule.on_bytes = pack_bytes(choice_.context, rule.body);
+    }
     return std::move(choice_);
   }
 
@@ -101,6 +109,7 @@ class Chooser {
       for (const auto& sequence : sequences_)
         if (unit_[sequence[0]].grid == grid) try_values(sequence);
     }
+    keep_to_budget();
     for (std::size_t rule = 0; rule < unit_.rules.size(); ++rule)
       try_bit_fold(unit_.rules[rule], choice_.rules[rule]);
     return std::move(*this).general();
@@ -192,6 +201,24 @@ class Chooser {
       rule.strategy = exchanges;
     } catch (const Refusal& refusal) {
       rule.refusals.emplace_back(exchanges, refusal);
+    }
+  }
+
+  // A step of many long chains gives up speed, longest chain first, so as to compile in a bounded time.
+  void keep_to_budget() {
+    std::vector<StripChain*> chains;
+    double code = 0;
+    for (StripChain& chain : choice_.strip_chains) {
+      chains.push_back(&chain);
+      code += chain.tuning.code;
+    }
+    std::ranges::stable_sort(chains, std::greater(),
+                             [](const StripChain* chain) { return chain->tuning.code; });
+    for (StripChain* chain : chains) {
+      if (code <= code_budget || chains.size() == 1) return;
+      chain->is_lean = true;
+      code -= std::exchange(chain->tuning, tune(choice_.context, *chain, target_)).code;
+      code += chain->tuning.code;
     }
   }
 

@@ -1,6 +1,7 @@
 #include "compiler/strategy/strips.hpp"
 
 #include <algorithm>
+#include <functional>
 
 #include "compiler/passes/passes.hpp"
 #include "runtime/support/format.hpp"
@@ -18,6 +19,8 @@ constexpr int max_field_planes = 16, max_layers = 48;
 int words_of(Type type, const passes::Range& range) {
   return type == Type::F64 || (type == Type::Int && !range.fits_i32()) ? 2 : 1;
 }
+
+bool turns_back(Boundary boundary) { return boundary == Boundary::Clamp || boundary == Boundary::Mirror; }
 
 void check_stencil(const Context& context, const Body& body, bool as_bits) {
   for (Value at{0}; at.index < body.code.size(); ++at.index) {
@@ -68,8 +71,7 @@ void check_reflections(const Context& context, const Body& body) {
     if (load.op != Op::LoadNear) continue;
     double box = 1;
     for (int axis = 0; axis < 3; ++axis)
-      if (const Boundary boundary = context.program[body.grid].boundaries[axis];
-          boundary == Boundary::Clamp || boundary == Boundary::Mirror)
+      if (turns_back(context.program[body.grid].boundaries[axis]))
         box *= double(1 + 2 * std::abs(body.offset(load)[axis]));
     cases += box;
     if (cases > max_reflections)
@@ -174,22 +176,106 @@ void add_operations(const Context& context, StencilBuilder& builder, const Body&
   }
 }
 
+StripForm form_of(const Context& context, const Body& body, bool as_bits) {
+  check_stencil(context, body, as_bits);
+  if (!as_bits) return {body};
+  Body narrow = narrowed(context, body);
+  BitRule gates = blast(context, narrow);
+  return {std::move(narrow), std::move(gates)};
+}
+
+StripForm with_reflections(const Context& context, const StripRule& rule, bool as_bits) {
+  check_reflections(context, rule.near);
+  const Body body = passes::select_reflections(context, rule.near);
+  const bool differs = body.has(Op::Bound) || body.code.size() != rule.near.code.size();
+  return differs ? form_of(context, body, as_bits) : rule.inner;
+}
+
+class ChainMaker {
+ public:
+  ChainMaker(const Context& context, std::span<const StripRule> rules, bool as_bits, Target target)
+      : context_(context), rules_(rules), target_(target), chain_{as_bits, rules[0].near.grid} {
+    const Code& code = rules[0].inner.body.code;
+    line_ = code.instructions.empty() ? 0 : code.instructions.back().line;
+    for (const StripRule& rule : rules) add(rule);
+    if (std::ssize(layers_) > max_layers) throw Refusal{line_, "the cell has too much state for registers"};
+    if (chain_.written.empty()) throw Refusal{line_, "it changes no cell"};
+    chain_.inner = stencil(false, &StripRule::inner);
+  }
+
+  StripChain with_selections() const {
+    StripChain chain = chain_;
+    chain.border =
+        stencil(true, [&](const StripRule& rule) { return with_reflections(context_, rule, chain.as_bits); });
+    return tuned(std::move(chain));
+  }
+
+  // Loads that reflect cost next to nothing, so selections are only for the sake of more steps a pass.
+  StripChain with_either() const {
+    StripChain chain = chain_;
+    chain.border = stencil(true, &StripRule::inner);
+    try {
+      if (tuned(chain).tuning.depth > 1)
+        if (StripChain deeper = with_selections(); deeper.tuning.depth > 1) return deeper;
+    } catch (const Refusal&) {  // NOLINT(bugprone-empty-catch): the other way is left
+    }
+    chain.reflects_loads = true;
+    return tuned(std::move(chain));
+  }
+
+ private:
+  void add(const StripRule& rule) {
+    chain_.rules.push_back(rule.id);
+    for (const Instruction& access : rule.inner.body.code.instructions) {
+      if ((access.op != Op::LoadNear && access.op != Op::Store) || context_.uniform_fields[access.target])
+        continue;
+      const Field& field = context_.program[access.field()];
+      const int count = int(std::min<std::int64_t>(field.length(), max_layers + 1)) *
+                        (chain_.as_bits ? planes_of(context_, access.field()) : 1);
+      for (int n = 0; n < count; ++n)
+        layers_[{access.field(), n}] =
+            chain_.as_bits ? 1 : words_of(field.type.computed(), context_.fields[access.target]);
+      if (access.op == Op::Store) chain_.written.insert(access.field());
+    }
+  }
+
+  Stencil stencil(bool on_border, const std::function<StripForm(const StripRule&)>& form_for) const {
+    StencilBuilder builder(context_, chain_.grid, on_border);
+    for (const StripRule& rule : rules_) {
+      StripForm form = form_for(rule);
+      const Body& body = builder.begin_rule(std::move(form.body));
+      if (chain_.as_bits)
+        GateCopier(builder, form.gates).run();
+      else
+        add_operations(context_, builder, body);
+    }
+    return builder.finish(layers_);
+  }
+
+  StripChain tuned(StripChain chain) const {
+    try {
+      chain.tuning = tune(context_, chain, target_);
+    } catch (Refusal& refusal) {
+      refusal.line = line_;
+      throw;
+    }
+    return chain;
+  }
+
+  const Context& context_;
+  std::span<const StripRule> rules_;
+  Target target_;
+  StripChain chain_;
+  std::map<Layer, int> layers_;  // With their words.
+  std::int32_t line_ = 0;
+};
+
 }  // namespace
 
 StripRule prepare_strips(const Context& context, RuleId id, const Body& body, bool as_bits) {
-  StripRule rule{id,
-                 passes::select_offsets(context, as_bits ? passes::separate_positions(context, body) : body)};
-  check_stencil(context, rule.inner, as_bits);
-  check_reflections(context, rule.inner);
-  rule.border = passes::select_reflections(context, rule.inner);
-  check_stencil(context, rule.border, as_bits);
-  if (!as_bits) return rule;
-  const bool differs = rule.border.has(Op::Bound) || rule.border.code.size() != rule.inner.code.size();
-  rule.inner = narrowed(context, rule.inner);
-  rule.inner_gates = blast(context, rule.inner);
-  rule.border = differs ? narrowed(context, rule.border) : rule.inner;
-  rule.border_gates = differs ? blast(context, rule.border) : rule.inner_gates;
-  return rule;
+  Body near = passes::select_offsets(context, as_bits ? passes::separate_positions(context, body) : body);
+  StripForm inner = form_of(context, near, as_bits);
+  return {id, std::move(near), std::move(inner)};
 }
 
 std::pair<Body, BitRule> prepare_bit_fold(const Context& context, const Body& body,
@@ -210,44 +296,9 @@ std::pair<Body, BitRule> prepare_bit_fold(const Context& context, const Body& bo
 
 StripChain make_strip_chain(const Context& context, std::span<const StripRule> rules, bool as_bits,
                             Target target) {
-  StripChain chain{as_bits, rules[0].inner.grid};
-  const std::int32_t line =
-      rules[0].inner.code.instructions.empty() ? 0 : rules[0].inner.code.instructions.back().line;
-  std::map<Layer, int> layers;
-  for (const StripRule& rule : rules) {
-    chain.rules.push_back(rule.id);
-    for (const Instruction& access : rule.inner.code.instructions) {
-      if ((access.op != Op::LoadNear && access.op != Op::Store) || context.uniform_fields[access.target])
-        continue;
-      const Field& field = context.program[access.field()];
-      const int count = int(std::min<std::int64_t>(field.length(), max_layers + 1)) *
-                        (as_bits ? planes_of(context, access.field()) : 1);
-      for (int n = 0; n < count; ++n)
-        layers[{access.field(), n}] =
-            as_bits ? 1 : words_of(field.type.computed(), context.fields[access.target]);
-      if (access.op == Op::Store) chain.written.insert(access.field());
-    }
-  }
-  if (std::ssize(layers) > max_layers) throw Refusal{line, "the cell has too much state for registers"};
-  if (chain.written.empty()) throw Refusal{line, "it changes no cell"};
-  for (const bool on_border : {false, true}) {
-    StencilBuilder builder(context, chain.grid, on_border);
-    for (const StripRule& rule : rules) {
-      const Body& body = builder.begin_rule(on_border ? rule.border : rule.inner);
-      if (as_bits)
-        GateCopier(builder, on_border ? rule.border_gates : rule.inner_gates).run();
-      else
-        add_operations(context, builder, body);
-    }
-    (on_border ? chain.border : chain.inner) = builder.finish(layers);
-  }
-  try {
-    chain.tuning = tune(context, chain, target);
-  } catch (Refusal& refusal) {
-    refusal.line = line;
-    throw;
-  }
-  return chain;
+  const ChainMaker maker(context, rules, as_bits, target);
+  const bool reflects = std::ranges::any_of(context.program[rules[0].near.grid].boundaries, turns_back);
+  return as_bits && reflects && rules.size() == 1 ? maker.with_either() : maker.with_selections();
 }
 
 }  // namespace gcac::strategy

@@ -12,11 +12,16 @@
 
 namespace gcac::strategy {
 
-// One foreach in the form that a stencil is built from, where no boundary is near and where one may be.
+// A foreach in the form that a stencil is built from.
+struct StripForm {
+  passes::Body body;
+  BitRule gates;  // Bit planes only.
+};
+
 struct StripRule {
   RuleId id;
-  passes::Body inner, border;
-  BitRule inner_gates, border_gates;  // Bit planes only.
+  passes::Body near;  // With all its links at fixed offsets.
+  StripForm inner;    // Right wherever no link is turned back.
 };
 
 // Throws Refusal.
@@ -33,6 +38,7 @@ struct Tuning {
   int border_unroll = 1;
   bool resident = false;
   double gain = 1;  // Expected, over one pass for each foreach.
+  double code = 0;  // Rough instructions of all its kernels, on a GPU.
 };
 
 struct StripChain {
@@ -42,6 +48,10 @@ struct StripChain {
   std::set<FieldId> written;
   Stencil inner, border;
   Tuning tuning;
+  // `clamp` and `mirror` act on the loads, and not by selections in `border`. That allows only one step a
+  // pass.
+  bool reflects_loads = false;
+  bool is_lean = false;  // It has one short kernel, to save time in compiling.
 };
 
 // Throws Refusal.

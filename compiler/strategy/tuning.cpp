@@ -22,6 +22,8 @@ constexpr double most_loop_instructions = 2200;
 constexpr double most_unrolled_instructions = 1400;
 // Beyond this many gates, a cell at a time is about as fast, and compiles in a fraction of the time.
 constexpr double most_gates = 600, most_gates_on_cpu = 400;
+// Instructions of a chain, which bound the time that it takes to compile.
+constexpr double most_chain_code = 9000;
 constexpr int depths[] = {1, 2, 3, 4, 6, 8};
 
 class Model {
@@ -43,6 +45,18 @@ class Model {
   int halo(int depth) const { return chain_.as_bits ? (depth * side_ + 127) / 128 : (depth * side_ + 3) / 4; }
   double instructions(int depth, int rows) const {
     return 4 * chain_.inner.operations * rows_computed(depth, rows);
+  }
+
+  // Of the kernels that a tuning needs. Each finds its strips, and each form of the step moves its layers.
+  double code(const Tuning& tuning) const {
+    const auto form = [&](const Stencil& stencil, int depth, int unroll) {
+      const double step = 4 * stencil.operations + 6 * stencil.count(Node::Kind::Row);
+      const double turn = step * rows_computed(depth, tuning.rows) + 12 * state_words_ * tuning.rows;
+      return unroll == 0 ? 0 : 300 + 80 * stencil.count(Node::Kind::Column) + unroll * turn;
+    };
+    const int single_steps = (tuning.depth > 1 ? 1 : 0) + (tuning.resident ? 3 : 0);
+    return form(chain_.inner, tuning.depth, tuning.unroll) +
+           form(chain_.border, tuning.depth, tuning.border_unroll) + single_steps * form(chain_.border, 1, 1);
   }
 
   int registers(int depth, int rows) const {
@@ -85,10 +99,32 @@ Tuning tune_for_cpu(const StripChain& chain, const Model& model) {
   if (chain.border.operations > 30 && chain.border.operations < 1.25 * chain.inner.operations)
     tuning.unroll = 0;
   for (const int depth : depths)
-    if (model.margin() == 0 && model.halo(depth) <= 1 && depth * chain.inner.operations <= 160 &&
-        depth * chain.inner.lag <= 8)
+    if (model.margin() == 0 && !chain.reflects_loads && model.halo(depth) <= 1 &&
+        depth * chain.inner.operations <= 160 && depth * chain.inner.lag <= 8)
       tuning.depth = depth;
   return tuning;
+}
+
+// The forms that gain speed with more code.
+void add_forms(const passes::Context& context, const StripChain& chain, const Model& model, Tuning& best) {
+  // Unrolled by the length of the histories, they stay where they are and need no moves.
+  const double instructions = model.instructions(best.depth, best.rows);
+  for (const int unroll : {2, 3})
+    if (unroll * instructions <= most_unrolled_instructions && context.program[chain.grid].rank == 2 &&
+        chain.inner.count(Node::Kind::Chance) == 0)
+      best.unroll = unroll;
+  // A fence is all that a fixed boundary adds, and most of a narrow grid is border. Seams and reflections are
+  // long to compile, and rare.
+  const bool only_fences = context.program[chain.grid].boundaries[0] == Boundary::Fixed &&
+                           chain.border.operations < 1.5 * chain.inner.operations;
+  best.border_unroll = only_fences ? best.unroll : 1;
+  const int span = std::max(chain.inner.before + chain.inner.lag, chain.border.before + chain.border.lag);
+  const bool has_timed_columns = std::ranges::any_of(chain.border.nodes, [&](const Node& node) {
+    return node.kind == Node::Kind::Column &&
+           (chain.border.bodies[node.rule].of(node.value).depends & passes::OnTime) != 0;
+  });
+  best.resident = best.rows == 1 && span <= 4 && !has_timed_columns && model.registers(1, 1) <= 128 &&
+                  model.instructions(1, 1) * span <= 2 * most_loop_instructions;
 }
 
 }  // namespace
@@ -102,7 +138,9 @@ Tuning tune(const passes::Context& context, const StripChain& chain, Target targ
   Tuning best{.depth = 0};
   double least = HUGE_VAL;
   for (const int depth : depths) {
-    if (model.margin() > 0 && depth > most_steps_of_patches) break;
+    if ((model.margin() > 0 && depth > most_steps_of_patches) ||
+        ((chain.reflects_loads || chain.is_lean) && depth > 1))
+      break;
     const int fewest_rows = 1 + 2 * depth * model.margin();
     for (int rows = fewest_rows; rows <= (model.margin() == 0 ? 1 : 12); ++rows) {
       const int registers = model.registers(depth, rows);
@@ -110,30 +148,20 @@ Tuning tune(const passes::Context& context, const StripChain& chain, Target targ
       if (model.halo(depth) > 4 || registers > (is_least ? most_registers : register_budget)) continue;
       // Going deeper must pay for the longer start of each strip.
       const double time = model.time(depth, rows) * (1 + 0.01 * depth);
-      if (time < least && (is_least || model.instructions(depth, rows) <= most_loop_instructions))
+      if (time < least && (is_least || (model.instructions(depth, rows) <= most_loop_instructions &&
+                                        model.code({depth, rows}) <= most_chain_code)))
         std::tie(least, best) = std::pair(time, Tuning{depth, rows});
     }
   }
   if (best.depth == 0) throw Refusal{0, "its links reach too far for the rows between to fit in registers"};
-  // Unrolled by the length of the histories, they stay where they are and need no moves.
-  const double instructions = model.instructions(best.depth, best.rows);
-  for (const int unroll : {2, 3})
-    if (unroll * instructions <= most_unrolled_instructions && context.program[chain.grid].rank == 2 &&
-        chain.inner.count(Node::Kind::Chance) == 0)
-      best.unroll = unroll;
-  // A fence is all that a fixed boundary adds, and most of a narrow grid is border. Seams and reflections are
-  // long to compile, and rare.
-  const bool only_fences = context.program[chain.grid].boundaries[0] == Boundary::Fixed &&
-                           chain.border.operations < 1.5 * chain.inner.operations;
-  best.border_unroll = only_fences ? best.unroll : 1;
   best.gain = model.time_of_single_passes() / least;
-  const int span = std::max(chain.inner.before + chain.inner.lag, chain.border.before + chain.border.lag);
-  const bool has_timed_columns = std::ranges::any_of(chain.border.nodes, [&](const Node& node) {
-    return node.kind == Node::Kind::Column &&
-           (chain.border.bodies[node.rule].of(node.value).depends & passes::OnTime) != 0;
-  });
-  best.resident = best.rows == 1 && span <= 4 && !has_timed_columns && model.registers(1, 1) <= 128 &&
-                  model.instructions(1, 1) * span <= 2 * most_loop_instructions;
+  if (model.code({1, best.rows, 0}) > most_chain_code)
+    throw Refusal{0, "its kernel would take too long to compile"};
+  if (chain.is_lean)
+    best.unroll = 0;
+  else
+    add_forms(context, chain, model, best);
+  best.code = model.code(best);
   return best;
 }
 

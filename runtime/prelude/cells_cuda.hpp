@@ -24,6 +24,21 @@ GCAC_INLINE void draw_for_warp(i64 stream, i32 run, i32 y, i32 z, u32 (&digits)[
   }
 }
 
+// Draws of a few digits need no transposing, and share one call, in which each lane draws one digit of one.
+template <class Rule, class Arguments>
+GCAC_INLINE void draw_few_digits(const Arguments& a, i32 run, i32 y, i32 z,
+                                 u32 (&digits)[Rule::draws + 1][4]) {
+  const u32 lane = threadIdx.x % 32;
+  const Block block = digits_of_run(Rule::stream(a, lane / Rule::digits), run, y, z, lane % Rule::digits);
+  GCAC_UNROLL
+  for (int from = 0; from < Rule::draws * Rule::digits; ++from) {
+    GCAC_UNROLL
+    for (int k = 0; k < 4; ++k)
+      digits[from / Rule::digits][k] |= (__shfl_sync(all_lanes, block.word[k], from) >> lane & 1)
+                                        << (31 - from % Rule::digits);
+  }
+}
+
 // The cells of one thread, and their results.
 template <class Rule>
 struct Cells {
@@ -37,14 +52,22 @@ struct Cells {
   template <class Arguments>
   GCAC_INLINE Cells(const Arguments& a, const RowOf<Rule>& line, i32 at) : row(line.row), column(at) {
     u32 digits[Rule::draws + 1][4] = {};
-    GCAC_UNROLL
-    for (int n = 0; n < Rule::draws; ++n)
-      draw_for_warp(Rule::stream(a, n), column / 32, line.y, line.z, digits[n]);
+    if constexpr (Rule::digits > 0 && Rule::digits <= 4) {
+      draw_few_digits<Rule>(a, column / 32, line.y, line.z, digits);
+    } else {
+      GCAC_UNROLL
+      for (int n = 0; n < Rule::draws; ++n)
+        draw_for_warp(Rule::stream(a, n), column / 32, line.y, line.z, digits[n]);
+    }
+    // Cells come in order, so passing the digits along keeps them in registers.
     const auto compute = [&](auto site, int k) {
       site = {column * width + k, line.y, line.z, row, column, k};
       GCAC_UNROLL
-      for (int n = 0; n < Rule::draws; ++n)
-        site.digits[n] = k & 2 ? digits[n][2 + (k & 1 ? 1 : 0)] : k & 1 ? digits[n][1] : digits[n][0];
+      for (int n = 0; n < Rule::draws; ++n) {
+        site.digits[n] = digits[n][0];
+        GCAC_UNROLL
+        for (int next = 1; next < 4; ++next) digits[n][next - 1] = digits[n][next];
+      }
       return Rule::cell(a, site);
     };
     count = minimum(Rule::grid(a).width - column * width, width);

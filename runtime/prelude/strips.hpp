@@ -58,7 +58,7 @@ GCAC_INLINE void swap_copies(Field& a, Field& b) {
 struct Wrapper {
   u32 extent, reciprocal, bias;
 
-  GCAC_INLINE explicit Wrapper(i32 length)
+  GCAC_INLINE explicit Wrapper(u32 length)
       : extent(length), reciprocal(0xFFFFFFFF / extent), bias((0xFFFF / extent + 1) * extent) {}
   GCAC_INLINE i32 operator()(i32 position) const {
     const u32 number = position + bias, rest = number - u32(u64(number) * reciprocal >> 32) * extent;
@@ -66,11 +66,23 @@ struct Wrapper {
   }
 };
 
+// The same for a boundary that turns links back. Others wrap.
+template <Boundary kind>
+GCAC_INLINE i32 reflected(i32 position, i32 extent) {
+  if (kind == Boundary::Clamp) return clamp_index(position, extent);
+  if (kind != Boundary::Mirror) return Wrapper(extent)(position);
+  const i32 folded = Wrapper(2U * extent)(position);
+  return folded < extent ? folded : extent - 1 - (folded - extent);
+}
+
 // Where a lane's strip lies. `Unit` is the cells of a lane along x. On the `Border` it may straddle
-// the end of a row, or lie beyond a boundary that does not wrap.
-template <class G, int Unit, int Rows, bool Border>
+// the end of a row, or lie beyond a boundary that does not wrap. With `Ghosts`, what it loads from beyond a
+// `clamp` or `mirror` boundary is what a link would find there, up to that many cells along x.
+template <class G, int Unit, int Rows, bool Border, int Ghosts>
 struct Strip {
   static constexpr int unit = Unit, rows = Rows;
+  static constexpr int ghosts = G::along_x == Boundary::Clamp || G::along_x == Boundary::Mirror ? Ghosts : 0;
+  static constexpr Boundary along_x = G::along_x;
   // A lane of bits always holds a run as it is stored, so that loads and draws are the same at a seam. Only
   // shifts need to know that the last run of a row is short.
   static constexpr bool has_short_runs = Border && Unit == run_cells && G::along_x == Boundary::Wrap;
@@ -94,7 +106,8 @@ struct Strip {
     for (int lane = 0; lane < own_lanes; ++lane)
       columns[lane] = Wrapper((grid.width + Unit - 1) / Unit)(lanes.first_column + lane);
     GCAC_UNROLL
-    for (int row = 0; row < Rows; ++row) patch_ys[row] = Wrapper(grid.height)(first_y + row);
+    for (int row = 0; row < Rows; ++row)
+      patch_ys[row] = reflected<(Ghosts > 0 ? G::along_y : Boundary::Wrap)>(first_y + row, grid.height);
     if constexpr (has_short_runs) mark_last_cells();
   }
 
@@ -137,6 +150,14 @@ struct Strip {
     return G::rank == 3 ? patch_ys[row] : G::rank == 2 ? wrapped(position) : 0;
   }
   GCAC_INLINE i32 z(i32 position) const { return G::rank == 3 ? wrapped(position) : 0; }
+  // Where the cells of a position are loaded from.
+  GCAC_INLINE i32 source(i32 position) const {
+    return Ghosts > 0 ? reflected<(G::rank == 3 ? G::along_z : G::along_y)>(position, length())
+                      : wrapped(position);
+  }
+  GCAC_INLINE i32 source_after(i32 position, i32 its_source) const {
+    return Ghosts > 0 ? source(position + 1) : its_source + 1 == length() ? 0 : its_source + 1;
+  }
   // For a position that is inside the grid already.
   GCAC_INLINE i64 row_at(i32 position, int row) const {
     return G::rank == 3 ? grid.row_of(patch_ys[row], position) : grid.row_of(position, 0);
@@ -174,7 +195,7 @@ GCAC_INLINE T from_lane(const Lanes& lanes, const T& value) {
 }
 
 // One pass of `Depth` steps. A chain of foreaches is a struct with
-//   G, grid(a), unit, rows, margin      as for Strip
+//   G, grid(a), unit, rows, margin, ghosts      as for Strip
 //   State, load(), store()                      the patches of all fields at one position
 //   Inner and Border                            the step, where no boundary is near and where one may be
 // and a step is a struct with
@@ -189,7 +210,7 @@ GCAC_INLINE void stream_strip(const Arguments& a, const S& strip, i32 rows) {
   typename Step::Stage stages[Depth] = {};
   GCAC_UNROLL
   for (int depth = 0; depth < Depth; ++depth) Step::begin(stages[depth], a, a.steps[depth], strip);
-  i32 position = strip.top - Depth * Step::before, source = strip.wrapped(position);
+  i32 position = strip.top - Depth * Step::before, source = strip.source(position);
   typename Chain::State ahead = {};
   Chain::load(ahead, a, strip, source);
   GCAC_ROLLED
@@ -197,7 +218,7 @@ GCAC_INLINE void stream_strip(const Arguments& a, const S& strip, i32 rows) {
     GCAC_UNROLL
     for (int turn = 0; turn < Unroll; ++turn, ++position) {
       typename Chain::State state = ahead;
-      source = source + 1 == strip.length() ? 0 : source + 1;
+      source = strip.source_after(position, source);
       Chain::load(ahead, a, strip, source);
 #ifdef __CUDACC__
       constexpr int started = Depth;
@@ -219,7 +240,7 @@ GCAC_INLINE void stream_strip(const Arguments& a, const S& strip, i32 rows) {
 }
 
 template <class Chain, bool Border>
-using StripOf = Strip<typename Chain::G, Chain::unit, Chain::rows, Border>;
+using StripOf = Strip<typename Chain::G, Chain::unit, Chain::rows, Border, Border ? Chain::ghosts : 0>;
 
 // A strip takes the cheapest form of the step that is right for its lanes. An `Unroll` of 0 leaves Inner out,
 // for a kernel that is seldom run.
@@ -259,7 +280,7 @@ GCAC_INLINE void stay_resident(const Arguments& launched, Share /*share*/) {
     Step::prepare(terms, a, a.steps[0], strip);
     i32 sources[span];
     GCAC_UNROLL
-    for (int n = 0; n < span; ++n) sources[n] = strip.wrapped(strip.top - Step::before + n);
+    for (int n = 0; n < span; ++n) sources[n] = strip.source(strip.top - Step::before + n);
     for (i32 count = 0; count < i32(a.job.count); ++count) {
       const auto uniforms = a.steps[count];
       typename Step::Stage stage = {};

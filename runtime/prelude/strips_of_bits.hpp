@@ -95,6 +95,29 @@ GCAC_INLINE Bits<Rows> shifted(const Bits<Rows>& patch, const S& strip) {
 #define GCAC_BULKY GCAC_OUT_OF_LINE
 #endif
 
+// A lane's run of a row, with any ghosts that it has. The first takes no branch, so it does not wait for
+// loads.
+template <class S>
+GCAC_BULKY Quad<u32> run_with_ghosts(const Quad<u32>* runs, const S& strip, int lane) {
+  Quad<u32> run = runs[strip.columns[lane]];
+  const i32 first = strip.first_x(lane);
+  const auto add_ghost = [&](int n) {
+    const i32 x = first < 0 ? -1 - n : strip.grid.width + n, cell = x - first;
+    const bool is_own = u32(cell) < run_cells;
+    const i32 from = is_own ? reflected<S::along_x>(x, strip.grid.width) : strip.columns[lane] * run_cells;
+    const u32 bit = 0 - (runs[from >> 7].cell[from & 3] >> (from >> 2 & 31) & 1);
+    GCAC_UNROLL
+    for (int k = 0; k < 4; ++k) {
+      const u32 mask = u32(is_own && (cell & 3) == k) << (cell >> 2 & 31);
+      run.cell[k] = (run.cell[k] & ~mask) | (bit & mask);
+    }
+  };
+  add_ghost(0);
+  GCAC_ROLLED
+  for (int n = 1; n < S::ghosts && strip.is_past_row(lane); ++n) add_ghost(n);
+  return run;
+}
+
 template <int Rows, int Width, bool Signed, class S>
 GCAC_BULKY void load_patch(Bits<Rows>& patch, const Planes<Width, Signed>& field, int plane, const S& strip,
                            i32 position) {
@@ -102,7 +125,11 @@ GCAC_BULKY void load_patch(Bits<Rows>& patch, const Planes<Width, Signed>& field
   for (int row = 0; row < Rows; ++row) {
     const Quad<u32>* const runs = &field.run(strip.grid, plane, strip.row_at(position, row), 0);
     prefetch(runs + 4 * strip.grid.runs + strip.columns[0]);
-    gather_runs(&patch[4 * row], [&](int lane) { return runs[strip.columns[lane]]; });
+    gather_runs(&patch[4 * row], [&](int lane) {
+      if constexpr (S::ghosts > 0)
+        if (own_lanes == 1 || strip.is_past_row(lane)) return run_with_ghosts(runs, strip, lane);
+      return runs[strip.columns[lane]];
+    });
   }
 }
 

@@ -222,12 +222,12 @@ class Seat {
     if (!is_prepared_) Step::prepare(terms, a, a.steps[0], strip);
     typename Step::Stage stage = {};
     Step::begin(stage, a, a.steps[0], strip);
-    i32 position = strip.top - Step::before, source = strip.wrapped(position);
+    i32 position = strip.top - Step::before, source = strip.source(position);
     typename Chain::State ahead = {};
     Chain::load(ahead, a, strip, source);
     const auto turn = [&] {
       typename Chain::State state = ahead;
-      source = source + 1 == strip.length() ? 0 : source + 1;
+      source = strip.source_after(position, source);
       Chain::load(ahead, a, strip, source);
       Step::advance(state, stage, terms, a, a.steps[0], strip, position++);
       return state;

@@ -187,6 +187,10 @@ TEST_CASE("Other rules of the same kinds get the same strategies") {
        "a <= self[von_neumann[way]].a; way <= random(4);"},
       {"bit-planes", "grid g[64, 64] of a: bool; end",
        "a <= (x + y + generation) % 2 == 0 ? self[1, 0].a : self[-1, 0].a;"},
+      {"bit-planes", "parameter n = 3; parameter least = 3; grid g[99, 99] boundary mirror of s: u4; end",
+       "if count(c in moore: c.s == (s + 1) % n) >= least then s <= (s + 1) % n; end"},
+      {"bit-planes", "parameter r = 9; grid g[999, 999] of a: bool; end",
+       "a <= x * x + y * y < r * r ? not a : self[1, 0].a;"},
       {"streamed", "grid g[1001, 77] boundary fixed of u: f32; old: f32; end",
        "u <= sum(c in von_neumann: c.u) * 0.5 - old; old <= u;"},
       {"streamed", "grid g[1001] boundary clamp of u: f64; end", "u <= u - 0.3 * (u - self[-1].u);"},
@@ -194,6 +198,10 @@ TEST_CASE("Other rules of the same kinds get the same strategies") {
        "far <= min(far, 1 + min(c in von_neumann: c.far));"},
       {"exchanges", "grid g[4096] of v: i32; end",
        "let d = 1 << generation; v <= (x & d) == 0 ? v + g[x ^ d].v : g[x ^ d].v - v;"},
+      {"exchanges", "grid g[4096] of v: i32; end",
+       "let d = 1 << generation; if (x & d) == 0 then v <= v + self[d].v; else v <= self[-d].v - v; end"},
+      {"exchanges", "grid g[4096] boundary fixed of v: f32; end",
+       "let d = 1 << generation; v <= v + self[bit(x, generation) ? -d : d].v;"},
       {"exchanges", "grid g[4096, 3] of v: f64; end", "v <= max(v, g[x ^ (1 << generation), y].v);"},
   };
   for (const auto& [expected, declarations, body] : examples) {
@@ -220,6 +228,8 @@ TEST_CASE("A refusal names the line to change") {
       {"streamed", "let m = uniform() < u;", "draws a random number"},
       {"exchanges", "let m = self[1, 0].a != g[y, x].a;", "not of the form x ^ d"},
       {"exchanges", "let m = g[x ^ int(u), y].a;", "one d for all cells"},
+      {"exchanges", "let m = (x & n) == 0 ? self[-n, 0].a : self[n, 0].a;", "one d for all cells"},
+      {"exchanges", "let m = (x & 1) == 0 ? self[n, 0].a : self[-n, 0].a;", "one d for all cells"},
   };
   for (const auto& [name, statement, reason] : examples) {
     CAPTURE(name, statement);
@@ -234,6 +244,40 @@ TEST_CASE("A refusal names the line to change") {
     CHECK(by_name.at(name).line == 4);
     CHECK(contains(by_name.at(name).reason, reason));
   }
+}
+
+TEST_CASE("A wide term of x and y takes the fewest hidden planes, unless it can change") {
+  const auto hidden_planes = [](const std::string& term) {
+    const Choice choice = fastest(unit_with_rule("parameter n = 900; grid g[n, n] of a: u4; end",
+                                                 formatted("a <= self[1, 0].a ^ ({});", term)));
+    int planes = 0;
+    for (std::size_t field = 1; field < choice.storage.size(); ++field) planes += choice.storage[field].bits;
+    return planes;
+  };
+  CHECK(hidden_planes("x < y ? 13 : 2") == 1);
+  CHECK(hidden_planes("x * y < n and x + y > 7 and y != 2 * x") == 1);
+  CHECK(hidden_planes("x * y div 7 % 4") == 2);
+  CHECK(hidden_planes("(x + y) % 2") == 0);
+  CHECK(hidden_planes("x * y < generation") == 0);
+  CHECK(hidden_planes("x * y < n * int(loaded(g.a))") == 0);
+}
+
+TEST_CASE("The general strategy looks the lattice gas's collisions up, and packs its links") {
+  const Choice choice = strategy::choose(shipped_unit("lattice_gas"), Target::Cuda, true).at(0);
+  CHECK(choice.context.program.variables.back().values.size() == 512);
+  const strategy::ByteRule& rule = choice.rules.at(2).on_bytes.value();
+  CHECK(rule.windows.size() == 4);
+  CHECK(count_of(rule.body, Op::Popcount) == 0);
+  CHECK(count_of(rule.body, Op::Load) == 0);
+}
+
+TEST_CASE("The general strategy leaves a function with few results to the host") {
+  const Choice choice =
+      strategy::choose(shipped_unit("ising"), GENERATE(Target::Cuda, Target::Cpu), true).at(0);
+  const passes::Body& body = choice.rules.at(1).body;
+  CHECK(count_of(body, Op::Exp) == 5);
+  for (Value at{0}; at.index < body.code.size(); ++at.index)
+    if (body[at].op == Op::Exp) CHECK(body.of(at).is_uniform());
 }
 
 TEST_CASE("Foreaches share a pass unless the step looks at the grid between them") {
