@@ -119,14 +119,20 @@ GCAC_INLINE void digits_of_lanes(const Key& stream, const Word& runs, u32 y, u32
   for (int k = 0; k < 4; ++k) words[k] = shuffled<low_halves>(Word(blocks[0][k]), Word(blocks[1][k]));
 }
 #else
-// In this form the compiler makes the calls side by side, with NEON's or SSE's widening products.
+// In this form the compiler makes the calls side by side, with NEON's widening products.
 template <class Key>
 GCAC_INLINE void digits_of_lanes(const Key& stream, const Word& runs, u32 y, u32 z, const Word& digits,
                                  Word* words) {
   u32 lanes[4][own_lanes];
+  __builtin_memcpy(lanes[0], &runs, sizeof runs);
+  __builtin_memcpy(lanes[3], &digits, sizeof digits);
+#ifdef __clang__
+#pragma clang loop vectorize_width(4)
+#else
   GCAC_ROLLED
+#endif
   for (int lane = 0; lane < own_lanes; ++lane) {
-    const Block block = digits_of_run(stream, runs[lane], y, z, digits[lane]);
+    const Block block = digits_of_run(stream, lanes[0][lane], y, z, lanes[3][lane]);
     GCAC_UNROLL
     for (int k = 0; k < 4; ++k) lanes[k][lane] = block.word[k];
   }
