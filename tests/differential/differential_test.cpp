@@ -24,10 +24,10 @@ void check_slice(const std::string& backend, const std::string& count,
   for (const std::string& what : expected) CHECK(contains(outcome.out, formatted(" {} {}\n", backend, what)));
 }
 
-// Each file is a program that was once compiled wrongly.
-void check_faults(Target target) {
+// `faults` has programs that were once compiled wrongly, and `forms` those that are seldom drawn.
+void check_folder(const std::string& folder, Target target) {
   std::set<std::string> paths;
-  for (const auto& file : std::filesystem::directory_iterator("tests/differential/faults"))
+  for (const auto& file : std::filesystem::directory_iterator("tests/differential/" + folder))
     paths.insert(file.path());
   REQUIRE(!paths.empty());
   for (const std::string& path : paths) {
@@ -67,9 +67,17 @@ TEST_CASE("drawn programs give the interpreter's bits on the GPU", "[gpu]") {
   check_slice("cuda", "40", {"general", "bit-planes", "streamed", "exchanges", "standalone"});
 }
 
-TEST_CASE("faults that were found stay mended on the CPU") { check_faults(Target::Cpu); }
+TEST_CASE("faults that were found stay mended on the CPU") { check_folder("faults", Target::Cpu); }
 
-TEST_CASE("faults that were found stay mended on the GPU", "[gpu]") { check_faults(Target::Cuda); }
+TEST_CASE("faults that were found stay mended on the GPU", "[gpu]") { check_folder("faults", Target::Cuda); }
+
+TEST_CASE("rare forms of kernel give the interpreter's bits on the CPU") {
+  check_folder("forms", Target::Cpu);
+}
+
+TEST_CASE("rare forms of kernel give the interpreter's bits on the GPU", "[gpu]") {
+  check_folder("forms", Target::Cuda);
+}
 
 TEST_CASE("a planted bug is found") {
   const std::string source = R"(program drift;
