@@ -61,6 +61,7 @@ class FleetWriter {
     return frame_.field_name(field) + "_now";
   }
   std::string next(FieldId field) {
+    written_.insert(field);
     swapped_.insert(field);
     return now(field) + "_next";
   }
@@ -159,28 +160,33 @@ class FleetWriter {
     if (!called_.insert(id).second) return name;
     const RulePlan& rule = plan_.rules[id.index];
     Writer lines;
-    if (rule.chain >= 0 && plan_.chains[rule.chain].kind == Chain::Kind::Strips)
+    if (chain_in_block(plan_, rule) != nullptr)
       write_link_of_chain(lines, rule.chain, id);
     else
-      write_cells(lines, rule);
+      write_cells(lines, rule, id);
     rules_.open("const auto {} = [&]", name);
     rules_.append(lines);
     rules_.close(";");
     return name;
   }
 
-  void write_cells(Writer& out, const RulePlan& rule) {
+  std::string job_of(RuleId id) {
+    fleet_.rules.push_back(id);
+    return formatted("head.jobs[{}]", fleet_.rules.size() - 1);
+  }
+
+  void write_cells(Writer& out, const RulePlan& rule, RuleId id) {
     std::vector<std::string> words = write_code(out, rule.uniforms);
     if (rule.fold == RulePlan::Fold::OnHost) return out.line("return {};", words[0]);
     if (rule.kernels.empty()) return;
     for (std::string& word : words) word = formatted("to_bits({})", word);
     out.line("const i64 uniforms[{}] = {{{}}};", rule.kernels[0].step_words, joined(words, ", "));
-    out.line("const Job job = cells_job({}, {}, {}, a.job.results);", frame_.grid(rule.grid),
-             rule.cells_per_thread, rule.whole_warps && rule.cells_per_thread != prelude::run_cells);
+    const std::string job = job_of(id);
     std::vector<FieldId> in_place;
     for (const FieldWrite& write : rule.writes) {
       const Field& field = program_[write.field];
       const auto all_cells = [&] { return formatted("{}, {}", frame_.grid(field.grid), field.length()); };
+      written_.insert(write.field);
       if (write.in_place) in_place.push_back(write.field);
       if (write.copied)
         out.line("team.copy_field({}, {}, {});", next(write.field), now(write.field), all_cells());
@@ -188,7 +194,7 @@ class FleetWriter {
     }
     for (const Kernel& kernel : rule.kernels)
       out.line("{}{};", rule.fold == RulePlan::Fold::None ? "" : "return ",
-               call(kernel, "job", "uniforms", "team", in_place));
+               call(kernel, job, "uniforms", "team", in_place));
     for (const FieldWrite& write : rule.writes)
       if (!write.in_place) out.line("swap_copies({}, {});", now(write.field), next(write.field));
   }
@@ -197,8 +203,7 @@ class FleetWriter {
   void write_link_of_chain(Writer& out, int number, RuleId id) {
     const Chain& chain = plan_.chains[number];
     const Kernel& pass = chain.passes.back();
-    const std::string uniforms = formatted("chain_{}_uniforms", number),
-                      job = formatted("head.jobs[{}]", number);
+    const std::string uniforms = formatted("chain_{}_uniforms", number);
     std::size_t place = 0, word = 0;
     for (; chain.rules[place] != id; ++place) word += chain.uniforms[place].results.size();
     if (place == 0) rules_.line("i64 {}[{}] = {{}};", uniforms, pass.step_words);
@@ -208,6 +213,7 @@ class FleetWriter {
 
     // What is too large to stay resident needs all the registers that a thread can have.
     if (!chain.resident) fleet_.most_threads = resident_threads / 2;
+    const std::string job = job_of(id);
     std::string share = "team";
     if (chain.resident && chain.cost * chain.unit * (chain.span + 1) <= most_seated_instructions) {
       share = formatted("chain_{}_seat", number);
@@ -231,7 +237,7 @@ class FleetWriter {
     Writer code;
     code.open("struct Head");
     code.line("ArgumentsFor<1> a;");
-    if (!plan_.chains.empty()) code.line("Job jobs[{}];", plan_.chains.size());
+    if (!fleet_.rules.empty()) code.line("Job jobs[{}];", fleet_.rules.size());
     code.line("Leg leg;");
     code.append(head);
     code.close(";");
@@ -249,7 +255,6 @@ class FleetWriter {
     code.line("[[maybe_unused]] const Uniforms& u = a.steps[0];");
     code.line("Leg leg = head.leg;");
     for (const Writer* part : {&std::as_const(start), &std::as_const(rules_), &control}) code.append(*part);
-    code.line("if (!team.leads()) return;");
     code.append(finish);
     code.close();
     return code;
@@ -260,7 +265,7 @@ class FleetWriter {
     const std::string type_name = value_type(type, {});
     head.line("alignas(8) {} {};", type_name, name);
     start.line("{0} {1} = head.{1};", type_name, name);
-    finish.line("reinterpret_cast<i64&>(record.head.{0}) = to_bits({0});", name);
+    finish.line("if (team.leads()) reinterpret_cast<i64&>(record.head.{0}) = to_bits({0});", name);
   }
 
   void carry(VariableId id, Writer& head, Writer& start, Writer& finish) {
@@ -273,13 +278,17 @@ class FleetWriter {
 
   void carry(FieldId field, Writer& head, Writer& start, Writer& finish) {
     const std::string name = now(field);
-    if (!is_uniform(field) && !swapped_.contains(field))
+    if (!is_uniform(field) && !written_.contains(field))
       return start.line("const auto& {} = {};", name, frame_.input(field));
     fleet_.fields.push_back(field);
     if (is_uniform(field)) return carry(program_[field].type.computed(), name, head, start, finish);
-    head.line("i64 {}_is_next;", name);
-    start.line("auto {} = {}, {} = {};", name, frame_.input(field), next(field), frame_.output(field));
-    finish.line("record.head.{0}_is_next = {0}.data != {1}.data;", name, frame_.input(field));
+    const std::string word = formatted("head.{}_word", name);
+    head.line("i64 {}_word;", name);
+    start.line("auto {} = team.moved_in({}, {});", name, frame_.input(field), word);
+    if (swapped_.contains(field))
+      start.line("auto {} = team.moved_in({}, {});", next(field), frame_.output(field), word);
+    finish.line("if (const bool swapped = team.move_out({}, {}, {}); team.leads()) record.{} = swapped;",
+                name, frame_.input(field), word, word);
   }
 
   Output& output_;
@@ -290,7 +299,7 @@ class FleetWriter {
   Writer rules_;
   std::set<RuleId> called_;
   std::set<VariableId> variables_;
-  std::set<FieldId> fields_, swapped_;
+  std::set<FieldId> fields_, written_, swapped_;
   std::int32_t instructions_ = 0;
 };
 

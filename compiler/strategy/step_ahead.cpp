@@ -5,12 +5,13 @@
 namespace gcac::strategy {
 namespace {
 
-// Follows the results of folds through control code, to a fixed point over its variables.
+// Follows the results of folds, and of reads of single cells, through control code, to a fixed point over its
+// variables.
 class Influence {
  public:
   explicit Influence(const ir::Unit& unit) : unit_(unit), variables_(unit.program.variables.size()) {}
 
-  // Whether folds decide nothing but the values of variables and when to stop. Marks those stops.
+  // Whether they decide nothing but the values of variables and when to stop. Marks those stops.
   bool is_contained(const Code& code, std::vector<bool>& stops) {
     std::vector<bool> values(code.size());
     std::vector<std::int32_t> regions;
@@ -20,7 +21,10 @@ class Influence {
       values[at] =
           std::ranges::any_of(instruction.operands, [&](Value operand) { return values[operand.index]; });
       switch (instruction.op) {
-        case Op::Load: return false;
+        case Op::Load:
+          if (values[at] || is_steered) return false;
+          values[at] = true;
+          break;
         case Op::Loop:
           if (values[at] || is_steered) return false;
           [[fallthrough]];

@@ -21,15 +21,16 @@ struct EngineReport {
   std::int64_t pass_steps = 1;  // Work that is finished at other than a multiple of this runs slower.
 };
 
-// Lets a run go many steps without waiting for the device. The steps are first taken with their folds only
-// started; the results then show the true control flow, and whether the run went past a `stop`.
+// Lets a run go many steps without waiting for the device. The steps are first taken with their folds and
+// reads only started; the results then show the true control flow, and whether the run went past a `stop`.
 class Deferring {
  public:
-  // The step without the `stop`s that depend on folds. Which rules it runs, and on what, depends on none.
+  // The step without the `stop`s that depend on those. Nothing else that it asks of the engine does.
   virtual const Code& step_ahead() const = 0;
   virtual void start_fold(RuleId rule, State& state) = 0;
+  virtual void start_read(FieldId field, std::int64_t cell, std::int64_t element) = 0;
   // The results of all that were started, in order.
-  virtual std::vector<Bits> finish_folds() = 0;
+  virtual std::vector<Bits> results() = 0;
   // Of the grids.
   virtual void save() = 0;
   virtual void restore() = 0;

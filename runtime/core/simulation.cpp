@@ -56,6 +56,11 @@ State configure(const Program& program, const std::vector<std::pair<VariableId, 
   return state;
 }
 
+bool step_looks_at_cells(const Program& program) {
+  return std::ranges::any_of(program.step.instructions,
+                             [](const Instruction& one) { return one.op == Op::Fold || one.op == Op::Load; });
+}
+
 Simulation::Simulation(const Program& program, State state, const EngineFactory& make_engine)
     : program_(program),
       state_(std::move(state)),
@@ -88,9 +93,7 @@ void Simulation::take_steps(Machine& step, std::int64_t generation, std::int64_t
 
 void Simulation::advance(std::int64_t generation, std::int64_t every,
                          const std::function<void(const Row&)>& on_row) {
-  const bool has_folds =
-      every > 0 || std::ranges::count(program_.step.instructions, Op::Fold, &Instruction::op) > 0;
-  deferring_ = has_folds ? engine_->deferring() : nullptr;
+  deferring_ = every > 0 || step_looks_at_cells(program_) ? engine_->deferring() : nullptr;
   while (deferring_ != nullptr && steps_ahead_ > 0 && generation - state_.generation > 1 && !state_.stopped)
     run_ahead(std::min(generation, state_.generation + steps_ahead_), every, on_row);
   take_steps(step_, generation, every, on_row);
@@ -115,12 +118,12 @@ void Simulation::run_ahead(std::int64_t generation, std::int64_t every,
   try {
     take_steps(ahead, generation, every, ignore);
   } catch (const Machine::OutOfFuel&) {
-    device.finish_folds();
+    device.results();
     device.restore();
     std::tie(state_, mode_, steps_ahead_) = std::tuple(start, Mode::Live, 0);
     return;
   }
-  recalled_ = device.finish_folds();
+  recalled_ = device.results();
   const State reached = state_;
   std::vector<Row> rows;
   take_again(Mode::Recall, [&](const Row& row) { rows.push_back(row); });
@@ -171,8 +174,14 @@ Bits Simulation::perform(const Instruction& instruction, std::span<const Bits> o
   const Coordinates cell = {operands[1], operands[2], operands[3]};
   const Coordinates extents = state_.extents(program_[field.grid]);
   if (!is_inside(cell, extents)) return state_[field.initial][operands[0]];
+  if (mode_ == Mode::Recall || mode_ == Mode::CatchUp) return recalled_.at(next_recalled_++);
+  const std::int64_t number = cell[0] + extents[0] * (cell[1] + extents[1] * cell[2]);
+  if (mode_ == Mode::Ahead) {
+    deferring_->start_read(instruction.field(), number, operands[0]);
+    return 0;
+  }
   std::vector<std::byte> elements(field.length() * field.type.bytes());
-  engine_->read(instruction.field(), cell[0] + extents[0] * (cell[1] + extents[1] * cell[2]), elements);
+  engine_->read(instruction.field(), number, elements);
   return field.type.load(&elements[operands[0] * field.type.bytes()]);
 }
 

@@ -13,6 +13,9 @@ namespace gcac {
 State configure(const Program& program, const std::vector<std::pair<VariableId, Bits>>& parameters,
                 std::int64_t seed);
 
+// Whether the step's control code needs results from the grids.
+bool step_looks_at_cells(const Program& program);
+
 // One line of the CSV.
 struct Row {
   std::int64_t generation = 0;
@@ -47,7 +50,7 @@ class Simulation : private Environment {
  private:
   Bits perform(const Instruction& instruction, std::span<const Bits> operands) override;
   void notice(const Instruction& instruction, Bits operand) override;
-  // What foreaches and folds do.
+  // What foreaches and folds do. A read of one cell is as a fold.
   enum class Mode {
     Live,
     Ahead,    // Folds are only started.

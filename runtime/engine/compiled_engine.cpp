@@ -71,7 +71,7 @@ class CompiledEngine final : public Engine, private Deferring {
 
   Bits fold(RuleId rule, State& state) override {
     start_fold(rule, state);
-    return finish_folds()[0];
+    return results()[0];
   }
 
   void read(FieldId field, std::int64_t first, std::span<std::byte> cells) override {
@@ -116,10 +116,10 @@ class CompiledEngine final : public Engine, private Deferring {
   }
 
  private:
-  // A fold whose result is on its way.
+  // A result that is on its way, and how to make it from its words.
   struct Started {
-    const RulePlan* rule;
-    std::int64_t offset;  // Among the results; or, of a fold on the host, the result itself.
+    std::int64_t words;
+    std::function<Bits(std::span<const Bits>)> result;
   };
 
   const Plan& plan() const { return module_.plans.at(plan_); }
@@ -196,11 +196,29 @@ class CompiledEngine final : public Engine, private Deferring {
     const RulePlan& rule = plan().rules[id.index];
     if (rule.fold == Fold::OnHost) {
       launch(rule, state, {});
-      started_.push_back({&rule, uniforms_[0]});
-      return;
+      return started(uniforms_[0]);
     }
+    const std::size_t offset =
+        start({words_of(rule), [this, &rule](auto words) { return result_of(rule, words); }});
+    launch(rule, state, {.results = reinterpret_cast<prelude::u64*>(results_->address() + offset)});
+  }
+
+  void start_read(FieldId id, std::int64_t cell, std::int64_t element) override {
+    const FieldStore& field = (*workspace_)[id];
+    if (plan().storage[id.index].kind == Storage::Kind::Uniform) return started(field.uniform);
+    const std::size_t offset = start(
+        {field.words_of_element(), [&field, cell](auto words) { return field.element_from(cell, words); }});
+    field.copy_element(cell, element, *results_, offset);
+  }
+
+  void started(Bits known) {
+    started_.push_back({0, [known](auto /*words*/) { return known; }});
+  }
+
+  // Returns the offset of its words among the results. They are zeros.
+  std::size_t start(Started one) {
     queue_->flush();
-    const std::int64_t words = words_of(rule), bytes = std::int64_t(sizeof(Bits));
+    const std::int64_t words = one.words, bytes = std::int64_t(sizeof(Bits));
     if (!results_ || (results_used_ + words) * bytes > std::int64_t(results_->size())) {
       collect();
       const auto size = std::size_t(
@@ -211,26 +229,25 @@ class CompiledEngine final : public Engine, private Deferring {
         results_->clear();
       results_used_ = results_collected_ = 0;
     }
-    launch(rule, state,
-           {.results = reinterpret_cast<prelude::u64*>(results_->address() + results_used_ * bytes)});
-    started_.push_back({&rule, results_used_ - results_collected_});
-    results_used_ += words;
+    started_.push_back(std::move(one));
+    return std::exchange(results_used_, results_used_ + words) * bytes;
   }
 
-  std::vector<Bits> finish_folds() override {
+  std::vector<Bits> results() override {
     collect();
     return std::exchange(finished_, {});
   }
 
   void collect() {
-    std::vector<Bits> words(results_used_ - results_collected_);
-    if (!words.empty())
-      results_->download(results_collected_ * sizeof(Bits), std::as_writable_bytes(std::span(words)));
+    std::vector<Bits> all(results_used_ - results_collected_);
+    if (!all.empty())
+      results_->download(results_collected_ * sizeof(Bits), std::as_writable_bytes(std::span(all)));
     results_collected_ = results_used_;
-    for (const auto& [rule, offset] : started_)
-      finished_.push_back(rule->fold == Fold::OnHost
-                              ? offset
-                              : result_of(*rule, std::span(words).subspan(offset, words_of(*rule))));
+    std::span<const Bits> left = all;
+    for (const auto& [words, result] : started_) {
+      finished_.push_back(result(left.first(words)));
+      left = left.subspan(words);
+    }
     started_.clear();
   }
 

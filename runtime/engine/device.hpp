@@ -42,6 +42,7 @@ struct Launch {
   std::array<std::int64_t, 2> threads = {1, 1};
   double work = 0;  // Rough operations in all. A CPU decides by this whether threads will pay.
   std::optional<LocalLaunch> local;
+  std::size_t shared_bytes = 0;
 };
 
 class Function {
@@ -65,6 +66,7 @@ class Device {
   virtual std::string name() const = 0;
   virtual int processors() const = 0;  // Multiprocessors, or threads.
   virtual int sm() const { return 0; }
+  virtual int shared_bytes() const { return 0; }  // The most that a block can have.
   virtual void require_memory(double bytes) const = 0;
   virtual std::unique_ptr<Memory> allocate(std::size_t size) = 0;
   // Addresses alone, of which only the parts that are held may be used.

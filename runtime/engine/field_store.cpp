@@ -256,6 +256,25 @@ void FieldStore::write(std::int64_t first, std::span<const std::byte> cells) {
   }
 }
 
+void FieldStore::copy_element(std::int64_t cell, std::int64_t element, Memory& words,
+                              std::size_t offset) const {
+  const bool is_plane = storage_.kind == Storage::Kind::Planes;
+  const Window part = window(cell, 1);
+  const std::size_t size = is_plane ? sizeof(std::uint32_t) : part.unit_bytes,
+                    start = part.begin * part.unit_bytes + (is_plane ? cell % shape_.width % 4 * size : 0);
+  for (int n = 0; n < words_of_element(); ++n)
+    words.copy(offset + n * sizeof(Bits), *current_,
+               (element * words_of_element() + n) * layer_bytes() + start, size);
+}
+
+Bits FieldStore::element_from(std::int64_t cell, std::span<const Bits> words) const {
+  if (storage_.kind != Storage::Kind::Planes) return field_.type.load(std::as_bytes(words).data());
+  Bits value = 0;
+  for (int bit = 0; bit < storage_.bits; ++bit)
+    value |= (words[bit] >> bit_of(cell % shape_.width) & 1) << bit;
+  return storage_.low < 0 ? prelude::wrap_signed(value, storage_.bits) : value;
+}
+
 bool FieldStore::accepts(std::int64_t first, std::span<const std::byte> cells) const {
   const ScalarType& type = field_.type;
   std::int64_t low = storage_.low, high = storage_.high;

@@ -60,6 +60,11 @@ class FieldStore {
   // As in Engine. Cells of other slabs are not written, and cannot be read.
   void read(std::int64_t first, std::span<std::byte> cells) const;
   void write(std::int64_t first, std::span<const std::byte> cells);
+  // To read one element of a cell without waiting: its share of each layer goes to a word of `words`.
+  // The last function makes the value from them.
+  int words_of_element() const { return storage_.kind == Storage::Kind::Planes ? storage_.bits : 1; }
+  void copy_element(std::int64_t cell, std::int64_t element, Memory& words, std::size_t offset) const;
+  Bits element_from(std::int64_t cell, std::span<const Bits> words) const;
   // Whether the plan's guard would still hold after that write.
   bool accepts(std::int64_t first, std::span<const std::byte> cells) const;
 

@@ -44,16 +44,18 @@ class Record {
     return words;
   }
 
-  void write(std::vector<Bits>& words, int threads, std::int64_t rows, std::int64_t scratch) {
+  // Returns the shared memory that its fields take.
+  std::size_t write(std::vector<Bits>& words, const Blocks& blocks, std::int64_t rows, std::int64_t scratch) {
     Workspace& workspace = grids_.workspace;
     workspace.append_arguments(fleet_.kernel, words);
-    append_words(words, prelude::Job{.results = reinterpret_cast<prelude::u64*>(scratch)});
+    append_words(words, prelude::Job());
     words.insert(words.end(), member_.constants.begin(), member_.constants.end());
-    for (const Chain& chain : plan_.chains) {
-      const GridId grid = plan_.rules[chain.rules[0].index].grid;
-      append_words(words, chain.kind == Chain::Kind::Strips
-                              ? block_job(chain, program_[grid], workspace.shape(grid), threads / 32)
-                              : prelude::Job());
+    for (const RuleId id : fleet_.rules) {
+      const RulePlan& rule = plan_.rules[id.index];
+      prelude::Job job =
+          block_job(plan_, rule, program_[rule.grid], workspace.shape(rule.grid), blocks.threads / 32);
+      job.results = reinterpret_cast<prelude::u64*>(scratch);
+      append_words(words, job);
     }
     leg_at_ = words.size();
     const std::int64_t every = member_.every, generation = state_.generation;
@@ -63,9 +65,16 @@ class Record {
                                      .target = generation + member_.steps,
                                      .every = every,
                                      .last = member_.last});
-    for (const FieldId field : fleet_.fields) words.push_back(workspace[field].uniform);
+    const auto shared = std::size_t(room_needed(program_, plan_, state_));
+    const bool moves_in = double(shared) <= blocks.room;
+    for (const FieldId field : fleet_.fields)
+      if (plan_.storage[field.index].kind == Storage::Kind::Uniform)
+        words.push_back(workspace[field].uniform);
+      else
+        words.push_back(moves_in ? Bits(workspace[field].current().size()) : 0);
     for (const VariableId id : fleet_.variables) write_variable(words, program_[id], state_[id]);
     rows_at_ = rows;
+    return moves_in ? shared : 0;
   }
 
   // `rows` were downloaded from the address `rows_start`.
@@ -140,7 +149,7 @@ Forecast Fleet::forecast(std::size_t plan, const State& state, std::int64_t ever
     return grid.is_view || double(width) * double(height) * double(depth) <= most_cells_in_block;
   });
   if (!fits || !module_.plans[plan].fleet) return {HUGE_VAL, HUGE_VAL, 0};
-  return StepModel(module_, module_.plans[plan], state, every).forecast();
+  return StepModel(module_, module_.plans[plan], state, every, device_->shared_bytes()).forecast();
 }
 
 double Fleet::bytes_needed(const State& state) const {
@@ -201,7 +210,7 @@ std::int64_t Fleet::advance(std::span<Member* const> members) {
   }
   std::int64_t in_blocks = 0;
   for (std::size_t plan = 0; plan < by_plan.size(); ++plan) {
-    if (!by_plan[plan].empty()) launch(by_plan[plan], threads_for(plan, by_plan[plan]));
+    if (!by_plan[plan].empty()) launch(by_plan[plan], blocks_for(plan, by_plan[plan]));
     in_blocks += std::ssize(by_plan[plan]);
   }
   return in_blocks;
@@ -213,14 +222,15 @@ Memory& Fleet::room(std::unique_ptr<Memory>& memory, std::size_t words) {
   return *memory;
 }
 
-int Fleet::threads_for(std::size_t plan, std::span<Member* const> members) const {
+Blocks Fleet::blocks_for(std::size_t plan, std::span<Member* const> members) const {
   const Member& largest =
       *std::ranges::max(members, {}, [](const Member* member) { return member->step.crowded; });
-  return StepModel(module_, module_.plans[plan], largest.simulation->state(), largest.every)
-      .threads_for(std::ssize(members), device_->processors());
+  return StepModel(module_, module_.plans[plan], largest.simulation->state(), largest.every,
+                   device_->shared_bytes())
+      .blocks_for(std::ssize(members), device_->processors());
 }
 
-void Fleet::launch(std::span<Member* const> members, int threads) {
+void Fleet::launch(std::span<Member* const> members, const Blocks& blocks) {
   std::vector<Record> records;
   records.reserve(members.size());
   std::size_t row_words = 0, scratch_words = 0;
@@ -234,14 +244,14 @@ void Fleet::launch(std::span<Member* const> members, int threads) {
   std::vector<Bits> words, rows(row_words);
   std::int64_t next_rows = room(rows_, row_words).address(),
                next_scratch = room(scratch_, scratch_words).address();
+  Launch launch{{std::ssize(members), 1, 1}, {blocks.threads, 1}};
   for (Record& record : records) {
-    record.write(words, threads, next_rows, next_scratch);
+    launch.shared_bytes = std::max(launch.shared_bytes, record.write(words, blocks, next_rows, next_scratch));
     next_rows += record.row_words() * std::int64_t(sizeof(Bits));
     next_scratch += record.scratch_words() * std::int64_t(sizeof(Bits));
   }
   room(records_, words.size()).upload(0, std::as_bytes(std::span(words)));
-  function(grids_of(members[0]->simulation->engine()).plan)
-      .launch({{std::ssize(members), 1, 1}, {threads, 1}}, std::array{records_->address()});
+  function(grids_of(members[0]->simulation->engine()).plan).launch(launch, std::array{records_->address()});
   records_->download(0, std::as_writable_bytes(std::span(words)));
   rows_->download(0, std::as_writable_bytes(std::span(rows)));
   for (Record& record : records) record.read(words, rows, rows_->address());

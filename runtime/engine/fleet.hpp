@@ -41,8 +41,8 @@ class Fleet {
   // As Simulation::advance for each, in a block or by its own launches, whichever should be sooner done.
   // Returns how many were in blocks, once the device has finished.
   std::int64_t advance(std::span<Member* const> members);
-  // The same, with a block of so many threads for every one. They must have one plan.
-  void launch(std::span<Member* const> members, int threads);
+  // The same, with a block for every one. They must have one plan.
+  void launch(std::span<Member* const> members, const Blocks& blocks);
 
  private:
   struct Loaded {
@@ -52,7 +52,7 @@ class Fleet {
   };
 
   Forecast forecast(std::size_t plan, const State& state, std::int64_t every) const;
-  int threads_for(std::size_t plan, std::span<Member* const> members) const;
+  Blocks blocks_for(std::size_t plan, std::span<Member* const> members) const;
   Function& function(std::size_t plan);
   Memory& room(std::unique_ptr<Memory>& memory, std::size_t words);
 

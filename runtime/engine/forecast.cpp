@@ -11,8 +11,7 @@ namespace {
 
 constexpr double cycles_a_second = 1.7e9, operations_a_second = 1.5e13, bytes_a_second = 2.5e12;
 constexpr double launch_seconds = 4e-6, round_trip_seconds = 10e-6, cached_bytes = 32e6;
-// A barrier, and the first load after it.
-constexpr double barrier_cycles = 500;
+constexpr double barrier_cycles = 100, near_load_cycles = 50, far_load_cycles = 300;
 // To send a fleet off and have it back, and the host's work for each of its runs.
 constexpr double fleet_seconds = 30e-6, member_seconds = 1e-6;
 // Where the two are close, launches are the surer guess.
@@ -20,8 +19,27 @@ constexpr double doubt = 1.25;
 
 }  // namespace
 
-StepModel::StepModel(const Module& module, const Plan& plan, const State& state, std::int64_t every)
-    : module_(module), plan_(plan), state_(state), steps_unbroken_(every > 0 ? double(every) : 1e9) {
+double room_needed(const Program& program, const Plan& plan, const State& state) {
+  const FleetPlan& fleet = plan.fleet.value();
+  double bytes = 0;
+  for (const FieldId id : fleet.fields) {
+    const Footprint footprint(program[id], plan.storage[id.index],
+                              shape_of(state.extents(program[program[id].grid])));
+    const auto copies =
+        1 + std::ranges::count(fleet.kernel.arguments, Argument{Argument::Kind::Output, id.index});
+    bytes += double(copies) * 16 * std::ceil(double(footprint.layers) * double(footprint.layer_bytes) / 16);
+  }
+  return bytes;
+}
+
+StepModel::StepModel(const Module& module, const Plan& plan, const State& state, std::int64_t every,
+                     int shared_bytes)
+    : module_(module),
+      plan_(plan),
+      state_(state),
+      shared_bytes_(shared_bytes),
+      room_needed_(room_needed(module.program, plan, state)),
+      steps_unbroken_(every > 0 ? double(every) : 1e9) {
   const auto add_calls = [&](const Code& code, double share) {
     for (const Instruction& instruction : code.instructions) {
       if (instruction.op == Op::Load) reads_ += share;
@@ -38,31 +56,36 @@ StepModel::StepModel(const Module& module, const Plan& plan, const State& state,
   if (every > 0) add_calls(module.program.observe, 1 / double(every));
 }
 
-// Of each warp in a block of so many.
-double StepModel::instructions(const Call& call, int warps) const {
+StepModel::Turns StepModel::turns_of(const Call& call, int warps) const {
   const RulePlan& rule = *call.rule;
   const Grid& grid = module_.program[rule.grid];
-  const prelude::Shape shape = shape_of(state_.extents(grid));
-  if (call.chain != nullptr && call.chain->kind == Chain::Kind::Strips) {
-    const Chain& chain = *call.chain;
-    const prelude::Job job = block_job(chain, grid, shape, warps);
-    return double(divide_up(job.warps, warps)) * (job.strip_rows + chain.span) *
-           (20 + chain.cost * chain.unit * chain.patch_rows);
-  }
-  std::int64_t across = divide_up(shape.width, rule.cells_per_thread);
-  if (rule.whole_warps && rule.cells_per_thread != prelude::run_cells) across = divide_up(across, 32) * 32;
+  const prelude::Job job = block_job(plan_, rule, grid, shape_of(state_.extents(grid)), warps);
+  const auto rounds = double(divide_up(job.warps, warps));
+  if (const Chain* chain = chain_in_block(plan_, rule))
+    return {rounds * (job.strip_rows + chain->span), 20 + chain->cost * chain->unit * chain->patch_rows};
   // Most warps of a small grid have a cell at its edge, and so go through the rule twice.
-  return double(divide_up(across * shape.rows, 32 * warps)) * double(rule.kernels.size()) *
-         (50 + 2 * rule.cost * rule.cells_per_thread);
+  return {rounds * double(rule.kernels.size()), 50 + 2 * rule.cost * rule.cells_per_thread};
+}
+
+// What is left for fields, beside the head of the record, in each of the blocks that run at once.
+double StepModel::room(int warps, double blocks) const {
+  const FleetPlan& fleet = plan_.fleet.value();
+  const std::size_t head =
+      sizeof(prelude::Job) * (fleet.kernel.arguments.size() + fleet.rules.size()) +
+      sizeof(Bits) * (fleet.kernel.step_words + fleet.fields.size() + fleet.variables.size());
+  return shared_bytes_ / std::min(blocks, fleet.most_threads / 32.0 / warps) - double(head) - 2048;
 }
 
 // A multiprocessor's time for so many blocks. It has four schedulers, and one warp cannot keep one busy.
 double StepModel::block_seconds(int warps, double blocks) const {
   const double waves = std::ceil(blocks * warps * 32 / plan_.fleet->most_threads);
+  const double load_cycles = room_needed_ <= room(warps, blocks) ? near_load_cycles : far_load_cycles;
   double cycles = 0;
-  for (const Call& call : calls_)
-    cycles +=
-        call.share * (waves * barrier_cycles + instructions(call, warps) * (2 * waves + blocks * warps / 4));
+  for (const Call& call : calls_) {
+    const auto [count, instructions] = turns_of(call, warps);
+    const double waiting = barrier_cycles + count * (load_cycles + 2 * instructions);
+    cycles += call.share * (waves * waiting + count * instructions * blocks * warps / 4);
+  }
   return cycles / cycles_a_second;
 }
 
@@ -70,7 +93,8 @@ double StepModel::launched_seconds(const Call& call) const {
   const Grid& grid = module_.program[call.rule->grid];
   const prelude::Shape shape = shape_of(state_.extents(grid));
   const double cells = double(shape.width) * double(shape.rows);
-  const double latency = 3 * instructions(call, 1 << 16) / cycles_a_second;
+  const Turns spread = turns_of(call, 1 << 16);
+  const double latency = 3 * spread.count * spread.instructions / cycles_a_second;
   if (call.chain == nullptr) {
     const bool waits = call.rule->fold != RulePlan::Fold::None && !module_.step_ahead;
     return std::max(launch_seconds * double(call.rule->kernels.size()),
@@ -98,17 +122,19 @@ Forecast StepModel::forecast() const {
   return result;
 }
 
-int StepModel::threads_for(std::int64_t runs, int multiprocessors) const {
+Blocks StepModel::blocks_for(std::int64_t runs, int multiprocessors) const {
   const int most = plan_.fleet->most_threads;
-  const double bytes = memory_needed(module_.program, plan_, state_);
-  int best = most;
+  const double bytes = memory_needed(module_.program, plan_, state_),
+               blocks = double(divide_up(runs, multiprocessors));
+  Blocks best;
   double least = HUGE_VAL;
   for (int threads = most; threads >= 32; threads /= 2) {
-    double seconds = block_seconds(threads / 32, double(divide_up(runs, multiprocessors)));
+    double seconds = block_seconds(threads / 32, blocks);
     // A block takes all its steps before another starts, so large blocks keep fewer grids in the cache.
     if (bytes * double(std::min<std::int64_t>(runs, multiprocessors * (most / threads))) > cached_bytes)
       seconds += bytes * double(runs) / bytes_a_second;
-    if (seconds < least) std::tie(least, best) = std::pair(seconds, threads);
+    if (seconds < least)
+      std::tie(least, best) = std::pair(seconds, Blocks{threads, room(threads / 32, blocks)});
   }
   return best;
 }

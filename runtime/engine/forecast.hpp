@@ -19,14 +19,20 @@ struct Forecast {
   Forecast times(double steps) const { return {alone * steps, crowded * steps, launched * steps}; }
 };
 
+struct Blocks {
+  int threads = 0;
+  double room = 0;  // A run whose fields need no more shared memory than this keeps them there.
+};
+double room_needed(const Program& program, const Plan& plan, const State& state);
+
 // A run's step, with its share of a row each `every`. The plan must have a fleet.
 class StepModel {
  public:
-  StepModel(const Module& module, const Plan& plan, const State& state, std::int64_t every);
+  StepModel(const Module& module, const Plan& plan, const State& state, std::int64_t every, int shared_bytes);
 
   Forecast forecast() const;
-  // The best size of a block, for so many runs like this one.
-  int threads_for(std::int64_t runs, int multiprocessors) const;
+  // The best for so many runs like this one.
+  Blocks blocks_for(std::int64_t runs, int multiprocessors) const;
 
  private:
   // How often a step calls a rule; of a chain's rules, only the last counts.
@@ -36,13 +42,21 @@ class StepModel {
     double share;
   };
 
+  // Of each warp. A turn begins by waiting for its loads.
+  struct Turns {
+    double count, instructions;
+  };
+
   double block_seconds(int warps, double blocks) const;
-  double instructions(const Call& call, int warps) const;
+  double room(int warps, double blocks) const;
+  Turns turns_of(const Call& call, int warps) const;
   double launched_seconds(const Call& call) const;
 
   const Module& module_;
   const Plan& plan_;
   const State& state_;
+  int shared_bytes_;
+  double room_needed_;
   std::vector<Call> calls_;
   double steps_unbroken_;  // By a fold or a read.
   double reads_ = 0;       // Of single cells.

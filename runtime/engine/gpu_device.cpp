@@ -31,9 +31,10 @@ class GpuFunction final : public Function {
   explicit GpuFunction(cuda::Kernel kernel) : kernel_(std::move(kernel)) {}
 
   void launch(const Launch& launch, std::span<const std::int64_t> arguments) override {
-    kernel_.launch_bytes(
-        {{launch.blocks[0], launch.blocks[1], launch.blocks[2]}, {launch.threads[0], launch.threads[1]}},
-        std::as_bytes(arguments));
+    kernel_.launch_bytes({{launch.blocks[0], launch.blocks[1], launch.blocks[2]},
+                          {launch.threads[0], launch.threads[1]},
+                          launch.shared_bytes},
+                         std::as_bytes(arguments));
   }
   int resident_blocks(int threads) const override { return kernel_.blocks_per_multiprocessor(threads); }
 
@@ -61,6 +62,7 @@ class Gpu final : public Device {
   std::string name() const override { return device_.properties().name; }
   int processors() const override { return device_.properties().multiprocessors; }
   int sm() const override { return device_.properties().sm; }
+  int shared_bytes() const override { return device_.properties().shared_per_block; }
   void require_memory(double bytes) const override { device_.require_memory(bytes, "this run"); }
   std::unique_ptr<Memory> allocate(std::size_t size) override {
     auto memory = std::make_unique<GpuMemory>(cuda::Buffer(device_, size));

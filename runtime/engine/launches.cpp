@@ -190,9 +190,25 @@ std::optional<Dispatch> resident_dispatch(const Chain& chain, const Grid& grid, 
   return Dispatch{{.threads = {threads, 1}}, job};
 }
 
-prelude::Job block_job(const Chain& chain, const Grid& grid, const prelude::Shape& shape, int warps) {
-  Strips strips(chain, 1, grid, shape, whole(grid, shape));
-  strips.close_ring(chain, grid, shape);
+const Chain* chain_in_block(const Plan& plan, const RulePlan& rule) {
+  return rule.chain >= 0 && plan.chains[rule.chain].kind == Chain::Kind::Strips ? &plan.chains[rule.chain]
+                                                                                : nullptr;
+}
+
+prelude::Job block_job(const Plan& plan, const RulePlan& rule, const Grid& grid, const prelude::Shape& shape,
+                       int warps) {
+  const Chain* chain = chain_in_block(plan, rule);
+  if (chain == nullptr) {
+    std::int64_t across = divide_up(shape.width, rule.cells_per_thread);
+    if (rule.whole_warps && rule.cells_per_thread != prelude::run_cells)
+      across = divide_up(across, warp) * warp;
+    return {.columns = int(across),
+            .strips = 0xFFFFFFFF / across,
+            .warps = int(divide_up(across * shape.rows, warp))};
+  }
+  Strips strips(*chain, 1, grid, shape, whole(grid, shape));
+  strips.close_ring(*chain, grid, shape);
+  // The shortest strips that give each warp only one turn.
   prelude::Job job = strips.with_rows(strips.rows_for(warps));
   job.warps = int(strips.warps(job.strips));
   return job;

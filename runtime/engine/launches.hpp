@@ -37,8 +37,11 @@ Dispatch strips_dispatch(const Chain& chain, int steps, const Grid& grid, const 
 std::int64_t strips_overrun(const Chain& chain, const Grid& grid, std::int64_t length);
 // No dispatch if the grid is too large for one block.
 std::optional<Dispatch> resident_dispatch(const Chain& chain, const Grid& grid, const prelude::Shape& shape);
-// For a run of a fleet: the shortest strips that give each warp of its block only one turn.
-prelude::Job block_job(const Chain& chain, const Grid& grid, const prelude::Shape& shape, int warps);
+// For a run of a fleet: the chain that takes a rule's place there, if any; and the job of either in one
+// block.
+const Chain* chain_in_block(const Plan& plan, const RulePlan& rule);
+prelude::Job block_job(const Plan& plan, const RulePlan& rule, const Grid& grid, const prelude::Shape& shape,
+                       int warps);
 
 bool can_exchange(const Chain& chain, const prelude::Shape& shape, std::int64_t distance);
 // For the rows of `shape`. Takes as many of the steps as one pass can, and replaces each one's distance by

@@ -119,9 +119,12 @@ struct Chain {
 
 // A GPU kernel that takes whole steps, with a block for each run. It is compiled apart, and only if needed.
 struct FleetPlan {
-  Kernel kernel;                      // Its arguments and uniforms begin each run's record.
-  Code constants;                     // Those uniforms: all that is fixed for a run.
-  std::vector<FieldId> fields;        // Each ends up as a word: its one value, or whether its copies swapped.
+  Kernel kernel;              // Its arguments and uniforms begin each run's record.
+  Code constants;             // Those uniforms: all that is fixed for a run.
+  std::vector<RuleId> rules;  // Each has a job there.
+  // Those that are written or uniform have a word: their one value, or the size of a copy that is to live in
+  // shared memory. An array's word comes back as whether its copies have swapped.
+  std::vector<FieldId> fields;
   std::vector<VariableId> variables;  // They follow the fields.
   int most_threads = 0;
   std::string source;
@@ -141,7 +144,8 @@ struct Module {
   Program program;
   Target target = Target::Cpu;
   std::vector<Plan> plans;  // The first whose guard holds is used. The last one's always does.
-  // The step without the `stop`s that wait for folds, where nothing else does; see Engine::Deferring.
+  // The step without the `stop`s that wait for folds or reads, where nothing else does; see
+  // Engine::Deferring.
   std::optional<Code> step_ahead;
 };
 

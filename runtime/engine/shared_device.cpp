@@ -58,6 +58,7 @@ class SharedDevice final : public Device {
   std::string name() const override { return device_->name(); }
   int processors() const override { return device_->processors(); }
   int sm() const override { return device_->sm(); }
+  int shared_bytes() const override { return device_->shared_bytes(); }
   // Asking takes longer than a small run does, and an allocation that fails says the same.
   void require_memory(double bytes) const override {
     if (bytes > most_pool_bytes) device_->require_memory(bytes);

@@ -81,10 +81,14 @@ GCAC_INLINE u64 fold_join(u64 a, u64 b) {
 template <class Rule, Fold kind, class Arguments>
 GCAC_INLINE u64 fold_run(const Arguments& a, i64 row, i32 column) {
   const i32 count = minimum(Rule::grid(a).width - column * run_cells, run_cells);
+  u32 cells[4] = {~0U, ~0U, ~0U, ~0U};
+  if (count < run_cells) {
+    GCAC_UNROLL
+    for (int k = 0; k < 4; ++k) cells[k] = cells_between(0, count, k);
+  }
   i64 total = 0;
   GCAC_UNROLL
-  for (int k = 0; k < 4; ++k)
-    total += Rule::total(a, row, column, k, count == run_cells ? ~0U : cells_between(0, count, k));
+  for (int k = 0; k < 4; ++k) total += Rule::total(a, row, column, k, cells[k]);
   return fold_term<kind>(kind == Fold::Sum   ? total
                          : kind == Fold::Max ? i64(total != 0)
                                              : i64(total == count));

@@ -35,12 +35,6 @@ struct Packed {
   }
 };
 
-// The job of a rule that goes a cell at a time.
-GCAC_INLINE Job cells_job(const Shape& shape, i32 cells_per_thread, bool whole_warps, u64* scratch) {
-  const i32 threads = (shape.width + cells_per_thread - 1) / cells_per_thread;
-  return {.results = scratch, .columns = whole_warps ? (threads + 31) / 32 * 32 : threads};
-}
-
 class Team {
  public:
   // The compiler must see that the lanes agree, or it guards every shuffle.
@@ -50,6 +44,7 @@ class Team {
 
   template <class T>
   GCAC_INLINE void copy(T* to, const T* from, i64 count) const {
+    GCAC_ROLLED
     for (i64 at = threadIdx.x; at < count; at += blockDim.x) to[at] = from[at];
     __syncthreads();
   }
@@ -60,6 +55,25 @@ class Team {
     __shared__ i64 words[sizeof(T) / sizeof(i64)];
     copy(words, reinterpret_cast<const i64*>(&far), sizeof(T) / sizeof(i64));
     return *reinterpret_cast<const T*>(words);
+  }
+
+  // A store goes past the first cache, so a field that fits is far sooner read again from shared memory. With
+  // a size of 0 it stays where it is.
+  template <class Field>
+  GCAC_INLINE Field moved_in(const Field& field, i64 bytes) {
+    extern __shared__ Quad<u32> room[];
+    if (bytes == 0) return field;
+    const Field inside = {reinterpret_cast<decltype(field.data)>(room + room_used_)};
+    room_used_ += (u32(bytes) + 15) / 16;
+    copy_bytes(inside, field, bytes);
+    return inside;
+  }
+
+  // Returns whether the cells are elsewhere than at `home`.
+  template <class Field>
+  GCAC_INLINE bool move_out(const Field& field, const Field& home, i64 bytes) const {
+    copy_bytes(home, field, bytes);
+    return bytes == 0 && field.data != home.data;
   }
 
   template <class T>
@@ -88,13 +102,17 @@ class Team {
     __syncthreads();
   }
 
+  // Here a job's `columns` are the threads of a row, and `strips` is 2^32 divided by them.
   template <class Visit>
   GCAC_INLINE void for_own_columns(const Shape& shape, const Job& job, Visit visit) const {
-    const u32 tasks = u32(shape.rows) * job.columns;
+    const u32 columns = job.columns;
     GCAC_ROLLED
-    for (u32 first = 32 * warp; first < tasks; first += blockDim.x)
-      if (const u32 task = first + lane, row = task / job.columns; task < tasks)
-        visit(row, i32(task - row * job.columns));
+    for (u32 turn = warp; turn < u32(job.warps); turn += warps) {
+      const u32 task = 32 * turn + lane;
+      u32 row = __umulhi(task, u32(job.strips));
+      row += task - row * columns >= columns;
+      if (row < u32(shape.rows)) visit(row, i32(task - row * columns));
+    }
   }
 
   // Gives every thread the result.
@@ -134,13 +152,18 @@ class Team {
   }
 
  private:
+  template <class Field>
+  GCAC_INLINE void copy_bytes(const Field& to, const Field& from, i64 bytes) const {
+    copy(reinterpret_cast<u32*>(to.data), reinterpret_cast<const u32*>(from.data), bytes / 4);
+  }
+
   // Two sets take turns, so that a fold needs only one barrier.
   GCAC_INLINE u64* next_totals() {
     __shared__ u64 totals[2][32];
     return totals[turn_ ^= 1];
   }
 
-  u32 turn_ = 0;
+  u32 turn_ = 0, room_used_ = 0;
 };
 
 template <class Rule, class Arguments>

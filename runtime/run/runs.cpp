@@ -26,7 +26,7 @@ constexpr std::size_t most_runs_in_convoy = 4096, most_runs_with_pictures = 256,
 constexpr double most_bytes_in_convoy = 1 << 30, most_rows_in_convoy = 1 << 23;
 // Less is not worth a second kernel.
 constexpr double least_seconds_saved = 0.004;
-// A guess, where folds decide when a run stops.
+// A guess, where the cells decide when a run stops.
 constexpr double steps_to_settle = 10000;
 
 }  // namespace
@@ -193,11 +193,8 @@ Options Runs::options_of(std::int64_t run) const {
 
 Runs::Outlook Runs::outlook_of(const SingleRun& run) const {
   auto steps = double(run.planned_steps());
-  if (run.last_generation() == never) {
-    const bool has_folds =
-        std::ranges::count(runnable_.program->step.instructions, Op::Fold, &Instruction::op) > 0;
-    steps = has_folds ? steps_to_settle : default_steps;
-  }
+  if (run.last_generation() == never)
+    steps = step_looks_at_cells(*runnable_.program) ? steps_to_settle : default_steps;
   const Fleet& fleet = *runnable_.fleet;
   return {fleet.forecast(run.first_state(), options_.every).times(std::max(steps, 1.0)),
           fleet.bytes_needed(run.first_state()), options_.every > 0 ? steps / double(options_.every) : 1};

@@ -181,7 +181,8 @@ TEST_CASE("A launch of single cells covers the grid, within CUDA's limits") {
     for (const int cells_per_thread : {1, 4, 128}) {
       CAPTURE(size, cells_per_thread);
       const prelude::Shape shape = shape_of(size);
-      const auto [blocks, threads, work, local] = cells_launch({.cells_per_thread = cells_per_thread}, shape);
+      const auto [blocks, threads, work, local, shared_bytes] =
+          cells_launch({.cells_per_thread = cells_per_thread}, shape);
       CHECK(threads[0] * threads[1] == cell_threads);
       CHECK(just_cover(blocks[0], threads[0] * cells_per_thread, shape.width));
       CHECK(just_cover(blocks[1], blocks[2] * threads[1], shape.rows));

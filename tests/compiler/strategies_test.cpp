@@ -295,7 +295,7 @@ TEST_CASE("Foreaches share a pass unless the step looks at the grid between them
   CHECK(chains("if generation > 2 then stop; end") == 2);
 }
 
-TEST_CASE("A step may run ahead only where folds decide nothing but when to stop") {
+TEST_CASE("A step may run ahead only where folds and reads decide nothing but when to stop") {
   const auto ahead = [](const std::string& rest) {
     return strategy::step_ahead(
         unit_from(formatted("central n: int; central m: int; grid g[64] of a: int; end step do foreach g do "
@@ -307,6 +307,7 @@ TEST_CASE("A step may run ahead only where folds decide nothing but when to stop
   };
   CHECK(stops("if any(c in g: c.a > 9) then stop; end") == 0);
   CHECK(stops("n += sum(c in g: c.a); if n > 9 then stop; end") == 0);
+  CHECK(stops("if g[generation].a > 9 then stop; end") == 0);
   CHECK(stops("if generation > 9 then stop; end") == 1);
   for (const std::string rest : {
            "m = sum(c in g: c.a);",
@@ -315,7 +316,9 @@ TEST_CASE("A step may run ahead only where folds decide nothing but when to stop
            "if any(c in g: c.a > 9) then foreach g do a <= 0; end end",
            "while any(c in g: c.a > 9) do foreach g do a <= a - 1; end end",
            "for k in 1..count(c in g: c.a > 9) do foreach g do a <= k; end end",
-           "if g[0].a > 9 then stop; end",
+           "m = g[0].a;",
+           "n = g[g[0].a].a;",
+           "if any(c in g: c.a > 9) then n = g[0].a; end",
        }) {
     CAPTURE(rest);
     CHECK(!ahead(rest));

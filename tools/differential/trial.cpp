@@ -151,7 +151,8 @@ void advance_in_block(Fleet& fleet, Simulation& simulation, const Trial& trial, 
   Fleet::Member member = fleet.admit(simulation, trial.every, -1);
   if (member.constants.empty() || simulation.state().stopped) return;
   member.steps = generation - simulation.state().generation;
-  fleet.launch(std::array{&member}, 32 << Dice(trial.seed + generation, "threads").below(4));
+  Dice dice(trial.seed + generation, "blocks");
+  fleet.launch(std::array{&member}, {32 << dice.below(4), dice.one_in(2) ? 0 : 32e3});
   for (const Row& row : member.rows)
     if (trial.every > 0 && row.generation % trial.every == 0) on_row(row);
 }

@@ -82,5 +82,6 @@ void textbook_workload(Bench& bench);
 void matmul_workload(Bench& bench);
 void soma_workload(Bench& bench);
 void ssd_workload(Bench& bench);
+void sweeps_workload(Bench& bench);
 
 }  // namespace gcac::benchmark

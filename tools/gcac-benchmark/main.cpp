@@ -22,6 +22,7 @@ constexpr Workload workloads[] = {
     {"rules", rules_workload, "The shipped rules on the GPU, against their targets"},
     {"cpu", cpu_workload, "Some of them on the CPU", false},
     {"threads", threads_workload, "Rules on more and more threads, beside as many separate runs", false},
+    {"sweeps", sweeps_workload, "Many small runs at once on the GPU, against one large grid"},
     {"matmul", matmul_workload, "SGEMM, against cuBLAS and the textbook kernel"},
     {"ssd", ssd_workload, "The steady state of a Boolean network, against the textbook chain"},
     {"aig", aig_workload, "Random simulation of a circuit, level by level and compiled"},
