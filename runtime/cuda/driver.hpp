@@ -35,6 +35,8 @@ struct MemoryAccess {
   X(cuDevicePrimaryCtxRetain, "", Handle*, int)                                                        \
   X(cuDevicePrimaryCtxRelease, "_v2", int)                                                             \
   X(cuCtxSetCurrent, "", Handle)                                                                       \
+  X(cuStreamCreate, "", Handle*, unsigned)                                                             \
+  X(cuStreamDestroy, "_v2", Handle)                                                                    \
   X(cuStreamSynchronize, "", Handle)                                                                   \
   X(cuMemGetInfo, "_v2", std::size_t*, std::size_t*)                                                   \
   X(cuMemAlloc, "_v2", Address*, std::size_t)                                                          \
@@ -51,6 +53,8 @@ struct MemoryAccess {
   X(cuMemsetD32Async, "", Address, unsigned, std::size_t, Handle)                                      \
   X(cuMemcpyHtoD, "_v2", Address, const void*, std::size_t)                                            \
   X(cuMemcpyDtoH, "_v2", void*, Address, std::size_t)                                                  \
+  X(cuMemcpyHtoDAsync, "_v2", Address, const void*, std::size_t, Handle)                               \
+  X(cuMemcpyDtoHAsync, "_v2", void*, Address, std::size_t, Handle)                                     \
   X(cuMemcpyDtoDAsync, "_v2", Address, Address, std::size_t, Handle)                                   \
   X(cuModuleLoadData, "", Handle*, const void*)                                                        \
   X(cuModuleUnload, "", Handle)                                                                        \

@@ -50,9 +50,10 @@ void Reservation::map(std::size_t first, std::size_t last) {
   check(driver().cuMemCreate(&memory, size, &kind, 0), "allocate memory");
   const int code = driver().cuMemMap(address_ + first, size, 0, memory, 0);
   // The mapping keeps the memory alive.
-  driver().cuMemRelease(memory);
+  const int released = driver().cuMemRelease(memory);
   check(code, "map memory");
   mapped_[first] = last;
+  check(released, "map memory");
   check(driver().cuMemSetAccess(address_ + first, size, &access, 1), "map memory");
   check(driver().cuMemsetD8Async(address_ + first, 0, size, nullptr), "fill memory");
 }

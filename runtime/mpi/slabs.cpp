@@ -17,7 +17,6 @@ Span Slabs::own(const Grid& grid, std::int64_t length) const {
 }
 
 void Slabs::admit(const Plan& plan, Device& device, const State& state) {
-  device_ = &device;
   schedules_.clear();
   halos_.emplace(program_, plan, state, world_.size());
   bytes_ = memory_needed(program_, plan, state, this);
@@ -25,6 +24,7 @@ void Slabs::admit(const Plan& plan, Device& device, const State& state) {
     cpu::require_memory(bytes_, "a process's slab", world_.machine().count);
   else
     device.require_memory(bytes_);
+  dock_.emplace(world_, device);
   // This also keeps any process from taking its memory before all have seen what is free.
   world_.require_same(std::to_string(std::hash<std::string>()(plan.source)),
                       "kernels; give all the same gcac and the same --backend");
@@ -69,7 +69,7 @@ Slabs::Schedule Slabs::schedule(Workspace& workspace,
 }
 
 void Slabs::run(Workspace& workspace, Schedule& schedule, const Launcher& launch) {
-  std::map<int, Parcel> out, in;
+  Parcels out, in;
   for (auto& [field, halo] : schedule.halos) {
     if (std::exchange(halo.version, versions_[field.index]) == versions_[field.index]) continue;
     const FieldStore& store = workspace[field];
@@ -81,47 +81,15 @@ void Slabs::run(Workspace& workspace, Schedule& schedule, const Launcher& launch
             (*parcels)[other].size += size;
           }
   }
-  for (const auto& [other, parcel] : in) world_.expect(other, parcel.size);
-  for (const auto& [other, parcel] : out) world_.send(other, pack(parcel));
-
   Spans rest = schedule.work;
-  if (!in.empty() && schedule.inner.length() > 0) {
+  const auto launch_inner = [&] {
+    if (schedule.inner.length() <= 0) return;
     launch(std::array{schedule.inner});
     const Span own = rest[0];
     rest = within({{own.first, schedule.inner.first}, {schedule.inner.last, own.last}}, own);
-  }
-  for (const auto& [other, parcel] : in) unpack(parcel, world_.receive(other));
+  };
+  if (!out.empty() || !in.empty()) dock_->exchange(out, in, launch_inner);
   if (!rest.empty()) launch(rest);
-}
-
-Memory& Slabs::staging(std::size_t size) {
-  if (!staging_ || staging_->size() < size) {
-    device_->finish();
-    staging_ = device_->allocate(size);
-  }
-  return *staging_;
-}
-
-// Copies within a GPU are queued, where each to the host is a round trip.
-std::string Slabs::pack(const Parcel& parcel) {
-  Memory& together = staging(parcel.size);
-  std::size_t at = 0;
-  for (const auto& [memory, offset, size] : parcel.pieces)
-    together.copy(std::exchange(at, at + size), *memory, offset, size);
-  std::string message;
-  message.reserve(parcel.size + 1);
-  message.resize(parcel.size);
-  together.download(0, std::as_writable_bytes(std::span(message)));
-  return message;
-}
-
-void Slabs::unpack(const Parcel& parcel, const std::string& message) {
-  ensure(message.size() == parcel.size, "both ends agree on a halo");
-  Memory& together = staging(parcel.size);
-  together.upload(0, std::as_bytes(std::span(message)));
-  std::size_t at = 0;
-  for (const auto& [memory, offset, size] : parcel.pieces)
-    memory->copy(offset, together, std::exchange(at, at + size), size);
 }
 
 std::vector<Bits> Slabs::gather(std::vector<Bits> words) {

@@ -1,11 +1,10 @@
 #pragma once
 
 #include <map>
-#include <memory>
 #include <optional>
 
+#include "runtime/mpi/dock.hpp"
 #include "runtime/mpi/halos.hpp"
-#include "runtime/mpi/world.hpp"
 
 namespace gcac::mpi {
 
@@ -39,30 +38,17 @@ class Slabs final : public Split {
     Span inner;
     std::map<FieldId, Halo> halos;
   };
-  // A message: the bytes of fields that it holds, end to end.
-  struct Parcel {
-    struct Piece {
-      Memory* memory;
-      std::size_t offset, size;
-    };
-    std::vector<Piece> pieces;
-    std::size_t size = 0;
-  };
 
   Schedule schedule(Workspace& workspace, const std::function<Needs(int process)>& needs_of) const;
   void run(Workspace& workspace, Schedule& schedule, const Launcher& launch);
-  Memory& staging(std::size_t size);
-  std::string pack(const Parcel& parcel);
-  void unpack(const Parcel& parcel, const std::string& message);
 
   World& world_;
   const Program& program_;
-  Device* device_ = nullptr;
+  std::optional<Dock> dock_;
   std::optional<Halos> halos_;
   double bytes_ = 0;
   std::map<const void*, Schedule> schedules_;  // By rule or pass.
   std::vector<std::int64_t> versions_;         // By field.
-  std::unique_ptr<Memory> staging_;
 };
 
 }  // namespace gcac::mpi

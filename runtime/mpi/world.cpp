@@ -19,6 +19,12 @@ constexpr int thread_serialized = 2, tag = 0;
 // A leader that reads a file faster than the others store it must not pile the grid up in messages.
 constexpr std::size_t most_bytes_on_their_way = 32 << 20;
 
+// Enough for a halo to and from each neighbour.
+constexpr std::size_t most_spare_messages = 4;
+
+// About the longest that a neighbour who is not busy takes to answer.
+constexpr double seconds_awake = 200e-6;
+
 bool has_joined = false;
 
 std::string host_name() {
@@ -77,7 +83,7 @@ World::Sharing World::sharing(const std::string& key) {
 void World::wait(const std::function<bool()>& is_over) {
   const Stopwatch watch;
   while (!is_over()) {
-    if (watch.seconds() < 0.005)
+    if (watch.seconds() < seconds_awake)
       std::this_thread::yield();
     else
       std::this_thread::sleep_for(std::chrono::microseconds(100));
@@ -99,7 +105,10 @@ std::size_t World::bytes_on_their_way() {
     int is_done = 0;
     Receipt receipt;
     library_.MPI_Test(&transfer.request, &is_done, &receipt);
-    if (is_done == 0) total += 1 + transfer.bytes.size();
+    if (is_done == 0)
+      total += 1 + transfer.bytes.size();
+    else
+      recycle(std::move(transfer.bytes));
     return is_done != 0;
   });
   return total;
@@ -112,11 +121,36 @@ void World::send(int to, std::string message) {
   post(to, std::move(message));
 }
 
+void World::finish_sending() {
+  wait([&] { return bytes_on_their_way() == 0; });
+}
+
+// New memory for a large halo would cost more in page faults than its transfer takes.
+std::string World::blank(std::size_t size) {
+  std::string message;
+  const auto fits = [&](const std::string& old) {
+    return old.capacity() > size && old.capacity() / 2 <= size;
+  };
+  if (const auto found = std::ranges::find_if(spare_, fits); found != spare_.end()) {
+    message = std::move(*found);
+    spare_.erase(found);
+  }
+  message.reserve(size + 1);
+  message.resize(size);
+  return message;
+}
+
+void World::recycle(std::string message) {
+  if (spare_.size() == most_spare_messages) spare_.erase(spare_.begin());
+  spare_.push_back(std::move(message));
+}
+
 void World::expect(int from, std::size_t size) {
   Peer& peer = peers_[from];
   if (peer.has_left) return;
   ensure(!peer.incoming, "one message at a time is expected from a process");
-  Transfer& transfer = peer.incoming.emplace(Transfer{std::string(size + 1, 0)});
+  Transfer& transfer = peer.incoming.emplace(Transfer{blank(size)});
+  transfer.bytes.push_back(0);
   library_.MPI_Irecv(transfer.bytes.data(), int(size + 1), library_.byte, from, tag, library_.world,
                      &transfer.request);
 }
@@ -150,7 +184,7 @@ bool World::has_arrived(int from) {
 
 std::string World::receive(int from) {
   wait([&] { return has_arrived(from); });
-  return std::exchange(peers_[from].incoming, std::nullopt)->bytes;
+  return std::exchange(peers_[from].incoming, std::nullopt).value().bytes;
 }
 
 // Both go along a binomial tree, in which a rank's parent lacks its lowest bit.
@@ -160,7 +194,7 @@ std::string World::broadcast(std::string from_leader) {
   for (int bit = lowest_bit / 2; bit > 0; bit /= 2)
     if (rank_ + bit < size_) send(rank_ + bit, message);
   // Some transports move a large message only while its sender is inside MPI.
-  wait([&] { return bytes_on_their_way() == 0; });
+  finish_sending();
   return message;
 }
 

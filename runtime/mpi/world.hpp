@@ -38,6 +38,10 @@ class World {
 
   // Waits only while much is on its way already.
   void send(int to, std::string message);
+  void finish_sending();
+  // A message of this size to fill in, in the memory of an old one where that fits.
+  std::string blank(std::size_t size);
+  void recycle(std::string message);
   // Lets the next message, whose size is known, arrive while other work goes on.
   void expect(int from, std::size_t size);
   // After a goodbye these throw an Error with the status Done and no text: the cause is not ours to tell.
@@ -79,6 +83,7 @@ class World {
   Sharing machine_, cores_;
   std::vector<Peer> peers_;
   std::list<Transfer> outgoing_;
+  std::vector<std::string> spare_;
   bool was_left_ = false;
 };
 

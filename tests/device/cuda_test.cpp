@@ -1,3 +1,4 @@
+#include <array>
 #include <cstring>
 #include <map>
 #include <numeric>
@@ -5,6 +6,7 @@
 
 #include "runtime/cuda/driver.hpp"
 #include "runtime/cuda/kernel.hpp"
+#include "runtime/cuda/side_stream.hpp"
 #include "runtime/jit/compile.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/scratch.hpp"
@@ -43,6 +45,9 @@ class FakeDriver {
     table_.cuMemAlloc = [](Address*, std::size_t size) {
       return size > 2'000'000 ? result::out_of_memory : active->call("cuMemAlloc");
     };
+    table_.cuMemGetAllocationGranularity = [](std::size_t* size, const MemoryKind*, int) {
+      return *size = 4096, active->call("cuMemGetAllocationGranularity");
+    };
     replace_driver(&table_);
   }
   FakeDriver(const FakeDriver&) = delete;
@@ -52,7 +57,10 @@ class FakeDriver {
   bool all_released() {
     return done["cuDevicePrimaryCtxRetain"] == done["cuDevicePrimaryCtxRelease"] &&
            done["cuMemAlloc"] == done["cuMemFree"] && done["cuModuleLoadData"] == done["cuModuleUnload"] &&
-           done["cuEventCreate"] == done["cuEventDestroy"];
+           done["cuEventCreate"] == done["cuEventDestroy"] &&
+           done["cuStreamCreate"] == done["cuStreamDestroy"] &&
+           done["cuMemAddressReserve"] == done["cuMemAddressFree"] &&
+           done["cuMemCreate"] == done["cuMemRelease"] && done["cuMemMap"] == done["cuMemUnmap"];
   }
 
   int version = 13000;
@@ -64,8 +72,9 @@ class FakeDriver {
 
  private:
   int call(const std::string& name) {
-    static const std::set<std::string> releases = {"cuDevicePrimaryCtxRelease", "cuMemFree", "cuModuleUnload",
-                                                   "cuEventDestroy"};
+    static const std::set<std::string> releases = {
+        "cuDevicePrimaryCtxRelease", "cuMemFree",        "cuModuleUnload", "cuEventDestroy",
+        "cuStreamDestroy",           "cuMemAddressFree", "cuMemRelease",   "cuMemUnmap"};
     // Nothing more can be done about a release that fails, so it counts.
     const bool fails = calls++ == failing_call;
     if (!fails || releases.contains(name)) ++done[name];
@@ -92,6 +101,13 @@ void use_every_call(const std::function<void()>& before_releasing = [] {}) {
   timer.seconds();
   device.synchronize();
   second.download<int>();
+  Buffer sparse = Buffer::reserved(device, 1 << 30);
+  sparse.hold(5000, 100);
+  sparse.hold(0, 20000);
+  const SideStream side;
+  std::array<std::byte, 8> bytes = {};
+  side.upload(sparse.address(), bytes);
+  side.download(sparse.address(), bytes);
   before_releasing();
 }
 
