@@ -17,6 +17,8 @@ using Member = Fleet::Member;
 
 // A block counts its cells in 32 bits. One multiprocessor would be far too slow for this many anyway.
 constexpr double most_cells_in_block = 1 << 24;
+// Enough that most launches need not wait for the driver to allocate.
+constexpr std::size_t first_buffer_words = 1 << 17;
 
 // One run's part of a launch, as compiler/codegen/fleet.cpp declares it.
 class Record {
@@ -99,6 +101,7 @@ class Record {
     };
     const std::size_t width = 1 + program_.observations.size();
     const Bits* const end = place(reinterpret_cast<std::int64_t>(leg.rows));
+    member_.rows.reserve((end - place(rows_at_)) / width);
     for (const Bits* row = place(rows_at_); row != end; row += width)
       member_.rows.push_back({*row, {row + 1, row + width}});
   }
@@ -184,6 +187,7 @@ Fleet::Member Fleet::admit(Simulation& simulation, std::int64_t every, std::int6
   const std::optional<FleetPlan>& fleet = module_.plans[grids.plan].fleet;
   if (!fleet) return member;
   function(grids.plan);
+  for (std::unique_ptr<Memory>* memory : {&records_, &rows_, &scratch_}) room(*memory, first_buffer_words);
   grids.workspace.upload_tables(fleet->kernel, state);
   grids.workspace.compute_uniforms(fleet->constants, state, member.constants);
   member.constants.resize(fleet->kernel.step_words);

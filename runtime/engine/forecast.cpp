@@ -14,8 +14,9 @@ constexpr double launch_seconds = 4e-6, round_trip_seconds = 10e-6, cached_bytes
 constexpr double barrier_cycles = 100, near_load_cycles = 50, far_load_cycles = 300;
 // To send a fleet off and have it back, and the host's work for each of its runs.
 constexpr double fleet_seconds = 30e-6, member_seconds = 1e-6;
-// Where the two are close, launches are the surer guess.
-constexpr double doubt = 1.25;
+// Where the two are close, launches are the surer guess; most of all for a run that has no others to wait
+// for.
+constexpr double doubt_of_many = 1.25, doubt_of_one = 1.75;
 
 }  // namespace
 
@@ -106,7 +107,7 @@ double StepModel::launched_seconds(const Call& call) const {
   const bool is_alone = std::ranges::count(calls_, 1.0, &Call::share) == 1;
   const double together = is_alone ? steps_unbroken_ : 1;
   if (chain.resident && resident_dispatch(chain, grid, shape))
-    return std::max(launch_seconds / together, block_seconds(plan_.fleet->most_threads / 32, 1) / doubt / 2);
+    return std::max(launch_seconds / together, block_seconds(plan_.fleet->most_threads / 32, 1) / 2);
   return std::max(launch_seconds / std::min<double>(together, chain.passes[0].steps),
                   latency + cells * chain.cost / operations_a_second);
 }
@@ -145,6 +146,7 @@ Sharing share_out(std::span<const Forecast> runs, int multiprocessors) {
   double all_launched = 0;
   for (const Forecast& run : runs) all_launched += run.launched + 2 * round_trip_seconds;
   Sharing best{.seconds = all_launched};
+  const double doubt = runs.size() == 1 ? doubt_of_one : doubt_of_many;
   double crowded = 0, host = fleet_seconds, launched = all_launched;
   for (const Forecast& run : sorted) {
     crowded += run.crowded / multiprocessors;

@@ -257,6 +257,7 @@ class Seat {
     };
     GCAC_UNROLL
     for (int n = 0; n < Step::before + Step::lag; ++n) turn();
+    if (a.job.strip_rows == 1) return Chain::store(turn(), a, strip, strip.top);
     GCAC_ROLLED
     for (i32 row = 0; row < a.job.strip_rows; ++row)
       if (const auto state = turn(); strip.top + row < strip.bottom)
