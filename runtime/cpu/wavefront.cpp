@@ -58,7 +58,9 @@ std::int64_t room_for_bands(const Lines::Axis& axis, std::int64_t passes) {
 Wavefront::Wavefront(const Lines& lines, int threads, std::int64_t cache_bytes)
     : lines_(lines), threads_(threads), cache_bytes_(cache_bytes) {
   const std::int64_t slices_in_cache = cache_bytes / (lines.bytes * lines.across.length);
-  most_passes_ = int(std::clamp<std::int64_t>(slices_in_cache / lines.along.reach - 2, shallowest, deepest));
+  // Slices of one line cannot be cut into tiles, so fewer of them have to do.
+  const int fewest = lines.across.length > 1 ? shallowest : shallowest / 2;
+  most_passes_ = int(std::clamp<std::int64_t>(slices_in_cache / lines.along.reach - 2, fewest, deepest));
   while (most_passes_ > 1 && room_for_bands(lines.along, most_passes_) < threads) --most_passes_;
 }
 

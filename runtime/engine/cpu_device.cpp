@@ -101,23 +101,16 @@ Launches& own_launches() {
   return launches;
 }
 
-// Buffers start on a page. Cells at the same place in two pages compete for a set of each cache, and the
-// processor takes a load from one for a use of the last store to the other. So each starts at its own offset.
-std::size_t next_offset(std::size_t size) {
-  thread_local std::size_t made = 0;
-  return size < 64 << 10 ? 0 : made++ % 8 * ((size < 4 << 20 ? 0 : 64 << 10) + 2304);
-}
-
 class HostMemory final : public Memory {
  public:
-  HostMemory(cpu::Buffer buffer, std::size_t start) : buffer_(std::move(buffer)), start_(start) {}
+  explicit HostMemory(cpu::Buffer buffer) : buffer_(std::move(buffer)) {}
   HostMemory(const HostMemory&) = delete;
   HostMemory& operator=(const HostMemory&) = delete;
   ~HostMemory() override { own_launches().finish(); }
 
-  std::int64_t address() const override { return reinterpret_cast<std::int64_t>(buffer_.data() + start_); }
-  std::size_t size() const override { return buffer_.size() - start_; }
-  void hold(std::size_t offset, std::size_t size) override { buffer_.hold(start_ + offset, size); }
+  std::int64_t address() const override { return reinterpret_cast<std::int64_t>(buffer_.data()); }
+  std::size_t size() const override { return buffer_.size(); }
+  void hold(std::size_t offset, std::size_t size) override { buffer_.hold(offset, size); }
   void clear() override { std::memset(finished(), 0, size()); }
   void upload(std::size_t offset, std::span<const std::byte> bytes) override {
     std::ranges::copy(bytes, finished() + offset);
@@ -132,11 +125,10 @@ class HostMemory final : public Memory {
  private:
   std::byte* finished() const {
     own_launches().finish();
-    return buffer_.data() + start_;
+    return buffer_.data();
   }
 
   cpu::Buffer buffer_;
-  std::size_t start_;
 };
 
 class HostFunction final : public Function {
@@ -180,11 +172,10 @@ class Host final : public Device {
   int processors() const override { return threads_; }
   void require_memory(double bytes) const override { cpu::require_memory(bytes, "this run"); }
   std::unique_ptr<Memory> allocate(std::size_t size) override {
-    const std::size_t start = next_offset(size);
-    return std::make_unique<HostMemory>(cpu::Buffer(start + size), start);
+    return std::make_unique<HostMemory>(cpu::Buffer(size));
   }
   std::unique_ptr<Memory> reserve(std::size_t size) override {
-    return std::make_unique<HostMemory>(cpu::Buffer::reserved(size), 0);
+    return std::make_unique<HostMemory>(cpu::Buffer::reserved(size));
   }
   std::unique_ptr<Library> load(const std::string& image) override {
     return std::make_unique<HostLibrary>(image, threads_);

@@ -97,7 +97,7 @@ Ceilings measure_cpu_ceilings(int threads) {
     std::array<std::uint32_t, 2> found{};
     out->download(4 * place, std::as_writable_bytes(std::span(found)));
     verify(found[0] == expected, formatted("the kernel {}", name));
-    return std::pair(median_seconds_on(*cpu, work, 5), found[1]);
+    return std::pair(median_seconds_on(*cpu, work), found[1]);
   };
   const auto rate = [&](const std::string& name, std::uint32_t expected) {
     const std::int64_t tasks = 1024 * std::int64_t(threads);

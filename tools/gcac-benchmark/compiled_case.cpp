@@ -31,32 +31,38 @@ CompiledCase::CompiledCase(RuleCase task, const Device& device) : task_(std::mov
       gates_ += chain.inner.count(strategy::Node::Kind::Gate);
       operations_ += chain.inner.count(strategy::Node::Kind::Operation);
     }
+    Simulation reference(unit_.program, state_at(checked_size()),
+                         [&](const State& state) { return interp::make_interpreter(unit_, state); });
+    expected_ = checked_cells(reference);
     const std::string& source = module_.plans[0].source;
     return target == Target::Cuda ? jit::compile_cuda(source, sm).image : jit::compile_cpp(source);
   });
 }
 
+// Small, but it takes the same kernels.
+Size CompiledCase::checked_size() const {
+  const Size& size = task_.size;
+  if (size.size() == 1) return {4096};
+  if (size.size() == 3) return {20, 18, 16};
+  return size[0] <= 256 ? Size{size[0], 24} : Size{size[0] % 128 == 0 ? 128 : 130, 140};
+}
+
+std::vector<std::byte> CompiledCase::checked_cells(Simulation& simulation) const {
+  simulation.initialise();
+  simulation.advance(9);
+  std::vector<std::byte> cells;
+  for (const FieldId id : unit_.program.grids[0].fields) {
+    const Field& field = unit_.program[id];
+    const std::size_t start = cells.size();
+    cells.resize(start + element_count(checked_size()) * field.length() * field.type.bytes());
+    simulation.read(id, 0, std::span(cells).subspan(start));
+  }
+  return cells;
+}
+
 void CompiledCase::check(const std::shared_ptr<Device>& device) const {
-  Size size = task_.size;
-  if (size.size() == 1) size = {4096};
-  if (size.size() == 2 && size[0] > 256) size = {size[0] % 128 == 0 ? 128 : 130, 140};
-  if (size.size() == 2 && size[0] > 128 && task_.size[0] == 256) size = {256, 24};
-  if (size.size() == 3) size = {20, 18, 16};
-  Simulation reference(unit_.program, state_at(size),
-                       [&](const State& state) { return interp::make_interpreter(unit_, state); });
-  Simulation compiled = simulation_at(size, device);
-  for (Simulation* simulation : {&reference, &compiled}) {
-    simulation->initialise();
-    simulation->advance(9);
-  }
-  for (const FieldId field : unit_.program.grids[0].fields) {
-    std::vector<std::byte> expected(element_count(size) * unit_.program[field].length() *
-                                    unit_.program[field].type.bytes()),
-        found = expected;
-    reference.read(field, 0, expected);
-    compiled.read(field, 0, found);
-    verify(found == expected, task_.title);
-  }
+  Simulation compiled = simulation_at(checked_size(), device);
+  verify(checked_cells(compiled) == expected_, task_.title);
 }
 
 double CompiledCase::seconds(const std::shared_ptr<Device>& device) const {

@@ -29,10 +29,10 @@ class CompiledCase {
  public:
   // Returns while the machine code is still being compiled. Any device of the same kind can run it.
   CompiledCase(RuleCase task, const Device& device);
-  void wait() const { image_.wait(); }
+  void wait() const { image_.get(); }
 
   const RuleCase& task() const { return task_; }
-  // Against the interpreter, on a grid that is small but takes the same kernels.
+  // Against the interpreter, on a small grid.
   void check(const std::shared_ptr<Device>& device) const;
   // The median time of the task's steps.
   double seconds(const std::shared_ptr<Device>& device) const;
@@ -44,6 +44,8 @@ class CompiledCase {
   Row row(double seconds, const Ceilings& ceilings, Textbook* textbook) const;
 
  private:
+  Size checked_size() const;
+  std::vector<std::byte> checked_cells(Simulation& simulation) const;
   State state_at(const Size& size) const;
   Simulation simulation_at(const Size& size, const std::shared_ptr<Device>& device) const;
   double bytes_of(const Kernel& kernel) const;
@@ -54,6 +56,7 @@ class CompiledCase {
   Module module_;
   std::vector<RuleId> in_step_;
   int gates_ = 0, operations_ = 0;  // Of a step, as `gcac explain` counts them.
+  std::vector<std::byte> expected_;
   std::shared_future<std::string> image_;
 };
 

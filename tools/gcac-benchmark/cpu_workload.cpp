@@ -46,9 +46,9 @@ void cpu_workload(Bench& /*bench*/) {
 
 void threads_workload(Bench& /*bench*/) {
   const int all = open_cpu(0)->processors();
-  const auto cases = prepare_cases({{"Life", "life", {4096, 4096}, 320},
-                                    {"Life", "life", {8192, 8192}, 80},
-                                    {"Life", "life", {16384, 16384}, 24},
+  const auto cases = prepare_cases({{"Life", "life", {4096, 4096}, 192},
+                                    {"Life", "life", {8192, 8192}, 48},
+                                    {"Life", "life", {16384, 16384}, 16},
                                     {"Heat", "heat", {4096, 4096}, 16}},
                                    open_cpu(1));
   std::vector<double> of_one(cases.size());

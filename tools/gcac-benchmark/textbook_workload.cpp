@@ -14,7 +14,8 @@ using Bytes = std::vector<std::uint8_t>;
 using Reals = std::vector<float>;
 
 // Each kernel is checked on a small grid, and timed on a large one that repeats a small one.
-constexpr std::int64_t checked_side = 256, checked_cells = checked_side * checked_side, largest_side = 16384;
+constexpr std::int64_t checked_side = 256, checked_cells = checked_side * checked_side;
+constexpr std::int64_t largest_side = 16384, largest_cpu_side = 2048;
 
 // The numbers that launches get, for a grid of so many cells.
 using Schedule = std::vector<std::int64_t>;
@@ -252,18 +253,17 @@ Textbook::Textbook(std::shared_ptr<Device> device)
 double Textbook::seconds(const std::string& rule, const std::vector<std::int64_t>& size) {
   const auto found = std::ranges::find(textbook_rules(), rule, &TextbookRule::rule);
   if (found == textbook_rules().end()) return 0;
+  const bool is_cpu = device_->target() == Target::Cpu;
   const auto side = std::uint64_t(size.size() == 1 ? std::sqrt(size[0]) : double(size[0]));
-  const std::int64_t width = std::min<std::int64_t>(std::bit_ceil(side), largest_side);
+  const std::int64_t width =
+      std::min<std::int64_t>(std::bit_ceil(side), is_cpu ? largest_cpu_side : largest_side);
   const std::int64_t height = size.size() == 3 ? width * width : width;
   double& seconds_a_cell = seconds_a_cell_[{rule, width}];
   if (seconds_a_cell == 0) {
     const TextbookKernel kernel(*device_, library_->function(found->kernel), found->cells_a_thread);
     verify(found->check(kernel), "the textbook's " + found->kernel);
     // On a GPU, enough steps to hide the wait for the last.
-    const std::int64_t steps = found->job != nullptr              ? 1
-                               : device_->target() == Target::Cpu ? 2
-                               : width < 4096                     ? 1000
-                                                                  : 8;
+    const std::int64_t steps = found->job != nullptr || is_cpu ? 1 : width < 4096 ? 1000 : 8;
     const Schedule schedule =
         found->job != nullptr ? found->job(width * height) : counting(steps * found->launches_a_step);
     seconds_a_cell = kernel.seconds(schedule, found->sample, found->fields, width, height) /
