@@ -142,6 +142,9 @@ std::string compile_cpp(std::string_view source, std::string_view march,
                    "-fPIC",
                    "-pipe",
                    "-nostdlib"};
+  // A long step has hundreds of patches on the stack, and GCC would spend half its time comparing them.
+  options.insert(options.end(), {"--param=sccvn-max-alias-queries-per-access=100",
+                                 "--param=dse-max-alias-queries-per-store=32"});
 #ifdef __x86_64__
   // Otherwise loops use half of each AVX-512 register.
   options.emplace_back("-mprefer-vector-width=512");

@@ -91,8 +91,10 @@ GCAC_INLINE Bits<Rows> shifted(const Bits<Rows>& patch, const S& strip) {
 // A call would cost a GPU's loop its registers, and saves a CPU's compiler most of its time.
 #ifdef __CUDACC__
 #define GCAC_BULKY GCAC_INLINE
+#define GCAC_UNROLL_ON_GPU GCAC_UNROLL
 #else
 #define GCAC_BULKY GCAC_OUT_OF_LINE
+#define GCAC_UNROLL_ON_GPU GCAC_ROLLED
 #endif
 
 // A lane's run of a row, with any ghosts that it has. The first takes no branch, so it does not wait for
@@ -152,10 +154,12 @@ GCAC_BULKY Bits<S::rows> column_term(const S& strip, Term term) {
   u32 words[4][own_lanes] = {};
   GCAC_ROLLED
   for (int bit = 0; bit < 32; ++bit) {
-    GCAC_UNROLL
-    for (int k = 0; k < 4; ++k)
+    GCAC_UNROLL_ON_GPU
+    for (int k = 0; k < 4; ++k) {
+      GCAC_UNROLL_ON_GPU
       for (int lane = 0; lane < own_lanes; ++lane)
         words[k][lane] |= u32(term(strip.x(lane, 4 * bit + k))) << bit;
+    }
   }
   return each<S::rows>([&](int i) { return word_of(words[i % 4]); });
 }
