@@ -14,8 +14,14 @@ class BytesWriter {
  public:
   BytesWriter(Frame& frame, const ByteRule& rule)
       : frame_(frame), rule_(rule), body_(rule.body), scalars_(frame, body_) {
-    scalars_.stands_alone = [this](Value value) { return is_packed(value); };
+    scalars_.stands_alone = [this](Value value) { return is_packed(value) || is_pair(value); };
     scalars_.special = [this](Value value) {
+      // An unsigned index takes less of the logic unit to widen.
+      if (const Instruction& get = body_[value]; get.op == Op::Get)
+        return formatted("{}[u32({})]", frame_.table(get.variable()), scalars_(get.operands[0]));
+      if (is_pair(value))
+        return formatted("pair_of({}, {}, k)", word(body_[value].operands[0]),
+                         word(body_[body_[value].operands[1]].operands[0]));
       return is_packed(value) ? formatted("byte_of({}, k)", word(value)) : "";
     };
     for (Value at{0}; at.index < body_.code.size(); ++at.index) {
@@ -56,6 +62,18 @@ class BytesWriter {
 
  private:
   bool is_packed(Value value) const { return rule_.packed[value.index]; }
+  // Whether it is one packed value plus 256 times another, as a table's index may be.
+  bool is_pair(Value value) const {
+    const Instruction& sum = body_[value];
+    if (is_packed(value) || sum.op != Op::Add || !is_packed(sum.operands[0])) return false;
+    const Instruction& high = body_[sum.operands[1]];
+    return high.op == Op::Multiply && is_packed(high.operands[0]) &&
+           body_.of(high.operands[0]).range.within(0, 127) &&
+           body_.of(high.operands[1]).range == passes::Range{256, 256};
+  }
+  ByteRule::Row row_of(const Instruction& load) const {
+    return {load.field(), load.immediate, body_.offset(load)[1], body_.offset(load)[2]};
+  }
   static std::string next(Value store) { return identifier("next", store.index); }
   std::string window(const ByteRule::Row& row) const {
     return identifier("window", std::distance(rule_.windows.begin(), rule_.windows.find(row)));
@@ -109,13 +127,25 @@ class BytesWriter {
     out.close();
   }
 
+  std::string selection(Value condition, Value yes, Value no) {
+    if (is_packed(condition))
+      return formatted("bytes_chosen({}, {}, {})", word(condition), word(yes), word(no));
+    const auto is_load = [&](Value value) { return is_packed(value) && body_[value].op == Op::LoadNear; };
+    if (is_load(yes) && is_load(no) && row_of(body_[yes]) == row_of(body_[no]))
+      if (const auto first = body_.offset(body_[yes])[0], second = body_.offset(body_[no])[0];
+          first * second >= 0)
+        return formatted("{}.quad(q, {}, {}, {})", window(row_of(body_[yes])), scalars_(condition), first,
+                         second);
+    return formatted("{} ? {} : {}", scalars_(condition), word(yes), word(no));
+  }
+
   std::string expression(Value value) {
     const Instruction& instruction = body_[value];
     const Op op = instruction.op;
-    if (op == Op::LoadNear) {
-      const auto [dx, dy, dz] = body_.offset(instruction);
-      return formatted("{}.quad(q, {})", window({instruction.field(), instruction.immediate, dy, dz}), dx);
-    }
+    if (op == Op::LoadNear)
+      return formatted("{}.quad(q, {})", window(row_of(instruction)), body_.offset(instruction)[0]);
+    if (op == Op::Select)
+      return selection(instruction.operands[0], instruction.operands[1], instruction.operands[2]);
     if (op == Op::DrawDigits) return identifier("drawn", value.index) + "_quads.cell[q]";
     const Value first = instruction.operands[0], last = instruction.operands.back();
     const std::string a = word(first), b = word(last);
@@ -139,10 +169,6 @@ class BytesWriter {
       case Op::LessEqual: return formatted("bytes_at_most({}, {})", a, b);
       case Op::Min: return formatted("bytes_chosen(bytes_less({0}, {1}), {0}, {1})", a, b);
       case Op::Max: return formatted("bytes_chosen(bytes_less({0}, {1}), {1}, {0})", a, b);
-      case Op::Select:
-        if (is_packed(first))
-          return formatted("bytes_chosen({}, {}, {})", a, word(instruction.operands[1]), b);
-        return formatted("{} ? {} : {}", scalars_(first), word(instruction.operands[1]), b);
       default: return a;
     }
   }

@@ -283,6 +283,7 @@ Chain write_strips(Output& output, const StripChain& chain) {
              .span = inner.before + inner.lag,
              .overrun = tuning.depth * std::max({inner.before, inner.lag, border.before, border.lag}) +
                         std::max(tuning.unroll, tuning.border_unroll) + 1};
+  plan.has_slow_border = !tuning.is_even && tuning.unroll > 0;
   Frame frame = output.frame();
   for (int rule = 0; rule < std::ssize(chain.rules); ++rule) {
     frame.use_rule(rule);
@@ -293,6 +294,7 @@ Chain write_strips(Output& output, const StripChain& chain) {
   code.line("using G = {};", frame.grid_type(chain.grid));
   code.line("static constexpr int unit = {}, rows = {}, margin = {}, ghosts = {};", plan.unit,
             plan.patch_rows, plan.margin, chain.reflects_loads ? std::max(plan.side, 1) : 0);
+  code.line("static constexpr bool is_even = {};", tuning.is_even);
   code.line("static GCAC_INLINE const G& grid(const auto& a) {{ return {}; }}", frame.grid(chain.grid));
   code.blank();
   write_state(code, frame, chain);

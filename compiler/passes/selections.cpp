@@ -136,6 +136,16 @@ Value select_result(Simplifier& out, Value value, double most_cases) {
   return Cases(out, {value}, *keys, [](const std::vector<Value>& known) { return known[0]; }).selection();
 }
 
+// A Bound has branches, for links of any length, and those would break up a strip's loop.
+Value reflected(Simplifier& out, Value position, std::int64_t offset, int axis) {
+  const Grid& grid = out.context().program[out.grid()];
+  if (grid.boundaries[axis] == Boundary::Mirror && std::abs(offset) > 1)
+    return out.add(Op::Bound, {position}, out.grid().index, axis);
+  if (offset < 0) return out.add(Op::Max, {position, out.integer(0)});
+  const Value extent = out.add(Op::Get, {out.integer(0)}, grid.extents[axis].index);
+  return out.add(Op::Min, {position, out.add(Op::Subtract, {extent, out.integer(1)})});
+}
+
 // A reflected link ends no farther from its cell than it would have gone.
 Value select_reflection(Simplifier& out, const Instruction& load, Coordinates offset, int axis) {
   if (axis == 3) return out.load_near(load.field(), load.immediate, offset);
@@ -144,8 +154,7 @@ Value select_reflection(Simplifier& out, const Instruction& load, Coordinates of
   Value result = select_reflection(out, load, offset, axis + 1);
   if (intended == 0 || (boundary != Boundary::Clamp && boundary != Boundary::Mirror)) return result;
   const Value own = out.add(Op::Coordinate, {}, -1, axis);
-  const Value reached =
-      out.add(Op::Bound, {out.add(Op::Add, {own, out.integer(intended)})}, out.grid().index, axis);
+  const Value reached = reflected(out, out.add(Op::Add, {own, out.integer(intended)}), intended, axis);
   const Value actual = out.add(Op::Subtract, {reached, own});
   const std::int64_t step = intended > 0 ? -1 : 1, last = boundary == Boundary::Clamp ? 0 : -intended - step;
   while (offset[axis] != last) {

@@ -13,8 +13,8 @@ namespace {
 // Streaming values has to promise this much over the general strategy.
 constexpr double least_gain = 1.25;
 constexpr std::size_t longest_chain = 8;
-// Instructions of all strips together. NVRTC takes about a second for 2,000.
-constexpr double code_budget = 14000;
+// Instructions of all strips together. NVRTC takes about a second for 1,500.
+constexpr double code_budget = 10000;
 
 // Drops the assignments of fields that the rule leaves as they are.
 passes::Body without_idle_stores(const passes::Context& context, const passes::Body& body) {

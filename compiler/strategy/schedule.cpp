@@ -141,6 +141,7 @@ void measure(Stencil& stencil) {
       stencil.operations += cost_of(stencil.bodies[node.rule][node.value]);
   }
   for (const auto& [layer, tap] : stencil.outputs) use(whole, stencil.lag, tap);
+  stencil.shifts = int(shifts.size());
   stencil.side = std::max(whole.west, whole.east);
   stencil.margin = std::max(whole.above, whole.below);
   stencil.before = whole.before;

@@ -76,6 +76,7 @@ struct Stencil {
   // How far the step reaches, and how far its outputs trail its inputs.
   int side = 0, margin = 0, before = 0, lag = 0;
   int kept_words = 0;     // Of all histories, for each cell or word.
+  int shifts = 0;         // Along x.
   double operations = 0;  // For each cell or word.
 
   // How many positions back a consumer with this lag finds its operand.

@@ -36,6 +36,9 @@ struct Tuning {
   int rows = 1;    // Of a patch.
   int unroll = 1;  // Positions in a turn of the loop.
   int border_unroll = 1;
+  // Border is nearly as fast as Inner. Two loops at once crowd the instruction cache, so it then serves all
+  // the strips of a grid whose rows need it.
+  bool is_even = false;
   bool resident = false;
   double gain = 1;  // Expected, over one pass for each foreach.
   double code = 0;  // Rough instructions of all its kernels, on a GPU.

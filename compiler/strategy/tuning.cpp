@@ -24,6 +24,8 @@ constexpr double most_unrolled_instructions = 1400;
 constexpr double most_gates = 600, most_gates_on_cpu = 400;
 // Instructions of a chain, which bound the time that it takes to compile.
 constexpr double most_chain_code = 9000;
+// With both forms of the step at work, a pass takes about this much longer than with Inner alone.
+constexpr double even_time = 1.2;
 constexpr int depths[] = {1, 2, 3, 4, 6, 8};
 
 class Model {
@@ -62,16 +64,28 @@ class Model {
   int registers(int depth, int rows) const {
     const double temporaries =
         std::min(10.0, chain_.inner.operations / 8) + chain_.border.count(Node::Kind::Column);
-    return int(24 + 4 * (kept_ * (rows_computed(depth, rows) + depth * margin_) + 2 * state_words_ * rows +
-                         temporaries));
+    // The first few uniforms have registers of their own kind.
+    const int uniforms =
+        chain_.as_bits ? std::max(0, chain_.inner.count(Node::Kind::Uniform) - 24) * (depth - 1) : 0;
+    return int(
+        24 + uniforms +
+        4 * (kept_ * (rows_computed(depth, rows) + depth * margin_) + 2 * state_words_ * rows + temporaries));
   }
 
   // For a step of a word or cell, in bytes. Memory and arithmetic overlap, but never wholly; and the cache
   // serves most of what neighbouring lanes read twice.
-  double time(int depth, int rows) const {
+  double time(int depth, int rows, double slowness = 1) const {
     const double useful = (rows - 2 * depth * margin_) * (32 - 2 * halo(depth)) / 32.0;
     return overlapped((read_ * (1 + 0.25 * (rows / useful - 1)) + written_) / depth,
-                      arithmetic() * rows_computed(depth, rows) / depth / useful);
+                      slowness * arithmetic() * rows_computed(depth, rows) / depth / useful);
+  }
+  // The arithmetic of Border, over that of Inner. At a seam, a shift of bits takes five operations for one.
+  double border_slowness(bool wraps) const {
+    const auto work = [](const Stencil& stencil) {
+      return 1 + stencil.operations + stencil.count(Node::Kind::Row);
+    };
+    return (work(chain_.border) + (wraps && chain_.as_bits ? 1.1 * chain_.border.shifts : 0)) /
+           work(chain_.inner);
   }
   double time_of_single_passes() const {
     return overlapped((read_ + written_) * double(chain_.rules.size()), arithmetic());
@@ -113,11 +127,14 @@ void add_forms(const passes::Context& context, const StripChain& chain, const Mo
     if (unroll * instructions <= most_unrolled_instructions && context.program[chain.grid].rank == 2 &&
         chain.inner.count(Node::Kind::Chance) == 0)
       best.unroll = unroll;
-  // A fence is all that a fixed boundary adds, and most of a narrow grid is border. Seams and reflections are
-  // long to compile, and rare.
-  const bool only_fences = context.program[chain.grid].boundaries[0] == Boundary::Fixed &&
-                           chain.border.operations < 1.5 * chain.inner.operations;
-  best.border_unroll = only_fences ? best.unroll : 1;
+  const bool wraps = context.program[chain.grid].boundaries[0] == Boundary::Wrap;
+  const double slowness = model.border_slowness(wraps);
+  // Quads are pieced together at a seam, which is long to compile.
+  const bool pieces_quads = wraps && !chain.as_bits;
+  best.is_even = !pieces_quads &&
+                 model.time(best.depth, best.rows, slowness) < even_time * model.time(best.depth, best.rows);
+  best.border_unroll = !pieces_quads && slowness < 1.6 ? best.unroll : 1;
+  if (best.is_even && !wraps) best.unroll = 0;
   const int span = std::max(chain.inner.before + chain.inner.lag, chain.border.before + chain.border.lag);
   const bool has_timed_columns = std::ranges::any_of(chain.border.nodes, [&](const Node& node) {
     return node.kind == Node::Kind::Column &&
@@ -142,7 +159,10 @@ Tuning tune(const passes::Context& context, const StripChain& chain, Target targ
         ((chain.reflects_loads || chain.is_lean) && depth > 1))
       break;
     const int fewest_rows = 1 + 2 * depth * model.margin();
-    for (int rows = fewest_rows; rows <= (model.margin() == 0 ? 1 : 12); ++rows) {
+    for (int rows = fewest_rows; rows <= (model.margin() == 0 ? 1
+                                          : chain.is_lean     ? std::min(fewest_rows + 1, 12)
+                                                              : 12);
+         ++rows) {
       const int registers = model.registers(depth, rows);
       const bool is_least = depth == 1 && rows == fewest_rows;
       if (model.halo(depth) > 4 || registers > (is_least ? most_registers : register_budget)) continue;

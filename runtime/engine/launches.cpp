@@ -167,7 +167,8 @@ Dispatch strips_dispatch(const Chain& chain, int steps, const Grid& grid, const 
       grid.boundaries, [](Boundary kind) { return kind == Boundary::Clamp || kind == Boundary::Mirror; });
   // Border strips take three to six times as long there, and everything would wait for them. A fixed
   // boundary costs one gate, which is not worth the longer start of short pieces.
-  if ((pieces_quads || reflects) && job.columns > warp && job.strip_rows >= 8 * overlap && overlap > 0)
+  if (chain.has_slow_border && (pieces_quads || reflects) && job.columns > warp &&
+      job.strip_rows >= 8 * overlap && overlap > 0)
     job.pieces = job.strip_rows >= 24 * overlap ? most_pieces : most_pieces / 2;
   return {{{divide_up(std::int64_t(job.warps) * (1 + job.pieces), strip_threads / warp), 1, 1},
            {strip_threads, 1},

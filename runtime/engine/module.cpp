@@ -59,7 +59,7 @@ GCAC_STORED(Links, links, code, ranges)
 GCAC_STORED(RulePlan, grid, uniforms, kernels, writes, locality, fold, fold_type, cells_per_thread,
             whole_warps, cost, chain, links)
 GCAC_STORED(Chain, kind, rules, uniforms, written, passes, cost, unit, patch_rows, side, margin, span,
-            overrun, resident, thread_bits)
+            overrun, has_slow_border, resident, thread_bits)
 GCAC_STORED(FleetPlan, kernel, constants, rules, fields, variables, most_threads, source)
 GCAC_STORED(Plan, storage, rules, chains, strategies, source, fleet, fillers)
 GCAC_STORED(Module, program, target, plans, step_ahead)

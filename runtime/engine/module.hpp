@@ -111,6 +111,7 @@ struct Chain {
   int margin = 0;
   int span = 0;
   int overrun = 0;  // How far beyond its ends a strip loads, whether or not a result depends on it.
+  bool has_slow_border = false;
   std::optional<Kernel> resident;
 
   // Exchanges. The first uniform is the distance, and a thread holds 2^thread_bits cells.

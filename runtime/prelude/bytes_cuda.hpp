@@ -11,6 +11,16 @@ namespace gcac::prelude {
 // Sums and multiples of these words need no function, as long as each byte of the result fits.
 GCAC_INLINE u32 repeated(u32 byte) { return byte * 0x01010101; }
 GCAC_INLINE i32 byte_of(u32 bytes, int k) { return i32(__byte_perm(bytes, 0, 0x4440 + k)); }
+// Byte k of `low`, plus 256 times that of `high`, which is below 128, so that its sign gives zeros.
+GCAC_INLINE i32 pair_of(u32 low, u32 high, int k) {
+#ifdef __CUDA_ARCH__
+  u32 pair = 0;
+  asm("prmt.b32 %0, %1, %2, %3;" : "=r"(pair) : "r"(low), "r"(high), "r"(0xCC40 + 0x1111 * k));
+  return i32(pair);
+#else
+  return byte_of(low, k) + 256 * byte_of(high, k);
+#endif
+}
 GCAC_INLINE u32 bytes_shifted_right(u32 bytes, int count) { return bytes >> count & repeated(0xFF >> count); }
 GCAC_INLINE u32 bytes_chosen(u32 conditions, u32 yes, u32 no) {
   const u32 mask = conditions * 0xFF;
@@ -46,6 +56,13 @@ struct Window {
     const int first = 4 * (q + 1) + dx;
     return first % 4 == 0 ? words[first / 4]
                           : __funnelshift_r(words[first / 4], words[first / 4 + 1], 8 * (first % 4));
+  }
+
+  // The same for a choice of two offsets on one side, in one instruction.
+  GCAC_INLINE u32 quad(int q, bool is_first, int first, int second) const {
+    const int word = q + (first + second > 0 ? 1 : 0);
+    return __funnelshift_rc(words[word], words[word + 1],
+                            8 * ((is_first ? first : second) + 4 * (q + 1 - word)));
   }
 
   // Where a row ends inside the group, the cells on its east move up to there, and zeros follow.
