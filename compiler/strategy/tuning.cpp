@@ -127,13 +127,16 @@ void add_forms(const passes::Context& context, const StripChain& chain, const Mo
     if (unroll * instructions <= most_unrolled_instructions && context.program[chain.grid].rank == 2 &&
         chain.inner.count(Node::Kind::Chance) == 0)
       best.unroll = unroll;
-  const bool wraps = context.program[chain.grid].boundaries[0] == Boundary::Wrap;
+  const Grid& grid = context.program[chain.grid];
+  const bool wraps = grid.boundaries[0] == Boundary::Wrap;
   const double slowness = model.border_slowness(wraps);
-  // Quads are pieced together at a seam, which is long to compile.
-  const bool pieces_quads = wraps && !chain.as_bits;
-  best.is_even = !pieces_quads &&
+  // The model sees neither the loop that loads a second ghost, nor the piecing of quads at a seam. And a
+  // selection among values takes longer than their arithmetic, which only patches have the time for.
+  const bool is_plain_bits = chain.as_bits && (!chain.reflects_loads || chain.border.side <= 1);
+  best.is_even = (is_plain_bits || (!chain.as_bits && !wraps && grid.rank == 3)) &&
                  model.time(best.depth, best.rows, slowness) < even_time * model.time(best.depth, best.rows);
-  best.border_unroll = !pieces_quads && slowness < 1.6 ? best.unroll : 1;
+  const bool is_cheap = (is_plain_bits || grid.boundaries[0] == Boundary::Fixed) && slowness < 1.6;
+  best.border_unroll = is_cheap ? best.unroll : 1;
   if (best.is_even && !wraps) best.unroll = 0;
   const int span = std::max(chain.inner.before + chain.inner.lag, chain.border.before + chain.border.lag);
   const bool has_timed_columns = std::ranges::any_of(chain.border.nodes, [&](const Node& node) {

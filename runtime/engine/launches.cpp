@@ -161,13 +161,13 @@ Dispatch strips_dispatch(const Chain& chain, int steps, const Grid& grid, const 
   strips.close_ring(chain, grid, shape);
   prelude::Job job = strips.with_rows(gpu_strip_rows(strips, overlap, device.processors(), resident_blocks));
   job.warps = int(strips.warps(job.strips));
-  const bool pieces_quads = chain.unit == prelude::quad_cells && grid.boundaries[0] == Boundary::Wrap &&
-                            shape.width % chain.unit != 0;
+  const bool cuts_quads = chain.unit == prelude::quad_cells &&
+                          (grid.boundaries[0] != Boundary::Wrap || shape.width % chain.unit != 0);
   const bool reflects = std::ranges::any_of(
       grid.boundaries, [](Boundary kind) { return kind == Boundary::Clamp || kind == Boundary::Mirror; });
-  // Border strips take three to six times as long there, and everything would wait for them. A fixed
-  // boundary costs one gate, which is not worth the longer start of short pieces.
-  if (chain.has_slow_border && (pieces_quads || reflects) && job.columns > warp &&
+  // Border strips take two to six times as long there, and everything would wait for them. On bits, a seam or
+  // a fixed boundary costs a few gates, which is not worth the longer start of short pieces.
+  if (chain.has_slow_border && (cuts_quads || reflects) && job.columns > warp &&
       job.strip_rows >= 8 * overlap && overlap > 0)
     job.pieces = job.strip_rows >= 24 * overlap ? most_pieces : most_pieces / 2;
   return {{{divide_up(std::int64_t(job.warps) * (1 + job.pieces), strip_threads / warp), 1, 1},

@@ -246,6 +246,31 @@ TEST_CASE("A refusal names the line to change") {
   }
 }
 
+TEST_CASE("Loads reflect only where selections would allow no second step in a pass") {
+  const auto chain = [](int radius) {
+    return fastest(unit_with_rule("grid g[99, 99] boundary mirror of a: bool; end",
+                                  formatted("a <= count(c in moore({}): c.a) in 3..5;", radius)))
+        .strip_chains.at(0);
+  };
+  const strategy::StripChain near = chain(1), far = chain(5);
+  CHECK((!near.reflects_loads && near.tuning.depth > 1));
+  CHECK((far.reflects_loads && far.tuning.depth == 1));
+  CHECK(far.border.count(Node::Kind::Gate) == far.inner.count(Node::Kind::Gate));
+}
+
+TEST_CASE("A step of many chains gives up depth to bound its code") {
+  const auto lean_chains = [](int count) {
+    std::string step;
+    for (int n = 0; n < count; ++n)
+      step += "foreach g do a <= count(c in moore: c.a) in 2..3; end if g[0, 0].a then stop; end ";
+    return std::ranges::count(
+        fastest(unit_from(formatted("grid g[99, 99] of a: bool; end step do {} end", step))).strip_chains,
+        true, &strategy::StripChain::is_lean);
+  };
+  CHECK(lean_chains(2) == 0);
+  CHECK(lean_chains(8) >= 4);
+}
+
 TEST_CASE("A wide term of x and y takes the fewest hidden planes, unless it can change") {
   const auto hidden_planes = [](const std::string& term) {
     const Choice choice = fastest(unit_with_rule("parameter n = 900; grid g[n, n] of a: u4; end",
