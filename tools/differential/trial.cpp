@@ -25,9 +25,10 @@ double interpreted_cost(const ir::Unit& unit, const Code& code) {
     if (op == Op::End) trips.pop_back();
     if (op != Op::Loop) continue;
     const Instruction &first = code[instruction.operands[0]], &last = code[instruction.operands[1]];
-    const bool is_known = first.op == Op::Constant && last.op == Op::Constant;
+    // A `while` is a loop to the largest number.
+    const bool is_known = first.op == Op::Constant && last.op == Op::Constant && last.immediate != INT64_MAX;
     trips.push_back(trips.back() *
-                    (is_known ? std::max(1.0, double(last.immediate - first.immediate + 1)) : 3));
+                    (is_known ? std::max(1.0, double(last.immediate) - double(first.immediate) + 1) : 3));
   }
   return cost;
 }
