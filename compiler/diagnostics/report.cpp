@@ -112,8 +112,4 @@ std::string suggestion(std::string_view word, const std::vector<std::string_view
   return best.empty() ? "" : formatted("; did you mean '{}'?", best);
 }
 
-std::string counted(std::size_t count, std::string_view one, std::string_view many) {
-  return formatted("{} {}", count, count == 1 ? one : many);
-}
-
 }  // namespace gcac::diagnostics

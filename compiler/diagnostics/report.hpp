@@ -61,7 +61,4 @@ class Report {
 // "; did you mean 'alive'?" for the candidate that is nearest to a misspelt word, or "" if none is near.
 std::string suggestion(std::string_view word, const std::vector<std::string_view>& candidates);
 
-// "1 argument", "2 arguments"
-std::string counted(std::size_t count, std::string_view one, std::string_view many);
-
 }  // namespace gcac::diagnostics

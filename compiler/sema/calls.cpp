@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/sema/lower.hpp"
+#include "runtime/support/words.hpp"
 
 namespace gcac::sema {
 namespace {
@@ -96,8 +97,8 @@ Number lower_cast(const Context& at, const Expression& call, const Scalar& type)
 
 void expect_arguments(const Context& at, const Expression& call, std::size_t count) {
   if (call.operands.size() != count)
-    at.fail(Mistake::ArgumentCount, call.span, call.name.text,
-            diagnostics::counted(count, "argument", "arguments"), call.operands.size());
+    at.fail(Mistake::ArgumentCount, call.span, call.name.text, counted(std::int64_t(count), "argument"),
+            call.operands.size());
 }
 
 Operand lower_routine(const Context& at, const Declaration& declaration, const DataType& result) {

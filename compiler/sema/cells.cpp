@@ -1,11 +1,10 @@
 // Cells and offsets, and what `[]` and `.` do.
 
 #include "compiler/sema/lower.hpp"
+#include "runtime/support/words.hpp"
 
 namespace gcac::sema {
 namespace {
-
-using diagnostics::counted;
 
 Cell bounded(const Context& at, GridId grid, Axes position) {
   for (int axis = 0; axis < at.program()[grid].rank; ++axis)
@@ -17,7 +16,7 @@ void expect_rank(const Context& at, GridId id, int given, Span span) {
   const Grid& grid = at.program()[id];
   if (given != grid.rank)
     at.fail(Mistake::IndexCount, span, formatted("the grid '{}'", grid.name),
-            counted(grid.rank, "coordinate", "coordinates"), given);
+            counted(grid.rank, "coordinate"), given);
 }
 
 // What stands between the brackets after a cell: its coordinates, or one offset.

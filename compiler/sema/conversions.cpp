@@ -1,6 +1,7 @@
 // Which types meet, and how.
 
 #include "compiler/sema/lower.hpp"
+#include "runtime/support/words.hpp"
 
 namespace gcac::sema {
 namespace {
@@ -24,7 +25,7 @@ std::string describe(const Context& at, const Operand& operand) {
   if (const auto* number = std::get_if<Number>(&operand)) return number->type.name();
   if (const auto* memory = std::get_if<Memory>(&operand)) return memory->type.name();
   if (const auto* offset = std::get_if<Offset>(&operand))
-    return "an offset along " + diagnostics::counted(offset->rank, "axis", "axes");
+    return "an offset along " + counted(offset->rank, "axis", "axes");
   if (const auto* cell = std::get_if<Cell>(&operand))
     return formatted("a cell of '{}'", at.program()[cell->grid].name);
   if (const auto* grid = std::get_if<GridId>(&operand))

@@ -4,6 +4,7 @@
 
 #include "compiler/sema/lower.hpp"
 #include "runtime/core/value_parsing.hpp"
+#include "runtime/support/words.hpp"
 
 namespace gcac::sema {
 namespace {
@@ -130,7 +131,7 @@ void set_boundaries(const Context& at, GridId id, const Declaration& declaration
   }
   const auto suits = [&] { return boundaries.size() <= 1 || std::ssize(boundaries) == grid.rank; };
   const std::string wanted = formatted("the grid '{}' has {}, and takes one boundary for all or one for each",
-                                       grid.name, diagnostics::counted(grid.rank, "axis", "axes"));
+                                       grid.name, counted(grid.rank, "axis", "axes"));
   if (!suits()) at.fail(Mistake::GridShape, declaration.words[0].span, wanted);
 
   if (id.index == 0 && !at.compilation->options.boundaries.empty()) {

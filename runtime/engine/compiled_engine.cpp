@@ -260,7 +260,8 @@ class CompiledEngine final : public Engine, private Deferring {
       for (int axis = 0; axis < program_[rule.grid].rank - 1; ++axis) add_in_pairs(words, lengths[axis]);
     if (split_ != nullptr) words = split_->gather(std::move(words));
     if (words.empty()) return 0;
-    if (rule.fold == Fold::Sum) return Bits(std::accumulate(words.begin(), words.end(), std::uint64_t(0)));
+    if (rule.fold == Fold::Sum)
+      return std::accumulate(words.begin(), words.end(), Bits(0), prelude::wrapping_add);
     if (rule.fold != Fold::RealSum)
       return from_order_key(std::ranges::max(words, {}, [](Bits key) { return std::uint64_t(key); }),
                             rule.fold == Fold::Min, rule.fold_type);

@@ -10,6 +10,7 @@
 #include "runtime/cpu/team.hpp"
 #include "runtime/engine/device.hpp"
 #include "runtime/support/format.hpp"
+#include "runtime/support/words.hpp"
 
 namespace gcac {
 namespace {
@@ -166,9 +167,7 @@ class Host final : public Device {
   explicit Host(int threads) : threads_(threads > 0 ? threads : omp_get_max_threads()) {}
 
   Target target() const override { return Target::Cpu; }
-  std::string name() const override {
-    return formatted("{} CPU thread{}", threads_, threads_ == 1 ? "" : "s");
-  }
+  std::string name() const override { return counted(threads_, "CPU thread"); }
   int processors() const override { return threads_; }
   void require_memory(double bytes) const override { cpu::require_memory(bytes, "this run"); }
   std::unique_ptr<Memory> allocate(std::size_t size) override {

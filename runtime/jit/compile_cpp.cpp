@@ -13,6 +13,7 @@
 #include "runtime/support/error.hpp"
 #include "runtime/support/files.hpp"
 #include "runtime/support/process.hpp"
+#include "runtime/support/words.hpp"
 
 namespace gcac::jit {
 namespace {
@@ -25,7 +26,7 @@ std::string find_program(const std::string& name) {
     return access(path.c_str(), X_OK) == 0 && std::filesystem::is_regular_file(path, ignored);
   };
   if (name.find('/') != name.npos) return runnable(name) ? name : "";
-  for (const std::string& folder : split(environment("PATH"), ':'))
+  for (const std::string& folder : nonempty_parts(environment("PATH"), ':'))
     if (runnable(folder + "/" + name)) return folder + "/" + name;
   return "";
 }
@@ -33,7 +34,7 @@ std::string find_program(const std::string& name) {
 // Empty if there is none. As for make, $CXX may be several words: "ccache g++".
 Words compiler_command() {
   if (const std::string named = environment("CXX"); !named.empty()) {
-    Words words = find_program(named).empty() ? split(named, ' ') : Words{named};
+    Words words = find_program(named).empty() ? nonempty_parts(named, ' ') : Words{named};
     if (!words.empty()) words[0] = find_program(words[0]);
     return words.empty() || words[0].empty() ? Words{} : words;
   }

@@ -9,6 +9,7 @@
 #include "runtime/jit/compile.hpp"
 #include "runtime/jit/tools.hpp"
 #include "runtime/support/error.hpp"
+#include "runtime/support/words.hpp"
 
 namespace gcac::jit {
 namespace {
@@ -108,9 +109,9 @@ std::string run_nvrtc(std::string_view source, int sm, bool ptx, std::vector<std
 std::vector<KernelResources> read_resources(std::string_view log) {
   std::vector<KernelResources> kernels;
   bool in_kernel = false;
-  for (const std::string& line : split(log, '\n')) {
+  for (const std::string& line : nonempty_parts(log, '\n')) {
     if (line.find("Compiling entry function") != line.npos) {
-      kernels.push_back({.name = split(line, '\'').at(1)});
+      kernels.push_back({.name = nonempty_parts(line, '\'').at(1)});
       in_kernel = true;
     } else if (in_kernel && line.find("stack frame") != line.npos) {
       std::sscanf(line.c_str(), "%*[^0-9]%d bytes stack frame, %d", &kernels.back().stack_bytes,
@@ -126,7 +127,7 @@ std::vector<KernelResources> read_resources(std::string_view log) {
 }  // namespace
 
 std::string find_cuda_library(std::string_view name) {
-  std::vector<std::string> folders = split(environment("LD_LIBRARY_PATH"), ':');
+  std::vector<std::string> folders = nonempty_parts(environment("LD_LIBRARY_PATH"), ':');
   for (const std::string& root :
        {environment("CUDA_HOME"), environment("CUDA_PATH"), environment("CONDA_PREFIX"),
         std::string("/usr/local/cuda"), std::string("/opt/cuda"), std::string("/usr")})

@@ -15,16 +15,6 @@ std::string environment(const char* name) {
   return value ? value : "";
 }
 
-std::vector<std::string> split(std::string_view text, char separator) {
-  std::vector<std::string> parts;
-  while (!text.empty()) {
-    const std::string_view part = text.substr(0, text.find(separator));
-    if (!part.empty()) parts.emplace_back(part);
-    text.remove_prefix(std::min(text.size(), part.size() + 1));
-  }
-  return parts;
-}
-
 void report_rejection(std::string_view compiler, const std::vector<std::string>& options,
                       std::string_view log, std::string_view source) {
   std::error_code ignored;

@@ -10,8 +10,6 @@ namespace gcac::jit {
 
 // Empty if the variable is not set.
 std::string environment(const char* name);
-// The parts that are not empty.
-std::vector<std::string> split(std::string_view text, char separator);
 
 // A compiler refused source that we made, which is our bug. The evidence goes to a file.
 [[noreturn]] void report_rejection(std::string_view compiler, const std::vector<std::string>& options,

@@ -5,6 +5,7 @@
 
 #include "runtime/mpi/message.hpp"
 #include "runtime/mpi/slabs.hpp"
+#include "runtime/support/words.hpp"
 
 namespace gcac::mpi {
 namespace {
@@ -70,8 +71,8 @@ class Member {
 
   EngineReport report() const {
     EngineReport own = engine_->report();
-    own.device = formatted("{} process{}, the first with {}", world_.size(), world_.size() == 1 ? "" : "es",
-                           own.device);
+    own.device =
+        formatted("{}, the first with {}", counted(world_.size(), "process", "processes"), own.device);
     own.buffer_bytes = std::int64_t(slabs_.bytes());
     return own;
   }

@@ -7,6 +7,7 @@
 #include "runtime/core/program.hpp"
 #include "runtime/support/format.hpp"
 #include "runtime/support/numbers.hpp"
+#include "runtime/support/words.hpp"
 
 namespace gcac::run {
 namespace {
@@ -104,17 +105,6 @@ void add_picture_options(Command& command, Options& options) {
 }
 
 }  // namespace
-
-std::vector<std::string> split(std::string_view text, char separator) {
-  std::vector<std::string> words;
-  for (std::size_t start = 0, end = 0; end != text.npos; start = end + 1) {
-    end = text.find(separator, start);
-    std::string_view word = text.substr(start, end - start);
-    while (word.starts_with(' ')) word.remove_prefix(1);
-    words.emplace_back(word.substr(0, word.find_last_not_of(' ') + 1));
-  }
-  return words;
-}
 
 Assignment parse_assignment(const std::string& text) {
   const std::vector<std::string> sides = split(text, '=');

@@ -79,6 +79,5 @@ void add_parameter_options(Command& command, Options& options);
 
 // For an option's `take`.
 Assignment parse_assignment(const std::string& text);
-std::vector<std::string> split(std::string_view text, char separator);
 
 }  // namespace gcac::run

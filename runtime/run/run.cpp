@@ -9,6 +9,7 @@
 #include "runtime/run/report.hpp"
 #include "runtime/run/runs.hpp"
 #include "runtime/support/error.hpp"
+#include "runtime/support/words.hpp"
 
 namespace gcac::run {
 namespace {
@@ -68,7 +69,7 @@ class Batch {
     const Tally& first = totals_.first;
     const std::string work = options_.is_sweep()
                                  ? formatted("{} of {} runs", totals_.runs, runs_.list().size())
-                                 : formatted("{} step{}", first.steps, first.steps == 1 ? "" : "s");
+                                 : counted(first.steps, "step");
     std::vector<std::string> how = first.engine.strategies;
     how.insert(how.begin(), first.engine.backend);
     return formatted("{}: {} of {} cells in {:.3g} s, {:.3g} cell updates a second ({})\n", program_.name,

@@ -119,6 +119,19 @@ TEST_CASE("A standalone executable needs nothing else") {
   CHECK(execute({program, "--backend", "cuda"}).status == 3);
 }
 
+TEST_CASE("A hidden plane survives the cache and a standalone executable") {
+  const Scratch scratch;
+  const std::string rule = scratch.write("disc.rule", R"(program disc;
+grid g[300, 200] of on: bool; end
+step do foreach g do on <= not self[1, 0].on and (x - 100) * (x - 100) + (y - 90) * (y - 90) <= 25; end end
+observe lit = count(c in g: c.on);
+)");
+  REQUIRE(contains(printed_by(gcac({"explain", rule, "--backend", "cpu"})), "term of position"));
+  printed_by(gcac({"build", rule, "--gpus", "none", "-o", scratch.path("disc")}));
+  // Gauss's count of the lattice points within a radius of 5.
+  CHECK(printed_by(execute({scratch.path("disc"), "--steps", "1"})) == "generation,lit\n1,81\n");
+}
+
 TEST_CASE("A failed build leaves the old executable") {
   const Scratch scratch;
   std::filesystem::create_directory(scratch.path("bin"));

@@ -14,7 +14,7 @@ class Jobs : public Calls {
   Outcome launch(const std::string& line) const {
     const char* named = std::getenv("GCAC_MPIRUN");
     std::vector<std::string> words =
-        run::split(formatted("{} {}", named != nullptr ? named : "mpirun.mpich -hosts localhost", line), ' ');
+        split(formatted("{} {}", named != nullptr ? named : "mpirun.mpich -hosts localhost", line), ' ');
     for (std::string& word : words)
       word = word == "gcac" ? built("gcac") : run::replaced(word, "@", path(""));
     return execute(words);

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <set>
 
+#include "runtime/support/words.hpp"
 #include "tests/rules/run.hpp"
 #include "tests/support/catch.hpp"
 
@@ -48,7 +49,7 @@ void check_against_interpreter(const std::string& backend) {
       const std::string words = formatted("{} {} --seed 5 --every 10", rule, options);
       Run reference(words), compiled(words, backend);
       CHECK(compiled.output(outputs).csv() == reference.output(outputs).csv());
-      for (const std::string& output : split(outputs, ' ')) {
+      for (const std::string& output : nonempty_parts(outputs, ' ')) {
         CAPTURE(output);
         CHECK((compiled.output_bytes(output) == reference.output_bytes(output)));
       }
@@ -80,7 +81,7 @@ TEST_CASE("A rule refuses what it does not assume") {
       {"lattice_boltzmann -p tau=0.5", "viscosity"},
   };
   for (const auto& [words, reason] : refusals) {
-    const Outcome outcome = gcac(split("run --backend interp " + words, ' '));
+    const Outcome outcome = gcac(nonempty_parts("run --backend interp " + words, ' '));
     CAPTURE(words, outcome.err);
     CHECK(outcome.status != 0);
     CHECK(contains(outcome.err, reason));

@@ -5,6 +5,8 @@
 #include <sstream>
 #include <stdexcept>
 
+#include "runtime/support/words.hpp"
+
 namespace gcac::testing {
 namespace {
 
@@ -31,18 +33,11 @@ double largest_difference(const Values& a, const Values& b) {
   return largest;
 }
 
-std::vector<std::string> split(const std::string& text, char separator) {
-  std::vector<std::string> parts;
-  std::istringstream stream(text);
-  for (std::string part; std::getline(stream, part, separator);) parts.push_back(part);
-  return parts;
-}
-
 std::map<std::string, Values> csv_columns(const std::string& text) {
-  const std::vector<std::string> lines = split(text, '\n'), names = split(lines.at(0), ',');
+  const std::vector<std::string> lines = nonempty_parts(text, '\n'), names = nonempty_parts(lines.at(0), ',');
   std::map<std::string, Values> columns;
   for (std::size_t row = 1; row < lines.size(); ++row) {
-    const std::vector<std::string> cells = split(lines[row], ',');
+    const std::vector<std::string> cells = nonempty_parts(lines[row], ',');
     for (std::size_t i = 0; i < names.size(); ++i) columns[names[i]].push_back(std::stod(cells.at(i)));
   }
   return columns;
@@ -50,7 +45,7 @@ std::map<std::string, Values> csv_columns(const std::string& text) {
 
 // One thread, because other tests run beside these.
 Run::Run(const std::string& words, const std::string& backend)
-    : arguments_(split(formatted("run {} --backend {} --threads 1", words, backend), ' ')) {}
+    : arguments_(nonempty_parts(formatted("run {} --backend {} --threads 1", words, backend), ' ')) {}
 
 Run& Run::input(const std::string& field, const io::Shape& shape, const Values& values) {
   const std::string path = scratch_.path(field + "-in.npy");
@@ -62,9 +57,9 @@ Run& Run::input(const std::string& field, const io::Shape& shape, const Values& 
 }
 
 Run& Run::output(const std::string& names) {
-  for (const std::string& name : split(names, ' '))
+  for (const std::string& name : nonempty_parts(names, ' '))
     arguments_.insert(arguments_.end(),
-                      {"--output", split(name, '.')[0] + "=" + scratch_.path(file_of(name))});
+                      {"--output", nonempty_parts(name, '.')[0] + "=" + scratch_.path(file_of(name))});
   return *this;
 }
 

@@ -19,7 +19,6 @@ Values tabulated(int count, const std::function<double(int)>& value_at);
 Values scrambled(int count, int limit, unsigned seed = 1);
 double largest_difference(const Values& a, const Values& b);
 
-std::vector<std::string> split(const std::string& text, char separator);
 std::map<std::string, Values> csv_columns(const std::string& text);
 
 // One call of `gcac run`. It is made when a result is first asked for, and must succeed.

@@ -4,6 +4,7 @@
 
 #include "runtime/run/file_names.hpp"
 #include "runtime/run/options.hpp"
+#include "runtime/support/words.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/scratch.hpp"
 
@@ -13,7 +14,7 @@ namespace gcac::testing {
 class Calls : public Scratch {
  public:
   Outcome call(const std::string& line) const {
-    std::vector<std::string> words = run::split(line, ' ');
+    std::vector<std::string> words = split(line, ' ');
     for (std::string& word : words) word = run::replaced(word, "@", path(""));
     return gcac(words);
   }

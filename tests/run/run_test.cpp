@@ -196,7 +196,7 @@ TEST_CASE_METHOD(Counter, "A sweep's rows are the single runs', in a fixed order
       for (const int seed : {5, 6}) {
         const std::string single = csv(formatted(
             "tests/run/walk.rule --steps 2 --every 2 -p rate={} -p mood={} --seed {}", rate, mood, seed));
-        const std::vector<std::string> lines = run::split(single, '\n');
+        const std::vector<std::string> lines = split(single, '\n');
         for (const int row : {1, 2}) want += formatted("{},{},{},{}\n", rate, mood, seed, lines[row]);
       }
   for (const char* threads : {"1", "3"})

@@ -1,5 +1,7 @@
 #include "tools/gcac/backends.hpp"
 
+#include <algorithm>
+
 #include "compiler/codegen/compile.hpp"
 #include "compiler/interp/interpreter.hpp"
 #include "runtime/cuda/device.hpp"
@@ -31,8 +33,11 @@ Module module_of(const ir::Unit& unit, Target target, const CompileOptions& opti
   Module module = module_from(jit::cached(
       {"module", compiler, unit.program.identity, target == Target::Cuda ? "cuda" : "cpu", options.strategy},
       [&] { return to_bytes(codegen::compile(unit, target, options.strategy == "general")); }));
-  // Its file, lines and comments are no part of its identity.
+  // Its file, lines and comments are no part of its identity. Hidden fields follow the declared ones.
+  std::vector<Field> fields = std::move(module.program.fields);
+  std::ranges::copy(unit.program.fields, fields.begin());
   module.program = unit.program;
+  module.program.fields = std::move(fields);
   return module;
 }
 

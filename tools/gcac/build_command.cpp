@@ -8,6 +8,7 @@
 #include "runtime/support/files.hpp"
 #include "runtime/support/numbers.hpp"
 #include "runtime/support/process.hpp"
+#include "runtime/support/words.hpp"
 #include "tools/gcac/backends.hpp"
 #include "tools/gcac/commands.hpp"
 
@@ -35,7 +36,7 @@ std::vector<Images> gpu_kinds(const std::string& wanted) {
       if (kinds.back().is_ptx || sm / 10 != kinds.back().sm / 10) kinds.push_back({.sm = sm});
     return kinds;
   }
-  for (const std::string& word : run::split(wanted, ',')) {
+  for (const std::string& word : split(wanted, ',')) {
     const int sm = int(std::min<std::int64_t>(parse_integer(word).value_or(0), 10000));
     if (std::ranges::count(known, sm) == 0)
       throw call_error(

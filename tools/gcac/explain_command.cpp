@@ -5,6 +5,7 @@
 #include "runtime/run/start.hpp"
 #include "runtime/support/files.hpp"
 #include "runtime/support/format.hpp"
+#include "runtime/support/words.hpp"
 #include "tools/gcac/backends.hpp"
 #include "tools/gcac/commands.hpp"
 
@@ -18,10 +19,6 @@ struct ExplainCall {
   CompileOptions compile;
   run::Options run;
 };
-
-std::string counted(std::int64_t count, std::string_view noun) {
-  return formatted("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
 
 std::string storage_text(const Field& field, const Storage& storage) {
   if (storage.kind == Storage::Kind::Uniform) return "one value for all cells";

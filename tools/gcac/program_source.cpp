@@ -6,6 +6,7 @@
 #include "compiler/notation/notation.hpp"
 #include "runtime/run/options.hpp"
 #include "runtime/support/error.hpp"
+#include "runtime/support/words.hpp"
 #include "tools/gcac/shipped_rules.hpp"
 
 namespace gcac {
@@ -17,7 +18,7 @@ constexpr std::size_t max_source_file = 64 << 20;
 std::vector<Boundary> parse_boundaries(const std::string& text) {
   constexpr std::string_view names[] = {"wrap", "fixed", "clamp", "mirror"};  // In the order of Boundary.
   std::vector<Boundary> boundaries;
-  for (const std::string& word : run::split(lower_case(text), ',')) {
+  for (const std::string& word : split(lower_case(text), ',')) {
     const auto* const name = std::ranges::find(names, word);
     if (name == std::end(names) || boundaries.size() == 3)
       throw std::invalid_argument(
