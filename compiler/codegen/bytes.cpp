@@ -169,7 +169,7 @@ class BytesWriter {
       case Op::LessEqual: return formatted("bytes_at_most({}, {})", a, b);
       case Op::Min: return formatted("bytes_chosen(bytes_less({0}, {1}), {0}, {1})", a, b);
       case Op::Max: return formatted("bytes_chosen(bytes_less({0}, {1}), {1}, {0})", a, b);
-      default: return a;
+      default: return word(first);
     }
   }
 

@@ -24,6 +24,17 @@ GCAC_INLINE u32 round_key(const RoundKeys& keys, int round, int word) { return k
 
 constexpr u32 first_factor = 0xD2511F53, second_factor = 0xCD9E8D57;
 
+// Left to itself, NVRTC may make this a product of 64-bit numbers, which takes an addition more.
+GCAC_INLINE u64 wide_product(u32 a, u32 b) {
+#ifdef __CUDA_ARCH__
+  u64 product = 0;
+  asm("mul.wide.u32 %0, %1, %2;" : "=l"(product) : "r"(a), "r"(b));
+  return product;
+#else
+  return u64(a) * b;
+#endif
+}
+
 // Philox4x32-10 (Salmon, Moraes, Dror and Shaw, 2011).
 template <class Key>
 GCAC_INLINE Block philox(const Key& key, u32 a, u32 b, u32 c, u32 d) {
@@ -33,7 +44,7 @@ GCAC_INLINE Block philox(const Key& key, u32 a, u32 b, u32 c, u32 d) {
 #pragma GCC unroll 10
 #endif
   for (int round = 0; round < 10; ++round) {
-    const u64 first = u64(first_factor) * a, second = u64(second_factor) * c;
+    const u64 first = wide_product(a, first_factor), second = wide_product(c, second_factor);
     a = u32(second >> 32) ^ b ^ round_key(key, round, 0);
     b = u32(second);
     c = u32(first >> 32) ^ d ^ round_key(key, round, 1);
