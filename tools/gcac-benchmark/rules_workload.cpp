@@ -38,6 +38,7 @@ std::vector<RuleCase> gpu_cases() {
       {"Bitonic sort", "bitonic_sort", {1 << 26}, 0, 10, Measure::MillisecondsToStop},
       {"FFT", "fft", {1 << 24}, 0, 0, Measure::MillisecondsToStop},
       {"Life", "life", {16384, 16384}, 48, 0, rate, {}, true},
+      {"Lattice gas", "lattice_gas", {16384, 16384}, 48, 0, rate, {}, true},
       {"Diffusion", "diffusion", {16384, 16384}, 48, 0, rate, {}, true},
       {"Heat", "heat", {16384, 16384}, 48, 0, rate, {}, true},
   };

@@ -100,11 +100,18 @@ GCAC_TEXTBOOK(gray_scott, f32) {
 }
 
 // D2Q9 with one relaxation time. Field k moves by k % 3 - 1 along x, and by k / 3 - 1 along y.
+// After the nine comes a byte for each cell, which marks the obstacles that turn particles back.
 GCAC_TEXTBOOK(lattice_boltzmann, f32) {
+  const u8* solid = reinterpret_cast<const u8*>(in + 9 * at.count());
+  if (solid[at.self()] != 0) {
+    for (int k = 0; k < 9; ++k) out[k * at.count() + at.self()] = in[k * at.count() + at.self()];
+    return;
+  }
   f32 arrived[9], density = 0, east = 0, south = 0;
   GCAC_UNROLL
   for (int k = 0; k < 9; ++k) {
-    arrived[k] = in[k * at.count() + at.near(1 - k % 3, 1 - k / 3)];
+    const u32 from = at.near(1 - k % 3, 1 - k / 3);
+    arrived[k] = in[solid[from] != 0 ? (8 - k) * at.count() + at.self() : k * at.count() + from];
     density += arrived[k], east += (k % 3 - 1) * arrived[k], south += (k / 3 - 1) * arrived[k];
   }
   east /= density, south /= density;

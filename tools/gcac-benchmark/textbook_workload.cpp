@@ -169,10 +169,20 @@ bool reacts(const TextbookKernel& kernel) {
          is_near(cells[checked_cells + 1], 0.05);
 }
 
+Reals fluid_with_obstacle() {
+  Reals cells = soup<float>(9, 4, 10);
+  cells.resize(10 * checked_cells);
+  // Two of its four bytes are not zero.
+  cells[9 * checked_cells + 1000] = 1;
+  return cells;
+}
+
 bool keeps_mass(const TextbookKernel& kernel) {
-  const Reals start = soup<float>(9, 4, 10), end = kernel.after(counting(3), start);
-  return end != start &&
-         is_near(std::reduce(end.begin(), end.end(), 0.0), std::reduce(start.begin(), start.end(), 0.0));
+  const auto mass = [](const Reals& cells) {
+    return std::reduce(cells.begin(), cells.begin() + 9 * checked_cells, 0.0);
+  };
+  const Reals start = fluid_with_obstacle(), end = kernel.after(counting(1), start);
+  return end[0] != start[0] && end[4002] == start[4002] && is_near(mass(end), mass(start));
 }
 
 Reals bitonic_keys() {
@@ -233,7 +243,12 @@ const std::vector<TextbookRule>& textbook_rules() {
       {"heat", "heat", square, spreads_over_five, reals(1)},
       {"heat3d", "heat3d", {512, 512, 512}, spreads_over_seven, reals(1)},
       {"gray_scott", "gray_scott", square, reacts, sample_of(Reals(2 * checked_cells, 0.5)), 2},
-      {"lattice_boltzmann", "lattice_boltzmann", {8192, 8192}, keeps_mass, reals(9), 9},
+      {"lattice_boltzmann",
+       "lattice_boltzmann",
+       {8192, 8192},
+       keeps_mass,
+       sample_of(fluid_with_obstacle()),
+       10},
       {"bitonic_merge", "bitonic_merge", {1 << 26}, merges, sample_of(bitonic_keys()), 2, halving},
       {"bitonic_sort", "bitonic_sort", {1 << 26}, sorts_any, reals(1), 1, sorting},
       {"fft", "fft", {1 << 24}, transforms, reals(2), 2, halving},
