@@ -17,7 +17,7 @@ namespace gcac::benchmark {
 
 // Another's figure for the same work, in the row's unit. A value of 0 stands for none.
 struct Figure {
-  std::string name;  // "cuBLAS", "logic"
+  std::string_view name;  // A literal: "cuBLAS", "logic".
   double value = 0;
 };
 

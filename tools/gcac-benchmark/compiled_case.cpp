@@ -161,7 +161,7 @@ Figure CompiledCase::ceiling(const Ceilings& ceilings) const {
     }
   // Such a small grid stays in the cache.
   if (task_.measure == Measure::MicrosecondsAStep) bytes = 0;
-  const std::pair<double, std::string> limits[] = {
+  const std::pair<double, std::string_view> limits[] = {
       {bytes / ceilings.bytes, "copy"},
       {cells / 32 * gates_ / ceilings.gates, "logic"},
       {cells * operations_ / ceilings.multiply_adds, "arithmetic"}};
