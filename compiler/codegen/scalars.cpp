@@ -61,6 +61,17 @@ const char* function_of(Op op, bool on_integers) {
   return on_integers && integers.contains(op) ? integers.at(op) : others.at(op);
 }
 
+// Whether a CUDA compiler may make an integer minimum or maximum of it.
+bool may_be_extremum(const passes::Body& body, Value value) {
+  const Instruction& instruction = body[value];
+  if (instruction.type != Type::Int || !body.of(value).range.fits_i32()) return false;
+  if (instruction.op != Op::Select)
+    return instruction.op == Op::Min || instruction.op == Op::Max || instruction.op == Op::Abs;
+  const Instruction* test = &body[instruction.operands[0]];
+  if (test->op == Op::Not) test = &body[test->operands[0]];
+  return (test->op == Op::Less || test->op == Op::LessEqual) && body[test->operands[0]].type == Type::Int;
+}
+
 }  // namespace
 
 std::string value_type(Type type, const Range& range) {
@@ -177,6 +188,11 @@ std::string Scalars::call(Value value, const std::vector<std::string>& operands)
 }
 
 std::string Scalars::expression(Value value, const std::vector<std::string>& operands) {
+  const std::string text = bare_expression(value, operands);
+  return may_be_extremum(body_, value) ? formatted("unfused({})", text) : text;
+}
+
+std::string Scalars::bare_expression(Value value, const std::vector<std::string>& operands) {
   const Instruction& instruction = body_[value];
   const Program& program = inputs_.context().program;
   const Op op = instruction.op;

@@ -56,6 +56,7 @@ class Scalars {
   bool distrusts_indices = false;
 
  private:
+  std::string bare_expression(Value value, const std::vector<std::string>& operands);
   std::string integer_expression(Value value, const std::vector<std::string>& operands) const;
   std::string call(Value value, const std::vector<std::string>& operands) const;
   std::string local(const Instruction& access, const std::string& element) const;

@@ -73,6 +73,15 @@ GCAC_INLINE Int modulo(Int a, Int b) {
   return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
 }
 
+// ptxas 13.0 fuses two integer minima or maxima into one VIMNMX3, and drops the sign of a negated operand. A
+// copy by lop3 keeps them apart, and is then removed.
+GCAC_INLINE i32 unfused(i32 value) {
+#ifdef __CUDA_ARCH__
+  asm("lop3.b32 %0, %0, 0, 0, 0xF0;" : "+r"(value));
+#endif
+  return value;
+}
+
 template <class T>
 GCAC_INLINE T minimum(T a, T b) {
   return b < a ? b : a;

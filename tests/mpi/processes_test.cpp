@@ -83,6 +83,8 @@ TEST_CASE_METHOD(Jobs, "A file that breaks a plan's guard in one slab changes th
         "generation,total\n0,1021\n1,21\n");
 }
 
+// ASan cannot start under a limit on data.
+#ifndef GCAC_SANITIZE
 TEST_CASE_METHOD(Jobs, "No process holds the whole grid, even to save it") {
   write("wide.rule",
         "program wide; grid g[4096, 16384] of n: int = 1; end step do foreach g do n <= n + x; end end "
@@ -95,6 +97,7 @@ TEST_CASE_METHOD(Jobs, "No process holds the whole grid, even to save it") {
   CAPTURE(outcome.err);
   CHECK(outcome.out == formatted("generation,total\n2,{}\n", 4096LL * 4096 * 16384));
 }
+#endif
 
 TEST_CASE_METHOD(Jobs, "A sweep spreads over the processes, whatever its links") {
   const std::string sweep =
@@ -114,9 +117,11 @@ TEST_CASE_METHOD(Jobs, "A failure on any process ends all, with one message") {
   check_one_message("-n 2 " + life + " : -n 1 gcac run @absent.rule --mpi", Status::BadInput, "process 2: ");
   check_one_message("-n 1 " + life + " : -n 1 gcac run heat --backend cpu --mpi", Status::BadCall,
                     "different programs");
+#ifndef GCAC_SANITIZE
   const std::string large = life + " --size 65536x65536";
   check_one_message("-n 2 " + large + " : -n 1 prlimit --data=300000000 " + large, Status::Machine,
                     "process 2: ");
+#endif
   // In the middle of a run, and then in the middle of a sweep.
   std::filesystem::create_symlink("/dev/full", path("frame_000016.npy"));
   check_one_message("-n 3 " + life + " --steps 32 --every 8 -o @frame_{}.npy", Status::Machine,
