@@ -2,7 +2,6 @@
 
 // What processes send each other. They run one build, so values go as they lie in memory.
 
-#include <cstring>
 #include <span>
 #include <string>
 #include <string_view>
@@ -37,8 +36,8 @@ class Reader {
 
   template <Plain T>
   T take() {
-    T value;
-    std::memcpy(&value, advance(sizeof value).data(), sizeof value);
+    T value = {};
+    advance(sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
     return value;
   }
 
@@ -49,7 +48,7 @@ class Reader {
   std::vector<T> take_all() {
     const std::string_view bytes = take_bytes();
     std::vector<T> values(bytes.size() / sizeof(T));
-    if (!bytes.empty()) std::memcpy(values.data(), bytes.data(), bytes.size());
+    bytes.copy(reinterpret_cast<char*>(values.data()), bytes.size());
     return values;
   }
 

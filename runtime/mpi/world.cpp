@@ -199,8 +199,9 @@ std::string World::broadcast(std::string from_leader) {
 }
 
 std::vector<std::string> World::gather(std::string own) {
-  std::string subtree;
-  put_all(subtree, own);
+  std::string length;
+  put(length, own.size());
+  std::string subtree = length + std::move(own);
   for (int bit = 1; (rank_ & bit) == 0 && rank_ + bit < size_; bit *= 2) subtree += receive(rank_ + bit);
   std::vector<std::string> all;
   if (!leads()) send(rank_ & (rank_ - 1), std::exchange(subtree, ""));
