@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(gcac VERSION 0.1.0 DESCRIPTION "A compiler for cellular automata" LANGUAGES C CXX)
+project(gcac VERSION 0.2.0 DESCRIPTION "A compiler for cellular automata" LANGUAGES C CXX)
 
 option(GCAC_TESTS "Build the tests" ON)
 option(GCAC_WERROR "Treat warnings as errors" OFF)

@@ -51,6 +51,7 @@ expression
   | '(' expression (',' expression)* ')'                                # Group
   | '[' expression ('for' name 'in' expression | (',' expression)* ','?) ']'  # Array
   | expression suffix                                                   # Access
+  | <assoc=right> expression op='**' expression                         # Binary
   | ('-' | '~') expression                                              # Unary
   | expression op=('*' | '/' | 'div' | '%') expression                  # Binary
   | expression op=('+' | '-') expression                                # Binary
@@ -84,7 +85,7 @@ String       : '"' (~["\\\n] | '\\' ~[\n])* '"'? ;
 LineComment  : '//' ~[\n]* -> channel(HIDDEN) ;
 BlockComment : '/*' .*? ('*/' | EOF) -> channel(HIDDEN) ;
 Space        : [ \t\r\n\f]+ -> skip ;
-Stray        : '&&' | '||' | '**' | ':=' | '-=' | '*=' | '/=' | '++' | '\u007F'+ | . ;
+Stray        : '&&' | '||' | ':=' | '-=' | '*=' | '/=' | '++' | '\u007F'+ | . ;
 
 fragment Digits : [0-9] [0-9_]* ;
 fragment Word   : [a-zA-Z0-9_] ;

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "compiler/codegen/kernels.hpp"
+#include "compiler/codegen/shared_draws.hpp"
 #include "runtime/engine/launches.hpp"
 #include "runtime/support/files.hpp"
 
@@ -12,9 +13,6 @@ namespace {
 
 using passes::Body;
 using Fold = RulePlan::Fold;
-
-// Each takes four registers in a GPU thread.
-constexpr std::size_t max_shared_draws = 8;
 
 class CellsWriter {
  public:
@@ -25,7 +23,8 @@ class CellsWriter {
         body_(output.choice.rules[id.index].body),
         program_(output.choice.context.program),
         frame_(output.frame()),
-        scalars_(frame_, body_) {
+        scalars_(frame_, body_),
+        draws_(body_) {
     plan_.grid = body_.grid;
     plan_.cost = 1 + strategy::cost_of(body_);
     scalars_.special = [this](Value value) { return special(value); };
@@ -128,9 +127,6 @@ class CellsWriter {
         bytes += program_[field].length() * program_[field].type.bytes();
       if (op == Op::Store || op == Op::LinkWrite)
         writes[field].has_claims |= op == Op::LinkWrite && Combine(instruction.immediate) == Combine::Assign;
-      const bool is_shareable = op == Op::DrawChance || (op == Op::DrawDigits && instruction.immediate <= 32);
-      if (is_shareable && body_.of(instruction.operands[0]).is_uniform() && draws_.size() < max_shared_draws)
-        draws_.push_back(at);
     }
     for (auto& [field, write] : writes) {
       const bool in_place = !read_elsewhere.contains(field) && !body_.has(Op::LinkWrite);
@@ -159,20 +155,6 @@ class CellsWriter {
     return formatted("assign_at({}, {}, {}, {})", frame_.output(field), claim, where, operands[4]);
   }
 
-  std::string draw(Value value) {
-    const Instruction& instruction = body_[value];
-    const std::vector<std::string> operands = scalars_.operands(value);
-    if (instruction.op == Op::DrawWords) return formatted("draw_words({}, x, y, z)", operands[0]);
-    const bool is_chance = instruction.op == Op::DrawChance;
-    const auto shared = std::ranges::find(draws_, value);
-    if (shared == draws_.end())
-      return formatted("draw_{}({}, x, y, z, {})", is_chance ? "chance" : "digits", operands[0],
-                       is_chance ? operands[1] : std::to_string(instruction.immediate));
-    const std::string digits = formatted("at.digits[{}]", shared - draws_.begin());
-    return is_chance ? formatted("i64({}) < {}", digits, operands[1])
-                     : formatted("{} >> {}", digits, 32 - instruction.immediate);
-  }
-
   std::string special(Value value) {
     const Instruction& instruction = body_[value];
     const FieldId field = instruction.field();
@@ -194,7 +176,8 @@ class CellsWriter {
         return formatted("blend<{}>({})", scalars_.type(value), joined(scalars_.operands(value), ", "));
       case Op::DrawChance:
       case Op::DrawDigits:
-      case Op::DrawWords: return draw(value);
+      case Op::DrawBelow:
+      case Op::DrawWords: return draws_.expression(value, scalars_.operands(value));
       case Op::Store:
         return formatted("next.{}[{}] = {}", frame_.field_name(field), scalars_(instruction.operands[0]),
                          scalars_(instruction.operands[1]));
@@ -205,23 +188,16 @@ class CellsWriter {
 
   void open_rule(std::string_view title) {
     code_.open("struct {}", title);
-    std::int64_t digits = 0;
-    for (const Value draw : draws_)
-      digits = std::max<std::int64_t>(digits, body_[draw].op == Op::DrawChance ? 32 : body_[draw].immediate);
-    code_.line("static constexpr int reach[3] = {{{}, {}, {}}}, width = {}, draws = {}, digits = {};",
-               reach_[0], reach_[1], reach_[2], plan_.cells_per_thread, draws_.size(), digits);
+    code_.line("static constexpr int reach[3] = {{{}, {}, {}}}, width = {};", reach_[0], reach_[1], reach_[2],
+               plan_.cells_per_thread);
     code_.line("static GCAC_INLINE auto& grid(const auto& a) {{ return {}; }}", frame_.grid(body_.grid));
-    code_.open("static GCAC_INLINE i64 stream(const auto& a, int n)");
-    if (!draws_.empty()) code_.line("const Uniforms& u = a.steps[0];");
-    for (std::size_t n = 0; n < draws_.size(); ++n)
-      code_.line("if (n == {}) return {};", n, scalars_(body_[draws_[n]].operands[0]));
-    code_.line("return 0;");
-    code_.close();
+    draws_.describe(code_, scalars_);
     if (frame_.target() == Target::Cpu) describe_for_cpu();
   }
 
   int block_cells() const {
     constexpr int cache_line = 64;
+    if (phase_ != Phase::Own) return 1;
     int narrowest = sizeof(Bits);
     for (const Instruction& access : body_.code.instructions) {
       if (access.op != Op::LoadNear && access.op != Op::Store) continue;
@@ -249,15 +225,7 @@ class CellsWriter {
   void describe_for_cpu() {
     code_.line("static constexpr int block = {};", block_cells());
     code_.line("static constexpr bool has_moving_links = {}, stores_planes = {};", body_.has(Op::Bound),
-               stores_planes_);
-    code_.open("static GCAC_INLINE i64 threshold(const auto& a, int n)");
-    if (!draws_.empty()) code_.line("const Uniforms& u = a.steps[0];");
-    for (std::size_t n = 0; n < draws_.size(); ++n)
-      if (const Instruction& draw = body_[draws_[n]];
-          draw.op == Op::DrawChance && body_.of(draw.operands[1]).is_uniform())
-        code_.line("if (n == {}) return {};", n, scalars_(draw.operands[1]));
-    code_.line("return -1;");
-    code_.close();
+               phase_ == Phase::Own && stores_planes_);
   }
 
   void open_cell() {
@@ -376,6 +344,7 @@ class CellsWriter {
   const Program& program_;
   Frame frame_;
   Scalars scalars_;
+  SharedDraws draws_;
   Writer code_;
   RulePlan plan_;
   Phase phase_ = Phase::Own;
@@ -383,7 +352,6 @@ class CellsWriter {
   std::set<FieldId> stored_;
   bool stores_planes_ = false;
   bool blends_ = false;
-  std::vector<Value> draws_;  // Those that a run's cells make together.
 };
 
 }  // namespace

@@ -77,6 +77,7 @@ class FleetWriter {
       case Op::Ordinal: return "leg.ordinal";
       case Op::DrawChance: return draw("chance", ", " + operand(1));
       case Op::DrawDigits: return draw("digits", formatted(", {}", instruction.immediate));
+      case Op::DrawBelow: return draw("below", ", " + operand(1));
       case Op::DrawWords: return draw("words", "");
       case Op::Get:
       case Op::Set:

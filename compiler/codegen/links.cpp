@@ -55,7 +55,7 @@ class LinkFinder {
   }
 
   static bool follows_operands(Op op) {
-    return is_arithmetic(op) || op == Op::Bound || op == Op::Get || op == Op::Loop;
+    return is_arithmetic(op) || op == Op::Bound || op == Op::Get || op == Op::Loop || op == Op::DrawBelow;
   }
 
   const passes::Context& context_;

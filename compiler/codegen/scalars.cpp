@@ -72,6 +72,9 @@ bool may_be_extremum(const passes::Body& body, Value value) {
   return (test->op == Op::Less || test->op == Op::LessEqual) && body[test->operands[0]].type == Type::Int;
 }
 
+// How many of the instruction's first operands say where in memory it goes.
+std::size_t index_count(Op op) { return op == Op::Load ? 4 : op == Op::Get || op == Op::Set ? 1 : 0; }
+
 }  // namespace
 
 std::string value_type(Type type, const Range& range) {
@@ -103,6 +106,22 @@ std::string literal(Type type, Bits bits) {
   return text[0] == '-' ? "(" + text + ")" : text;
 }
 
+Scalars::Scalars(Inputs& inputs, const passes::Body& body) : inputs_(inputs), body_(body) {
+  const auto is_steady = [&](Value value) {
+    return (body.of(value).depends & (passes::OnX | passes::OnCells)) == 0;
+  };
+  for (Value at{0}; at.index < body.code.size(); ++at.index) {
+    const Op op = body[at].op;
+    const std::vector<Value>& operands = body[at].operands;
+    const bool is_linear = op == Op::Add || op == Op::Subtract || op == Op::Negate || op == Op::Bound ||
+                           op == Op::Coordinate ||
+                           ((op == Op::Multiply || op == Op::ShiftLeft) && is_steady(operands[1]));
+    is_affine_.push_back(
+        is_steady(at) || op == Op::Loop ||
+        (is_linear && std::ranges::all_of(operands, [&](Value one) { return is_affine_[one.index]; })));
+  }
+}
+
 bool Scalars::is_inline(Value value) const {
   return body_[value].op == Op::Constant || body_[value].op == Op::Coordinate ||
          inputs_.is_given(body_, value);
@@ -121,7 +140,10 @@ std::string Scalars::operator()(Value value) {
 
 std::vector<std::string> Scalars::operands(Value value) {
   std::vector<std::string> texts;
-  for (const Value operand : body_[value].operands) texts.push_back((*this)(operand));
+  for (const Value operand : body_[value].operands) {
+    const bool is_gather = texts.size() < index_count(body_[value].op) && !is_affine_[operand.index];
+    texts.push_back(is_gather ? formatted("gathered({})", (*this)(operand)) : (*this)(operand));
+  }
   return texts;
 }
 
@@ -182,9 +204,9 @@ std::string Scalars::call(Value value, const std::vector<std::string>& operands)
   const ir::ImportedFunction& function = inputs_.unit().imports[body_[value].target];
   std::vector<std::string> arguments;
   arguments.reserve(operands.size());
-  for (std::size_t n = 0; n < operands.size(); ++n)
-    arguments.push_back(formatted("static_cast<{}>({})", function.parameter_types[n], operands[n]));
-  return formatted("::{}({})", function.name, joined(arguments, ", "));
+  for (const std::string& type : function.parameter_types)
+    arguments.push_back(formatted("static_cast<{}>({})", type, operands[1 + arguments.size()]));
+  return formatted("{} ? ::{}({}) : 0", operands[0], function.name, joined(arguments, ", "));
 }
 
 std::string Scalars::expression(Value value, const std::vector<std::string>& operands) {

@@ -33,7 +33,7 @@ class Inputs {
 
 class Scalars {
  public:
-  Scalars(Inputs& inputs, const passes::Body& body) : inputs_(inputs), body_(body) {}
+  Scalars(Inputs& inputs, const passes::Body& body);
 
   std::string type(Value value) const { return value_type(body_[value].type, body_.of(value).range); }
   // A literal, an input, or the name of a line that was written.
@@ -65,6 +65,7 @@ class Scalars {
 
   Inputs& inputs_;
   const passes::Body& body_;
+  std::vector<bool> is_affine_;  // By value: whether it is linear in x and in the loops' counters.
 };
 
 }  // namespace gcac::codegen

@@ -12,6 +12,7 @@
   X(Unterminated, "unterminated", "this {} never ends; close it with '{}'") \
   X(BadNumber, "bad-number", "'{}' is {}") \
   X(ChainedComparison, "chained-comparison", "comparisons do not chain; join them with 'and', or add parentheses") \
+  X(CaretAsPower, "caret-as-power", "'^' is the exclusive or of bits; write '**' for a power, or a hexadecimal number, as in 'n ^ 0x2', for bits") \
   X(BadFold, "bad-fold", "a fold is count, sum, min, max, any or all, written like 'sum(c in moore: c.u)'") \
   X(ProgramHeader, "program-header", "a file has one 'program NAME;', before its declarations") \
   /* Names */ \
@@ -22,6 +23,7 @@
   X(Duplicate, "duplicate", "'{}' is already declared on line {}; rename or remove one of them") \
   X(ReservedName, "reserved-name", "'{}' cannot name {}; choose another name") \
   X(AmbiguousState, "ambiguous-state", "more than one enum has a state '{0}'; write it like '{1}.{0}'") \
+  X(AmbiguousName, "ambiguous-name", "'{0}' is both {1} and the {2} on line {3}; rename the {2}") \
   X(Cycle, "cycle", "'{}' depends on itself: {}") \
   X(Recursion, "recursion", "'{}' calls itself ({}), which a function cannot do; use a loop") \
   /* Types */ \
@@ -31,6 +33,8 @@
   X(EnumAsNumber, "enum-as-number", "a state of '{0}' is not a number; convert with 'int(e)' and '{0}(i)'") \
   X(ArgumentCount, "argument-count", "'{}' takes {}, but is given {}") \
   X(IndexCount, "index-count", "{} takes {}, but is given {}") \
+  X(IndexRange, "index-range", "this is {}, but must be from 0 to {}; counting starts at 0") \
+  X(PowerRange, "power-range", "this power is beyond 64 bits; write '{}.0' for a real") \
   X(EmptyArray, "empty-array", "an array needs at least one element, but this one has {}") \
   /* Where things may stand */ \
   X(NotConstant, "not-constant", "{} cannot be used where a constant is needed; use literals and constants") \

@@ -80,10 +80,9 @@ class Interpreter final : public Engine, private Environment {
     for (const Instruction& instruction : unit_[rule].body.instructions)
       if (instruction.op == Op::Store) next_.try_emplace(instruction.field(), cells_[instruction.target]);
     for_each_cell(rule, state, [] {});
-    for (auto& [field, cells] : next_)
-      if (!state.keeps(field)) cells_[field.index] = std::move(cells);
+    for (auto& [field, cells] : next_) cells_[field.index] = std::move(cells);
     next_.clear();
-    land_link_writes(state);
+    land_link_writes();
   }
 
   Bits fold(RuleId rule, State& state) override {
@@ -124,6 +123,12 @@ class Interpreter final : public Engine, private Environment {
     if (instruction.op == Op::WrapUnsigned || instruction.op == Op::WrapSigned)
       what = formatted("{} wraps as it is stored in {}{}", operand,
                        instruction.op == Op::WrapSigned ? 'i' : 'u', instruction.immediate);
+    if (instruction.op == Op::Store || instruction.op == Op::LinkWrite) {
+      const Field& field = program_[instruction.field()];
+      what =
+          formatted("{} is stored in '{}'",
+                    std::isnan(as_real(field.type.computed(), operand)) ? "NaN" : "an infinity", field.name);
+    }
     std::vector<std::string> coordinates;
     for (int axis = 0; running_ != nullptr && axis < grid_->rank; ++axis)
       coordinates.push_back(std::to_string(running_->cell[axis]));
@@ -198,11 +203,10 @@ class Interpreter final : public Engine, private Environment {
     return terms[3][0];
   }
 
-  void land_link_writes(const State& state) {
+  void land_link_writes() {
     // The lowest writer goes last and so wins; its own writes stay in order.
     std::ranges::stable_sort(link_writes_, std::greater(), &LinkWrite::writer);
     for (const LinkWrite& write : link_writes_) {
-      if (state.keeps(write.field)) continue;
       const ScalarType& type = program_[write.field].type;
       std::byte* const place = address(cells_[write.field.index], write.field, write.cell, write.element);
       type.store(place, combined(write.how, type, type.load(place), write.value));
@@ -211,10 +215,15 @@ class Interpreter final : public Engine, private Environment {
   }
 
   Bits perform(const Instruction& instruction, std::span<const Bits> operands) override {
-    if (instruction.op == Op::Call) return imports_.call(instruction.target, operands);
+    if (instruction.op == Op::Call)
+      return operands[0] != 0 ? imports_.call(instruction.target, operands.subspan(1)) : 0;
     const FieldId id = instruction.field();
     const Field& field = program_[id];
     const std::int64_t element = operands[0];
+    const Type type = field.type.computed();
+    if (checks_ && instruction.op != Op::Load && is_real(type) &&
+        !std::isfinite(as_real(type, operands.back())))
+      notice(instruction, operands.back());
     if (instruction.op == Op::Store) {
       field.type.store(address(next_.at(id), id, index_, element), operands[1]);
       return 0;

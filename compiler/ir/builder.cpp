@@ -51,6 +51,7 @@ class TypeCheck {
       case Op::ShiftLeft:
       case Op::ShiftRight:
       case Op::Substream:
+      case Op::DrawBelow:
       case Op::WordsBelow: return same(2, {Int});
       case Op::Popcount:
       case Op::IntegerLog2:
@@ -164,6 +165,21 @@ void Builder::name(Value value, std::string_view name) {
 std::optional<Bits> Builder::constant_value(Value value) const {
   if (code_[value].op != Op::Constant) return std::nullopt;
   return code_[value].immediate;
+}
+
+Code rebuilt(const Program& program, const Code& code,
+             const std::function<Value(Builder&, Value, Instruction)>& change) {
+  Builder out(program);
+  std::vector<Value> moved;
+  for (Value at{0}; at.index < code.size(); ++at.index) {
+    Instruction instruction = code[at];
+    for (Value& operand : instruction.operands) operand = moved[operand.index];
+    out.line = instruction.line;
+    moved.push_back(change(out, at, std::move(instruction)));
+  }
+  std::vector<Value> results = code.results;
+  for (Value& result : results) result = moved[result.index];
+  return out.finish(std::move(results));
 }
 
 Code Builder::finish(std::vector<Value> results) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -39,6 +40,10 @@ class Builder {
   const Program* program_;
   Code code_;
 };
+
+// Makes the code anew. `change` is given each old value, and its instruction with the new operands.
+Code rebuilt(const Program& program, const Code& code,
+             const std::function<Value(Builder&, Value, Instruction)>& change);
 
 // The type of an instruction whose operands are in `code`. Throws std::logic_error if they do not suit it.
 Type type_of(const Program& program, const Code& code, const Instruction& instruction);

@@ -66,6 +66,10 @@ std::string to_text(const Unit& unit) {
                                program.name, to_text(program, program.setup), to_text(program, program.init),
                                to_text(program, program.step), joined(program.observations, ", "),
                                to_text(program, program.observe));
+  if (!program.audit.results.empty()) text += "\naudit:\n" + to_text(program, program.audit);
+  for (const View& view : program.views)
+    if (view.prepare.size() > 0)
+      text += formatted("\nbefore the view {}:\n{}", view.name, to_text(program, view.prepare));
   constexpr const char* kinds[] = {"foreach", "sum over", "min over", "max over", "any in", "all in"};
   for (std::size_t n = 0; n < unit.rules.size(); ++n) {
     const Rule& rule = unit.rules[n];

@@ -36,6 +36,14 @@ struct Unit {
   const Rule& operator[](RuleId id) const { return rules[id.index]; }
 };
 
+// Control code and rules. The pointers are const if the unit is.
+template <class AnyUnit>
+auto all_codes(AnyUnit& unit) {
+  auto codes = control_codes(unit.program);
+  for (auto& rule : unit.rules) codes.push_back(&rule.body);
+  return codes;
+}
+
 // Throws std::logic_error where types, scopes or regions are wrong.
 void verify(const Program& program, const Code& code);
 void verify(const Unit& unit);

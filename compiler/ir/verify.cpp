@@ -41,10 +41,7 @@ void verify(const Program& program, const Code& code) {
 }
 
 void verify(const Unit& unit) {
-  const Program& program = unit.program;
-  for (const Code* code : {&program.setup, &program.init, &program.step, &program.observe})
-    verify(program, *code);
-  for (const Rule& rule : unit.rules) verify(program, rule.body);
+  for (const Code* code : all_codes(unit)) verify(unit.program, *code);
 }
 
 }  // namespace gcac::ir

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "runtime/prelude/random.hpp"
+
 namespace gcac::passes {
 namespace {
 
@@ -72,7 +74,7 @@ Range arithmetic_range(const Instruction& instruction, const Range& a, const Ran
     case Op::Rgb:
     case Op::Hsv:
     case Op::Viridis: return {0, 0xFFFFFF};
-    case Op::Threshold: return {0, std::int64_t(1) << 32};
+    case Op::DrawBelow: return {0, std::clamp<std::int64_t>(b.high, 1, prelude::most_choices) - 1};
     case Op::WordsBelow: return {0, std::max<std::int64_t>(b.high, 1) - 1};
     default: return {};
   }
@@ -108,7 +110,10 @@ Range range_of(const Context& context, GridId grid, const Instruction& instructi
       if (context.program[instruction.grid()].boundaries[instruction.immediate] == Boundary::Fixed)
         return operand(0);
       return along_axis(instruction.grid());
-    case Op::DrawDigits: return Range::of({ScalarType::Kind::Unsigned, int(instruction.immediate)});
+    case Op::DrawDigits:
+      return instruction.immediate == 64
+                 ? Range()
+                 : Range::of({ScalarType::Kind::Unsigned, int(instruction.immediate)});
     case Op::Load:
     case Op::LoadNear: return context.fields[instruction.target];
     case Op::Get: return context.variables[instruction.target];
@@ -147,7 +152,7 @@ Range declared_range(const Variable& variable) {
 // central variables are left out, since users and checkpoints set them too.
 void narrow_control_variables(Context& context) {
   const Program& program = context.program;
-  const auto codes = {&program.setup, &program.init, &program.step, &program.observe};
+  const auto codes = control_codes(program);
   std::vector<int> sets(program.variables.size());
   for (const Code* code : codes)
     for (const Instruction& instruction : code->instructions)

@@ -122,6 +122,7 @@ class Flattener {
         case Op::Get: moved_[at] = get(instruction, at); break;
         case Op::Set: set(instruction); break;
         case Op::LinkWrite: guarded([&] { out_.add(instruction); }); break;
+        case Op::Call: instruction.operands[0] = reached(); [[fallthrough]];
         default: moved_[at] = out_.add(std::move(instruction));
       }
     }
@@ -203,18 +204,24 @@ class Flattener {
     return then_continues || else_continues;
   }
 
-  // Carries out an effect only in the cells that reach it.
-  void guarded(const std::function<void()>& effect) {
-    Value reached = out_.boolean(true);
+  // Whether a cell that is in this trip of the innermost loop that stays comes as far as here.
+  Value reached() {
+    Value condition = out_.boolean(true);
     for (const auto& region : std::views::reverse(regions_)) {
-      reached = out_.add(Op::And, {reached, region.path});
+      condition = out_.add(Op::And, {condition, region.path});
       for (const auto& exit : region.exits)
-        reached = out_.add(Op::And, {reached, out_.add(Op::Not, {exit.first})});
+        condition = out_.add(Op::And, {condition, out_.add(Op::Not, {exit.first})});
       if (region.stays) break;
     }
-    const auto known = out_.constant_value(reached);
+    return condition;
+  }
+
+  // Carries out an effect only in the cells that reach it.
+  void guarded(const std::function<void()>& effect) {
+    const Value condition = reached();
+    const auto known = out_.constant_value(condition);
     if (known == 0) return;
-    if (!known) out_.add(Op::If, {reached});
+    if (!known) out_.add(Op::If, {condition});
     effect();
     if (!known) out_.add(Op::End);
   }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "runtime/prelude/scalar.hpp"
+#include "runtime/prelude/random.hpp"
 
 namespace gcac::passes {
 namespace {
@@ -119,11 +119,16 @@ Value Simplifier::simplify(const Instruction& instruction) {
       // A threshold with few binary digits needs only those digits of the draw.
       const auto threshold = constant_value(operands[1]);
       if (!threshold) return {};
-      if (*threshold == 0 || *threshold >> 32 != 0) return boolean(*threshold != 0);
+      if (*threshold == 0 || *threshold == prelude::certain) return boolean(*threshold != 0);
       const int unused = std::countr_zero(std::uint64_t(*threshold));
-      if (unused < 28) return {};
-      return add(Op::Less,
-                 {add(Op::DrawDigits, {operands[0]}, -1, 32 - unused), integer(*threshold >> unused)});
+      if (unused < 60) return {};
+      return add(Op::Less, {add(Op::DrawDigits, {operands[0]}, -1, 64 - unused),
+                            integer(std::int64_t(std::uint64_t(*threshold) >> unused))});
+    }
+    case Op::DrawBelow: {
+      const auto n = constant_value(operands[1]);
+      if (!n || !prelude::is_few(*n) || !std::has_single_bit(std::uint64_t(*n))) return {};
+      return add(Op::DrawDigits, {operands[0]}, -1, std::countr_zero(std::uint64_t(*n)));
     }
     default: break;
   }

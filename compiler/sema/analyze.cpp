@@ -45,6 +45,9 @@ class Analysis {
       lower_observations(checking);
       lower_views(checking);
     });
+    program().audit = lower_audit(top_);
+    protect_loaded_fields(compilation_.unit);
+    mark_stepped_grids();
     return finish(nullptr);
   }
 
@@ -192,7 +195,8 @@ class Analysis {
     each(Kind::View, [&](const Declaration& view) {
       if (!pixels_.contains(&view)) return;
       const FieldId color = pixels_[&view];
-      Frame frame = top_.new_frame(Frame::Kind::Rule, checking);
+      Frame prepare = top_.new_frame(Frame::Kind::Control, checking);
+      Frame frame = top_.in(prepare, Place::View).new_frame(Frame::Kind::Rule, checking);
       Context at = top_.in(frame, Place::View);
       at.grid = program()[color].grid;
       const Span span = view.name().span;
@@ -200,7 +204,7 @@ class Analysis {
       write_scalar(at, {.field = color}, std::get<Number>(lower_routine(at, view, color_type)).value);
       program().views.push_back({view.name().text,
                                  add_rule(at, ir::Rule::Kind::Update, at.grid, frame.code.finish(), span),
-                                 color});
+                                 color, prepare.code.finish()});
     });
   }
 
@@ -213,6 +217,13 @@ class Analysis {
     const Number result = as_number(at, apply_function(at, function, {read(at, argument)}), span);
     add_rule(at, ir::Rule::Kind::Min, grid, frame.code.finish({result.value}), span);
     return argument.variable;
+  }
+
+  void mark_stepped_grids() {
+    for (const Instruction& call : program().step.instructions)
+      if (call.op == Op::Foreach)
+        for (const Instruction& write : compilation_.unit[call.rule()].body.instructions)
+          if (is_write(write.op)) program().grids[program()[write.field()].grid.index].is_stepped = true;
   }
 
   void check_options() {
@@ -251,6 +262,7 @@ class Analysis {
     program().summary = file_.summary;
     program().golly_rule = golly_rule_in(file_.summary);
     program().identity = identity();
+    draw_from_digits(compilation_.unit);
     drop_unused_variables(compilation_.unit, kept);
     ir::verify(compilation_.unit);
     return std::move(compilation_.unit);

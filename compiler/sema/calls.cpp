@@ -37,7 +37,7 @@ bool returns_only_at_end(const syntax::Block& body) {
 
 // Such a body needs no region and no variable.
 Operand lower_straight(const Context& at, const syntax::Block& body, const DataType& type) {
-  Scope scope;
+  Scope scope = {.block = &body};
   const Context inner = at.in(scope);
   std::for_each(body.begin(), body.end() - 1,
                 [&](const Statement& statement) { lower_statement(inner, statement); });
@@ -74,11 +74,10 @@ Number lower_cast(const Context& at, const Expression& call, const Scalar& type)
   expect_arguments(at, call, 1);
   const Number number = lower_number(at, call[0]);
   if (type == int_type) return {convert(at, number, type), type};
+  if (type.is_real() && number.type.is_real()) return {convert(at, number, type, Conversion::Cast), type};
   if (!type.enumeration || number.type.enumeration)
     return fit(at, number, type, call[0].span, Passage::Conversion);
-  return {at.emit(Op::ClampIndex, {as_integer(at, number, call[0].span)}, -1,
-                  std::ssize(type.enumeration->states)),
-          type};
+  return {as_index(at, number, call[0], std::ssize(type.enumeration->states)), type};
 }
 
 [[noreturn]] void unknown_function(const Context& at, const syntax::Name& name) {
@@ -111,6 +110,8 @@ Operand lower_routine(const Context& at, const Declaration& declaration, const D
     routine.returned = new_flag(at, "returned", name.span);
   Context inner = at;
   inner.routine = &routine;
+  // A `return` passes by all that follows it.
+  inner.branches += declaration.body.empty() || !returns_only_at_end(declaration.body);
   at.emit(Op::Block);
   lower_block(inner, declaration.body);
   at.emit(Op::End);

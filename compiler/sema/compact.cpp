@@ -8,11 +8,8 @@ namespace {
 // The index of every mention of a variable.
 std::vector<std::int32_t*> mentions(ir::Unit& unit) {
   Program& program = unit.program;
-  std::vector<Code*> codes = {&program.setup, &program.init, &program.step, &program.observe};
-  for (ir::Rule& rule : unit.rules) codes.push_back(&rule.body);
-
   std::vector<std::int32_t*> found;
-  for (Code* code : codes)
+  for (Code* code : ir::all_codes(unit))
     for (Instruction& instruction : code->instructions)
       if (instruction.op == Op::Get || instruction.op == Op::Set || instruction.op == Op::Given)
         found.push_back(&instruction.target);

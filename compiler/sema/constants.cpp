@@ -37,9 +37,7 @@ class Constancy {
 
   bool holds_for_name(const std::string& name) const {
     if (std::ranges::count(bound_, name) > 0) return true;
-    if (find_local(at_, name) || find_own_field(at_, name)) return false;
-    if (const auto axis = axis_named(name); axis && at_.grid && *axis < at_.program()[at_.grid].rank)
-      return false;
+    if (find_local(at_, name) || find_own_field(at_, name) || own_axis(at_, name)) return false;
     if (const Global* global = find_in(at_.compilation->values, name))
       return global->declaration->kind == Declaration::Kind::Constant ||
              global->declaration->kind == Declaration::Kind::Neighborhood;
@@ -138,6 +136,20 @@ std::int64_t evaluate_integer(const Context& at, const Expression& expression) {
   if (expression.kind == Expression::Kind::Integer) return expression.bits;
   const VariableId variable = evaluate(at, expression, DataType{int_type}).variable;
   return at.program()[variable].values[0];
+}
+
+std::optional<Certainty> certainty_of(const Context& at, const Expression& expression) {
+  if (is_constant(at, expression)) {
+    const std::int64_t value = evaluate_integer(at, expression);
+    return Certainty{value, value, at.branches};
+  }
+  const Local* local =
+      expression.kind == Expression::Kind::Name ? find_local(at, expression.name.text) : nullptr;
+  if (!local || !local->certainty) return std::nullopt;
+  const Certainty& sure = *local->certainty;
+  return sure.low == sure.high || (local->frame == at.frame && sure.branches == at.branches)
+             ? local->certainty
+             : std::nullopt;
 }
 
 std::int64_t constant_count(const Context& at, const Expression& domain, const Operand& lowered) {

@@ -21,6 +21,7 @@ Context Context::in(Frame& inner, Place inner_place) const {
   result.frame = &inner;
   result.place = inner_place;
   result.lists_offsets = false;
+  if (inner_place == Place::Rule && place == Place::Control) result.branches = 0;
   return result;
 }
 
@@ -28,6 +29,12 @@ Context Context::in(Scope& inner) const {
   Context result = *this;
   inner.outer = scope;
   result.scope = &inner;
+  return result;
+}
+
+Context Context::in_branch() const {
+  Context result = *this;
+  ++result.branches;
   return result;
 }
 

@@ -107,6 +107,20 @@ struct Compilation {
   Program& program() { return unit.program; }
 };
 
+// How a local of a rule comes about, where that is the same in all cells.
+struct Origin {
+  std::size_t number = 0;  // In the order of declaration.
+  const syntax::Name* name = nullptr;
+  std::vector<const Origin*> needs;
+  // Of a `let` or a `var`:
+  const Statement* statement = nullptr;
+  const syntax::Block* block = nullptr;  // That might assign it.
+  // Of the variable of a loop:
+  const Expression* domain = nullptr;
+  std::int64_t trips = 1;
+  Value counter, first;
+};
+
 // One Code in the making.
 struct Frame {
   enum class Kind : std::uint8_t { Constant, Control, Rule };
@@ -114,19 +128,30 @@ struct Frame {
   Kind kind;
   bool checking;
   ir::Builder code;
-  Frame* outer = nullptr;                       // The control code around a rule.
-  std::map<Value, VariableId> captures;         // Values of `outer` that the rule reads.
-  std::map<FieldId, std::string> link_writers;  // The operator that writes each field through links.
+  Frame* outer = nullptr;                            // The control code around a rule.
+  std::map<Value, VariableId> captures;              // Values of `outer` that the rule reads.
+  std::map<FieldId, std::string> link_writers;       // The operator that writes each field through links.
+  std::deque<Origin> origins;                        // Of a rule.
+  std::map<const Expression*, Memory> shared_folds;  // The results that control code keeps for its rules.
+};
+
+// The values that an integer is sure to take, both ends included, wherever Context::branches is as here.
+struct Certainty {
+  std::int64_t low = 0, high = 0;
+  int branches = 0;
 };
 
 struct Local {
   std::variant<std::monostate, Operand, Slot> meaning;  // Nothing, if its declaration had a mistake.
   Frame* frame = nullptr;
   std::int32_t line = 0;
+  const Origin* origin = nullptr;
+  std::optional<Certainty> certainty;
 };
 
 struct Scope {
   const Scope* outer = nullptr;
+  const syntax::Block* block = nullptr;  // That declares its locals, if any does.
   ByName<Local> locals;
 };
 
@@ -163,7 +188,9 @@ struct Context {
   const Routine* routine = nullptr;
   const Breakable* loop = nullptr;
   std::vector<Need>* needs = nullptr;  // Of the function that is being checked.
+  int branches = 0;                    // Around it in its rule or routine, that may pass it by.
   bool initialising = false;
+  bool is_sharing = false;  // In control code that works out a fold for a rule.
   bool inlined = false;
   bool lists_offsets = false;
 
@@ -178,6 +205,7 @@ struct Context {
   Frame new_frame(Frame::Kind kind, bool only_checks) const;
   Context in(Frame& inner, Place inner_place) const;
   Context in(Scope& inner) const;
+  Context in_branch() const;
 
   template <class... Arguments>
   [[noreturn]] void fail(Mistake mistake, Span span, const Arguments&... arguments) const {

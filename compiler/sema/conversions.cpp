@@ -82,6 +82,12 @@ Value convert(const Context& at, const Number& number, const Scalar& type) {
   return at.code().convert(number.value, type.computed());
 }
 
+Value convert(const Context& at, const Number& number, const Scalar& type, Conversion role) {
+  const bool is_needless = role != Conversion::Cast && number.type.computed() == type.computed();
+  if (!type.is_real() || number.type.is_bool() || is_needless) return convert(at, number, type);
+  return at.code().add({Op::Convert, type.computed(), std::int32_t(role), 0, {number.value}});
+}
+
 Number fit(const Context& at, const Number& number, const Scalar& type, Span span, Passage passage) {
   check_fit(at, number.type, type, span);
   Value value = convert(at, number, type);

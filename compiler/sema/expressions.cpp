@@ -15,8 +15,6 @@ Op op_for(std::string_view operation) {
   return ops.at(operation);
 }
 
-bool is_comparison(Op op) { return op >= Op::Equal && op <= Op::LessEqual; }
-
 Value real_floor_division(const Context& at, Op op, Value a, Value b, const Scalar& type) {
   const Value zero = at.code().constant(type.computed(), 0);
   Value result = at.emit(Op::Floor, {at.emit(Op::Divide, {a, b})});
@@ -27,6 +25,8 @@ Value real_floor_division(const Context& at, Op op, Value a, Value b, const Scal
 Number combine_numbers(const Context& at, Op op, Number a, Span a_span, Number b, Span b_span) {
   const bool bitwise = op == Op::And || op == Op::Or || op == Op::Xor;
   if (bitwise && a.type.is_bool() && b.type.is_bool()) return {at.emit(op, {a.value, b.value}), bool_type};
+  if (op == Op::Xor && (a.type.is_real() || b.type.is_real()))
+    at.fail(Mistake::CaretAsPower, a.type.is_real() ? a_span : b_span);
   if (bitwise || op == Op::ShiftLeft || op == Op::ShiftRight)
     return {at.emit(op, {as_integer(at, a, a_span), as_integer(at, b, b_span)}), int_type};
 
@@ -82,9 +82,11 @@ Number lower_logical(const Context& at, const Expression& binary) {
   const Value left = lower_condition(at, binary[0]);
   const Memory result = new_temporary(at, conjunction ? "both" : "either", {bool_type}, binary.span);
   at.emit(Op::If, {left});
-  write_scalar(at, result, conjunction ? lower_condition(at, binary[1]) : at.code().boolean(true));
+  write_scalar(at, result,
+               conjunction ? lower_condition(at.in_branch(), binary[1]) : at.code().boolean(true));
   at.emit(Op::Else);
-  write_scalar(at, result, conjunction ? at.code().boolean(false) : lower_condition(at, binary[1]));
+  write_scalar(at, result,
+               conjunction ? at.code().boolean(false) : lower_condition(at.in_branch(), binary[1]));
   at.emit(Op::End);
   return {read_scalar(at, result), bool_type};
 }
@@ -124,6 +126,7 @@ Operand lower_binary(const Context& at, const Expression& binary) {
   const std::string& operation = binary.name.text;
   if (operation == "and" || operation == "or") return lower_logical(at, binary);
   if (operation == "in") return Number{lower_membership(at, binary), bool_type};
+  if (operation == "**") return lower_power(at, binary);
   if (operation == "..") return Range{lower_arithmetic(at, binary[0]), lower_arithmetic(at, binary[1])};
   const Operand left = lower(at, binary[0]);
   return combine(at, operation, left, binary[0].span, lower(at, binary[1]), binary[1].span);
@@ -132,15 +135,15 @@ Operand lower_binary(const Context& at, const Expression& binary) {
 Operand lower_conditional(const Context& at, const Expression& choice) {
   const Value condition = lower_condition(at, choice[0]);
   if (at.checking()) {
-    const Form first = form_of(at, lower(at, choice[1]), choice[1].span);
-    at.compilation->forms[&choice] = common_form(at, first, lower(at, choice[2]), choice[2].span);
+    const Form first = form_of(at, lower(at.in_branch(), choice[1]), choice[1].span);
+    at.compilation->forms[&choice] = common_form(at, first, lower(at.in_branch(), choice[2]), choice[2].span);
   }
   const Slot result = new_slot(at, "chosen", at.compilation->forms.at(&choice), choice.span);
   if (!at.checking()) {
     at.emit(Op::If, {condition});
-    put(at, result, lower(at, choice[1]), choice[1].span, Passage::Conversion);
+    put(at, result, lower(at.in_branch(), choice[1]), choice[1].span, Passage::Conversion);
     at.emit(Op::Else);
-    put(at, result, lower(at, choice[2]), choice[2].span, Passage::Conversion);
+    put(at, result, lower(at.in_branch(), choice[2]), choice[2].span, Passage::Conversion);
     at.emit(Op::End);
   }
   return get(at, result);
@@ -155,7 +158,8 @@ Value compare(const Context& at, std::string_view comparison, const Number& a, c
     if (type.enumeration) at.fail(Mistake::EnumAsNumber, span, type.name());
     if (type.is_bool()) type = int_type;
   }
-  const Value left = convert(at, a, type), right = convert(at, b, type);
+  const Value left = convert(at, a, type, Conversion::ForComparison),
+              right = convert(at, b, type, Conversion::ForComparison);
   return comparison[0] == '>' ? at.emit(op, {right, left}) : at.emit(op, {left, right});
 }
 

@@ -97,7 +97,7 @@ void import_header(const Context& at, const Declaration& import) {
   for (const Record& record : take_records(source)) {
     if (record[0] == "file") {
       paths.push_back(paths.empty() ? header : record.at(1));
-      compilation.imported_texts.push_back(read_file(paths.back(), limits::source_bytes));
+      compilation.imported_texts.push_back(read_input(paths.back(), limits::source_bytes));
     } else if (record[0] == "error") {
       const std::size_t file = std::stoul(record.at(1));
       diagnostics::Report report(paths.at(file), compilation.imported_texts.at(first_text + file));
@@ -133,8 +133,7 @@ Operand call_import(const Context& at, const Expression& call, ImportedName& imp
         return total;
       });
   expect_arguments(at, call, best.signature.arguments.size());
-  std::vector<Value> values;
-  values.reserve(arguments.size());
+  std::vector<Value> values = {at.code().boolean(true)};
   for (std::size_t n = 0; n < arguments.size(); ++n)
     values.push_back(
         fit(at, arguments[n], best.signature.arguments[n].scalar, call[n].span, Passage::Conversion).value);

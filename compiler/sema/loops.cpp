@@ -10,14 +10,24 @@ namespace {
 using FoldKind = ir::Rule::Kind;
 using Body = std::function<void(const Context&)>;
 
+// `known` has what there is to know of the variable.
 void run_body(const Context& at, const syntax::Name& variable, const Operand& item, Value counter,
-              Value first, const Body& body) {
+              Value first, const Body& body, const Local& known = {}) {
   const Iteration iteration = {counter, first, at.frame, at.iteration};
   Scope scope;
   Context inner = at.in(scope);
   inner.iteration = &iteration;
-  declare_local(inner, variable, item);
+  Local& declared = declare_local(inner, variable, item);
+  declared.origin = known.origin;
+  declared.certainty = known.certainty;
   body(inner);
+}
+
+// The counter's values, where a range is written with constant ends and is not empty.
+std::optional<Certainty> constant_range(const Context& at, const Expression& over) {
+  if (over.kind != Expression::Kind::Binary || !is_constant(at, over)) return std::nullopt;
+  const Certainty sure = {evaluate_integer(at, over[0]), evaluate_integer(at, over[1]), at.branches};
+  return sure.low <= sure.high ? std::optional(sure) : std::nullopt;
 }
 
 void iterate_grid(const Context& at, const syntax::Name& variable, GridId grid,
@@ -91,7 +101,7 @@ Value fold_step(const Context& at, FoldKind kind, Value so_far, const Number& te
 Number sequential_fold(const Context& at, const Expression& fold, const Operand& domain) {
   if (at.checking()) {
     Number term;
-    iterate(at, fold[0].name, domain, fold[1].span, {},
+    iterate(at, fold[0].name, fold[1], domain, {},
             [&](const Context& inner) { term = lower_term(inner, fold); });
     at.compilation->forms[&fold] = DataType{term.type};
     return term;
@@ -104,7 +114,7 @@ Number sequential_fold(const Context& at, const Expression& fold, const Operand&
     start = at.emit(Op::Select, {compare(at, "<=", range->first, range->last, fold.span), start,
                                  real_constant(at, type, 0)});
   write_scalar(at, total, start);
-  iterate(at, fold[0].name, domain, fold[1].span, {}, [&](const Context& inner) {
+  iterate(at, fold[0].name, fold[1], domain, {}, [&](const Context& inner) {
     const Number term = lower_term(inner, fold);
     write_scalar(at, total, fold_step(inner, kind, read_scalar(at, total), term));
   });
@@ -163,7 +173,7 @@ Memory lower_comprehension(const Context& at, const Expression& list) {
   const Operand domain = lower(at, list[1]);
   const std::int64_t length = constant_count(at, list[1], domain);
   Memory array;
-  iterate(at, list[0].name, domain, list[1].span, {}, [&](const Context& inner) {
+  iterate(at, list[0].name, list[1], domain, {}, [&](const Context& inner) {
     const Operand element = lower_element(inner, list[2]);
     array = new_array(at, length, data_type_of(at, element, list[2].span), list.span);
     const Value index = at.emit(Op::Subtract, {inner.iteration->counter, inner.iteration->first});
@@ -174,8 +184,9 @@ Memory lower_comprehension(const Context& at, const Expression& list) {
 
 }  // namespace
 
-void iterate(const Context& at, const syntax::Name& variable, const Operand& domain, Span span,
+void iterate(const Context& at, const syntax::Name& variable, const Expression& over, const Operand& domain,
              const std::vector<Memory>& exits, const Body& body) {
+  const Span span = over.span;
   if (const auto* grid = std::get_if<GridId>(&domain)) return iterate_grid(at, variable, *grid, exits, body);
   const auto* range = std::get_if<Range>(&domain);
   const auto* neighborhood = std::get_if<Neighborhood>(&domain);
@@ -190,7 +201,12 @@ void iterate(const Context& at, const syntax::Name& variable, const Operand& dom
   const Operand item = range   ? Number{counter, int_type}
                        : array ? read(at, element_of(at, *array, counter))
                                : neighbor(at, *neighborhood, counter, span);
-  run_body(at, variable, item, counter, first, body);
+  Local known = {.certainty = range ? constant_range(at, over) : std::nullopt};
+  const std::int64_t trips = known.certainty ? constant_count(at, over, domain)
+                             : array         ? array->type.shape[0]
+                                             : 0;
+  known.origin = origin_of_counter(at, variable, over, trips, counter, first);
+  run_body(range && !known.certainty ? at.in_branch() : at, variable, item, counter, first, body, known);
   at.emit(Op::End);
 }
 
@@ -209,10 +225,13 @@ RuleId add_rule(const Context& at, ir::Rule::Kind kind, GridId grid, Code body, 
 
 Operand lower_fold(const Context& at, const Expression& fold) {
   const Descent descent(at, fold.span, 2);
+  if (const Memory* shared = find_in(at.frame->shared_folds, &fold)) return read(at, *shared);
   const Operand domain = lower(at, fold[1]);
   const auto* grid = std::get_if<GridId>(&domain);
-  return grid && at.frame->kind == Frame::Kind::Control ? parallel_fold(at, fold, *grid)
-                                                        : sequential_fold(at, fold, domain);
+  if (grid && at.frame->kind == Frame::Kind::Control) return parallel_fold(at, fold, *grid);
+  if (grid && at.frame->kind == Frame::Kind::Rule)
+    if (const std::optional<Operand> shared = share_fold(at, fold)) return *shared;
+  return sequential_fold(at, fold, domain);
 }
 
 Operand lower_array(const Context& at, const Expression& array) {

@@ -13,6 +13,9 @@ namespace gcac::sema {
 // Only a store that wraps is reported by --check.
 enum class Passage : std::uint8_t { Conversion, Store };
 
+// Until draw_from_digits has run, the target of a Convert may say why it is there.
+enum class Conversion : std::uint8_t { Cast, ForComparison };
+
 std::string describe(const Context& at, const Operand& operand);
 [[noreturn]] void mismatch(const Context& at, Span span, std::string_view expected, const Operand& found);
 Number as_number(const Context& at, const Operand& operand, Span span);
@@ -26,6 +29,7 @@ Value lower_condition(const Context& at, const Expression& expression);
 // The type in which two values meet. `span` is the second's.
 Scalar common_type(const Context& at, const Scalar& a, const Scalar& b, Span span);
 Value convert(const Context& at, const Number& number, const Scalar& type);
+Value convert(const Context& at, const Number& number, const Scalar& type, Conversion role);
 // Converts and wraps, as a store would.
 Number fit(const Context& at, const Number& number, const Scalar& type, Span span, Passage passage);
 Operand fit(const Context& at, const Operand& operand, const DataType& type, Span span, Passage passage);
@@ -47,6 +51,8 @@ Memory new_constant(const Context& at, std::string_view name, const DataType& ty
 Memory new_flag(const Context& at, std::string_view name, Span span);
 // `index` must be in range.
 Memory element_of(const Context& at, Memory array, Value index);
+// Clamped to the length, unless it is sure to be out of range, which is a mistake.
+Value as_index(const Context& at, const Number& number, const Expression& index, std::int64_t length);
 Value lower_index(const Context& at, const Expression& index, std::int64_t length);
 // A Number for a scalar; an array stays where it is.
 Operand read(const Context& at, const Memory& memory);
@@ -66,7 +72,9 @@ const Local* find_local(const Context& at, std::string_view name);
 std::optional<FieldId> find_own_field(const Context& at, std::string_view name);
 // 0 for "x" with the prefix "", and 2 for "dz" with "d".
 std::optional<int> axis_named(std::string_view name, std::string_view prefix = "");
-void declare_local(const Context& at, const syntax::Name& name, decltype(Local::meaning) meaning);
+// The axis of the rule or the view that the name stands for, if any.
+std::optional<int> own_axis(const Context& at, std::string_view name);
+Local& declare_local(const Context& at, const syntax::Name& name, decltype(Local::meaning) meaning);
 Operand lower_name(const Context& at, const syntax::Name& name);
 // `E.a`, if that is what the member expression is.
 std::optional<Number> lower_qualified_state(const Context& at, const Expression& member);
@@ -79,6 +87,10 @@ Operand lower(const Context& at, const Expression& expression);
 Value compare(const Context& at, std::string_view comparison, const Number& a, const Number& b, Span span);
 Operand combine(const Context& at, std::string_view operation, const Operand& a, Span a_span,
                 const Operand& b, Span b_span);
+
+// powers.cpp
+
+Number lower_power(const Context& at, const Expression& power);
 
 // cells.cpp
 
@@ -102,13 +114,22 @@ Neighborhood listed_neighborhood(const Context& at, const syntax::Binding& bindi
 // loops.cpp
 
 // Emits `body` in a loop over a domain, with `variable` bound. Where that takes several loops, each of the
-// `exits` flags leaves them all.
-void iterate(const Context& at, const syntax::Name& variable, const Operand& domain, Span span,
+// `exits` flags leaves them all. `domain` is what `over` was lowered to.
+void iterate(const Context& at, const syntax::Name& variable, const Expression& over, const Operand& domain,
              const std::vector<Memory>& exits, const std::function<void(const Context&)>& body);
 void exit_if(const Context& at, Value condition);
 RuleId add_rule(const Context& at, ir::Rule::Kind kind, GridId grid, Code body, Span span);
 Operand lower_fold(const Context& at, const Expression& fold);
 Operand lower_array(const Context& at, const Expression& array);
+
+// shared_folds.cpp
+
+// Null unless a local of a rule is the same in all cells. Ask before it is declared.
+const Origin* origin_of_local(const Context& at, const Statement& statement);
+const Origin* origin_of_counter(const Context& at, const syntax::Name& name, const Expression& domain,
+                                std::int64_t trips, Value counter, Value first);
+// The result of a rule's fold over a grid, if the control code can work it out for all cells.
+std::optional<Operand> share_fold(const Context& at, const Expression& fold);
 
 // calls.cpp and builtins.cpp
 
@@ -146,6 +167,8 @@ DataType data_type_of(const Context& at, const Operand& operand, Span span);
 Memory evaluate(const Context& at, const Expression& expression, const std::optional<DataType>& type = {},
                 std::string_view name = "table");
 std::int64_t evaluate_integer(const Context& at, const Expression& expression);
+// Of an expression that has been lowered without a mistake, to an integer.
+std::optional<Certainty> certainty_of(const Context& at, const Expression& expression);
 // How many terms a domain has, which must be known at compile time.
 std::int64_t constant_count(const Context& at, const Expression& domain, const Operand& lowered);
 
@@ -162,6 +185,12 @@ FieldId add_field(const Context& at, GridId grid, const syntax::Name& name, cons
 
 void import_header(const Context& at, const Declaration& import);
 Operand call_import(const Context& at, const Expression& call, ImportedName& imported);
+
+// audit.cpp, draws.cpp and loaded_fields.cpp, for when all else has been emitted
+
+Code lower_audit(const Context& top);
+void draw_from_digits(ir::Unit& unit);
+void protect_loaded_fields(ir::Unit& unit);
 
 // compact.cpp
 

@@ -114,8 +114,16 @@ Memory element_of(const Context& at, Memory array, Value index) {
   return array;
 }
 
+Value as_index(const Context& at, const Number& number, const Expression& index, std::int64_t length) {
+  const Value value = as_integer(at, number, index.span);
+  const auto sure = at.checking() && number.type.is_integer() ? certainty_of(at, index) : std::nullopt;
+  if (sure && (sure->low < 0 || sure->high >= length))
+    at.fail(Mistake::IndexRange, index.span, sure->low < 0 ? sure->low : sure->high, length - 1);
+  return at.emit(Op::ClampIndex, {value}, -1, length);
+}
+
 Value lower_index(const Context& at, const Expression& index, std::int64_t length) {
-  return at.emit(Op::ClampIndex, {lower_integer(at, index)}, -1, length);
+  return as_index(at, lower_number(at, index), index, length);
 }
 
 Value read_scalar(const Context& at, const Memory& memory) {

@@ -1,4 +1,4 @@
-// What a name means. Locals hide fields, fields hide globals, and globals hide built-ins.
+// What a name means. Locals hide everything else, and globals hide built-ins.
 
 #include <numbers>
 
@@ -39,6 +39,17 @@ Operand read_global(const Context& at, Global& global, const syntax::Name& name)
   if (const auto* grid = std::get_if<GridId>(&meaning)) return *grid;
   if (const auto* neighborhood = std::get_if<Neighborhood>(&meaning)) return *neighborhood;
   return read(at, as_seen_from(at, std::get<Memory>(meaning)));
+}
+
+// A name that a cell has of its own must not be a global value too.
+void refuse_rival(const Context& at, const syntax::Name& name, std::string_view own) {
+  static const std::map<Declaration::Kind, std::string_view> kinds = {
+      {Declaration::Kind::Constant, "constant"},
+      {Declaration::Kind::Parameter, "parameter"},
+      {Declaration::Kind::Central, "central variable"}};
+  const Global* global = find_in(at.compilation->values, name.text);
+  if (const auto* kind = global ? find_in(kinds, global->declaration->kind) : nullptr)
+    at.fail(Mistake::AmbiguousName, name.span, name.text, own, *kind, global->declaration->name().span.line);
 }
 
 Number state_of(const Context& at, const Enumeration& enumeration, std::string_view state) {
@@ -109,12 +120,17 @@ std::optional<int> axis_named(std::string_view name, std::string_view prefix) {
   return name.back() - 'x';
 }
 
-void declare_local(const Context& at, const syntax::Name& name, decltype(Local::meaning) meaning) {
+std::optional<int> own_axis(const Context& at, std::string_view name) {
+  const std::optional<int> axis = axis_named(name);
+  return axis && at.grid && *axis < at.program()[at.grid].rank ? axis : std::nullopt;
+}
+
+Local& declare_local(const Context& at, const syntax::Name& name, decltype(Local::meaning) meaning) {
   if (const auto* operand = std::get_if<Operand>(&meaning))
     if (const auto* number = std::get_if<Number>(operand)) at.code().name(number->value, name.text);
   const auto [entry, is_new] =
       at.scope->locals.try_emplace(name.text, Local{std::move(meaning), at.frame, name.span.line});
-  if (is_new) return;
+  if (is_new) return entry->second;
   entry->second.meaning = {};
   at.fail(Mistake::Duplicate, name.span, name.text, entry->second.line);
 }
@@ -122,11 +138,14 @@ void declare_local(const Context& at, const syntax::Name& name, decltype(Local::
 Operand lower_name(const Context& at, const syntax::Name& name) {
   if (const Local* local = find_local(at, name.text)) return read_local(at, *local, name);
   if (const auto field = find_own_field(at, name.text)) {
+    refuse_rival(at, name, "a field");
     at.need(Need::RunState, name.span, "the field " + quoted(name));
     return read(at, field_of(at, own_cell(at), *field));
   }
-  if (const auto axis = axis_named(name.text); axis && at.grid && *axis < at.program()[at.grid].rank)
+  if (const auto axis = own_axis(at, name.text)) {
+    refuse_rival(at, name, "a coordinate");
     return coordinate(at, name, *axis);
+  }
   if (Global* global = find_in(at.compilation->values, name.text)) return read_global(at, *global, name);
   if (const auto* owners = find_in(at.compilation->states, name.text)) {
     if (owners->size() > 1) at.fail(Mistake::AmbiguousState, name.span, name.text, owners->front()->name);

@@ -39,28 +39,41 @@ Slot lower_var(const Context& at, const syntax::Binding& binding) {
 }
 
 void lower_local(const Context& at, const Statement& statement) {
-  decltype(Local::meaning) meaning;
+  const syntax::Binding& binding = statement.binding;
+  Local local;
   at.attempt([&] {
-    if (statement.kind == Statement::Kind::Let)
-      meaning = lower_let(at, statement.binding);
-    else
-      meaning = lower_var(at, statement.binding);
+    if (statement.kind == Statement::Kind::Let) {
+      const Operand value = lower_let(at, binding);
+      const auto* number = std::get_if<Number>(&value);
+      if (at.checking() && number && number->type.is_integer() && !binding.type)
+        local.certainty = certainty_of(at, *binding.value);
+      local.meaning = value;
+    } else {
+      local.meaning = lower_var(at, binding);
+    }
+    local.origin = origin_of_local(at, statement);
   });
-  declare_local(at, statement.binding.name, std::move(meaning));
+  Local& declared = declare_local(at, binding.name, std::move(local.meaning));
+  declared.origin = local.origin;
+  declared.certainty = local.certainty;
 }
 
 void lower_if(const Context& at, const Statement& statement) {
   for (std::size_t n = 0; n < statement.blocks.size(); ++n) {
     if (n > 0) at.emit(Op::Else);
     if (n < statement.expressions.size())
-      at.attempt([&] { at.emit(Op::If, {lower_condition(at, statement.expressions[n])}); });
-    lower_block(at, statement.blocks[n]);
+      at.attempt([&] {
+        at.emit(Op::If, {lower_condition(n == 0 ? at : at.in_branch(), statement.expressions[n])});
+      });
+    lower_block(at.in_branch(), statement.blocks[n]);
   }
   for (std::size_t n = 0; n < statement.expressions.size(); ++n) at.emit(Op::End);
 }
 
 void lower_loop_body(Context at, const Statement& statement, const Breakable& loop) {
   at.loop = &loop;
+  for (const auto leaving : {Statement::Kind::Break, Statement::Kind::Return, Statement::Kind::Stop})
+    at.branches += contains(statement.blocks[0], leaving);
   lower_block(at, statement.blocks[0]);
 }
 
@@ -81,7 +94,7 @@ void lower_for(const Context& at, const Statement& statement) {
     exits.push_back(*(loop.broken = new_flag(at, "broken", statement.keyword.span)));
   const bool returns = at.routine && contains(statement.blocks[0], Statement::Kind::Return);
   if (returns) exits.push_back(*at.routine->returned);
-  iterate(at, statement.binding.name, domain, over.span, exits,
+  iterate(at, statement.binding.name, over, domain, exits,
           [&](const Context& inner) { lower_loop_body(inner, statement, loop); });
   if (returns) exit_if(at, read_scalar(at, *at.routine->returned));
 }
@@ -99,7 +112,7 @@ void lower_while(const Context& at, const Statement& statement) {
   const Value first = at.integer(0);
   const Iteration iteration = {at.emit(Op::Loop, {first, at.integer(INT64_MAX)}), first, at.frame,
                                at.iteration};
-  Context inner = at;
+  Context inner = at.in_branch();
   inner.iteration = &iteration;
   at.attempt([&] { exit_if(at, at.emit(Op::Not, {lower_condition(inner, statement.expressions[0])})); });
   lower_loop_body(inner, statement, {});
@@ -166,7 +179,7 @@ void lower_statement(const Context& at, const Statement& statement) {
 }
 
 void lower_block(const Context& at, const syntax::Block& block) {
-  Scope scope;
+  Scope scope = {.block = &block};
   const Context inner = at.in(scope);
   for (const Statement& statement : block) lower_statement(inner, statement);
 }

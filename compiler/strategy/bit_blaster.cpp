@@ -134,7 +134,9 @@ class Blaster {
     const passes::Facts& facts = body_.of(value);
     if (body_[value].op == Op::DrawWords || body_[value].op == Op::WordsUniform ||
         body_[value].op == Op::WordsNormal)
-      refuse(value, "this draw takes whole words; chance() and random() of a power of two take single bits");
+      refuse(value,
+             "this draw takes whole words; chance(), a uniform() that is only compared, and random() of a "
+             "power of two take single bits");
     if (!facts.depends_on_cells() && !facts.is_uniform())
       refuse(value,
              "this mixes x and y in wide arithmetic, together with a cell or with what changes over time");
@@ -293,7 +295,7 @@ class Blaster {
     if (classes.size() > max_thresholds) refuse(value, "this probability takes too many values");
     Leaf draw{.kind = Leaf::Kind::Chance, .value = body_[value].operands[0]};
     for (const auto& [threshold, members] : classes) {
-      if (body_.of(threshold).range.high == 0) continue;
+      if (body_.of(threshold).range == Range{0, 0}) continue;
       draw.thresholds.push_back(threshold);
       draw.outputs.push_back(output(members));
     }

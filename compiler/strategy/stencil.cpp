@@ -159,6 +159,7 @@ double cost_of(const Instruction& instruction) {
     case Op::Substream:
     case Op::DrawChance:
     case Op::DrawDigits:
+    case Op::DrawBelow:
     case Op::DrawWords:
     case Op::Call: return 40;
     case Op::WordsNormal: return 60;

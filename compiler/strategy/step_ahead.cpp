@@ -1,82 +1,46 @@
 #include <algorithm>
 
+#include "compiler/ir/influence.hpp"
 #include "compiler/strategy/choice.hpp"
 
 namespace gcac::strategy {
 namespace {
 
-// Follows the results of folds, and of reads of single cells, through control code, to a fixed point over its
-// variables.
-class Influence {
- public:
-  explicit Influence(const ir::Unit& unit) : unit_(unit), variables_(unit.program.variables.size()) {}
+bool reaches_any(const ir::Influence& influence, const Code& code, const std::vector<Value>& values) {
+  return std::ranges::any_of(values, [&](Value value) { return influence.reaches(code, value); });
+}
 
-  // Whether they decide nothing but the values of variables and when to stop. Marks those stops.
-  bool is_contained(const Code& code, std::vector<bool>& stops) {
-    std::vector<bool> values(code.size());
-    std::vector<std::int32_t> regions;
-    for (std::int32_t at = 0; at < code.size(); ++at) {
-      const Instruction& instruction = code.instructions[at];
-      const bool is_steered = std::ranges::any_of(regions, [&](std::int32_t start) { return values[start]; });
-      values[at] =
-          std::ranges::any_of(instruction.operands, [&](Value operand) { return values[operand.index]; });
-      switch (instruction.op) {
-        case Op::Load:
-          if (values[at] || is_steered) return false;
-          values[at] = true;
-          break;
-        case Op::Loop:
-          if (values[at] || is_steered) return false;
-          [[fallthrough]];
-        case Op::If:
-        case Op::Block: regions.push_back(at); break;
-        case Op::End: regions.pop_back(); break;
-        case Op::Exit:
-          if (is_steered) return false;
-          break;
-        case Op::Get: values[at] = values[at] || variables_[instruction.target]; break;
-        case Op::Set:
-          variables_[instruction.target] = variables_[instruction.target] || values[at] || is_steered;
-          break;
-        case Op::Stop: stops[at] = is_steered; break;
-        case Op::Foreach:
-        case Op::Fold:
-          if (is_steered || reads_influenced(unit_[instruction.rule()].body)) return false;
-          values[at] = true;
-          break;
-        default: break;
-      }
-    }
-    return true;
+// Whether the results decide nothing in the code but the values of variables, and when to stop.
+bool is_contained(const ir::Unit& unit, const ir::Influence& results, const Code& code) {
+  for (Value at{0}; at.index < code.size(); ++at.index) {
+    const Op op = code[at].op;
+    const bool runs_rule = op == Op::Foreach || op == Op::Fold;
+    if (!runs_rule && op != Op::Load && op != Op::Loop && op != Op::Exit) continue;
+    if (results.steers(code, at) || reaches_any(results, code, code[at].operands)) return false;
+    if (!runs_rule) continue;
+    const Code& body = unit[code[at].rule()].body;
+    for (Value inner{0}; inner.index < body.size(); ++inner.index)
+      if (results.reaches(body, inner)) return false;
   }
-
-  const std::vector<bool>& variables() const { return variables_; }
-
- private:
-  bool reads_influenced(const Code& body) const {
-    return std::ranges::any_of(body.instructions, [&](const Instruction& get) {
-      return get.op == Op::Get && variables_[get.target];
-    });
-  }
-
-  const ir::Unit& unit_;
-  std::vector<bool> variables_;
-};
+  return true;
+}
 
 }  // namespace
 
 std::optional<Code> step_ahead(const ir::Unit& unit) {
   const Program& program = unit.program;
-  Influence influence(unit);
-  std::vector<bool> stops(program.step.size()), unused(program.observe.size()), before;
-  do {
-    before = influence.variables();
-    if (!influence.is_contained(program.step, stops) || !influence.is_contained(program.observe, unused))
-      return std::nullopt;
-  } while (before != influence.variables());
+  // Of folds, and of reads of single cells.
+  ir::Influence results(unit, [&](const Code& code, const Instruction& instruction) {
+    const bool is_control = &code == &program.step || &code == &program.observe;
+    return is_control && (instruction.op == Op::Fold || instruction.op == Op::Load);
+  });
+  while (results.follow(program.step) || results.follow(program.observe)) continue;
+  if (!is_contained(unit, results, program.step) || !is_contained(unit, results, program.observe))
+    return std::nullopt;
   Code ahead = program.step;
-  for (std::int32_t at = 0; at < ahead.size(); ++at)
-    if (stops[at]) ahead.instructions[at] = {Op::Constant, Type::Bool};
+  for (Value at{0}; at.index < ahead.size(); ++at.index)
+    if (ahead[at].op == Op::Stop && results.steers(program.step, at))
+      ahead.instructions[at.index] = {Op::Constant, Type::Bool};
   return ahead;
 }
 

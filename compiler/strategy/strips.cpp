@@ -47,8 +47,13 @@ void check_stencil(const Context& context, const Body& body, bool as_bits) {
         break;
       case Op::DrawChance:
       case Op::DrawDigits:
+      case Op::DrawBelow:
       case Op::DrawWords:
         if (!as_bits) refuse("this draws a random number");
+        if (instruction.op == Op::DrawBelow)
+          refuse("this draws among a number of choices that is not a power of two");
+        if (!body.has(Op::Loop) && !body.of(instruction.operands[0]).is_uniform())
+          refuse("each cell chooses which draw this is");
         break;
       case Op::LoadNear:
       case Op::Store: {

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "compiler/diagnostics/limits.hpp"
+#include "compiler/syntax/carets.hpp"
 
 namespace gcac::syntax {
 namespace {
@@ -240,6 +241,7 @@ class TreeBuilder {
 }  // namespace
 
 File build_tree(Parser::FileContext* file, const std::vector<Word>& words, diagnostics::Report& report) {
+  refuse_carets_as_powers(words, report);
   return TreeBuilder(words, report).file(file);
 }
 

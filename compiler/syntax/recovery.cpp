@@ -24,7 +24,6 @@ const std::map<std::string_view, std::string_view> habits = {
     {"&&", "write 'and'"},
     {"||", "write 'or'"},
     {"!", "write 'not'"},
-    {"**", "write 'pow(a, b)'"},
     {":=", "a variable is assigned with =, and a field with <="},
     {"-=", "write 'n = n - e', or 'cell.f += -e'"},
     {"*=", "write 'n = n * e'"},

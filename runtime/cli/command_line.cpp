@@ -93,7 +93,10 @@ std::optional<Error> try_command_line(Command (*describe)(), int count, const ch
   // A closed pipe and a file past the size limit become failed writes, which are cleaned up and reported.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
-  return failure_of([&] { parse_and_act(describe(), count, arguments); });
+  return failure_of([&] {
+    enter_standard_files();
+    parse_and_act(describe(), count, arguments);
+  });
 }
 
 int run_command_line(Command (*describe)(), int count, const char* const* arguments) {

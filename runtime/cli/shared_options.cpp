@@ -16,13 +16,21 @@ void add_backend_options(Command& command, BackendOptions& options, std::vector<
   };
 }
 
+void add_table_option(Command& command, io::TableOptions& tables) {
+  command.add({.names = "--table",
+               .value = "[FILE:]KEY=VALUE",
+               .help = "How to read a table that could mean two things: " + io::TableOptions::keys(),
+               .take = [&tables](const std::string& text) { tables.add(text); },
+               .repeats = true});
+}
+
 void add_seed_option(Command& command, std::int64_t& seed) {
   command.integer("--seed", seed, {}, "Seed of the random numbers (default 0)");
 }
 
 void StatsFile::add_option(Command& command) {
   command.add({"--stats", "FILE", "Save timings and sizes as JSON", [this](const std::string& path) {
-                 require_writable(path);
+                 reserve_output(path, "--stats");
                  path_ = path;
                }});
 }

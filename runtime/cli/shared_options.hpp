@@ -4,6 +4,7 @@
 
 #include "runtime/cli/command.hpp"
 #include "runtime/cli/json.hpp"
+#include "runtime/io/table_options.hpp"
 #include "runtime/support/files.hpp"
 
 namespace gcac {
@@ -18,6 +19,7 @@ struct BackendOptions {
 void add_backend_options(Command& command, BackendOptions& options,
                          std::vector<std::string> backends = {"auto", "cuda", "cpu"});
 
+void add_table_option(Command& command, io::TableOptions& tables);
 void add_seed_option(Command& command, std::int64_t& seed);
 
 // --stats FILE. An unwritable file is refused as the option is read, before any work.

@@ -78,7 +78,7 @@ enum class Op : std::uint8_t {
   Hsv,           // Likewise.
   Viridis,       // (F32)
   Substream,     // (stream, number): another stream of random numbers.
-  Threshold,     // (F64 p): floor(p * 2^32), held to 0..2^32.
+  Threshold,     // (F64 p): its binary digits, or all ones if it is certain.
   WordsBelow,    // (words, n): in 0..n-1.
   WordsUniform,  // (words): an F32 in [0, 1).
   WordsNormal,   // (words): an F32.
@@ -94,13 +94,14 @@ enum class Op : std::uint8_t {
   Coordinate,  // #axis
   DrawChance,  // (stream, threshold): Bool.
   DrawDigits,  // #count (stream)
+  DrawBelow,   // (stream, n): in 0..n-1, from the digits. 0 unless n is in 1..64.
   DrawWords,   // (stream): 64 random bits.
 
   Bound,     // [grid] #axis (coordinate): applies the axis's boundary; `fixed` leaves it as it is.
   Load,      // [field] (element, x, y, z), coordinates after Bound. Outside the grid: the field's default.
   LoadNear,  // [field] #element (dx, dy, dz), all constant: Load at self + offset. Only passes make it.
   Get,       // [variable] (element). The element is in range, here and wherever there is one.
-  Call,      // [import] (arguments)
+  Call,      // [import] (reached, arguments): 0, with no call, unless `reached`. C++ may fail.
 
   // Effects. Stored values already fit their type.
   Set,        // [variable] (element, value)
@@ -121,6 +122,8 @@ enum class Op : std::uint8_t {
 };
 
 inline bool is_arithmetic(Op op) { return op >= Op::Add && op <= Op::WordsNormal; }
+inline bool is_comparison(Op op) { return op >= Op::Equal && op <= Op::LessEqual; }
+inline bool is_write(Op op) { return op == Op::Store || op == Op::LinkWrite; }
 inline bool has_effect(Op op) { return op >= Op::Set; }
 const char* name_of(Op op);
 

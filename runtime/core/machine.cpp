@@ -36,7 +36,7 @@ bool is_inside(const Coordinates& cell, const Coordinates& extents) {
 
 // If leads to its Else or End; Else, Loop and Block to their End; End and Exit to their region's start.
 Machine::Machine(const Program& program, const Code& code)
-    : program_(&program), code_(&code), values_(code.size()), partner_(code.size()) {
+    : program_(&program), code_(&code), values_(code.size()), partner_(code.size()), has_exit_(code.size()) {
   std::vector<std::int32_t> open;
   std::vector<std::int32_t> exits_to;
   for (std::int32_t at = 0; at < code.size(); ++at) {
@@ -49,7 +49,9 @@ Machine::Machine(const Program& program, const Code& code)
     }
     if (op == Op::If || op == Op::Else || op == Op::Loop || op == Op::Block) open.push_back(at);
     if (op == Op::Loop || op == Op::Block) exits_to.push_back(at);
-    if (op == Op::Exit) partner_[at] = exits_to.back();
+    if (op == Op::Exit) has_exit_[partner_[at] = exits_to.back()] = true;
+    if (op == Op::Stop)
+      for (const std::int32_t start : exits_to) has_exit_[start] = true;
   }
 }
 
@@ -73,7 +75,10 @@ void Machine::run(State& state, Environment* environment) {
       case Op::Else: at = partner_[at]; break;
       case Op::Loop:
         values_[at] = operand(instruction, 0);
-        if (values_[at] > operand(instruction, 1)) at = partner_[at];
+        if (values_[at] > operand(instruction, 1))
+          at = partner_[at];
+        else if (!has_exit_[at] && double(operand(instruction, 1)) - double(values_[at]) > double(fuel))
+          throw OutOfFuel();
         break;
       case Op::Block: break;
       case Op::Exit: at = partner_[partner_[at]]; break;
@@ -118,6 +123,7 @@ Bits Machine::compute(const Instruction& instruction, State& state, Environment*
     case Op::Coordinate: return cell[instruction.immediate];
     case Op::DrawChance: return prelude::draw_chance(a, x, y, z, b);
     case Op::DrawDigits: return prelude::draw_digits(a, x, y, z, int(instruction.immediate));
+    case Op::DrawBelow: return prelude::draw_below(a, x, y, z, b);
     case Op::DrawWords: return prelude::draw_words(a, x, y, z);
     case Op::Bound: {
       const Grid& grid = (*program_)[instruction.grid()];

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <limits>
 #include <span>
+#include <stdexcept>
 #include <vector>
 
 #include "runtime/core/program.hpp"
@@ -20,7 +21,7 @@ struct State {
   std::int64_t seed = 0;
   std::int64_t generation = 0;
   std::int64_t ordinal = 0;
-  bool initialising = false;  // While init runs, writes to loaded fields are dropped.
+  bool initialising = false;
   bool stopped = false;
 
   // Gives each variable that is new its room: zeros, or a constant's values.
@@ -28,7 +29,6 @@ struct State {
   std::vector<Bits>& operator[](VariableId id) { return variables[id.index]; }
   const std::vector<Bits>& operator[](VariableId id) const { return variables[id.index]; }
   Coordinates extents(const Grid& grid) const;
-  bool keeps(FieldId field) const { return initialising && loaded[field.index]; }
 };
 
 // Carries out the instructions that reach beyond State: Load, Call, Store, LinkWrite, Foreach and Fold.
@@ -42,8 +42,10 @@ class Environment {
 
 class Machine {
  public:
-  // Thrown when a run has carried out more than `fuel` instructions.
-  struct OutOfFuel {};
+  // Thrown when a run has carried out more than `fuel` instructions, or begins a loop that is sure to.
+  struct OutOfFuel : std::runtime_error {
+    OutOfFuel() : std::runtime_error("a loop is too long ever to end") {}
+  };
   // A transcendental or a colour counts as this many, so that fuel bounds the time.
   static constexpr std::int64_t fuel_of_a_function = 20;
 
@@ -65,6 +67,7 @@ class Machine {
   const Code* code_;
   std::vector<Bits> values_;
   std::vector<std::int32_t> partner_;  // Where each instruction of a region may jump to.
+  std::vector<bool> has_exit_;         // By the start of a region.
   std::vector<Bits> operands_;
 };
 

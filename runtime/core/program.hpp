@@ -57,6 +57,7 @@ struct Grid {
   bool is_view = false;  // The pixels of a view. They are not part of the run's state.
   std::vector<FieldId> fields;
   std::int32_t line = 0;
+  bool is_stepped = false;  // Whether the step writes any of its fields.
 };
 
 struct Field {
@@ -66,6 +67,8 @@ struct Field {
   std::vector<std::int64_t> shape;
   VariableId initial;  // The default: a Constant or Derived variable of the same type and shape.
   std::int32_t line = 0;
+  // Where `init` computes the field from itself and does not say what to do if a file filled it; else 0.
+  std::int32_t recomputed_line = 0;
 
   std::int64_t length() const { return element_count(shape); }
 };
@@ -80,6 +83,7 @@ struct View {
   std::string name;
   RuleId rule;
   FieldId color;
+  Code prepare;  // The folds that all pixels share.
 };
 
 struct Program {
@@ -91,6 +95,7 @@ struct Program {
   std::string identity;
   // The rule's name in Golly, from a comment line `// golly: B3/S23`; else empty. Saved patterns carry it.
   std::string golly_rule;
+  std::vector<VariableId> golly_parameters;  // The name holds only while these have their defaults.
 
   std::vector<Variable> variables;
   std::vector<Grid> grids;  // The user's first, in source order; then those of views.
@@ -103,6 +108,7 @@ struct Program {
   Code init;
   Code step;
   Code observe;  // A result for each observation.
+  Code audit;    // A result for each grid that has reals: the least key of a Flaw in it.
   bool has_step = false;
 
   const Variable& operator[](VariableId id) const { return variables[id.index]; }
@@ -113,6 +119,29 @@ struct Program {
     for (const Instruction& instruction : step.instructions)
       if (instruction.op == Op::Stop) return true;
     return false;
+  }
+};
+
+// All code that is not a rule's. The pointers are const if the program is.
+template <class AnyProgram>
+auto control_codes(AnyProgram& program) {
+  std::vector codes = {&program.setup, &program.init, &program.step, &program.observe, &program.audit};
+  for (auto& view : program.views) codes.push_back(&view.prepare);
+  return codes;
+}
+
+// A cell of a field that holds NaN or an infinity. As a key, NaN comes first, and then the first cell.
+struct Flaw {
+  static constexpr int cell_shift = 20, infinity_shift = 61;
+  static constexpr std::int64_t none = INT64_MAX;
+
+  bool is_nan = false;
+  std::int64_t cell = 0;
+  FieldId field;
+
+  static Flaw of_key(std::int64_t key) {
+    return {
+        key >> infinity_shift == 0, (key >> cell_shift) % max_cells, {std::int32_t(key % (1 << cell_shift))}};
   }
 };
 

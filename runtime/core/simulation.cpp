@@ -11,6 +11,8 @@ namespace gcac {
 namespace {
 
 constexpr std::int64_t most_steps_ahead = 512, fuel_ahead = 1 << 22;
+// Some seconds.
+constexpr std::int64_t setup_fuel = 2'000'000'000;
 
 void check_extents(const Program& program, const Grid& grid, const Coordinates& extents) {
   const std::string place = formatted("{}:{}", program.file, grid.line);
@@ -50,7 +52,15 @@ State configure(const Program& program, const std::vector<std::pair<VariableId, 
     state[parameter][0] = value;
     state.given[parameter.index] = true;
   }
-  Machine(program, program.setup).run(state);
+  Machine setup(program, program.setup);
+  setup.fuel = setup_fuel;
+  try {
+    setup.run(state);
+  } catch (const Machine::OutOfFuel&) {
+    throw input_error(program.file,
+                      "its parameters and first values take too long to compute; the limit is {} operations",
+                      setup_fuel);
+  }
   for (const Grid& grid : program.grids)
     if (!grid.is_view) check_extents(program, grid, state.extents(grid));
   return state;
@@ -71,6 +81,13 @@ Simulation::Simulation(const Program& program, State state, const EngineFactory&
 }
 
 void Simulation::initialise() {
+  for (FieldId id{0}; id.index < std::ssize(program_.fields); ++id.index)
+    if (const Field& field = program_[id]; field.recomputed_line != 0 && state_.loaded[id.index])
+      throw input_error(
+          formatted("{}:{}", program_.file, field.recomputed_line),
+          "'init' computes '{0}' from itself, and '{0}' was loaded from a file; put this under "
+          "'if loaded({0})' to change the file's values, or under 'if not loaded({0})' to keep them",
+          field.name);
   Machine init(program_, program_.init);
   init.checks = engine_->checks();
   state_.initialising = true;
@@ -147,7 +164,17 @@ void Simulation::render(const View& view) {
   // A view's size is checked only now, so that a run that draws nothing is not refused for it.
   const Grid& pixels = program_[program_[view.color].grid];
   check_extents(program_, pixels, state_.extents(pixels));
+  Machine(program_, view.prepare).run(state_, this);
   engine_->update(view.rule, state_);
+}
+
+std::vector<Flaw> Simulation::flaws() {
+  Machine audit(program_, program_.audit);
+  audit.run(state_, this);
+  std::vector<Flaw> found;
+  for (std::size_t n = 0; n < program_.audit.results.size(); ++n)
+    if (audit.result(n) != Flaw::none) found.push_back(Flaw::of_key(audit.result(n)));
+  return found;
 }
 
 void Simulation::read(FieldId field, std::int64_t first, std::span<std::byte> cells) {

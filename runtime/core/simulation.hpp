@@ -40,6 +40,8 @@ class Simulation : private Environment {
   Row observe();
   // Computes a view, whose pixels can then be read from its `color` field.
   void render(const View& view);
+  // The first of each grid that has any.
+  std::vector<Flaw> flaws();
   // As Engine::read, with every NaN made canonical.
   void read(FieldId field, std::int64_t first, std::span<std::byte> cells);
 

@@ -60,13 +60,13 @@ class CompiledEngine final : public Engine, private Deferring {
     std::vector<FieldId> in_place;
     for (const FieldWrite& write : rule.writes) {
       FieldStore& field = (*workspace_)[write.field];
-      if (write.in_place && !state.keeps(write.field)) in_place.push_back(write.field);
+      if (write.in_place) in_place.push_back(write.field);
       if (write.copied) field.copy_to_next();
     }
     const bool claims = std::ranges::any_of(rule.writes, &FieldWrite::has_claims);
     launch(rule, state, {.count = claims ? next_claim() : 0}, in_place);
     for (const FieldWrite& write : rule.writes)
-      if (!write.in_place && !state.keeps(write.field)) (*workspace_)[write.field].swap();
+      if (!write.in_place) (*workspace_)[write.field].swap();
   }
 
   Bits fold(RuleId rule, State& state) override {

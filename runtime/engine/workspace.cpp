@@ -103,14 +103,13 @@ std::size_t Workspace::allocated_bytes() const {
 void Workspace::compute_uniforms(const Code& code, State& state, std::vector<std::int64_t>& words) {
   if (code.instructions.empty()) return;
   Machine& machine = machines_.try_emplace(&code, program_, code).first->second;
-  state_ = &state;
   machine.run(state, this);
   for (std::size_t n = 0; n < code.results.size(); ++n) words.push_back(machine.result(n));
 }
 
 Bits Workspace::perform(const Instruction& instruction, std::span<const Bits> operands) {
   Bits& value = (*this)[instruction.field()].uniform;
-  if (instruction.op == Op::Store && !state_->keeps(instruction.field())) value = operands[1];
+  if (instruction.op == Op::Store) value = operands[1];
   return value;
 }
 

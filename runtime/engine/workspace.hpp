@@ -75,7 +75,6 @@ class Workspace : private Environment {
   std::map<const Code*, Machine> machines_;
   std::map<std::int32_t, Uploaded> tables_;
   std::vector<std::int64_t> arguments_;
-  const State* state_ = nullptr;
 };
 
 // The device memory that a plan's grids take at this size, or a process's slabs of them.

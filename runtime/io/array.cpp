@@ -12,7 +12,7 @@ namespace {
 
 struct Format {
   std::string_view extension;
-  std::unique_ptr<ArrayReader> (*reader)(InputBytes, const std::string&);
+  std::unique_ptr<ArrayReader> (*reader)(InputBytes, const std::string&, const Purpose&);
 };
 
 constexpr Format formats[] = {{".npy", npy_reader},    {".csv", table_reader}, {".tsv", table_reader},
@@ -97,6 +97,7 @@ void RowReader::decode(std::span<std::byte> elements) {
     if (unread_.empty()) {
       row_.resize(layout_.shape.back() * bytes_of(layout_.element));
       decode_row(row_);
+      ++y_;
       unread_ = row_;
     }
     const std::size_t size = std::min(unread_.size(), elements.size());
@@ -106,19 +107,30 @@ void RowReader::decode(std::span<std::byte> elements) {
   }
 }
 
+std::uint32_t RowReader::grey(std::uint32_t red, std::uint32_t green, std::uint32_t blue,
+                              std::int64_t x) const {
+  if (wants_levels_ && (red != green || green != blue))
+    throw input_error(name(),
+                      "pixel ({}, {}) has a colour, which stands for no integer; save the image in grey, or "
+                      "as a PNG with a palette",
+                      x, y_);
+  return (299 * red + 587 * green + 114 * blue + 500) / 1000;
+}
+
 bool is_array_file(std::string_view path) {
   return std::ranges::count(formats, extension_of(path), &Format::extension) > 0;
 }
 
-std::unique_ptr<ArrayReader> open_array(const std::string& path) {
+std::unique_ptr<ArrayReader> open_array(const std::string& path, const Purpose& purpose) {
+  protect_input(path);
   InputBytes bytes = InputBytes::of_file(path);
-  std::unique_ptr<ArrayReader> reader = format_of(path).reader(std::move(bytes), path);
+  std::unique_ptr<ArrayReader> reader = format_of(path).reader(std::move(bytes), path, purpose);
   if (!reader->left_out().empty()) note(formatted("{}: skipped {}", path, reader->left_out()));
   return reader;
 }
 
-std::unique_ptr<ArrayReader> parse_array(std::string bytes, const std::string& name) {
-  return format_of(name).reader(InputBytes(std::move(bytes)), name);
+std::unique_ptr<ArrayReader> parse_array(std::string bytes, const std::string& name, const Purpose& purpose) {
+  return format_of(name).reader(InputBytes(std::move(bytes)), name, purpose);
 }
 
 }  // namespace gcac::io

@@ -4,6 +4,7 @@
 // fastest) and in this machine's byte order, whatever the file's own.
 
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <memory>
 #include <span>
@@ -11,6 +12,7 @@
 #include <vector>
 
 #include "runtime/io/element.hpp"
+#include "runtime/io/table_options.hpp"
 
 namespace gcac::io {
 
@@ -34,6 +36,15 @@ struct Limits {
   std::string holder;
 };
 
+// What a file is read for, where that bears on what it means.
+struct Purpose {
+  enum class Values : std::uint8_t { Any, Truths, Integers };
+
+  Values values = Values::Any;
+  std::function<bool(const Shape&)> takes;  // Whether a table of this shape would do. If null, any would.
+  TableStyle table;
+};
+
 class ArrayReader {
  public:
   virtual ~ArrayReader() = default;
@@ -41,7 +52,8 @@ class ArrayReader {
   const std::string& name() const { return name_; }
   // The file has been seen to be long enough for it. A table or an image has the shape (rows, columns).
   const Layout& layout() const { return layout_; }
-  // An image's elements are grey levels from 0 to this. It is 0 for any other file.
+  // An image's elements are grey levels from 0 to this, or for integers a palette's indices. It is 0 for any
+  // other file.
   std::int64_t white() const { return white_; }
   // What was taken for a heading or for labels, and so left out; else empty. open_array tells the user.
   const std::string& left_out() const { return left_out_; }
@@ -82,9 +94,10 @@ class ArrayReader {
 
 // By the extension: .npy; .csv, .tsv or .txt; .png; .pbm, .pgm or .ppm.
 bool is_array_file(std::string_view path);
-std::unique_ptr<ArrayReader> open_array(const std::string& path);
+std::unique_ptr<ArrayReader> open_array(const std::string& path, const Purpose& purpose = {});
 // The same from memory. `name` gives the extension.
-std::unique_ptr<ArrayReader> parse_array(std::string bytes, const std::string& name);
+std::unique_ptr<ArrayReader> parse_array(std::string bytes, const std::string& name,
+                                         const Purpose& purpose = {});
 
 // The file appears, whole, at commit().
 class ArrayWriter {

@@ -5,6 +5,7 @@
 #include <cerrno>
 #include <cmath>
 #include <cstring>
+#include <fstream>
 #include <mutex>
 #include <optional>
 #include <unordered_map>
@@ -65,8 +66,12 @@ Indexed quantised(const Picture& frame) {
   return result;
 }
 
-int write_to_stream(GifFileType* gif, const GifByteType* bytes, int size) {
-  return int(std::fwrite(bytes, 1, size, static_cast<std::FILE*>(gif->UserData)));
+std::string closing_comment(std::int64_t generation) { return formatted("gcac: generation {}", generation); }
+
+// The comment as an extension block, and then the byte that ends a GIF.
+std::string ending(std::int64_t generation) {
+  const std::string comment = closing_comment(generation);
+  return formatted("!\xFE{}{}{};", char(comment.size()), comment, '\0');
 }
 
 }  // namespace
@@ -77,13 +82,45 @@ GifWriter::GifWriter(const std::string& path, double frames_per_second)
       hundredths_(int(std::clamp(std::round(100 / frames_per_second), 2.0, 65535.0))),
       gif_(nullptr, [](GifFileType* gif) { EGifCloseFile(gif, nullptr); }) {}
 
+int GifWriter::write_bytes(GifFileType* gif, const unsigned char* bytes, int size) {
+  const auto& self = *static_cast<GifWriter*>(gif->UserData);
+  return self.is_muted_ ? size : int(std::fwrite(bytes, 1, size, self.file_.stream()));
+}
+
+bool GifWriter::can_continue(const std::string& path, std::int64_t generation, const Picture& frame) {
+  const std::string start = formatted("GIF89a{}{}{}{}", char(frame.width), char(frame.width >> 8),
+                                      char(frame.height), char(frame.height >> 8));
+  const std::string end = ending(generation);
+  std::string first(start.size(), '\0'), last(end.size(), '\0');
+  std::ifstream film(path, std::ios::binary);
+  film.read(first.data(), std::ssize(first))
+      .seekg(-std::ssize(last), std::ios::end)
+      .read(last.data(), std::ssize(last));
+  return film && first == start && last == end;
+}
+
+void GifWriter::keep_earlier_frames(std::int64_t generation, const Picture& frame) {
+  // giflib must go through the header, but the old film has it already.
+  is_muted_ = true;
+  start(frame);
+  is_muted_ = false;
+  std::ifstream film(file_.path(), std::ios::binary | std::ios::ate);
+  std::int64_t left = std::int64_t(film.tellg()) - std::ssize(ending(generation));
+  film.seekg(0);
+  for (std::string piece; left > 0; left -= std::ssize(piece)) {
+    piece.resize(std::min<std::int64_t>(left, 1 << 20));
+    check(film.read(piece.data(), std::ssize(piece)) ? GIF_OK : GIF_ERROR);
+    file_.write(piece);
+  }
+}
+
 void GifWriter::check(int result) const {
   if (result != GIF_OK) throw machine_error("cannot write {}: {}", file_.path(), std::strerror(errno));
 }
 
 void GifWriter::start(const Picture& frame) {
   ensure(frame.width <= max_side && frame.height <= max_side, "a frame fits a GIF");
-  gif_.reset(EGifOpen(file_.stream(), write_to_stream, nullptr));
+  gif_.reset(EGifOpen(this, write_bytes, nullptr));
   if (!gif_) throw std::bad_alloc();
   EGifSetGifVersion(gif_.get(), true);
   check(EGifPutScreenDesc(gif_.get(), int(frame.width), int(frame.height), 8, 0, nullptr));
@@ -109,7 +146,8 @@ void GifWriter::add(const Picture& frame) {
     check(EGifPutLine(gif_.get(), &indexed->pixels[y * frame.width], int(frame.width)));
 }
 
-void GifWriter::commit() {
+void GifWriter::commit(std::optional<std::int64_t> generation) {
+  if (generation) check(EGifPutComment(gif_.get(), closing_comment(*generation).c_str()));
   gif_.reset();
   file_.commit();
 }

@@ -36,6 +36,14 @@ InputBytes InputBytes::of_file(const std::string& path) {
   return bytes;
 }
 
+std::string_view InputBytes::text(const std::string& name) {
+  std::string converted;
+  const std::string_view utf8 = as_utf8(view_, converted, name);
+  if (converted.empty()) return utf8.empty() ? view_.substr(view_.size()) : utf8;
+  *this = InputBytes(std::move(converted));
+  return view_;
+}
+
 void InputBytes::release_before(const char* position) {
   constexpr std::size_t unit = 4 << 20;
   const std::size_t end = std::size_t(position - view_.data()) / unit * unit;

@@ -13,6 +13,8 @@ class InputBytes {
   explicit InputBytes(std::string bytes);
 
   std::string_view view() const { return view_; }
+  // As UTF-8. That is read where it lies, so that a large file is never held.
+  std::string_view text(const std::string& name);
   // A hint that what lies before `position` will not be read again soon.
   void release_before(const char* position);
 

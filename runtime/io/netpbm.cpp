@@ -8,9 +8,8 @@ namespace {
 
 class NetpbmReader : public RowReader {
  public:
-  NetpbmReader(InputBytes bytes, const std::string& file)
-      : RowReader(file), bytes_(std::move(bytes)), rest_(bytes_.view()) {
-    if (rest_.starts_with("\xEF\xBB\xBF")) rest_.remove_prefix(3);
+  NetpbmReader(InputBytes bytes, const std::string& file, const Purpose& purpose)
+      : RowReader(file, purpose), bytes_(std::move(bytes)), rest_(bytes_.text(file)) {
     skip_blanks();
     if (rest_.size() < 2 || (rest_[0] != 'P' && rest_[0] != 'p') || rest_[1] < '1' || rest_[1] > '6')
       throw input_error(file, "this is not a PBM, PGM or PPM image, which begins with P1 to P6");
@@ -79,7 +78,7 @@ class NetpbmReader : public RowReader {
     const std::uint32_t first = sample();
     if (!colored_) return first;
     const std::uint32_t green = sample();
-    return luma(first, green, sample());
+    return grey(first, green, sample(), x);
   }
 
   void decode_row(std::span<std::byte> row) override {
@@ -98,8 +97,9 @@ class NetpbmReader : public RowReader {
 
 }  // namespace
 
-std::unique_ptr<ArrayReader> netpbm_reader(InputBytes bytes, const std::string& name) {
-  return std::make_unique<NetpbmReader>(std::move(bytes), name);
+std::unique_ptr<ArrayReader> netpbm_reader(InputBytes bytes, const std::string& name,
+                                           const Purpose& purpose) {
+  return std::make_unique<NetpbmReader>(std::move(bytes), name, purpose);
 }
 
 }  // namespace gcac::io

@@ -188,7 +188,8 @@ std::string npy_header(char kind, int item_bytes, const Shape& shape) {
   return std::string(npy_magic) + '\1' + '\0' + char(text.size() & 255) + char(text.size() >> 8) + text;
 }
 
-std::unique_ptr<ArrayReader> npy_reader(InputBytes bytes, const std::string& name) {
+std::unique_ptr<ArrayReader> npy_reader(InputBytes bytes, const std::string& name,
+                                        const Purpose& /*purpose*/) {
   return std::make_unique<NpyReader>(std::move(bytes), name);
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -31,16 +32,24 @@ class GifWriter {
 
   GifWriter(const std::string& path, double frames_per_second);
 
+  // Whether a file is a film of ours that ends at this generation, with frames of this size.
+  static bool can_continue(const std::string& path, std::int64_t generation, const Picture& frame);
+  // Begins with the frames of the file that is to be replaced, which must be such a film.
+  void keep_earlier_frames(std::int64_t generation, const Picture& frame);
+
   // Every frame has the size of the first. One of up to 256 colours is kept exactly.
   void add(const Picture& frame);
-  void commit();
+  // `generation` is that of the last frame.
+  void commit(std::optional<std::int64_t> generation = {});
 
  private:
+  static int write_bytes(GifFileType* gif, const unsigned char* bytes, int size);
   void start(const Picture& frame);
   void check(int result) const;
 
   OutputFile file_;
   int hundredths_;
+  bool is_muted_ = false;
   std::unique_ptr<GifFileType, void (*)(GifFileType*)> gif_;
 };
 

@@ -25,8 +25,8 @@ struct PngDecoder {
 
 class PngReader : public RowReader {
  public:
-  PngReader(InputBytes bytes, const std::string& file)
-      : RowReader(file), bytes_(std::move(bytes)), rest_(bytes_.view()) {
+  PngReader(InputBytes bytes, const std::string& file, const Purpose& purpose)
+      : RowReader(file, purpose), bytes_(std::move(bytes)), rest_(bytes_.view()) {
     if (!rest_.starts_with("\x89PNG")) throw input_error(file, "this is not a PNG image");
     // libpng asks only that the handler does not return.
     const auto fail = [](png_structp png, const char* message) {
@@ -68,10 +68,15 @@ class PngReader : public RowReader {
     if (passes_ > 1 && layout_.count() > max_interlaced_pixels)
       throw input_error(name(), "an interlaced image may have {} pixels at most; save it without interlacing",
                         max_interlaced_pixels);
-    png_set_expand_16(png);
-    png_set_gray_to_rgb(png);
-    png_set_add_alpha(png, 0xFFFF, PNG_FILLER_AFTER);
-    png_set_swap(png);
+    gives_indices_ = wants_levels_ && png_get_color_type(png, info) == PNG_COLOR_TYPE_PALETTE;
+    if (gives_indices_) {
+      png_set_packing(png);
+    } else {
+      png_set_expand_16(png);
+      png_set_gray_to_rgb(png);
+      png_set_add_alpha(png, 0xFFFF, PNG_FILLER_AFTER);
+      png_set_swap(png);
+    }
     png_read_update_info(png, info);
   }
 
@@ -84,31 +89,36 @@ class PngReader : public RowReader {
         png_read_row(decoder_.png, reinterpret_cast<png_bytep>(&pixels_[n % rows_held * width]), nullptr);
     // The checksum of the last rows comes after them.
     if (y_ + 1 == layout_.shape[0]) png_read_end(decoder_.png, nullptr);
-    return &pixels_[y_++ % rows_held * width];
+    return &pixels_[y_ % rows_held * width];
   }
 
   void decode_row(std::span<std::byte> row) override {
     const Pixel* const pixels = next_pixels();
     for (std::int64_t x = 0; x < layout_.shape[1]; ++x) {
-      // What is transparent shows white paper.
-      const auto [red, green, blue, alpha] = pixels[x];
-      const std::uint32_t level = 65535 - (65535 - luma(red, green, blue)) * alpha / 65535;
-      store(row.data(), x, std::uint16_t(white_ == 255 ? (level + 128) / 257 : level));
+      store(row.data(), x,
+            gives_indices_ ? std::uint16_t(load<std::uint8_t>(pixels, x)) : level_of(pixels[x], x));
     }
+  }
+
+  // What is transparent shows white paper.
+  std::uint16_t level_of(const Pixel& pixel, std::int64_t x) const {
+    const std::uint32_t ink = pixel.alpha == 0 ? 0 : 65535 - grey(pixel.red, pixel.green, pixel.blue, x);
+    const std::uint32_t level = 65535 - ink * pixel.alpha / 65535;
+    return std::uint16_t(white_ == 255 ? (level + 128) / 257 : level);
   }
 
   InputBytes bytes_;
   std::string_view rest_;
   PngDecoder decoder_;
   int passes_ = 1;
-  std::int64_t y_ = 0;
+  bool gives_indices_ = false;  // Then a row of `pixels_` begins with a byte for each.
   std::vector<Pixel> pixels_;
 };
 
 }  // namespace
 
-std::unique_ptr<ArrayReader> png_reader(InputBytes bytes, const std::string& name) {
-  return std::make_unique<PngReader>(std::move(bytes), name);
+std::unique_ptr<ArrayReader> png_reader(InputBytes bytes, const std::string& name, const Purpose& purpose) {
+  return std::make_unique<PngReader>(std::move(bytes), name, purpose);
 }
 
 void write_png(const std::string& path, const Picture& picture) {

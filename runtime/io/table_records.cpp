@@ -1,5 +1,7 @@
 #include "runtime/io/table_records.hpp"
 
+#include <algorithm>
+
 namespace gcac::io {
 namespace {
 
@@ -33,12 +35,14 @@ std::string_view Records::read_cell() {
   const std::string_view cell = without_blanks(rest_.substr(0, end));
   rest_.remove_prefix(end);
   const bool in_quotes = cell.size() >= 2 && cell.front() == '"' && cell.back() == '"';
+  quoted_.push_back(in_quotes);
   return in_quotes ? without_blanks(cell.substr(1, cell.size() - 2)) : cell;
 }
 
 void Records::read_record() {
   ++line_;
   cells_.clear();
+  quoted_.clear();
   // "#N/A" and its like are a spreadsheet's failed cells, not comments.
   if (rest_[0] == '#' && rest_.find_first_not_of("#ABCDEFGHIJKLMNOPQRSTUVWXYZ") < 2)
     rest_.remove_prefix(std::min(rest_.size(), rest_.find_first_of("\r\n")));
@@ -47,12 +51,29 @@ void Records::read_record() {
     more = !rest_.empty() && rest_[0] != '\n' && rest_[0] != '\r';
     rest_.remove_prefix(rest_.starts_with("\r\n") ? 2 : !rest_.empty());
   }
-  while (!cells_.empty() && cells_.back().empty()) cells_.pop_back();
+  // A blank line has no cell, and blanks at the end of a line divide nothing.
+  if ((separator_ == ' ' || cells_.size() == 1) && cells_.back().empty() && !quoted_.back())
+    cells_.pop_back();
 }
 
 bool Records::next() {
   for (cells_.clear(); cells_.empty() && !rest_.empty();) read_record();
   return !cells_.empty();
+}
+
+bool Records::next_filled() {
+  while (next())
+    if (end_filled() > 0) return true;
+  return false;
+}
+
+std::size_t Records::first_filled() const {
+  return std::ranges::find_if_not(cells_, &std::string_view::empty) - cells_.begin();
+}
+
+std::size_t Records::end_filled() const {
+  return cells_.rend() -
+         std::find_if(cells_.rbegin(), cells_.rend(), [](std::string_view cell) { return !cell.empty(); });
 }
 
 }  // namespace gcac::io

@@ -6,15 +6,21 @@
 
 namespace gcac::io {
 
-// Walks the records of a CSV text, skipping those that are empty or begin with '#'.
+// Walks the records of a CSV text, skipping those that are blank or begin with '#'.
 class Records {
  public:
   // A separator of ' ' stands for any run of blanks.
   Records(std::string_view text, char separator) : rest_(text), separator_(separator) {}
 
   bool next();
-  // Without their quotes and the blanks around them, and without the empty cells that end the record.
+  // The same, but it also skips records whose cells are all empty.
+  bool next_filled();
+  // Without their quotes and the blanks around them.
   const std::vector<std::string_view>& cells() const { return cells_; }
+  bool is_quoted(std::size_t cell) const { return quoted_[cell]; }
+  // The cells that are not empty lie from the first of these up to the second, which is 0 if there are none.
+  std::size_t first_filled() const;
+  std::size_t end_filled() const;
   std::int64_t line() const { return line_; }
   const char* position() const { return rest_.data(); }
 
@@ -27,6 +33,7 @@ class Records {
   std::string_view rest_;
   char separator_;
   std::vector<std::string_view> cells_;
+  std::vector<bool> quoted_;
   std::int64_t line_ = 0;
 };
 

@@ -163,6 +163,8 @@ class Estimator {
       case Op::Loop:
         return either(without_period(a), without_period(b),
                       [](Interval x, Interval y) { return x.joined(y); });
+      case Op::DrawBelow:
+      case Op::WordsBelow: return {{0, std::max(b.range.high - 1, 0.0)}};
       case Op::Coordinate:
         if (instruction.immediate == grid_.rank - 1) return own();
         return {{0, double(state_.extents(grid_)[instruction.immediate] - 1)}};
@@ -201,7 +203,6 @@ class Estimator {
       case Op::Xor:
         return a.slope != 0 ? masked(a, b.range, instruction.op) : masked(b, a.range, instruction.op);
       case Op::Select: return either(b, c, [](Interval x, Interval y) { return x.joined(y); });
-      case Op::WordsBelow: return Estimate{{0, std::max(b.range.high - 1, 0.0)}};
       case Op::WrapUnsigned:
       case Op::WrapSigned: {
         const double half = std::exp2(double(instruction.immediate - 1));

@@ -109,11 +109,15 @@ Pattern parse_pattern(std::string bytes, const std::string& name) {
   if (bytes.starts_with("\x1F\x8B")) bytes = gunzip(std::move(bytes), name);
   const Text text = std::make_shared<const std::string>(decode_text(std::move(bytes), name));
   Pattern pattern{.name = name, .rule_place = name};
+  pattern.is_of_unnamed_rule =
+      std::string_view(*text).substr(0, 4096).find(unnamed_rule_remark) != text->npos;
   reader_for(*text, name)(text, pattern);
   pattern.frame.include(pattern.live);
   return pattern;
 }
 
-Pattern read_pattern(const std::string& path) { return parse_pattern(read_file(path, max_file_bytes), path); }
+Pattern read_pattern(const std::string& path) {
+  return parse_pattern(read_input(path, max_file_bytes), path);
+}
 
 }  // namespace gcac::patterns

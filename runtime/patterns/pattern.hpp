@@ -13,6 +13,8 @@
 namespace gcac::patterns {
 
 constexpr int max_states = 256;
+// In the comment of a pattern that we save with no rule.
+constexpr std::string_view unnamed_rule_remark = "Golly has no name for its rule.";
 
 // The cells from `low` up to, and without, `high`.
 struct Box {
@@ -36,11 +38,12 @@ struct Run {
 using RunVisitor = std::function<void(const Run&)>;
 
 struct Pattern {
-  std::string name;        // The path, for messages.
-  std::string rule;        // As the file gives it, with its grid; empty if it gives none.
-  std::string rule_place;  // "name:line"
-  Box live;                // The smallest box around the live cells.
-  Box frame;               // The box that the file declares, grown to hold the live cells.
+  std::string name;                 // The path, for messages.
+  std::string rule;                 // As the file gives it, with its grid; empty if it gives none.
+  std::string rule_place;           // "name:line"
+  bool is_of_unnamed_rule = false;  // Then having no rule does not mean Life.
+  Box live;                         // The smallest box around the live cells.
+  Box frame;                        // The box that the file declares, grown to hold the live cells.
   int highest_state = 0;
   // Where the file's (0, 0) lies in Golly's plane, if the file says so.
   std::optional<Point> origin;

@@ -5,6 +5,7 @@
 //   reach                      how far its near links go along each axis
 //   width                      the cells a GPU thread takes: 1 or 4
 //   draws, digits, stream(a,n) the draws that whole runs of cells make together, and their longest
+//   use(n), operand(a, n)      what the cells make of such a draw, and with which threshold or bound
 //   cell(a, at)                the cell's new values, or its term of a fold
 //   store(a, cells)            where the new values go
 //   is_independent             whether cells may be stored side by side, in a CPU's vector
@@ -16,6 +17,21 @@ namespace gcac::prelude {
 // No near link of an Inner cell leaves the grid. An InnerQuad cell is also cell `k` of a quad, for a k that
 // the compiler knows, so that four cells' loads become one.
 enum class Place { Edge, Inner, InnerQuad };
+
+// What the cells make of a draw that they share, which decides what a site's `digits` hold.
+enum class Use {
+  Digits,     // Its first digits.
+  Chances,    // Its first 32, to compare with any thresholds.
+  OneChance,  // Whatever settles how it compares with one threshold.
+  Below,      // The result of random(n).
+};
+
+GCAC_OUT_OF_LINE u32 settle_below(i64 stream, u32 x, u32 y, u32 z, u32 n) {
+  return u32(draw_below(stream, x, y, z, n));
+}
+
+// Whether later digits could carry into n times the first 32.
+GCAC_INLINE bool is_near_carry(u32 digits, u32 n) { return digits * n > ~n; }
 
 template <Place place, int Draws>
 struct Site {

@@ -5,7 +5,6 @@
 //   has_moving_links   whether it asks At::is_inner, which then must hold for y and z too
 //   block              the cells that fill a cache line, or 1 if computing a cell twice would change it twice
 //   stores_planes      whether any field that it writes is on bit planes
-//   threshold(a, n)    what draw n is compared with, if that is the same for all cells; otherwise -1
 
 #include "runtime/prelude/cells.hpp"
 #include "runtime/prelude/vectors_cpu.hpp"
@@ -53,13 +52,13 @@ GCAC_OUT_OF_LINE void draw_for_runs(i64 stream, i32 first_run, i32 y, i32 z, int
 
 // For a threshold that all cells share, a dozen digits settle which side each is on. The cells of own_lanes
 // runs get the lowest number if they are below it, and otherwise the highest.
-GCAC_OUT_OF_LINE void draw_against(i64 stream, i32 first_run, i32 y, i32 z, u32 threshold, u32* digits) {
+GCAC_OUT_OF_LINE void draw_against(i64 stream, i32 first_run, i32 y, i32 z, u64 threshold, u32* digits) {
   const RoundKeys keys = keys_of(stream);
   Word open[4], not_below[4], runs[4];
-  for (int k = 0; k < 4; ++k) open[k] = not_below[k] = ~Word();
+  for (int k = 0; k < 4; ++k) open[k] = not_below[k] = i64(threshold) == certain ? Word() : ~Word();
   for (u32 digit = 0; threshold != 0 && any_bit(open[0] | open[1] | open[2] | open[3]);
        ++digit, threshold <<= 1) {
-    const u32 wanted = u32(i32(threshold) >> 31);
+    const u32 wanted = u32(i64(threshold) >> 63);
     Word drawn[4];
     digits_of_lanes(keys, first_run + lane_numbers(), y, z, Word() + digit, drawn);
     for (int k = 0; k < 4; ++k) {
@@ -76,6 +75,45 @@ GCAC_OUT_OF_LINE void draw_against(i64 stream, i32 first_run, i32 y, i32 z, u32 
       __builtin_memcpy(&digits[run * run_cells + 4 * bit], &cells, sizeof cells);
     }
   }
+}
+
+// Only extreme digits can tie with a threshold that has more than 32, so only their cells get the next 32.
+GCAC_OUT_OF_LINE void draw_tails(i64 stream, i32 first, i32 y, i32 z, i32 count, const u32* digits,
+                                 u32* tails) {
+  u32 extremes = 0;
+  for (i32 n = 0; n < count; ++n) tails[n] = 0, extremes += is_extreme(digits[n]);
+  GCAC_ROLLED
+  for (i32 n = 0; extremes > 0; ++n)
+    if (is_extreme(digits[n])) tails[n] = u32(draw_digits(stream, first + n, y, z, 64)), --extremes;
+}
+
+// Turns each cell's 32 digits into its choice among `bound`.
+GCAC_OUT_OF_LINE void choose_below(i64 stream, i32 first, i32 y, i32 z, i32 count, u32 bound, u32* digits) {
+  u32 doubts = 0;
+  for (i32 n = 0; n < count; ++n) {
+    doubts += is_near_carry(digits[n], bound);
+    digits[n] = u32(u64(digits[n]) * bound >> 32);
+  }
+  GCAC_ROLLED
+  for (i32 n = 0; doubts > 0 && n < count; ++n) digits[n] = settle_below(stream, first + n, y, z, bound);
+}
+
+// Shared draw n, for `count` cells from `first`, where a run starts.
+template <class Rule, class Arguments>
+GCAC_INLINE void draw_shared(const Arguments& a, int n, i32 first, i32 y, i32 z, i32 count, u32* digits,
+                             u32* tails) {
+  const i64 stream = Rule::stream(a, n), operand = Rule::operand(a, n);
+  const Use use = Rule::use(n);
+  if (use == Use::Below && !is_few(operand)) return void(__builtin_memset(digits, 0, count * sizeof *digits));
+  for (i32 done = 0; done < count; done += run_cells * own_lanes / (use == Use::OneChance ? 1 : 4)) {
+    const i32 run = (first + done) / run_cells;
+    if (use == Use::OneChance)
+      draw_against(stream, run, y, z, operand, &digits[done]);
+    else
+      draw_for_runs(stream, run, y, z, use == Use::Digits ? Rule::digits : 32, &digits[done]);
+  }
+  if (use == Use::Chances) draw_tails(stream, first, y, z, count, digits, tails);
+  if (use == Use::Below) choose_below(stream, first, y, z, count, u32(operand), digits);
 }
 
 // A selection that never becomes a branch. The compiler would move loads into one, and then not vectorise.
@@ -119,8 +157,17 @@ struct LineSite {
   const Line<Rule>& line;
   i32 x, y, z;
   i64 row;
-  u32 digits[Rule::draws + 1];
+  u32 digits[Rule::draws + 1], tails[Rule::draws + 1];
 };
+
+// Whether shared draw n is below a threshold.
+template <int n, class Rule, bool Inner>
+GCAC_INLINE bool is_below(const LineSite<Rule, Inner>& at, i64 /*stream*/, i64 threshold) {
+  if (Rule::use(n) == Use::OneChance) return at.digits[n] == 0;
+  const u32 first = u32(threshold >> 32), rest = u32(threshold);
+  return (at.digits[n] < first) |
+         ((at.digits[n] == first) & ((at.tails[n] < rest) | ((first & rest) == u32(certain))));
+}
 
 template <int dx, int dy, int dz, class Field, class G, class Rule, bool Inner>
 GCAC_INLINE typename Field::Cell read_near(const Field& field, const G& grid, const LineSite<Rule, Inner>& at,
@@ -201,25 +248,22 @@ GCAC_INLINE Stretch next_stretch(i32 done, i32 first, i32 last, i32 block) {
   return {done & -block, last & -block};
 }
 
-// Calls use(x, result) for the cells from `first` up to `last`, which lie in one chunk.
-template <class Rule, bool independent, class Use, class Arguments>
-GCAC_INLINE void for_cells(const Arguments& a, i64 row, i32 first, i32 last, Use use) {
+// Calls take(x, result) for the cells from `first` up to `last`, which lie in one chunk.
+template <class Rule, bool independent, class Take, class Arguments>
+GCAC_INLINE void for_cells(const Arguments& a, i64 row, i32 first, i32 last, Take take) {
   const Line<Rule> line(Rule::grid(a), row);
-  u32 digits[Rule::draws + 1][fold_cells];
-  for (int n = 0; n < Rule::draws; ++n) {
-    const i64 stream = Rule::stream(a, n), threshold = Rule::threshold(a, n);
-    for (i32 done = 0; done < last - first; done += run_cells * own_lanes / (threshold < 0 ? 4 : 1)) {
-      const i32 run = (first + done) / run_cells;
-      if (threshold < 0)
-        draw_for_runs(stream, run, line.y, line.z, Rule::digits, &digits[n][done]);
-      else
-        draw_against(stream, run, line.y, line.z, u32(threshold), &digits[n][done]);
-    }
-  }
+  u32 digits[Rule::draws + 1][fold_cells], tails[Rule::draws + 1][fold_cells];
+  GCAC_UNROLL
+  for (int n = 0; n < Rule::draws; ++n)
+    draw_shared<Rule>(a, n, first, line.y, line.z, last - first, digits[n], tails[n]);
   const auto compute = [&]<bool inner>(i32 x) __attribute__((always_inline)) {
     LineSite<Rule, inner> site = {line, x, line.y, line.z, row};
-    for (int n = 0; n < Rule::draws; ++n) site.digits[n] = digits[n][x - first];
-    use(x, Rule::cell(a, site));
+    GCAC_UNROLL
+    for (int n = 0; n < Rule::draws; ++n) {
+      site.digits[n] = digits[n][x - first];
+      if (Rule::use(n) == Use::Chances) site.tails[n] = tails[n][x - first];
+    }
+    take(x, Rule::cell(a, site));
   };
   const i32 inner_first = minimum(maximum(line.inner_first, first), last);
   const i32 inner_last = maximum(minimum(line.inner_last, last), inner_first);

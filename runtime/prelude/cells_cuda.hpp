@@ -39,6 +39,30 @@ GCAC_INLINE void draw_few_digits(const Arguments& a, i32 run, i32 y, i32 z,
   }
 }
 
+template <class Rule, class Arguments>
+GCAC_INLINE void draw_shared(const Arguments& a, int n, i32 column, i32 y, i32 z, u32 (&digits)[4]) {
+  const i64 stream = Rule::stream(a, n), bound = Rule::operand(a, n);
+  if (Rule::use(n) != Use::Below) return draw_for_warp(stream, column / 32, y, z, digits);
+  if (!is_few(bound)) return;
+  draw_for_warp(stream, column / 32, y, z, digits);
+  GCAC_UNROLL
+  for (int k = 0; k < 4; ++k)
+    digits[k] = is_near_carry(digits[k], u32(bound)) ? settle_below(stream, 4 * column + k, y, z, u32(bound))
+                                                     : __umulhi(digits[k], u32(bound));
+}
+
+GCAC_OUT_OF_LINE bool settle_chance(i64 stream, u32 x, u32 y, u32 z, i64 threshold) {
+  return draw_chance(stream, x, y, z, threshold);
+}
+
+// Whether shared draw n is below a threshold. Once in 2^32 times, later digits may decide.
+template <int n, Place place, int Draws>
+GCAC_INLINE bool is_below(const Site<place, Draws>& at, i64 stream, i64 threshold) {
+  const u32 first = u32(threshold >> 32);
+  if (at.digits[n] != first) return at.digits[n] < first;
+  return threshold == certain || (u32(threshold) != 0 && settle_chance(stream, at.x, at.y, at.z, threshold));
+}
+
 // The cells of one thread, and their results.
 template <class Rule>
 struct Cells {
@@ -56,8 +80,7 @@ struct Cells {
       draw_few_digits<Rule>(a, column / 32, line.y, line.z, digits);
     } else {
       GCAC_UNROLL
-      for (int n = 0; n < Rule::draws; ++n)
-        draw_for_warp(Rule::stream(a, n), column / 32, line.y, line.z, digits[n]);
+      for (int n = 0; n < Rule::draws; ++n) draw_shared<Rule>(a, n, column, line.y, line.z, digits[n]);
     }
     // Cells come in order, so passing the digits along keeps them in registers.
     const auto compute = [&](auto site, int k) {

@@ -84,16 +84,39 @@ GCAC_INLINE i64 draw_digits(i64 stream, u32 x, u32 y, u32 z, int count) {
   return number;
 }
 
-// floor(p * 2^32), held to 0..2^32. NaN gives 0.
-GCAC_INLINE i64 chance_threshold(f64 p) { return p >= 1 ? i64(1) << 32 : p > 0 ? i64(p * 0x1p32) : 0; }
+// A threshold is the first 64 binary digits of a probability. No f64 below 1 has them all set.
+constexpr i64 certain = -1;
 
-// Whether the cell's first 32 digits are below the threshold. The first digit that differs settles it.
+// Whether 32 digits begin a number within 2^-16 of 0 or of 1.
+GCAC_INLINE bool is_extreme(u32 digits) { return digits + 0x10000 < 0x20000; }
+
+// Only an extreme probability keeps more than 32 digits. NaN gives 0.
+GCAC_INLINE i64 chance_threshold(f64 p) {
+  if (!(p > 0 && p < 1)) return p >= 1 ? certain : 0;
+  const u64 digits = u64(p * 0x1p64);
+  return i64(is_extreme(u32(digits >> 32)) ? digits : digits >> 32 << 32);
+}
+
+// Whether the cell's digits are below the threshold's. The first that differs settles it.
 GCAC_INLINE bool draw_chance(i64 stream, u32 x, u32 y, u32 z, i64 threshold) {
-  if (threshold >> 32) return true;
-  u32 rest = u32(threshold);
+  if (threshold == certain) return true;
+  u64 rest = threshold;
   for (u32 digit = 0; rest != 0; ++digit, rest <<= 1)
-    if (digit_of_cell(stream, x, y, z, digit) != rest >> 31) return rest >> 31;
+    if (digit_of_cell(stream, x, y, z, digit) != rest >> 63) return rest >> 63;
   return false;
+}
+
+constexpr i64 most_choices = 64;
+
+GCAC_INLINE bool is_few(i64 n) { return n >= 1 && n <= most_choices; }
+
+// n times the cell's 64 digits, rounded down, or 0 unless n is few. Digits are drawn until it is settled.
+GCAC_INLINE i64 draw_below(i64 stream, u32 x, u32 y, u32 z, i64 n) {
+  if (!is_few(n)) return 0;
+  u64 lowest = 0, open = ~u64(0);
+  for (u32 digit = 0; multiply_high(lowest, n) != multiply_high(lowest | open, n); ++digit, open >>= 1)
+    lowest |= u64(digit_of_cell(stream, x, y, z, digit)) << (63 - digit);
+  return i64(multiply_high(lowest, n));
 }
 
 GCAC_INLINE i64 draw_words(i64 stream, u32 x, u32 y, u32 z) {

@@ -73,8 +73,17 @@ GCAC_INLINE Int modulo(Int a, Int b) {
   return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
 }
 
+// GCC 12 and 13 vectorise a load whose index is a converted bool by using the comparison's mask as the index.
+// They cannot see into a weak array, so the index stays a number.
+#if defined(__GNUC__) && !defined(__clang__) && !defined(__CUDACC__)
+extern const i32 opaque_zero[1] __attribute__((weak, visibility("hidden"))) = {0};
+GCAC_INLINE auto gathered(auto index) { return index ^ opaque_zero[0]; }
+#else
+GCAC_INLINE auto gathered(auto index) { return index; }
+#endif
+
 // ptxas 13.0 fuses two integer minima or maxima into one VIMNMX3, and drops the sign of a negated operand. A
-// copy by lop3 keeps them apart, and is then removed.
+// copy by lop3 keeps them apart.
 GCAC_INLINE i32 unfused(i32 value) {
 #ifdef __CUDA_ARCH__
   asm("lop3.b32 %0, %0, 0, 0, 0xF0;" : "+r"(value));

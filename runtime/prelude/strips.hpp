@@ -132,7 +132,11 @@ struct Strip {
   GCAC_INLINE bool has_seam() const { return G::along_x == Boundary::Wrap && grid.width % Unit != 0; }
   GCAC_INLINE bool is_at_seam(int lane) const { return Border && has_seam() && is_past_row(lane); }
 
-  GCAC_INLINE bool touches_border(i32 before, i32 after) const {
+  // Inner may reach less far than the rules do, since a value that is the same in all cells needs no shift.
+  template <class Chain>
+  GCAC_INLINE bool touches_border(int steps) const {
+    const i32 before = steps * maximum(Chain::Inner::before, Chain::Border::before);
+    const i32 after = steps * maximum(Chain::Inner::lag, Chain::Border::lag);
     const bool is_past_x = is_past_row(0) || is_past_row(own_lanes - 1);
     const bool is_past_y = G::rank == 3 && (first_y < 0 || first_y + Rows > grid.height);
     const bool is_past_end = G::rank > 1 && (top < before || bottom + after > length());
@@ -251,8 +255,7 @@ GCAC_INLINE void stream(const Arguments& a, Share share) {
   for_own_lanes(a.job, share, [&](const Lanes& lanes, i32 piece) {
     StripOf<Chain, false> inner(Chain::grid(a), a.job, lanes, Depth * Chain::margin);
     const auto is_at_border = [&] {
-      return (Chain::is_even && inner.has_seam()) ||
-             inner.touches_border(Depth * Inner::before, Depth * Inner::lag);
+      return (Chain::is_even && inner.has_seam()) || inner.template touches_border<Chain>(Depth);
     };
     i32 rows = a.job.strip_rows;
     if (a.job.pieces > 0 && is_at_border() != (piece >= 0)) return;
@@ -302,7 +305,7 @@ GCAC_INLINE void stay_resident(const Arguments& launched, Share /*share*/) {
   // The whole block takes one form, since all its threads must reach the same barrier.
   const Lanes lanes(a.job, threadIdx.x / 32);
   const StripOf<Chain, false> inner(Chain::grid(a), a.job, lanes, Chain::margin);
-  if (__syncthreads_or(inner.touches_border(1, 1)))
+  if (__syncthreads_or(inner.template touches_border<Chain>(1)))
     run(typename Chain::Border(), StripOf<Chain, true>(Chain::grid(a), a.job, lanes, Chain::margin));
   else
     run(typename Chain::Inner(), inner);

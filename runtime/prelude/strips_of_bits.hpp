@@ -212,22 +212,22 @@ GCAC_BULKY Bits<S::rows> draw_digit(const S& strip, i32 position, i64 stream, in
 // about a dozen for a warp's cells.
 template <int Classes, class S>
 GCAC_BULKY Bits<1> compare_digits(const S& strip, const RoundKeys& stream, i32 y, i32 z,
-                                  const u32 (&thresholds)[Classes], const Bits<1> (&classes)[Classes]) {
+                                  const u64 (&thresholds)[Classes], const Bits<1> (&classes)[Classes]) {
   Bits<1> deciding = {}, open = {};
-  u32 digits_in_use = 0;
+  u64 digits_in_use = 0;
   GCAC_UNROLL
   for (int n = 0; n < Classes; ++n) {
     open = open | (classes[n] & everywhere<1>(thresholds[n] != 0));
     digits_in_use |= thresholds[n];
   }
+  const int digits = count_ones(digits_in_use | -digits_in_use);
   GCAC_ROLLED
-  for (int digit = 0; digits_in_use != 0 && any_bit(open[0] | open[1] | open[2] | open[3]);
-       ++digit, digits_in_use <<= 1) {
+  for (int digit = 0; digit < digits && any_bit(open[0] | open[1] | open[2] | open[3]); ++digit) {
     const Bits<1> drawn = digit_of_runs(strip, stream, y, z, digit);
     Bits<1> wanted = {};
     GCAC_UNROLL
     for (int n = 0; n < Classes; ++n) {
-      const u32 has_one = u32(i32(thresholds[n] << digit) >> 31);
+      const u32 has_one = u32(i64(thresholds[n] << digit) >> 63);
       wanted = each<1>([&](int k) { return wanted[k] | (classes[n][k] & has_one); });
     }
     deciding = (open & wanted) | (~open & deciding);
@@ -246,11 +246,11 @@ GCAC_INLINE Bits<S::rows> draw_chances(const S& strip, i32 position, i64 stream,
   GCAC_UNROLL
   for (int n = 0; n < 20; ++n) keys.words[n / 2][n % 2] = kept(round_key(stream, n / 2, n % 2));
   // Often all but two classes are certain, as when a Metropolis step costs no energy, and need no digits.
-  u32 fractions[Classes], last_two_fractions[2] = {};
+  u64 fractions[Classes], last_two_fractions[2] = {};
   int last_two[2] = {}, uncertain = 0;
   GCAC_UNROLL
   for (int n = 0; n < Classes; ++n) {
-    fractions[n] = u32(thresholds[n]);
+    fractions[n] = thresholds[n] == certain ? 0 : thresholds[n];
     if (fractions[n] == 0) continue;
     ++uncertain;
     remember(last_two, n);
@@ -263,7 +263,7 @@ GCAC_INLINE Bits<S::rows> draw_chances(const S& strip, i32 position, i64 stream,
     GCAC_UNROLL
     for (int n = 0; n < Classes; ++n) {
       all[n] = each<1>([&](int k) { return classes[n][4 * row + k]; });
-      below = below | (all[n] & everywhere<1>(thresholds[n] >> 32 != 0));
+      below = below | (all[n] & everywhere<1>(thresholds[n] == certain));
     }
     const i32 y = strip.y(position, row), z = strip.z(position);
     if (Classes > 2 && uncertain <= 2) {

@@ -222,7 +222,7 @@ class Seat {
         grid_(grid),
         inner_(grid_, job, Lanes(job, team.warp), Chain::margin),
         border_(grid_, job, Lanes(job, team.warp), Chain::margin),
-        is_at_border_(inner_.touches_border(Chain::Inner::before, Chain::Inner::lag)) {}
+        is_at_border_(inner_.template touches_border<Chain>(1)) {}
 
   template <class Arguments>
   GCAC_INLINE void step(const Arguments& a) {

@@ -1,5 +1,7 @@
 #include "runtime/run/checkpoint.hpp"
 
+#include <filesystem>
+
 #include "runtime/io/npz.hpp"
 #include "runtime/run/fields.hpp"
 #include "runtime/run/parameters.hpp"
@@ -142,6 +144,16 @@ Start start_from_checkpoint(const Program& program, const Options& options, io::
       load_field(simulation, field, *archive->open("field/" + full_name(simulation.program(), field)));
   };
   return start;
+}
+
+std::optional<std::int64_t> generation_of_checkpoint(const std::string& path) {
+  std::optional<std::int64_t> generation;
+  if (std::error_code ignored; std::filesystem::is_regular_file(path, ignored))
+    failure_of([&] {
+      const io::NpzReader archive(io::InputBytes::of_file(path), path);
+      if (archive.has("gcac_checkpoint")) generation = read_scalar(archive, "generation", Type::Int);
+    });
+  return generation;
 }
 
 }  // namespace gcac::run

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "runtime/run/interrupt.hpp"
 #include "runtime/run/slicer.hpp"
 #include "runtime/support/error.hpp"
-#include "runtime/support/progress.hpp"
 
 namespace gcac::run {
 namespace {
@@ -61,16 +61,25 @@ std::vector<Fleet::Member*> Convoy::members_due(std::int64_t most_steps) {
   return due;
 }
 
+// Returns its seconds.
+double Convoy::advance(std::span<Fleet::Member* const> members) {
+  const Stepping stepping([this] {
+    std::string advice;
+    for (const Entry& entry : entries_) advice = std::max(advice, entry.run->abandon());
+    return advice;
+  });
+  most_at_once_ = std::max(most_at_once_, fleet_.advance(members));
+  return stepping.seconds();
+}
+
 void Convoy::perform() {
   Slicer slicer(1);
   slicer.expect(steps_of_first_slice());
   for (auto members = members_due(slicer.steps()); !members.empty(); members = members_due(slicer.steps())) {
-    const Stopwatch watch;
-    most_at_once_ = std::max(most_at_once_, fleet_.advance(members));
-    const double seconds = watch.seconds();
+    const double seconds = advance(members);
     run_seconds_ += seconds;
     slicer.learn(std::ranges::max(members, {}, &Fleet::Member::steps)->steps, seconds);
-    entries_.remove_if([&](Entry& entry) { return !attempt([&] { entry.run->report(entry.member.rows); }); });
+    for (Entry& entry : entries_) entry.run->report(entry.member.rows);
   }
   if (failure_) std::rethrow_exception(failure_);
 }

@@ -33,6 +33,7 @@ class Convoy {
   bool attempt(const std::function<void()>& work);
   double steps_of_first_slice() const;
   std::vector<Fleet::Member*> members_due(std::int64_t most_steps);
+  double advance(std::span<Fleet::Member* const> members);
 
   Fleet& fleet_;
   std::int64_t every_;

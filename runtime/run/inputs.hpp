@@ -18,6 +18,8 @@ class Input {
   virtual void load(Simulation& simulation) = 0;
 };
 
-std::unique_ptr<Input> open_input(const Program& program, FieldId field, const std::string& path);
+// `settled` has the extents that the file cannot change, and 0 for the others.
+std::unique_ptr<Input> open_input(const Program& program, FieldId field, const std::string& path,
+                                  const Coordinates& settled, const io::TableStyle& style);
 
 }  // namespace gcac::run

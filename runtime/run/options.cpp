@@ -49,15 +49,31 @@ Interval parse_interval(const std::string& text) {
   return interval;
 }
 
+[[noreturn]] void refuse_range() {
+  throw std::invalid_argument(
+      formatted("NAME=FROM:TO:STEP, with a STEP that leads from FROM to TO in {} values at most", max_runs));
+}
+
+std::vector<std::string> integer_range(__int128 from, __int128 to, __int128 step) {
+  if (step == 0 || (to != from && (to < from) != (step < 0)) || (to - from) / step >= max_runs)
+    refuse_range();
+  std::vector<std::string> values;
+  for (__int128 n = 0; n <= (to - from) / step; ++n)
+    values.push_back(std::to_string(std::int64_t(from + n * step)));
+  return values;
+}
+
 // Each value is the decimal that a person would have typed: 0:1:0.1 holds 0.3, not 0.30000000000000004.
 std::vector<std::string> range_values(const std::vector<std::string>& words) {
-  const auto number = [&](int n) { return words.size() == 3 ? parse_real(words[n]).value_or(NAN) : NAN; };
+  if (words.size() != 3) refuse_range();
+  if (const auto from = parse_integer(words[0]), to = parse_integer(words[1]), step = parse_integer(words[2]);
+      from && to && step)
+    return integer_range(*from, *to, *step);
+  const auto number = [&](int n) { return parse_real(words[n]).value_or(NAN); };
   const double from = number(0);
   const double step = number(2);
   const double last = std::floor((number(1) - from) / step + 1e-9);
-  if (!(last >= 0 && last < max_runs) || !std::isfinite(step))
-    throw std::invalid_argument(formatted(
-        "NAME=FROM:TO:STEP, with a STEP that leads from FROM to TO in {} values at most", max_runs));
+  if (!(last >= 0 && last < max_runs) || !std::isfinite(step)) refuse_range();
   const double largest = std::max({std::abs(from), std::abs(number(1)), std::abs(step)});
   const int decimals = std::max(0, 13 - int(std::floor(std::log10(largest))));
   std::vector<std::string> values;
@@ -83,6 +99,7 @@ void add_basic_options(Command& command, Options& options) {
   add_repeatable(command, "-i,--input", "[FIELD=]FILE",
                  "Load a field from an array, a table, an image or a pattern",
                  [&](const std::string& text) { options.inputs.push_back(parse_named_file(text)); });
+  add_table_option(command, options.tables);
   add_repeatable(command, "-o,--output", "[NAME=]FILE",
                  "Save a field or a view. A .gif, or a name with {}, gets a frame each --every",
                  [&](const std::string& text) { options.outputs.push_back(parse_named_file(text)); });
@@ -126,7 +143,8 @@ void add_options(Command& command, Options& options, std::vector<std::string> ba
   add_picture_options(command, options);
 
   command.group = "Checkpoints";
-  command.text("--checkpoint", "FILE", options.checkpoint, "Save the whole state at the end, and on Ctrl-C");
+  command.text("--checkpoint", "FILE", options.checkpoint,
+               "Save the whole state at the end, and when interrupted");
   command.integer("--checkpoint-every", options.checkpoint_every, {1, max_generation},
                   "Save it every N steps too");
   command.text("--resume", "FILE", options.resume, "Continue from a checkpoint; --steps is still the total");

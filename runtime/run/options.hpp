@@ -51,6 +51,7 @@ struct Options {
   std::vector<Assignment> parameters;  // Those of --size too. Of two for one name, the later holds.
   std::optional<std::int64_t> seed;
   std::vector<NamedFile> inputs;
+  io::TableOptions tables;
   std::int64_t rule_range = 1;  // How far a pattern can grow in a step.
   std::vector<NamedFile> outputs;
   std::int64_t every = 0;
@@ -65,6 +66,8 @@ struct Options {
 
   std::vector<Sweep> sweeps;
   std::optional<std::int64_t> runs;
+  std::string of_run;            // For messages about one run of a sweep: " of run 3".
+  std::string sweep_checkpoint;  // What --checkpoint was for the whole sweep.
 
   BackendOptions backend;
   bool mpi = false;

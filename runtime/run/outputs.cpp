@@ -1,7 +1,10 @@
 #include "runtime/run/outputs.hpp"
 
+#include <filesystem>
+
 #include "runtime/run/fields.hpp"
 #include "runtime/run/file_names.hpp"
+#include "runtime/run/frames.hpp"
 #include "runtime/run/painter.hpp"
 #include "runtime/run/pattern_files.hpp"
 #include "runtime/support/error.hpp"
@@ -16,6 +19,49 @@ using Saver = std::function<void(Simulation&, const std::string& path)>;
 constexpr std::int64_t default_frames = 100;
 constexpr std::int64_t scrolling_rows = 512;
 
+bool is_file(const std::string& path) {
+  std::error_code ignored;
+  return std::filesystem::is_regular_file(path, ignored);
+}
+
+// For a picture of a resumed run's past, which cannot be added to the one that shows the time before.
+std::string continuation_of(const std::string& path, std::int64_t generation) {
+  std::string name = unused_name(path, formatted("from-{}", generation));
+  note(formatted("{} stays as it is, and the rest goes to {}", path, name));
+  return name;
+}
+
+// An animation. It is opened with its first frame, when a signal no longer leaves the file half made.
+class Film {
+ public:
+  Film(std::string path, const Options& options)
+      : path_(std::move(path)),
+        rate_(double(options.pictures.frames_per_second)),
+        is_resumed_(!options.resume.empty()) {}
+
+  void add(const io::Picture& frame, std::int64_t generation, std::int64_t first_generation) {
+    if (!gif_) {
+      const bool has_past = is_resumed_ && is_file(path_);
+      const bool continues = has_past && io::GifWriter::can_continue(path_, first_generation, frame);
+      gif_.emplace(has_past && !continues ? continuation_of(path_, first_generation) : path_, rate_);
+      if (continues) gif_->keep_earlier_frames(shown_ = first_generation, frame);
+    }
+    if (generation != shown_) gif_->add(frame);
+    shown_ = generation;
+  }
+
+  void close() {
+    if (gif_) gif_->commit(shown_);
+  }
+
+ private:
+  std::string path_;
+  double rate_;
+  bool is_resumed_;
+  std::optional<io::GifWriter> gif_;
+  std::int64_t shown_ = -1;  // The generation of the last frame.
+};
+
 class OutputPlanner {
  public:
   OutputPlanner(const Program& program, const State& state, const Options& options,
@@ -27,10 +73,17 @@ class OutputPlanner {
       add_animation(output);
     else
       add_files(output);
-    require_writable(frame_path(output.path, state_.generation, last_));
   }
 
  private:
+  Frames frames_of(const NamedFile& output, std::int64_t interval) const {
+    const std::ptrdiff_t number = &output - options_.outputs.data() + 1;
+    return {output.path,
+            options_.outputs.size() > 1 ? formatted("--output number {}", number) : "--output",
+            options_,
+            {state_.generation, last_, interval}};
+  }
+
   Saver saver_for(const NamedFile& output) {
     const std::string extension = extension_of(output.path);
     if (extension == ".png" || extension == ".gif") return picture_saver(output);
@@ -41,11 +94,17 @@ class OutputPlanner {
   }
 
   void add_files(const NamedFile& output) {
+    const bool has_frames = is_sequence(output.path);
+    const std::int64_t interval = has_frames ? options_.every : 0;
+    // The run that was resumed saved that frame, and knew more of the past.
+    const std::int64_t saved = has_frames && !options_.resume.empty() ? state_.generation : -1;
+    const Saver save = saver_for(output);
     recorders_.push_back(
-        periodic(0, is_sequence(output.path) ? options_.every : 0,
-                 [path = output.path, save = saver_for(output), last = last_](Simulation& simulation) {
-                   save(simulation, frame_path(path, simulation.state().generation, last));
-                 }));
+        periodic(0, interval, [save, saved, frames = frames_of(output, interval)](Simulation& simulation) {
+          const std::int64_t generation = simulation.state().generation;
+          if (const std::string path = frames.at(generation); generation != saved || !is_file(path))
+            save(simulation, path);
+        }));
   }
 
   // Where a field and a view share a name, data is of the field and a picture is of the view.
@@ -94,12 +153,15 @@ class OutputPlanner {
 
   Saver picture_saver(const NamedFile& output) {
     Painter& painter = add_painter(output, is_sequence(output.path) && options_.every > 0);
-    return [&painter](Simulation& simulation, const std::string& path) {
-      if (extension_of(path) == ".png") return io::write_png(path, painter.paint(simulation));
-      io::GifWriter still(path, 1);
-      still.add(painter.paint(simulation));
-      still.commit();
-    };
+    const bool lacks_past = painter.draws_history() && !options_.resume.empty() && !is_sequence(output.path);
+    return
+        [&painter, lacks_past, first = state_.generation](Simulation& simulation, const std::string& name) {
+          const std::string path = lacks_past && is_file(name) ? continuation_of(name, first) : name;
+          if (extension_of(path) == ".png") return io::write_png(path, painter.paint(simulation));
+          io::GifWriter still(path, 1);
+          still.add(painter.paint(simulation));
+          still.commit();
+        };
   }
 
   void add_animation(const NamedFile& output) {
@@ -107,14 +169,11 @@ class OutputPlanner {
     const std::int64_t interval = options_.every > 0 ? options_.every
                                   : last_ == never   ? 1
                                                      : std::max<std::int64_t>(last_ / default_frames, 1);
-    // Opened with the first frame, when a signal no longer ends the process and leaves the file half made.
-    const auto gif = std::make_shared<std::optional<io::GifWriter>>();
-    const auto add_frame = [gif, &painter, path = output.path,
-                            rate = options_.pictures.frames_per_second](Simulation& simulation) {
-      if (!*gif) gif->emplace(path, rate);
-      (*gif)->add(painter.paint(simulation));
+    const auto film = std::make_shared<Film>(frames_of(output, 0).at(last_), options_);
+    const auto add_frame = [film, &painter, first = state_.generation](Simulation& simulation) {
+      film->add(painter.paint(simulation), simulation.state().generation, first);
     };
-    recorders_.push_back(periodic(0, interval, add_frame, [gif] { (*gif)->commit(); }));
+    recorders_.push_back(periodic(0, interval, add_frame, [film] { film->close(); }));
   }
 
   const Program& program_;

@@ -119,11 +119,20 @@ class PatternInput : public Input {
 };
 
 // Golly has a torus and a plane with a dead border, and none of our other boundaries.
-std::string golly_grid(const Grid& grid, Point size) {
+std::string golly_grid(const Grid& grid, Point size, Bits outside) {
   const Boundary boundary = grid.boundaries[0];
+  if (boundary == Boundary::Fixed && outside != 0) return "";
   if (grid.rank != 2 || grid.hexagonal || grid.boundaries[1] != boundary) return "";
   if (boundary != Boundary::Wrap && boundary != Boundary::Fixed) return "";
   return formatted(":{}{},{}", boundary == Boundary::Wrap ? 'T' : 'P', size[0], size[1]);
+}
+
+bool follows_golly_rule(const Program& program, const State& state, FieldId field) {
+  if (program.golly_rule.empty() || field != find_field(program, "")) return false;
+  if (program.golly_parameters.empty()) return true;
+  const State defaults = configure(program, {}, 0);
+  return std::ranges::all_of(program.golly_parameters,
+                             [&](VariableId id) { return state[id] == defaults[id]; });
 }
 
 }  // namespace
@@ -157,12 +166,14 @@ void check_pattern_output(const Program& program, FieldId field, const std::stri
 void save_pattern(Simulation& simulation, FieldId field, const std::string& path) {
   const Program& program = simulation.program();
   const Point size = plane_of(program, simulation.state(), field);
-  const bool has_rule = !program.golly_rule.empty() && field == find_field(program, "");
+  const bool has_rule = follows_golly_rule(program, simulation.state(), field);
   const patterns::Heading heading = {
       size, program[field].type.highest() > 1,
-      has_rule ? program.golly_rule + golly_grid(program[program[field].grid], size) : "",
+      has_rule ? program.golly_rule + golly_grid(program[program[field].grid], size,
+                                                 simulation.state()[program[field].initial][0])
+               : "",
       formatted("Generation {} of {}, saved by gcac.{}", simulation.state().generation, program.name,
-                has_rule ? "" : " Golly has no name for its rule.")};
+                has_rule ? "" : formatted(" {}", patterns::unnamed_rule_remark))};
   OutputFile file(path);
   (extension_of(path) == ".rle" ? patterns::write_rle : patterns::write_plaintext)(
       file, heading,

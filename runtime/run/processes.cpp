@@ -40,8 +40,8 @@ std::vector<std::int64_t> share_of(const Runs& runs, const World& world) {
     if (since_sent.seconds() < 0.1) return;
     since_sent = {};
     world.send(0, std::exchange(news, ""));
-    // The leader sends nothing but its goodbye, after which there is no use in going on.
-    world.has_arrived(0);
+    // The leader sends only its goodbye, or that it was interrupted.
+    if (world.has_arrived(0)) interrupt();
   };
   const auto add_rows = [&](std::int64_t run, const std::vector<Row>& rows) {
     tell([&] {
@@ -57,9 +57,8 @@ std::vector<std::int64_t> share_of(const Runs& runs, const World& world) {
                     [&](std::int64_t run) { tell([&] { put(news, News::End, run); }); }});
   put(news, News::Totals, totals.runs, totals.updates, totals.run_seconds);
   world.send(0, news);
-  if (interrupted()) throw Error(Status::Interrupted, "interrupted");
-  world.receive(0);
-  throw std::logic_error("the leader of a sweep sends only its goodbye");
+  if (interrupted() && !world.has_arrived(0)) throw Error(Status::Interrupted, "interrupted");
+  while (true) world.receive(0);
 }
 
 // Passes the other processes' news on to the leader's listener.
@@ -72,6 +71,8 @@ class NewsDesk {
   // Returns whether all have finished.
   bool read() {
     const std::scoped_lock lock(mutex_);
+    if (interrupted() && !std::exchange(has_interrupted_, true))
+      for (const int other : working_) world_.send(other, "interrupted");
     std::erase_if(working_, [&](int other) {
       while (world_.has_arrived(other))
         if (pass_on(world_.receive(other))) return true;
@@ -109,6 +110,7 @@ class NewsDesk {
   std::mutex mutex_;
   std::vector<int> working_;
   Totals others_;
+  bool has_interrupted_ = false;
 };
 
 }  // namespace

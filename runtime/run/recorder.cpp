@@ -20,6 +20,11 @@ class Periodic : public Recorder {
     close_();
   }
 
+  std::string abandon() override {
+    close_();
+    return "";
+  }
+
  private:
   void record_once(Simulation& simulation) {
     if (recorded_ != simulation.state().generation) record_(simulation);

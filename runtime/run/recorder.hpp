@@ -22,13 +22,18 @@ class Recorder {
   virtual std::int64_t look(Simulation& simulation) = 0;
   // Called on the last state, which look() may have seen too.
   virtual void finish(Simulation& simulation) = 0;
+  // Called before each slice of steps.
+  virtual void prepare(Simulation& /*simulation*/) {}
+  // Called in place of finish() if a step does not end, so the grids are out of reach. Returns advice, if
+  // any.
+  virtual std::string abandon() { return ""; }
   virtual bool ends_run() const { return false; }
 };
 
 using Recorders = std::vector<std::unique_ptr<Recorder>>;
 
 // Calls `record` on each state from generation `first` on that is a multiple of `interval` (none for 0), and
-// on the last state, once; then calls `close`.
+// on the last state, once; then calls `close`, as it does if the run is abandoned.
 std::unique_ptr<Recorder> periodic(
     std::int64_t first, std::int64_t interval, std::function<void(Simulation&)> record,
     std::function<void()> close = [] {});

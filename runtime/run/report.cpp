@@ -2,18 +2,19 @@
 
 #include <utility>
 
+#include "runtime/cli/command.hpp"
+#include "runtime/run/interrupt.hpp"
 #include "runtime/support/files.hpp"
 #include "runtime/support/format.hpp"
 
 namespace gcac::run {
 
-Report::Report(const Program& program, std::vector<std::string> leading_columns, double total_steps,
+Report::Report(const Program& program, const std::vector<std::string>& columns, double total_steps,
                Style style)
-    : program_(program), style_(style), progress_("steps", total_steps) {
-  leading_columns.emplace_back("generation");
-  leading_columns.insert(leading_columns.end(), program.observations.begin(), program.observations.end());
-  header_ = joined(leading_columns, ",") + "\n";
-}
+    : program_(program),
+      style_(style),
+      header_(joined(columns, ",") + "\n"),
+      progress_("steps", total_steps) {}
 
 void Report::add_rows(std::int64_t run, const std::vector<std::string>& leading_values,
                       const std::vector<Row>& rows) {
@@ -57,9 +58,10 @@ void Report::print_ready() {
 }
 
 void Report::print_rows(std::string& text) {
-  if (text.empty()) return;
+  if (text.empty() || failure_) return;
   progress_.clear();
-  print(std::exchange(header_, "") + std::exchange(text, ""));
+  failure_ = failure_of([&] { print(std::exchange(header_, "") + std::exchange(text, "")); });
+  if (failure_) interrupt();
 }
 
 }  // namespace gcac::run

@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "runtime/core/simulation.hpp"
+#include "runtime/support/error.hpp"
 #include "runtime/support/progress.hpp"
 
 namespace gcac::run {
@@ -18,7 +19,7 @@ class Report {
   };
 
   // `total_steps` is 0 where it is not known.
-  Report(const Program& program, std::vector<std::string> leading_columns, double total_steps, Style style);
+  Report(const Program& program, const std::vector<std::string>& columns, double total_steps, Style style);
 
   void add_rows(std::int64_t run, const std::vector<std::string>& leading_values,
                 const std::vector<Row>& rows);
@@ -26,6 +27,8 @@ class Report {
   void end_run(std::int64_t run);
   // Prints what is left, past any runs that never ended.
   void close();
+  // If rows could not be printed, as into a closed pipe. That has interrupted the runs.
+  const std::optional<Error>& failure() const { return failure_; }
 
  private:
   struct Pending {
@@ -44,6 +47,7 @@ class Report {
   std::int64_t current_run_ = 0;
   Progress progress_;
   double steps_done_ = 0;
+  std::optional<Error> failure_;
 };
 
 }  // namespace gcac::run

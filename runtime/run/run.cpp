@@ -4,6 +4,8 @@
 
 #include <numeric>
 
+#include "runtime/run/checkpointer.hpp"
+#include "runtime/run/file_names.hpp"
 #include "runtime/run/interrupt.hpp"
 #include "runtime/run/processes.hpp"
 #include "runtime/run/report.hpp"
@@ -31,7 +33,7 @@ class Batch {
   void perform() {
     const RunList& list = runs_.list();
     const bool rows_on_terminal = isatty(STDOUT_FILENO) != 0;
-    Report report(program_, list.columns(), runs_.planned_steps(),
+    Report report(program_, list.header(), runs_.planned_steps(),
                   {!options_.quiet && !options_.watch, options_.watch && rows_on_terminal});
     const RunsListener listener = {
         [&](std::int64_t run, const std::vector<Row>& rows) { report.add_rows(run, list.values(run), rows); },
@@ -46,6 +48,7 @@ class Batch {
       throw;
     }
     report.close();
+    failure_ = report.failure();
   }
 
   JsonObject stats() const {
@@ -76,12 +79,18 @@ class Batch {
                      work, first.size, totals_.run_seconds, rate(), joined(how, ", "));
   }
 
-  std::string interruption() const {
-    const std::string where =
-        options_.is_sweep() ? "" : formatted(" at generation {}", totals_.first.last_generation);
+  Error interruption() const {
+    const std::int64_t reached = totals_.first.last_generation;
+    const std::string where = options_.is_sweep() ? "" : formatted(" at generation {}", reached);
     const std::string advice =
-        options_.checkpoint.empty() ? "" : "; continue with --resume " + options_.checkpoint;
-    return "interrupted" + where + advice;
+        options_.checkpoint.empty()
+            ? ""
+            : resume_advice(options_.is_sweep()
+                                ? options_.checkpoint
+                                : frame_path(options_.checkpoint, reached, totals_.first.planned_end));
+    if (failure_)
+      return {failure_->status(), formatted("{}; interrupted{}{}", failure_->what(), where, advice)};
+    return {Status::Interrupted, "interrupted" + where + advice};
   }
 
  private:
@@ -93,6 +102,7 @@ class Batch {
   Stopwatch watch_;
   Runs runs_;
   Totals totals_;
+  std::optional<Error> failure_;  // Of printing.
 };
 
 }  // namespace
@@ -104,7 +114,7 @@ void execute(const Runnable& runnable, const Options& options) {
   batch.perform();
   options.stats.write(batch.stats());
   if (!options.quiet) std::fputs(batch.summary().c_str(), stderr);
-  if (interrupted()) throw Error(Status::Interrupted, batch.interruption());
+  if (interrupted()) throw batch.interruption();
 }
 
 }  // namespace gcac::run

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <filesystem>
 #include <mutex>
 
 #include "runtime/run/convoy.hpp"
@@ -146,7 +145,7 @@ class Runs::Performance {
     const std::scoped_lock lock(mutex_);
     if (run == first_run_) totals_.first = tally;
     ++totals_.runs;
-    totals_.updates += double(tally.cells) * double(tally.steps);
+    totals_.updates += double(tally.stepped_cells) * double(tally.steps);
     return tally.run_seconds;
   }
 
@@ -182,11 +181,8 @@ Runs::Runs(const Runnable& runnable, const Options& options)
   if (list_.size() > 1) only_run_.reset();
 }
 
-// A sweep that was interrupted has no checkpoints of the runs that it never began.
 Options Runs::options_of(std::int64_t run) const {
   Options own = list_.options(run);
-  std::error_code ignored;
-  if (run > 0 && !std::filesystem::exists(own.resume, ignored)) own.resume.clear();
   read_patterns(own);
   return own;
 }

@@ -22,7 +22,7 @@ struct Totals {
   Tally first;
   std::int64_t runs = 0;
   std::int64_t most_at_once = 1;
-  double updates = 0;  // Cells times steps.
+  double updates = 0;  // The cells that the step writes, times steps.
   double run_seconds = 0;
 };
 

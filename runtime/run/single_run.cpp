@@ -1,12 +1,12 @@
 #include "runtime/run/single_run.hpp"
 
 #include <algorithm>
-#include <exception>
+#include <atomic>
 
 #include "runtime/run/checkpoint.hpp"
+#include "runtime/run/checkpointer.hpp"
 #include "runtime/run/edge_watch.hpp"
 #include "runtime/run/fields.hpp"
-#include "runtime/run/file_names.hpp"
 #include "runtime/run/interrupt.hpp"
 #include "runtime/run/outputs.hpp"
 #include "runtime/run/slicer.hpp"
@@ -25,9 +25,33 @@ std::string size_text(const Program& program, const State& state) {
   return text;
 }
 
-Start start_of(const Program& program, const Options& options) {
-  if (options.resume.empty()) return start_afresh(program, options);
-  return start_from_checkpoint(program, options, io::InputBytes::of_file(options.resume));
+std::int64_t cells_of(const Program& program, const State& state, bool only_stepped) {
+  std::int64_t total = 0;
+  for (const Grid& grid : program.grids)
+    if (!grid.is_view && (grid.is_stepped || !only_stepped)) total += cell_count(state, grid);
+  return total;
+}
+
+void warn_of_flaws(Simulation& simulation, const std::string& of_run) {
+  constexpr int most_warnings = 20;
+  static std::atomic<int> warnings = 0;
+  if (warnings > most_warnings) return;
+  const Program& program = simulation.program();
+  for (const Flaw& flaw : simulation.flaws()) {
+    const Grid& grid = program[program[flaw.field].grid];
+    const Coordinates extents = simulation.state().extents(grid);
+    std::vector<std::string> place;
+    for (std::int64_t axis = 0, rest = flaw.cell; axis < grid.rank; rest /= extents[axis++])
+      place.push_back(std::to_string(rest % extents[axis]));
+    const std::string warning = formatted(
+        "warning: field {}{} holds {} at generation {}, first in cell ({}); `gcac run --check` finds where "
+        "it arises\n",
+        full_name(program, flaw.field), of_run, flaw.is_nan ? "NaN" : "an infinity",
+        simulation.state().generation, joined(place, ", "));
+    if (const int count = ++warnings; count <= most_warnings + 1)
+      std::fputs(count <= most_warnings ? warning.c_str() : "warning: more runs end so, and are not listed\n",
+                 stderr);
+  }
 }
 
 }  // namespace
@@ -36,29 +60,16 @@ SingleRun::SingleRun(const Program& program, const Options& options)
     : program_(program),
       start_(start_of(program, options)),
       every_(options.every),
-      last_(start_.steps.value_or(program.can_stop() || options.watch ? never : default_steps)) {
+      last_(start_.steps.value_or(program.can_stop() || options.watch ? never : default_steps)),
+      of_run_(options.of_run) {
   last_ = std::max(last_, start_.state.generation);
   add_edge_watch(program, options, recorders_);
   if (options.watch) add_watch(program, start_.state, options, recorders_);
-  if (!options.checkpoint.empty()) add_checkpoint(options);
+  if (!options.checkpoint.empty()) recorders_.push_back(checkpointer(program, start_, options, last_));
   add_outputs(program, start_.state, options, last_, recorders_);
 }
 
-void SingleRun::add_checkpoint(const Options& options) {
-  require_writable(frame_path(options.checkpoint, start_.state.generation, last_));
-  const auto save = [this, path = options.checkpoint](Simulation& simulation) {
-    save_checkpoint(frame_path(path, simulation.state().generation, last_), simulation, start_.steps);
-  };
-  // Not the first state: a forgotten --resume should not destroy the old checkpoint at once.
-  recorders_.push_back(periodic(start_.state.generation + 1, options.checkpoint_every, save));
-}
-
-std::int64_t SingleRun::cells() const {
-  std::int64_t total = 0;
-  for (const Grid& grid : program_.grids)
-    if (!grid.is_view) total += cell_count(start_.state, grid);
-  return total;
-}
+std::int64_t SingleRun::cells() const { return cells_of(program_, start_.state, false); }
 
 Tally SingleRun::perform(const EngineFactory& make_engine, const Listener& listener) {
   begin(make_engine, listener);
@@ -69,10 +80,12 @@ Tally SingleRun::perform(const EngineFactory& make_engine, const Listener& liste
   while (const std::int64_t steps = steps_due(slicer.steps())) {
     engine.finish();
     std::vector<Row> rows;
-    const Stopwatch watch;
-    simulation_->advance(reported_ + steps, every_, [&](const Row& row) { rows.push_back(row); });
-    engine.finish();
-    const double taken = watch.seconds();
+    const double taken = [&] {
+      const Stepping stepping([this] { return abandon(); });
+      simulation_->advance(reported_ + steps, every_, [&](const Row& row) { rows.push_back(row); });
+      engine.finish();
+      return stepping.seconds();
+    }();
     seconds += taken;
     slicer.learn(simulation_->state().generation - reported_, taken);
     report(rows);
@@ -85,48 +98,69 @@ Tally SingleRun::perform(const EngineFactory& make_engine, const Listener& liste
 void SingleRun::begin(const EngineFactory& make_engine, const Listener& listener) {
   listener_ = listener;
   simulation_ = std::make_unique<Simulation>(program_, start_.state, make_engine);
-  // The files are closed once they have been read.
-  std::exchange(start_.fill, nullptr)(*simulation_);
-  simulation_->engine().finish();
+  {
+    const Stepping initialising([] { return ""; });
+    // The files are closed once they have been read.
+    std::exchange(start_.fill, nullptr)(*simulation_);
+    simulation_->engine().finish();
+  }
   catch_interrupts();
   reported_ = start_.state.generation;
   due_.assign(recorders_.size(), reported_);
   if (every_ > 0 && reported_ % every_ == 0) report({simulation_->observe()});
 }
 
+void SingleRun::attempt(const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const Error&) {
+    if (!failure_) failure_ = std::current_exception();
+  }
+}
+
 std::int64_t SingleRun::steps_due(std::int64_t most) {
   const State& state = simulation_->state();
   std::int64_t target = std::min({last_, max_generation, state.generation + most});
   for (std::size_t n = 0; n < recorders_.size(); ++n) {
-    if (due_[n] == state.generation) due_[n] = recorders_[n]->look(*simulation_);
+    if (due_[n] == state.generation) attempt([&] { due_[n] = recorders_[n]->look(*simulation_); });
     target = recorders_[n]->ends_run() ? state.generation : std::min(target, due_[n]);
   }
-  return state.stopped || interrupted() ? 0 : target - state.generation;
+  if (state.stopped || interrupted() || failure_ || target == state.generation) return 0;
+  for (const auto& recorder : recorders_) attempt([&] { recorder->prepare(*simulation_); });
+  return failure_ ? 0 : target - state.generation;
 }
 
 void SingleRun::report(const std::vector<Row>& rows) {
   if (!rows.empty()) last_row_ = rows.back().generation;
-  listener_.rows(rows);
-  const std::int64_t reached = simulation_->state().generation;
-  listener_.progress(reached - std::exchange(reported_, reached));
+  const std::int64_t reached = simulation_->state().generation,
+                     steps = reached - std::exchange(reported_, reached);
+  attempt([&] {
+    listener_.rows(rows);
+    listener_.progress(steps);
+  });
 }
 
-// A result that cannot be saved does not keep the others from being saved.
 Tally SingleRun::end() {
-  std::exception_ptr first_failure;
-  const auto attempt = [&](const std::function<void()>& work) {
-    try {
-      work();
-    } catch (const Error&) {
-      if (!first_failure) first_failure = std::current_exception();
-    }
-  };
+  const Saving saving;
   const std::int64_t reached = simulation_->state().generation;
   for (const auto& recorder : recorders_) attempt([&] { recorder->finish(*simulation_); });
   if (last_row_ != reached) attempt([&] { listener_.rows({simulation_->observe()}); });
-  if (first_failure) std::rethrow_exception(first_failure);
-  return {simulation_->engine().report(), size_text(program_, start_.state), cells(),
-          reached - start_.state.generation, reached};
+  if (failure_) std::rethrow_exception(failure_);
+  warn_of_flaws(*simulation_, of_run_);
+  return {simulation_->engine().report(),
+          size_text(program_, start_.state),
+          cells(),
+          cells_of(program_, start_.state, true),
+          reached - start_.state.generation,
+          reached,
+          last_};
+}
+
+std::string SingleRun::abandon() {
+  std::string advice;
+  for (const auto& recorder : recorders_)
+    if (const auto failure = failure_of([&] { advice += recorder->abandon(); })) gcac::report(*failure);
+  return advice;
 }
 
 }  // namespace gcac::run

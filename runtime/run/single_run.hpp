@@ -1,5 +1,7 @@
 #pragma once
 
+#include <exception>
+
 #include "runtime/run/recorder.hpp"
 #include "runtime/run/start.hpp"
 
@@ -8,10 +10,12 @@ namespace gcac::run {
 // What a run did, for the summary and --stats.
 struct Tally {
   EngineReport engine;
-  std::string size;        // Of the first grid: "256x256".
-  std::int64_t cells = 0;  // Of all grids.
+  std::string size;                // Of the first grid: "256x256".
+  std::int64_t cells = 0;          // Of all grids.
+  std::int64_t stepped_cells = 0;  // Of those that the step writes.
   std::int64_t steps = 0;
   std::int64_t last_generation = 0;
+  std::int64_t planned_end = never;
   double run_seconds = 0;
 };
 
@@ -45,14 +49,18 @@ class SingleRun {
   // The rows of those steps.
   void report(const std::vector<Row>& rows);
   Tally end();
+  // In place of end(), if a step does not end. Returns advice.
+  std::string abandon();
 
  private:
-  void add_checkpoint(const Options& options);
+  // A failure between steps ends the run, but only once it has saved what it can.
+  void attempt(const std::function<void()>& work);
 
   const Program& program_;
   Start start_;
   std::int64_t every_;
   std::int64_t last_;
+  std::string of_run_;
   Recorders recorders_;
 
   Listener listener_;
@@ -60,6 +68,7 @@ class SingleRun {
   std::vector<std::int64_t> due_;  // By recorder.
   std::int64_t reported_ = 0;      // The generation that the listener knows of.
   std::int64_t last_row_ = -1;
+  std::exception_ptr failure_;
 };
 
 }  // namespace gcac::run

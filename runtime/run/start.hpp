@@ -14,5 +14,7 @@ struct Start {
 };
 
 Start start_afresh(const Program& program, const Options& options);
+// The same, unless the options name a checkpoint.
+Start start_of(const Program& program, const Options& options);
 
 }  // namespace gcac::run

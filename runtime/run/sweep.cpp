@@ -2,10 +2,11 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <set>
 
+#include "runtime/run/fields.hpp"
 #include "runtime/run/file_names.hpp"
 #include "runtime/run/parameters.hpp"
+#include "runtime/run/start.hpp"
 #include "runtime/support/error.hpp"
 
 namespace gcac::run {
@@ -21,22 +22,54 @@ RunList::RunList(const Program& program, const Options& options)
     size_ *= std::ssize(sweep.values);
     if (size_ > max_runs) throw call_error("the sweep has more than {} runs", max_runs);
   }
-  refuse_shared_files();
+  if (size_ == 1) return;
+  refuse_shared_names();
+  if (!options.resume.empty()) adopt_saved_settings();
 }
 
-void RunList::refuse_shared_files() const {
-  if (options_.outputs.empty() && options_.checkpoint.empty()) return;
-  std::set<std::string> paths;
-  for (std::int64_t run = 0; run < size_; ++run) {
-    Options own = options(run);
-    if (!own.checkpoint.empty()) own.outputs.push_back({"", own.checkpoint});
-    for (const NamedFile& file : own.outputs) {
-      if (paths.insert(std::filesystem::absolute(file.path).lexically_normal()).second) continue;
+void RunList::refuse_shared_names() const {
+  std::vector<std::string> paths = {options_.checkpoint};
+  for (const NamedFile& output : options_.outputs) paths.push_back(output.path);
+  for (const std::string& path : paths)
+    if (!path.empty() && path_for(0, path, false) == path_for(size_ - 1, path, false))
       throw call_error(
-          "{} would be written twice{}", file.path,
-          run > 0 ? "; put {} or {run} in the name, so that each run has a file of its own" : "");
-    }
+          "{} would be written twice; put {{}} or {{run}} in the name, so that each run has a file of its "
+          "own",
+          path);
+}
+
+// The runs that never began have no checkpoint, and must start as the first did.
+void RunList::adopt_saved_settings() {
+  const Options first = options(0);
+  const Start saved = start_of(program_, first);
+  common_.steps = saved.steps;
+  // Where each run has its own input, that may set its own size.
+  std::vector<VariableId> own_extents;
+  std::vector<bool> has_input(program_.fields.size());
+  for (std::size_t n = 0; n < first.inputs.size(); ++n) {
+    const FieldId field = find_field(program_, first.inputs[n].name);
+    const auto& extents = program_[program_[field].grid].extents;
+    if (first.inputs[n].path != options_.inputs[n].path)
+      own_extents.insert(own_extents.end(), extents.begin(), extents.end());
+    has_input[field.index] = true;
   }
+  for (const FieldId field : state_fields(program_))
+    if (saved.state.loaded[field.index] != has_input[field.index] && has_unstarted_runs())
+      throw call_error(
+          "the sweep of {} began with{} a file for field {}, and its other runs must too; give the same "
+          "--input as then",
+          first.resume, has_input[field.index] ? "out" : "", full_name(program_, field));
+  for (const VariableId id : settable_parameters(program_))
+    if (saved.state.given[id.index] &&
+        std::ranges::count(options_.sweeps, program_[id].name, &Sweep::name) == 0 &&
+        std::ranges::count(own_extents, id) == 0)
+      common_.parameters.emplace_back(program_[id].name, parameter_text(program_[id], saved.state[id][0]));
+}
+
+bool RunList::has_unstarted_runs() const {
+  for (std::int64_t run = size_ - 1; run > 0; --run)
+    if (options(run).resume.empty()) return true;
+  return false;
 }
 
 std::vector<Assignment> RunList::assignments(std::int64_t run) const {
@@ -58,6 +91,16 @@ std::vector<std::string> RunList::columns() const {
   names.reserve(options_.sweeps.size() + 1);
   for (const Sweep& sweep : options_.sweeps) names.push_back(sweep.name);
   if (options_.is_sweep()) names.emplace_back("seed");
+  return names;
+}
+
+std::vector<std::string> RunList::header() const {
+  std::vector<std::string> names = columns();
+  names.emplace_back("generation");
+  for (const std::string& name : program_.observations)
+    names.push_back(options_.is_sweep() && name == "seed" ? "observe.seed" : name);
+  for (std::size_t n = 0; n < options_.sweeps.size(); ++n)
+    if (std::ranges::count(names, names[n]) > 1) names[n].insert(0, "parameter.");
   return names;
 }
 
@@ -85,7 +128,12 @@ std::string RunList::path_for(std::int64_t run, std::string path, bool has_frame
 
 Options RunList::options(std::int64_t run) const {
   Options own = common_;
-  if (!options_.is_sweep()) return own;
+  if (!options_.is_sweep()) {
+    own.resume = latest_frame(own.resume);
+    return own;
+  }
+  own.of_run = formatted(" of run {}", run);
+  own.sweep_checkpoint = own.checkpoint;
   for (Assignment& assignment : assignments(run)) own.parameters.push_back(std::move(assignment));
   own.seed = seed(run);
 
@@ -93,7 +141,9 @@ Options RunList::options(std::int64_t run) const {
   for (NamedFile& output : own.outputs)
     output.path = path_for(run, output.path, own.every > 0 && extension_of(output.path) != ".gif");
   own.checkpoint = path_for(run, own.checkpoint, false);
-  own.resume = path_for(run, own.resume, false);
+  own.resume = latest_frame(path_for(run, own.resume, false));
+  // A sweep that was interrupted has no checkpoints of the runs that it never began.
+  if (std::error_code ignored; run > 0 && !std::filesystem::exists(own.resume, ignored)) own.resume.clear();
   return own;
 }
 

@@ -13,17 +13,20 @@ class RunList {
   RunList(const Program& program, const Options& options);
 
   std::int64_t size() const { return size_; }
-  // The CSV's leading columns, and a run's values in them.
-  std::vector<std::string> columns() const;
+  // All the CSV's columns, each with a name of its own, and a run's values in those before the generation.
+  std::vector<std::string> header() const;
   std::vector<std::string> values(std::int64_t run) const;
   // The command line of that run alone, with its own file names.
   Options options(std::int64_t run) const;
 
  private:
+  std::vector<std::string> columns() const;
   std::vector<Assignment> assignments(std::int64_t run) const;
   std::int64_t seed(std::int64_t run) const;
   std::string path_for(std::int64_t run, std::string path, bool has_frames) const;
-  void refuse_shared_files() const;
+  void refuse_shared_names() const;
+  void adopt_saved_settings();
+  bool has_unstarted_runs() const;
 
   const Program& program_;
   const Options& options_;

@@ -41,6 +41,11 @@ class Watcher : public Recorder {
     std::fputs(terminal_text(painter_.paint(simulation)).c_str(), stderr);
   }
 
+  std::string abandon() override {
+    screen_.reset();
+    return "";
+  }
+
   bool ends_run() const override { return quit_; }
 
  private:

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <iconv.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -11,6 +12,7 @@
 #include <memory>
 #include <mutex>
 #include <set>
+#include <tuple>
 #include <utility>
 
 #include "runtime/support/error.hpp"
@@ -18,18 +20,10 @@
 namespace gcac {
 namespace {
 
-std::string from_utf16(std::string bytes, const std::string& path) {
-  std::string text(bytes.size() * 2, '\0');
-  char* in = bytes.data();
-  char* out = text.data();
-  std::size_t in_left = bytes.size();
-  std::size_t out_left = text.size();
-  iconv_t converter = iconv_open("UTF-8", "UTF-16");
-  const std::size_t result = iconv(converter, &in, &in_left, &out, &out_left);
-  iconv_close(converter);
-  if (result == std::size_t(-1)) throw input_error(path, "this is damaged UTF-16; save the file as UTF-8");
-  text.resize(text.size() - out_left);
-  return text;
+// Only root may give a file away, but its group can often stay.
+void inherit_mode(int descriptor, const struct stat& old, int permissions) {
+  if (fchown(descriptor, old.st_uid, old.st_gid) != 0) std::ignore = fchown(descriptor, -1, old.st_gid);
+  fchmod(descriptor, (old.st_mode & 0777) | (permissions & 0111 & old.st_mode >> 2));
 }
 
 }  // namespace
@@ -53,19 +47,38 @@ std::string read_file(const std::string& path, std::size_t limit) {
   return bytes;
 }
 
+std::string read_input(const std::string& path, std::size_t limit) {
+  protect_input(path);
+  return read_file(path, limit);
+}
+
+std::string_view as_utf8(std::string_view bytes, std::string& converted, const std::string& path) {
+  if (bytes.starts_with("\xEF\xBB\xBF")) return bytes.substr(3);
+  if (!bytes.starts_with("\xFF\xFE") && !bytes.starts_with("\xFE\xFF")) return bytes;
+  converted.resize(bytes.size() * 2);
+  char *in = const_cast<char*>(bytes.data()), *out = converted.data();
+  std::size_t in_left = bytes.size(), out_left = converted.size();
+  const std::unique_ptr<void, int (*)(iconv_t)> converter(iconv_open("UTF-8", "UTF-16"), iconv_close);
+  if (iconv(converter.get(), &in, &in_left, &out, &out_left) == std::size_t(-1))
+    throw input_error(path, "this is damaged UTF-16; save the file as UTF-8");
+  converted.resize(converted.size() - out_left);
+  return converted;
+}
+
 std::string decode_text(std::string bytes, const std::string& path) {
-  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) bytes = from_utf16(bytes, path);
+  std::string converted;
+  const std::string_view text = as_utf8(bytes, converted, path);
+  // The text only shrinks, so it is rewritten where it lies.
+  std::string& home = converted.empty() ? bytes : converted;
   std::size_t length = 0;
-  for (std::size_t i = bytes.starts_with("\xEF\xBB\xBF") ? 3 : 0; i < bytes.size(); ++i) {
-    if (bytes[i] == '\r' && bytes[i + 1] == '\n') continue;
-    bytes[length++] = bytes[i] == '\r' ? '\n' : bytes[i];
-  }
-  bytes.resize(length);
-  return bytes;
+  for (std::size_t i = 0; i < text.size(); ++i)
+    if (!text.substr(i).starts_with("\r\n")) home[length++] = text[i] == '\r' ? '\n' : text[i];
+  home.resize(length);
+  return std::move(home);
 }
 
 std::string read_text(const std::string& path, std::size_t limit) {
-  return decode_text(read_file(path, limit), path);
+  return decode_text(read_input(path, limit), path);
 }
 
 std::string lower_case(std::string_view text) {
@@ -79,21 +92,22 @@ std::string extension_of(std::string_view path) {
 }
 
 OutputFile::OutputFile(std::string path, int permissions) : path_(std::move(path)) {
-  namespace fs = std::filesystem;
-  std::error_code ignored;
-  const fs::file_status existing = fs::status(path_, ignored);
+  struct stat old = {};
+  const bool exists = stat(path_.c_str(), &old) == 0;
   int descriptor = -1;
   if (path_ == "/dev/stdout" || path_ == "/dev/stderr") {
     // Where these lead to a file, to replace it would lose what else is printed.
     descriptor = dup(path_ == "/dev/stdout" ? STDOUT_FILENO : STDERR_FILENO);
-  } else if (fs::exists(existing) && !fs::is_regular_file(existing)) {
+  } else if (exists && !S_ISREG(old.st_mode)) {
     descriptor = open(path_.c_str(), O_WRONLY | O_CLOEXEC);
   } else {
     static std::atomic<int> serial = 0;
     // Through a symbolic link, the file that it names is replaced.
-    destination_ = fs::exists(existing) ? fs::canonical(path_, ignored).string() : path_;
+    destination_ = real_path(path_);
     temporary_ = formatted("{}.{}-{}.part", destination_, getpid(), serial++);
-    descriptor = open(temporary_.c_str(), O_RDWR | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, permissions);
+    descriptor = open(temporary_.c_str(), O_RDWR | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC,
+                      exists ? 0600 : permissions);
+    if (exists && descriptor >= 0) inherit_mode(descriptor, old, permissions);
   }
   if (descriptor < 0) fail();
   stream_ = fdopen(descriptor, "wb");
@@ -127,11 +141,22 @@ void write_file(const std::string& path, std::string_view bytes) {
   file.commit();
 }
 
-void require_writable(const std::string& path) {
+void reserve_output(const std::string& path, const std::string& owner, FileKind kind) {
   if (path.empty()) throw call_error("the name of an output file is empty");
+  claim_output(path, owner, kind);
   // To open and close a pipe would end its reader's input.
   std::error_code ignored;
   if (!std::filesystem::is_fifo(path, ignored)) const OutputFile probe(path);
+}
+
+std::string unused_name(const std::string& path, std::string_view remark) {
+  namespace fs = std::filesystem;
+  for (int serial = 1;; ++serial) {
+    const std::string suffix = formatted("{}{}{}", remark, serial > 1 ? formatted("-{}", serial) : "",
+                                         fs::path(path).extension().string());
+    const fs::path name = fs::path(path).replace_extension(suffix);
+    if (std::error_code ignored; !fs::exists(fs::symlink_status(name, ignored))) return name;
+  }
 }
 
 void note(const std::string& line) {

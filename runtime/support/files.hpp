@@ -5,21 +5,29 @@
 #include <string>
 #include <string_view>
 
+#include "runtime/support/ledger.hpp"
+
 namespace gcac {
 
 // A whole file. One that cannot be read, or is longer than `limit` bytes, is an input error.
 std::string read_file(const std::string& path, std::size_t limit);
 
-// The same as text: a byte-order mark is honoured and removed, and every line ends in '\n' alone.
+// The same for a file of the user's, which no output may then replace.
+std::string read_input(const std::string& path, std::size_t limit);
+
+// The same as text: UTF-8 with no byte-order mark, in which every line ends in '\n' alone.
 std::string read_text(const std::string& path, std::size_t limit);
 std::string decode_text(std::string bytes, const std::string& path);
+// Bytes as UTF-8, by their byte-order mark. The result lies in `bytes`, or else in `converted`.
+std::string_view as_utf8(std::string_view bytes, std::string& converted, const std::string& path);
 
 // ".npy" for "Data.NPY".
 std::string extension_of(std::string_view path);
 std::string lower_case(std::string_view text);
 
 // A file that appears whole or not at all: it is written under another name, and commit() renames it.
-// A device or a pipe is written directly.
+// A device or a pipe is written directly. A file that is replaced keeps its mode, and gains only the
+// `permissions` to execute.
 class OutputFile {
  public:
   explicit OutputFile(std::string path, int permissions = 0666);
@@ -45,8 +53,11 @@ class OutputFile {
 
 void write_file(const std::string& path, std::string_view bytes);
 
-// Refuses, before the work is done, a path where an OutputFile could not be made. Leaves nothing behind.
-void require_writable(const std::string& path);
+// Claims an output before the work is done, and refuses a path where it could not be made. Leaves nothing
+// behind.
+void reserve_output(const std::string& path, const std::string& owner, FileKind kind = FileKind::Plain);
+// A name like `path` that no file has, with `remark` before the extension.
+std::string unused_name(const std::string& path, std::string_view remark);
 
 // Writes to standard output. A closed pipe or a full disk is a machine error.
 void print(std::string_view text);

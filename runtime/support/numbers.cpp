@@ -1,7 +1,7 @@
 #include "runtime/support/numbers.hpp"
 
+#include <algorithm>
 #include <charconv>
-#include <cmath>
 #include <string>
 
 namespace gcac {
@@ -14,6 +14,21 @@ std::optional<Number> whole_text_as(std::string_view text, Base... base) {
   const auto [end, fault] = std::from_chars(text.data(), text.data() + text.size(), number, base...);
   if (fault != std::errc() || end != text.data() + text.size()) return std::nullopt;
   return number;
+}
+
+// Of a real's text, by moving its point, so that nothing is rounded.
+std::optional<std::int64_t> exact_integer(std::string_view real) {
+  const std::size_t mark = std::min(real.find_first_of("eE"), real.size());
+  const std::optional<int> exponent = mark == real.size() ? 0 : whole_text_as<int>(real.substr(mark + 1), 10);
+  if (!exponent) return std::nullopt;
+  std::string digits(real.substr(0, mark));
+  std::int64_t zeros = *exponent;
+  if (const std::size_t point = digits.find('.'); point != digits.npos)
+    zeros -= std::ssize(digits.erase(point, 1)) - std::int64_t(point);
+  if (digits.find_first_not_of("+-0") == digits.npos) return 0;
+  for (; zeros < 0 && digits.ends_with('0'); ++zeros) digits.pop_back();
+  if (zeros < 0 || zeros > 18) return std::nullopt;
+  return whole_text_as<std::int64_t>(digits.append(zeros, '0'), 10);
 }
 
 }  // namespace
@@ -30,9 +45,7 @@ std::optional<std::int64_t> parse_integer(std::string_view text) {
   if (base != 10) digits.erase(sign, 2);
   const auto integer = whole_text_as<std::int64_t>(digits, base);
   if (integer || base != 10) return integer;
-  const std::optional<double> real = parse_real(digits);
-  if (!real || !(std::abs(*real) <= 0x1p53) || *real != std::floor(*real)) return std::nullopt;
-  return std::int64_t(*real);
+  return parse_real(digits) ? exact_integer(digits) : std::nullopt;
 }
 
 }  // namespace gcac

@@ -46,15 +46,9 @@ std::string gist_of(const std::string& report) {
 }
 
 std::string machine_code(const std::string& source, Target target, const Settings& settings) {
+  if (target == Target::Cuda) return jit::compile_cuda(source, device_for(target, 0)->sm()).image;
   std::vector<std::string> options;
-  if (target == Target::Cuda) {
-    static const bool can_hurry = jit::describe_nvrtc().version >= 13000;
-    if (!settings.optimises && can_hurry) options = {"--Ofast-compile=mid"};
-    return jit::compile_cuda(source, device_for(target, 0)->sm(), {.extra = options}).image;
-  }
-  if (!settings.optimises) options = {"-Og", "-Dalways_inline=unused"};
-  if (settings.sanitizes)
-    options.insert(options.end(), {"-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-lubsan"});
+  if (settings.sanitizes) options = {"-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-lubsan"};
   return jit::compile_cpp(source, "native", options);
 }
 

@@ -18,8 +18,6 @@ constexpr int small_trials = 10, interpreted_trials = 13, all_trials = 16;
 struct Settings {
   std::vector<Target> targets = {Target::Cpu};
   int first_trial = 0, last_trial = all_trials - 1;
-  // Whether to compile as gcac does. The compilers' time limits the number of programs, so they seldom do.
-  bool optimises = false;
   bool sanitizes = false;          // ASan's library must have been loaded first.
   std::string standalone_runtime;  // The path of gcac-standalone, if executables are to be tried.
   std::function<void(std::string& source)> tamper;  // Changes each plan's source before it is compiled.

@@ -137,7 +137,7 @@ void load(Simulation& simulation, FieldId id, const Trial& trial) {
   }
   in_two_pieces(field, cells, dice,
                 [&](auto first, auto piece) { simulation.engine().write(id, first, piece); });
-  simulation.state().loaded[id.index] = true;
+  simulation.state().loaded[id.index] = field.recomputed_line == 0;
 }
 
 std::string row_text(const Program& program, const Row& row) {

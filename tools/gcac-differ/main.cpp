@@ -39,7 +39,7 @@ struct Call {
   std::int64_t seed = 1, count = 1, jobs = std::max(1U, std::thread::hardware_concurrency());
   std::optional<std::int64_t> trial;
   double seconds = 1e9;
-  bool optimises = false, sanitizes = false, prints = false, shrinks = false, is_worker = false;
+  bool sanitizes = false, prints = false, shrinks = false, is_worker = false;
 };
 
 std::string source_for(const Call& call, std::int64_t seed) {
@@ -47,7 +47,7 @@ std::string source_for(const Call& call, std::int64_t seed) {
 }
 
 Settings settings_of(const Call& call) {
-  Settings settings{.targets = {}, .optimises = call.optimises, .sanitizes = call.sanitizes};
+  Settings settings{.targets = {}, .sanitizes = call.sanitizes};
   if (call.backend != "cuda") settings.targets.push_back(Target::Cpu);
   if (call.backend != "cpu") settings.targets.push_back(Target::Cuda);
   if (call.trial) settings.first_trial = settings.last_trial = int(*call.trial);
@@ -95,7 +95,6 @@ std::vector<std::string> worker_command(const Call& call) {
                                       formatted("--jobs={}", call.jobs),
                                       formatted("--seconds={}", call.seconds)};
   if (call.trial) command.push_back(formatted("--trial={}", *call.trial));
-  if (call.optimises) command.emplace_back("--optimise");
   if (call.sanitizes) command.emplace_back("--sanitize");
   if (!call.file.empty()) command.insert(command.end(), {"--", call.file});
   return command;
@@ -237,7 +236,6 @@ Command differ_command() {
   command.real("--seconds", "S", call.seconds, "Stop after this long");
   command.integer("--jobs", call.jobs, {1, 1024}, "How many to check at once (default: one for each core)");
   command.integer("--trial", call.trial, {0, all_trials - 1}, "Run only this one of a program's trials");
-  command.flag("--optimise", call.optimises, "Compile the kernels as gcac does, which takes far longer");
   command.flag("--sanitize", call.sanitizes, "Build the generated C++ with GCC's ASan and UBSan");
   command.flag("--print", call.prints, "Only print the seed's program");
   command.flag("--shrink", call.shrinks, "Print the smallest program found that fails as the seed's does");

@@ -23,6 +23,7 @@
 #include <map>
 
 #include "runtime/support/embedded.hpp"
+#include "tools/gcac-import/guards.hpp"
 
 namespace gcac {
 
@@ -280,7 +281,8 @@ class Import {
 
   // CUDA reads a scalar constant by value, so only tables need a mark.
   std::string marked_for_device(clang::ASTUnit& unit, const std::string& body) const {
-    std::map<std::size_t, std::string, std::greater<>> marks;
+    Insertions marks;
+    Guards guards(marks);
     walk(unit, [&](const clang::Decl& declaration) {
       const auto* function = dyn_cast<clang::FunctionDecl>(&declaration);
       const auto* variable = dyn_cast<clang::VarDecl>(&declaration);
@@ -290,12 +292,12 @@ class Import {
       const clang::SourceLocation start = llvm::cast<clang::DeclaratorDecl>(declaration).getInnerLocStart();
       const std::size_t offset =
           unit.getSourceManager().getFileOffset(unit.getSourceManager().getFileLoc(start));
-      if (offset >= library_.size())
-        marks[offset - library_.size()] =
-            function && function->isConstexpr() ? "GCAC_ANYWHERE " : "GCAC_DEVICE ";
+      if (offset < library_.size()) return;
+      marks[offset] = function && function->isConstexpr() ? "GCAC_ANYWHERE " : "GCAC_DEVICE ";
+      if (function) guards.add(*function);
     });
     std::string text = wrapped(body);
-    for (const auto& [offset, mark] : marks) text.insert(offset, mark);
+    for (const auto& [offset, mark] : marks) text.insert(offset - library_.size(), mark);
     return text;
   }
 

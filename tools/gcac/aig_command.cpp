@@ -149,10 +149,10 @@ void check_aig_call(const AigOptions& options) {
   if (options.latches && options.stimulus.empty()) throw call_error("--latches goes with --stimulus");
   if (double(options.patterns.value_or(1)) * double(options.cycles.value_or(1)) > 0x1p62)
     throw call_error("--patterns times --cycles may be at most 2^62");
-  for (const std::string& path : {options.witness, options.vcd}) {
+  for (const auto& [option, path] : {std::pair("--witness", options.witness), {"--vcd", options.vcd}}) {
     if (path.empty()) continue;
     if (options.info) throw call_error("--info simulates nothing, so it cannot write {}", path);
-    require_writable(path);
+    reserve_output(path, option);
   }
 }
 

@@ -30,9 +30,10 @@ Target target_of(const BackendOptions& options) {
 
 Module module_of(const ir::Unit& unit, Target target, const CompileOptions& options) {
   const std::string compiler = jit::program_identity();
-  Module module = module_from(jit::cached(
-      {"module", compiler, unit.program.identity, target == Target::Cuda ? "cuda" : "cpu", options.strategy},
-      [&] { return to_bytes(codegen::compile(unit, target, options.strategy == "general")); }));
+  Module module = module_from(
+      jit::cached({"module", compiler, unit.program.identity, unit.imported_source,
+                   target == Target::Cuda ? "cuda" : "cpu", options.strategy},
+                  [&] { return to_bytes(codegen::compile(unit, target, options.strategy == "general")); }));
   // Its file, lines and comments are no part of its identity. Hidden fields follow the declared ones.
   std::vector<Field> fields = std::move(module.program.fields);
   std::ranges::copy(unit.program.fields, fields.begin());

@@ -11,6 +11,7 @@
 #include "runtime/support/words.hpp"
 #include "tools/gcac/backends.hpp"
 #include "tools/gcac/commands.hpp"
+#include "tools/gcac/golly_line.hpp"
 
 namespace gcac {
 namespace {
@@ -61,13 +62,17 @@ Images compiled_for(Images images, const Module& module) {
 }
 
 void build(const BuildCall& call) {
-  const ir::Unit unit = unit_of(call.compile);
+  const ProgramSource source = program_source(call.compile);
+  ir::Unit unit = sema::analyze(source.source, call.compile.overrides);
+  if (!source.is_translation) check_golly_line(unit);
   if (!unit.program.has_step)
     throw input_error(unit.program.file, "the program has no `step`, so there is nothing to run");
   const std::string runtime = find_helper_program("gcac-standalone");
   if (runtime.empty())
     throw machine_error(
         "the program gcac-standalone is not beside gcac or in ../libexec/gcac; install gcac again");
+  protect_input(runtime);
+  reserve_output(call.output, "--output");
   OutputFile file(call.output, 0777);
   std::vector<Images> kinds = gpu_kinds(call.gpus);
   Bundle bundle{{module_of(unit, Target::Cpu, call.compile)}};

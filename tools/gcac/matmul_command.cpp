@@ -14,6 +14,7 @@ struct MatmulSettings {
   std::string left;
   std::string right;
   std::string output;
+  io::TableOptions tables;
   BackendOptions backend;
   StatsFile stats;
 };
@@ -26,14 +27,14 @@ struct MatmulOperand {
 bool is_matrix_market(const std::string& path) { return extension_of(path) == ".mtx"; }
 
 // As in NumPy, a vector is a row on the left and a column on the right.
-MatmulOperand read_operand(const std::string& path, bool on_left) {
+MatmulOperand read_operand(const std::string& path, bool on_left, const io::TableOptions& tables) {
   if (is_matrix_market(path)) {
-    matmul::Matrix matrix = matmul::parse_matrix_market(read_file(path, cpu::free_memory() / 3), path);
+    matmul::Matrix matrix = matmul::parse_matrix_market(read_input(path, cpu::free_memory() / 3), path);
     return {{matrix.rows(), matrix.columns()}, std::move(matrix)};
   }
   if (!io::is_array_file(path))
     throw input_error(path, "a matrix must be in a .npy, .mtx, .csv or .tsv file");
-  const auto reader = io::open_array(path);
+  const auto reader = io::open_array(path, {.table = tables.of(path)});
   const io::Shape shape = reader->layout().shape;
   if (shape.empty() || shape.size() > 2)
     throw input_error(path, "the shape {} is neither a matrix nor a vector", io::shape_text(shape));
@@ -60,10 +61,10 @@ matmul::Times multiply_with_progress(const matmul::Matrix& a, const matmul::Matr
 void run_matmul(const MatmulSettings& settings) {
   if (!is_matrix_market(settings.output) && !io::can_create_array(settings.output))
     throw call_error("--output takes a .npy, .mtx, .csv or .tsv file, not '{}'", settings.output);
-  require_writable(settings.output);
+  reserve_output(settings.output, "--output");
   const std::optional<cuda::Device> gpu = choose_gpu(settings.backend);
-  const auto [a_shape, a] = read_operand(settings.left, true);
-  const auto [b_shape, b] = read_operand(settings.right, false);
+  const auto [a_shape, a] = read_operand(settings.left, true, settings.tables);
+  const auto [b_shape, b] = read_operand(settings.right, false, settings.tables);
   if (a.columns() != b.rows())
     throw input_error(settings.left,
                       "its shape {} does not suit the shape {} of {}: the first needs as many columns as the "
@@ -101,6 +102,7 @@ Command matmul_command() {
       .text("-o,--output", "FILE", settings.output,
             "Where to save the product; the extension gives the format")
       .required = true;
+  add_table_option(command, settings.tables);
   add_backend_options(command, settings.backend);
   settings.stats.add_option(command);
   command.action = [&settings] { run_matmul(settings); };

@@ -55,6 +55,11 @@ ProgramSource translated(const std::string& rule, const std::optional<sema::Sour
     pattern = std::make_shared<patterns::Pattern>(patterns::read_pattern(input));
     where.on_plane = true;
     where.folders.insert(where.folders.begin(), std::filesystem::path(input).parent_path());
+    if (rule.empty() && !rule_file && pattern->rule.empty() && pattern->is_of_unnamed_rule)
+      throw input_error(input,
+                        "this pattern was saved from a rule that Golly has no name for; run it with its "
+                        "program, as in `gcac run PROGRAM -i {}`, or give --rule",
+                        input);
     if (rule.empty() && !rule_file) where.place = pattern->rule_place;
     if (!rule.empty()) patterns::replace_rule(*pattern, rule, where.place);
     whole_rule = pattern->rule;
@@ -65,7 +70,7 @@ ProgramSource translated(const std::string& rule, const std::optional<sema::Sour
   if (pattern && pattern->highest_state >= translation.states)
     throw input_error(input, "the pattern has state {}, and the rule {} has only 0 to {}",
                       pattern->highest_state, translation.rule, translation.states - 1);
-  return {{formatted("<{}>", translation.rule), translation.text}, pattern, translation.range};
+  return {{formatted("<{}>", translation.rule), translation.text}, pattern, translation.range, true};
 }
 
 }  // namespace

@@ -25,6 +25,7 @@ struct ProgramSource {
   // For a program that was translated from Golly's notation: its pattern, if any, and how far a cell sees.
   std::shared_ptr<const patterns::Pattern> pattern;
   int range = 1;
+  bool is_translation = false;
 };
 
 // `input` is the file that fills the first field, if any. A pattern there gives a translated rule its grid.

@@ -1,8 +1,12 @@
+#include <algorithm>
+
+#include "runtime/run/pattern_files.hpp"
 #include "runtime/run/processes.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/progress.hpp"
 #include "tools/gcac/backends.hpp"
 #include "tools/gcac/commands.hpp"
+#include "tools/gcac/golly_line.hpp"
 
 namespace gcac {
 namespace {
@@ -14,7 +18,7 @@ struct RunCall {
 };
 
 // A pattern that is given as FILE is the first input.
-sema::Source take_source(RunCall& call) {
+ProgramSource take_source(RunCall& call) {
   std::vector<run::NamedFile>& inputs = call.run.inputs;
   if (patterns::is_pattern_file(call.compile.file))
     inputs.insert(inputs.begin(), {.path = call.compile.file});
@@ -24,7 +28,7 @@ sema::Source take_source(RunCall& call) {
   ProgramSource program = program_source(call.compile, has_input ? inputs[0].path : "");
   if (program.pattern) inputs[0].pattern = program.pattern;
   call.run.rule_range = program.range;
-  return std::move(program.source);
+  return program;
 }
 
 void compile_and_run(RunCall& call) {
@@ -34,7 +38,11 @@ void compile_and_run(RunCall& call) {
   if (call.checks) backend = "interp";
   run::share_machine(call.run);
   const Stopwatch watch;
-  ir::Unit unit = sema::analyze(take_source(call), call.compile.overrides);
+  const ProgramSource program = take_source(call);
+  ir::Unit unit = sema::analyze(program.source, call.compile.overrides);
+  if (!program.is_translation &&
+      std::ranges::any_of(call.run.outputs, run::can_save_pattern, &run::NamedFile::path))
+    check_golly_line(unit);
   const double analysis_seconds = watch.seconds();
   run::Runnable runnable = make_runnable(std::move(unit), call.compile, call.run.backend, call.checks);
   runnable.compile_seconds += analysis_seconds;
@@ -49,7 +57,7 @@ Command run_command() {
   run::add_options(command, call.run, {"auto", "cuda", "cpu", "interp"});
   add_compile_options(command, call.compile);
   command.flag("--check", call.checks,
-               "Interpret, and report clamped indices, zero divisors and wrapping stores");
+               "Interpret, and report clamped indices, zero divisors, wrapping stores, NaN and infinities");
   command.action = [&call] { compile_and_run(call); };
   return command;
 }

@@ -83,8 +83,10 @@ void run_soma(const SomaOptions& options) {
       soma::Strategy(std::ranges::find(strategy_names, options.strategy) - strategy_names.begin());
   const soma::Cost cost = load_cost(options);
   std::optional<OutputFile> history;
-  if (!options.history.empty())
+  if (!options.history.empty()) {
+    reserve_output(options.history, "--history");
     history.emplace(options.history).write("migration,evaluations,best_cost,mean_cost,worst_cost\n");
+  }
   const std::optional<cuda::Device> gpu = choose_gpu(options.backend);
   const soma::Optimum optimum = soma::optimise(cost, settings, gpu, [&](const soma::Standing& now) {
     if (history)

@@ -52,7 +52,9 @@ void save_state_rows(const std::string& path, const ssd::Network& network,
     if (states[state] > 0) order.push_back(state);
   std::ranges::stable_sort(order, std::greater(), [&](ssd::u32 state) { return states[state]; });
   OutputFile file(path);
-  file.write(joined(network.genes, ",") + ",probability\n");
+  std::string last_column = "probability";
+  while (std::ranges::count(network.genes, last_column) > 0) last_column.insert(0, "state.");
+  file.write(formatted("{},{}\n", joined(network.genes, ","), last_column));
   for (const ssd::u32 state : order) {
     std::string row;
     for (std::size_t gene = 0; gene < network.genes.size(); ++gene) row += state >> gene & 1 ? "1," : "0,";
@@ -128,7 +130,7 @@ void check_ssd_call(const SsdOptions& options) {
   if (options.states.empty()) return;
   if (extension_of(options.states) != ".csv" && extension_of(options.states) != ".npy")
     throw call_error("--states saves a .csv or a .npy file, not {}", options.states);
-  require_writable(options.states);
+  reserve_output(options.states, "--states");
 }
 
 void run_ssd(const SsdOptions& options) {

@@ -271,7 +271,7 @@ Circuit parse_aiger(std::string bytes, const std::string& path) {
 }
 
 Circuit read_aiger(const std::string& path) {
-  return parse_aiger(read_file(path, std::size_t(1) << 31), path);
+  return parse_aiger(read_input(path, std::size_t(1) << 31), path);
 }
 
 }  // namespace gcac::aig

@@ -99,7 +99,7 @@ Stimulus parse_stimulus(const Circuit& circuit, std::string bytes, const std::st
 }
 
 Stimulus read_stimulus(const Circuit& circuit, const std::string& path) {
-  return parse_stimulus(circuit, read_file(path, (std::size_t(1) << 31) - 1), path);
+  return parse_stimulus(circuit, read_input(path, (std::size_t(1) << 31) - 1), path);
 }
 
 Stimulus random_stimulus(const Circuit& circuit, std::int64_t seed, std::int64_t pattern,

@@ -11,6 +11,38 @@
 #endif
 
 namespace gcac_imports {
+
+// gcac-import puts these two around parts of a header. They guard against the faults that `unfused` and
+// `gathered` in runtime/prelude/scalar.hpp guard against in a rule.
+
+// Around one side of a comparison, so that no compiler can make a minimum or a maximum of it.
+template <class T>
+GCAC_ANYWHERE constexpr T compared(T value) {
+#ifdef __CUDA_ARCH__
+  if constexpr (sizeof(T) <= 4 && requires { value % 2, T(int(value)); })
+    if (!__builtin_is_constant_evaluated()) {
+      int copy = int(value);
+      asm("lop3.b32 %0, %0, 0, 0, 0xF0;" : "+r"(copy));
+      return T(copy);
+    }
+#endif
+  return value;
+}
+
+#if defined(__GNUC__) && !defined(__clang__) && !defined(__CUDACC__)
+extern const int opaque_zero[1] __attribute__((weak, visibility("hidden"))) = {0};
+#endif
+
+// Around an array's index.
+template <class T>
+GCAC_ANYWHERE constexpr T gathered(T index) {
+#if defined(__GNUC__) && !defined(__clang__) && !defined(__CUDACC__)
+  if constexpr (requires { index ^ 0, T(long(index)); })
+    if (!__builtin_is_constant_evaluated()) return T(index ^ opaque_zero[0]);
+#endif
+  return index;
+}
+
 namespace c {
 
 using size_t = unsigned long;
@@ -66,7 +98,7 @@ GCAC_ANYWHERE inline double modf(double a, double* whole) { return GCAC_LIBM(mod
 
 GCAC_ANYWHERE inline float abs(float a) { return fabs(a); }
 GCAC_ANYWHERE inline double abs(double a) { return fabs(a); }
-GCAC_ANYWHERE constexpr int abs(int a) { return a < 0 ? -a : a; }
+GCAC_ANYWHERE constexpr int abs(int a) { return compared(a) < 0 ? -a : a; }
 GCAC_ANYWHERE constexpr long abs(long a) { return a < 0 ? -a : a; }
 GCAC_ANYWHERE constexpr long long abs(long long a) { return a < 0 ? -a : a; }
 GCAC_ANYWHERE inline bool isnan(double a) { return a != a; }
@@ -84,11 +116,11 @@ namespace std {
 using namespace c;
 
 template <class T>
-GCAC_ANYWHERE constexpr T min(T a, T b) { return b < a ? b : a; }
+GCAC_ANYWHERE constexpr T min(T a, T b) { return compared(b) < a ? b : a; }
 template <class T>
-GCAC_ANYWHERE constexpr T max(T a, T b) { return a < b ? b : a; }
+GCAC_ANYWHERE constexpr T max(T a, T b) { return compared(a) < b ? b : a; }
 template <class T>
-GCAC_ANYWHERE constexpr T clamp(T a, T low, T high) { return a < low ? low : high < a ? high : a; }
+GCAC_ANYWHERE constexpr T clamp(T a, T low, T high) { return compared(a) < low ? low : high < compared(a) ? high : a; }
 template <class T>
 GCAC_ANYWHERE constexpr T lerp(T a, T b, T t) { return t == 1 ? b : a + t * (b - a); }
 template <class To, class From>

@@ -1,0 +1,79 @@
+#include "compiler/codegen/shared_draws.hpp"
+
+#include <algorithm>
+
+namespace gcac::codegen {
+namespace {
+
+// Each takes four registers in a GPU thread.
+constexpr std::size_t most_shared_streams = 8;
+constexpr std::int64_t shared_digits = 32;
+
+bool is_shareable(const passes::Body& body, const Instruction& draw) {
+  const bool fits = draw.op == Op::DrawChance ||
+                    (draw.op == Op::DrawDigits && draw.immediate <= shared_digits) ||
+                    (draw.op == Op::DrawBelow && body.of(draw.operands[1]).is_uniform());
+  return fits && body.of(draw.operands[0]).is_uniform();
+}
+
+}  // namespace
+
+SharedDraws::SharedDraws(const passes::Body& body) : body_(body) {
+  for (Value at{0}; at.index < body.code.size(); ++at.index) {
+    if (!is_shareable(body, body[at])) continue;
+    const Value stream = body[at].operands[0];
+    const auto known = std::ranges::find(streams_, stream, &Stream::value);
+    // A choice takes the place of its digits, so it has them to itself.
+    if (known != streams_.end() && body[at].op != Op::DrawBelow && body[known->draws[0]].op != Op::DrawBelow)
+      known->draws.push_back(at);
+    else if (streams_.size() < most_shared_streams)
+      streams_.push_back({stream, {at}});
+  }
+}
+
+std::string_view SharedDraws::use_of(const Stream& stream) const {
+  const Instruction& first = body_[stream.draws[0]];
+  if (first.op == Op::DrawBelow) return "Below";
+  if (std::ranges::all_of(stream.draws, [&](Value draw) { return body_[draw].op == Op::DrawDigits; }))
+    return "Digits";
+  return stream.draws.size() == 1 && body_.of(first.operands[1]).is_uniform() ? "OneChance" : "Chances";
+}
+
+void SharedDraws::describe(Writer& out, Scalars& scalars) const {
+  std::int64_t digits = 0;
+  std::string uses, streams, operands;
+  for (std::size_t n = 0; n < streams_.size(); ++n) {
+    const Stream& stream = streams_[n];
+    for (const Value draw : stream.draws)
+      digits = std::max(digits, body_[draw].op == Op::DrawDigits ? body_[draw].immediate : shared_digits);
+    const std::string_view use = use_of(stream);
+    uses += formatted("n == {} ? Use::{} : ", n, use);
+    streams += formatted("n == {} ? {} : ", n, scalars(stream.value));
+    if (use == "Below" || use == "OneChance")
+      operands += formatted("n == {} ? {} : ", n, scalars(body_[stream.draws[0]].operands[1]));
+  }
+  out.line("static constexpr int draws = {}, digits = {};", streams_.size(), digits);
+  out.line("static GCAC_INLINE Use use(int n) {{ return {}Use::Digits; }}", uses);
+  for (const auto& [name, choices] : {std::pair("stream", streams), {"operand", operands}})
+    out.line("static GCAC_INLINE i64 {}(const auto& a, int n) {{ {}return {}0; }}", name,
+             choices.empty() ? "" : "[[maybe_unused]] const Uniforms& u = a.steps[0]; ", choices);
+}
+
+std::string SharedDraws::expression(Value draw, const std::vector<std::string>& operands) const {
+  const Op op = body_[draw].op;
+  const auto shared = std::ranges::find_if(
+      streams_, [&](const Stream& one) { return std::ranges::count(one.draws, draw) > 0; });
+  const std::ptrdiff_t n = shared - streams_.begin();
+  if (shared == streams_.end()) {
+    const std::string more =
+        op == Op::DrawWords
+            ? ""
+            : ", " + (op == Op::DrawDigits ? std::to_string(body_[draw].immediate) : operands[1]);
+    return formatted("{}({}, x, y, z{})", name_of(op), operands[0], more);
+  }
+  if (op == Op::DrawChance) return formatted("is_below<{}>(at, {}, {})", n, operands[0], operands[1]);
+  if (op == Op::DrawBelow) return formatted("at.digits[{}]", n);
+  return formatted("at.digits[{}] >> {}", n, shared_digits - body_[draw].immediate);
+}
+
+}  // namespace gcac::codegen

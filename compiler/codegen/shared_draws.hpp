@@ -1,0 +1,34 @@
+#pragma once
+
+// The draws that the cells of a run make together, as runtime/prelude/cells.hpp describes them.
+
+#include <string>
+#include <vector>
+
+#include "compiler/codegen/scalars.hpp"
+
+namespace gcac::codegen {
+
+class SharedDraws {
+ public:
+  explicit SharedDraws(const passes::Body& body);
+
+  bool empty() const { return streams_.empty(); }
+  // The members of a rule's struct that tell the loops about them.
+  void describe(Writer& out, Scalars& scalars) const;
+  // Any draw of the body, shared or not.
+  std::string expression(Value draw, const std::vector<std::string>& operands) const;
+
+ private:
+  struct Stream {
+    Value value;
+    std::vector<Value> draws;
+  };
+
+  std::string_view use_of(const Stream& stream) const;
+
+  const passes::Body& body_;
+  std::vector<Stream> streams_;
+};
+
+}  // namespace gcac::codegen

@@ -1,0 +1,72 @@
+// The search for NaN and infinities that ends a run. It is a fold, so it runs where the cells are.
+
+#include <limits>
+
+#include "compiler/sema/lower.hpp"
+
+namespace gcac::sema {
+namespace {
+
+Value cell_number(const Context& at, const Cell& cell) {
+  Value number = cell.at[2];
+  for (int axis = 1; axis >= 0; --axis)
+    number =
+        at.emit(Op::Add, {at.emit(Op::Multiply, {number, extent_of(at, cell.grid, axis)}), cell.at[axis]});
+  return number;
+}
+
+// Whether any element passes the test.
+Value any_element(const Context& at, const Cell& cell, FieldId field,
+                  const std::function<Value(Value)>& test) {
+  Memory elements = field_of(at, cell, field);
+  if (elements.type.shape.empty()) return test(read_scalar(at, elements));
+  elements.type.shape = {elements.type.length()};
+  const Memory found = new_flag(at, "found", {});
+  const Value index = at.emit(Op::Loop, {at.integer(0), at.integer(elements.type.length() - 1)});
+  const Value passes = test(read_scalar(at, element_of(at, elements, index)));
+  write_scalar(at, found, at.emit(Op::Or, {read_scalar(at, found), passes}));
+  at.emit(Op::End);
+  return read_scalar(at, found);
+}
+
+Value least_flaw(const Context& at, const std::vector<FieldId>& fields) {
+  const Cell cell = own_cell(at);
+  const Value place = at.emit(Op::ShiftLeft, {cell_number(at, cell), at.integer(Flaw::cell_shift)});
+  const auto is_nan = [&](Value real) { return at.emit(Op::NotEqual, {real, real}); };
+  const auto is_infinite = [&](Value real) {
+    const Value infinity = at.code().constant(Type::F64, bits_of(std::numeric_limits<double>::infinity()));
+    return at.emit(Op::Equal, {at.code().convert(infinity, at.code()[real].type), at.emit(Op::Abs, {real})});
+  };
+  Value key = at.integer(Flaw::none);
+  for (const bool infinite : {true, false})
+    for (auto field = fields.rbegin(); field != fields.rend(); ++field) {
+      const Value found =
+          infinite ? any_element(at, cell, *field, is_infinite) : any_element(at, cell, *field, is_nan);
+      key = at.emit(Op::Select,
+                    {found, at.integer(std::int64_t(infinite) << Flaw::infinity_shift | field->index), key});
+    }
+  return at.emit(Op::Or, {key, place});
+}
+
+}  // namespace
+
+Code lower_audit(const Context& top) {
+  Frame control = top.new_frame(Frame::Kind::Control, false);
+  std::vector<Value> results;
+  for (GridId id{0}; id.index < std::ssize(top.program().grids); ++id.index) {
+    std::vector<FieldId> reals = top.program()[id].fields;
+    std::erase_if(reals, [&](FieldId field) { return !is_real(top.program()[field].type.computed()); });
+    if (reals.empty()) continue;
+    Frame frame = top.new_frame(Frame::Kind::Rule, false);
+    Context at = top.in(frame, Place::Observation);
+    at.grid = id;
+    frame.code.line = top.program()[id].line;
+    const Value key = least_flaw(at, reals);
+    const RuleId rule =
+        add_rule(at, ir::Rule::Kind::Min, id, frame.code.finish({key}), {.line = frame.code.line});
+    results.push_back(control.code.add({Op::Fold, Type::Int, rule.index}));
+  }
+  return control.code.finish(std::move(results));
+}
+
+}  // namespace gcac::sema

@@ -1,0 +1,60 @@
+#include "runtime/io/table_options.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "runtime/support/files.hpp"
+#include "runtime/support/format.hpp"
+#include "runtime/support/numbers.hpp"
+
+namespace gcac::io {
+namespace {
+
+struct Question {
+  std::string_view key, yes, no;
+  std::optional<bool> TableStyle::*answer;
+};
+
+constexpr Question questions[] = {{"header", "yes", "no", &TableStyle::header},
+                                  {"index", "yes", "no", &TableStyle::index},
+                                  {"digits", "cells", "number", &TableStyle::digits},
+                                  {"percent", "fraction", "number", &TableStyle::percent},
+                                  {"decimal", "comma", "point", &TableStyle::comma}};
+
+// Returns whether the key takes that value.
+bool apply(TableStyle& style, std::string_view key, const std::string& value) {
+  if (key == "empty") style.empty = value;
+  const Question* const question = std::ranges::find(questions, key, &Question::key);
+  if (question == std::end(questions)) return key == "empty" && (value == "skip" || parse_real(value));
+  style.*question->answer = value == question->yes;
+  return value == question->yes || value == question->no;
+}
+
+}  // namespace
+
+std::string TableOptions::keys() {
+  std::string text;
+  for (const Question& question : questions)
+    text += formatted("{}={}|{}, ", question.key, question.yes, question.no);
+  return text + "empty=skip|nan|NUMBER";
+}
+
+void TableOptions::add(std::string_view text) {
+  const std::size_t start = text.rfind(':') + 1, equals = text.find('=', start);
+  const Answer answer = {std::string(text.substr(0, start - (start > 0))),
+                         lower_case(text.substr(start, equals - start)),
+                         equals == text.npos ? "" : lower_case(text.substr(equals + 1))};
+  if (TableStyle trial; !apply(trial, answer.key, answer.value))
+    throw std::invalid_argument("one of " + keys());
+  answers_.push_back(answer);
+}
+
+TableStyle TableOptions::of(const std::string& path) const {
+  TableStyle style;
+  for (const Answer& answer : answers_)
+    if (answer.file.empty() || real_path(answer.file) == real_path(path))
+      apply(style, answer.key, answer.value);
+  return style;
+}
+
+}  // namespace gcac::io

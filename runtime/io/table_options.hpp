@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gcac::io {
+
+// The user's answers about one table. Each that is left out must follow from the file.
+struct TableStyle {
+  std::optional<bool> header;   // Whether the first row labels the columns.
+  std::optional<bool> index;    // Whether the first column labels the rows.
+  std::optional<bool> digits;   // Whether each digit is a cell.
+  std::optional<bool> percent;  // Whether 50% is 0.5, and not 50.
+  std::optional<bool> comma;    // Whether a comma marks decimals and a point thousands, and not the reverse.
+  std::string empty;            // "skip" for empty rows and columns, or else the number in an empty cell.
+};
+
+// The values of --table.
+class TableOptions {
+ public:
+  static std::string keys();
+
+  // Takes "[FILE:]KEY=VALUE". A std::invalid_argument says what was expected instead.
+  void add(std::string_view text);
+  TableStyle of(const std::string& path) const;
+
+ private:
+  struct Answer {
+    std::string file, key, value;
+  };
+
+  std::vector<Answer> answers_;
+};
+
+}  // namespace gcac::io
