@@ -14,6 +14,8 @@ namespace {
 using passes::Body;
 using Fold = RulePlan::Fold;
 
+constexpr std::int64_t most_unrolled = 64;  // Elements of one field.
+
 class CellsWriter {
  public:
   CellsWriter(Output& output, RuleId id)
@@ -222,8 +224,18 @@ class CellsWriter {
     return true;
   }
 
+  // A cell's own arrays lie at the same addresses as the next cell's, unless they become registers.
+  bool may_need_stack() const {
+    return std::ranges::any_of(body_.code.instructions, [&](const Instruction& one) {
+      if (one.op == Op::Store)
+        return body_[one.operands[0]].op != Op::Constant || program_[one.field()].length() > most_unrolled;
+      return one.op == Op::Call || (one.op == Op::Set && !program_[one.variable()].shape.empty());
+    });
+  }
+
   void describe_for_cpu() {
     code_.line("static constexpr int block = {};", block_cells());
+    code_.line("static constexpr bool is_independent = {};", phase_ == Phase::Own && !may_need_stack());
     code_.line("static constexpr bool has_moving_links = {}, stores_planes = {};", body_.has(Op::Bound),
                phase_ == Phase::Own && stores_planes_);
   }
@@ -249,7 +261,6 @@ class CellsWriter {
     if (roots.empty()) return false;
     const std::set<FieldId> stored = phase == Phase::Own ? stored_ : std::set<FieldId>();
     open_rule(title);
-    code_.line("static constexpr bool is_independent = {};", phase == Phase::Own && !stores_planes_);
     code_.open("struct Result");
     for (const FieldId field : stored)
       code_.line("{} {}[{}];", stored_type(program_[field].type), frame_.field_name(field),
@@ -263,7 +274,7 @@ class CellsWriter {
     code_.blank();
     code_.open("static GCAC_INLINE void store(const auto& a, const auto& cells)");
     for (const FieldId field : stored) {
-      code_.line("{}", program_[field].length() <= 64 ? "GCAC_UNROLL" : "GCAC_ROLLED");
+      code_.line("{}", program_[field].length() <= most_unrolled ? "GCAC_UNROLL" : "GCAC_ROLLED");
       code_.line(
           "for (int n = 0; n < {}; ++n) cells.store({}, grid(a), n, [n](const Result& next) {{ return "
           "next.{}[n]; }});",

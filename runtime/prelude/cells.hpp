@@ -8,7 +8,6 @@
 //   use(n), operand(a, n)      what the cells make of such a draw, and with which threshold or bound
 //   cell(a, at)                the cell's new values, or its term of a fold
 //   store(a, cells)            where the new values go
-//   is_independent             whether cells may be stored side by side, in a CPU's vector
 
 #include "runtime/prelude/fields.hpp"
 

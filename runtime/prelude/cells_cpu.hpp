@@ -4,6 +4,7 @@
 // cells. A rule also has
 //   has_moving_links   whether it asks At::is_inner, which then must hold for y and z too
 //   block              the cells that fill a cache line, or 1 if computing a cell twice would change it twice
+//   is_independent     whether no cell writes memory that another uses, not even on the stack
 //   stores_planes      whether any field that it writes is on bit planes
 
 #include "runtime/prelude/cells.hpp"
@@ -303,7 +304,7 @@ GCAC_INLINE void update_planes(const Arguments& a, i64 row, i32 first, i32 last)
   Result results[most];
   for (i32 end = first; first < last; first = end) {
     end = first + minimum(most, last - first);
-    for_cells<Rule, true>(
+    for_cells<Rule, Rule::is_independent>(
         a, row, first, end, [&](i32 x, const Result& result) __attribute__((always_inline)) {
           results[x - first] = result;
         });
@@ -323,7 +324,7 @@ GCAC_INLINE void update_cells(const Arguments a, Share share) {
         if constexpr (Rule::stores_planes && sizeof(Result) <= 512)
           update_planes<Rule>(a, row, first, last);
         else
-          for_cells<Rule, Rule::is_independent>(
+          for_cells<Rule, Rule::is_independent && !Rule::stores_planes>(
               a, row, first, last, [&](i32 x, const Result& result) __attribute__((always_inline)) {
                 Rule::store(a, Cell<Result>{result, row, x});
               });
@@ -355,7 +356,7 @@ GCAC_INLINE void fold_cells_of(const Arguments a, Share share) {
       share, [&](i64 task, i64 row, i32 first, i32 last) __attribute__((always_inline)) {
         if constexpr (kind == Fold::RealSum) {
           f64 terms[2][fold_cells + 1];
-          for_cells<Rule, true>(a, row, first, last, [&](i32 x, f64 term) { terms[0][x - first] = term; });
+          for_cells<Rule, Rule::is_independent>(a, row, first, last, [&](i32 x, f64 term) { terms[0][x - first] = term; });
           a.job.results[task] = reinterpret<u64>(sum_in_pairs(terms[0], terms[1], last - first));
         } else {
           for_cells<Rule, false>(a, row, first, last, [&](i32 /*x*/, auto term) {

@@ -119,11 +119,7 @@ TEST_CASE("a chain of a million ANDs needs one slot beside false and its inputs"
   CHECK(mapped(circuit).gate_count() == 1);
 }
 
-TEST_CASE("the kernels compile, and keep their values in registers") {
-  if (jit::why_no_nvrtc()) {
-    WARN("skipped: no NVRTC");
-    return;
-  }
+TEST_CASE("the kernels compile, and keep their values in registers", "[nvrtc]") {
   const Circuit circuit = random_circuit(1, {10, 10, 300, 5});
   std::vector<jit::CudaCode> codes =
       compile_stages(schedule(circuit, circuit.outputs, single_cluster(circuit, circuit.outputs)), 90);

@@ -1,11 +1,2 @@
-gcac_test(compiler gcac_codegen gcac_interp gcac_sema)
+gcac_test(compiler gcac_codegen gcac_interp gcac_sema NEEDS nvrtc nvcc clang)
 add_dependencies(test_compiler gcac)
-if(TARGET gcac-import)
-  add_dependencies(test_compiler gcac-import)
-  target_compile_definitions(test_compiler PRIVATE GCAC_HAS_IMPORT)
-endif()
-# It compiles for any processor.
-find_program(CLANG_COMPILER clang++-19)
-if(CLANG_COMPILER)
-  target_compile_definitions(test_compiler PRIVATE GCAC_CLANG="${CLANG_COMPILER}")
-endif()

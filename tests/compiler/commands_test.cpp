@@ -47,12 +47,13 @@ TEST_CASE("Emitted source compiles by itself") {
       "_on_line_9"));
   CHECK(emitted("rule") == drift);
   CHECK(contains(emitted("ir"), "density"));
-  if (execute({"nvcc", "--version"}).status != 0) {
-    WARN("skipped: no nvcc");
-    return;
-  }
-  printed_by(execute({"nvcc", "-std=c++20", "--fmad=false", "-cubin",
-                      scratch.write("drift.cu", emitted("cuda")), "-o", scratch.path("drift.cubin")}));
+}
+
+TEST_CASE("Emitted CUDA compiles by itself", "[nvcc]") {
+  const Scratch scratch;
+  const std::string source = printed_by(gcac({"emit", scratch.write("drift.rule", drift), "--target", "cuda"}));
+  printed_by(execute({"nvcc", "-std=c++20", "--fmad=false", "-cubin", scratch.write("drift.cu", source), "-o",
+                      scratch.path("drift.cubin")}));
   CHECK(contains(scratch.read("drift.cubin"), "_on_line_8"));
 }
 
@@ -96,6 +97,26 @@ observe total = sum(c in g: c.a + c.b + c.small);
         rule + ":5: warning: a division by zero, first in cell (2), in generation 0\n" + rule +
             ":4: warning: index 3 is clamped to 0..2, first in cell (3), in generation 0\n" + rule +
             ":6: warning: 4 wraps as it is stored in u2, first in cell (3), in generation 1\n");
+}
+
+TEST_CASE("A run that ends with NaN or an infinity says where, and --check finds the first") {
+  const Scratch scratch;
+  const std::string rule = scratch.write("blow.rule", R"(program blow;
+grid g[4, 3] of fine: f32; u: f64[2]; end grid h[5] of v: f32; end
+step do foreach g do
+  u[1] <= generation == 1 and x >= 2 and y == 1 ? sqrt(-1.0 - x) : u[1];
+end foreach h do
+  v <= 1 / f32(x - 3);
+end end
+)");
+  for (const char* backend : {"interp", "cpu"}) {
+    const std::string warnings = gcac({"run", rule, "--backend", backend, "--steps", "3", "-q"}).err;
+    CHECK(contains(warnings, "field g.u holds NaN at generation 3, first in cell (2, 1)"));
+    CHECK(contains(warnings, "field h.v holds an infinity at generation 3, first in cell (3)"));
+    CHECK(gcac({"run", rule, "--backend", backend, "--steps", "0", "-q"}).err.empty());
+  }
+  CHECK(contains(gcac({"run", rule, "--check", "--steps", "3", "-q"}).err,
+                 ":4: warning: NaN is stored in 'u', first in cell (2, 1), in generation 1\n"));
 }
 
 TEST_CASE("A standalone executable needs nothing else") {
@@ -144,22 +165,6 @@ TEST_CASE("A failed build leaves the old executable") {
   CHECK(scratch.read("bin/drift") == "old");
   CHECK(std::distance(std::filesystem::directory_iterator(scratch.path("bin")), {}) == 1);
 }
-
-#ifdef GCAC_HAS_IMPORT
-TEST_CASE("A standalone executable carries its imports") {
-  const Scratch scratch;
-  const std::string header = scratch.write("cube.hpp", "inline int cube(int n) { return n * n * n; }\n");
-  const std::string rule = scratch.write("cubes.rule", R"(program cubes; import "cube.hpp";
-grid g[5] of a: int; end
-step do foreach g do a <= cube(x); end end
-observe total = sum(c in g: c.a);
-)");
-  printed_by(gcac({"build", rule, "--gpus", "none", "-o", scratch.path("cubes")}));
-  std::filesystem::remove(header);
-  CHECK(printed_by(on_bare_machine(scratch, {scratch.path("cubes"), "--steps", "1"})) ==
-        "generation,total\n1,100\n");
-}
-#endif
 
 }  // namespace
 }  // namespace gcac::testing

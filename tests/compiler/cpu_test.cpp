@@ -140,8 +140,7 @@ TEST_CASE("Vectors of every width draw the interpreter's bits") {
     }
 }
 
-#ifdef GCAC_CLANG
-TEST_CASE("For AArch64, bit planes, draws and reals compile to NEON") {
+TEST_CASE("For AArch64, bit planes, draws and reals compile to NEON", "[clang]") {
   const ir::Unit unit = unit_from(
       "grid g[64, 64] of a: bool; end grid h[64, 64] of u: f32; end step do "
       "foreach g do a <= self[0, 1].a != chance(0.5); end foreach h do u <= fma(u, u, self[1, 0].u); end "
@@ -150,7 +149,7 @@ TEST_CASE("For AArch64, bit planes, draws and reals compile to NEON") {
   const std::string source =
       scratch.write("kernels.cpp", codegen::compile(unit, Target::Cpu).plans[0].source);
   const Outcome outcome =
-      execute({GCAC_CLANG, "--target=aarch64-linux-gnu", "-std=c++20", "-O2", "-w", "-S", "-o", "-", source});
+      execute({"clang++-19", "--target=aarch64-linux-gnu", "-std=c++20", "-O2", "-w", "-S", "-o", "-", source});
   CAPTURE(outcome.err);
   REQUIRE(outcome.status == 0);
   for (const char* instruction : {"eor\tv", "umull\tv", "fmla\tv"}) {
@@ -158,7 +157,6 @@ TEST_CASE("For AArch64, bit planes, draws and reals compile to NEON") {
     CHECK(contains(outcome.out, instruction));
   }
 }
-#endif
 
 }  // namespace
 }  // namespace gcac::testing

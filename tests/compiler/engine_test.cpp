@@ -242,11 +242,7 @@ TEST_CASE("A bitonic merge of 2^26 cells takes four passes") {
   for (const std::int64_t width : {64, 100'000}) CHECK(!can_exchange(chain, shape_of({width, 1, 1}), 1));
 }
 
-TEST_CASE("NVRTC compiles a rule of each strategy") {
-  if (const auto reason = jit::why_no_nvrtc()) {
-    WARN("skipped: " << *reason);
-    return;
-  }
+TEST_CASE("NVRTC compiles a rule of each strategy", "[nvrtc]") {
   const std::pair<std::string, std::string> examples[] = {
       {"life", "bit-planes"}, {"heat", "streamed"}, {"bitonic_sort", "exchanges"}, {"traffic", "general"}};
   for (const auto& [rule, strategy] : examples) {

@@ -201,11 +201,7 @@ TEST_CASE_METHOD(FreshCache, "rejected source is our bug, and the log is kept") 
   }
 }
 
-TEST_CASE_METHOD(FreshCache, "CUDA is compiled with no GPU") {
-  if (why_no_nvrtc()) {
-    WARN("skipped: no NVRTC");
-    return;
-  }
+TEST_CASE_METHOD(FreshCache, "CUDA is compiled with no GPU", "[nvrtc]") {
   constexpr std::string_view source = R"(
     extern "C" __global__ void plain(float* x) { x[0] = x[1] * x[2] + x[3]; }
     extern "C" __global__ void stacked(int* x) {

@@ -1,2 +1,2 @@
-gcac_test(differential GPU gcac_differential)
+gcac_test(differential gcac_differential NEEDS gpu clang)
 add_dependencies(test_differential gcac-differ)

@@ -69,11 +69,7 @@ TEST_CASE("an installed tree works after it is moved") {
   check_installation(scratch, scratch.path("moved here"));
 }
 
-TEST_CASE("the Debian package works") {
-  if (execute({"dpkg-deb", "--version"}).status != 0) {
-    WARN("skipped: no dpkg");
-    return;
-  }
+TEST_CASE("the Debian package works", "[dpkg]") {
   const Scratch scratch;
   const std::string package = scratch.path("gcac.deb");
   output_of({CPACK, "--config", fs::path(BUILD_TREE) / "CPackConfig.cmake", "-B", scratch.path(""), "-D",

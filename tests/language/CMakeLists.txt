@@ -1,6 +1,2 @@
-gcac_test(language GPU gcac_jit gcac_sema)
+gcac_test(language gcac_sema NEEDS gpu)
 add_dependencies(test_language gcac)
-if(TARGET gcac-import)
-  add_dependencies(test_language gcac-import)
-  target_compile_definitions(test_language PRIVATE GCAC_HAS_IMPORT)
-endif()

@@ -95,7 +95,7 @@ step do foreach line do a <= n; end end
 }  // namespace
 
 TEST_CASE("Each marked mistake is reported once, and nothing else is") {
-  for (const sema::Source& source : testing::sources_in("errors")) {
+  for (const sema::Source& source : testing::sources_in("language/errors")) {
     const std::string report = report_of(source.text);
     INFO(source.name << "\n" << report);
     Mistakes expected = marked_in(source.text);
@@ -138,9 +138,9 @@ TEST_CASE("A program at the limits is accepted") {
 }
 
 TEST_CASE("Every diagnostic has a test and a row in the manual") {
-  // The header's own mistakes need gcac-import, and are in programs_test.cpp.
+  // The header's own mistakes need gcac-import, and are in tests/imports.
   std::string tested = "// error: imported-header\n";
-  for (const sema::Source& source : testing::sources_in("errors")) tested += source.text;
+  for (const sema::Source& source : testing::sources_in("language/errors")) tested += source.text;
   for (const auto& program : excessive_programs()) tested += "// error: " + program.first + "\n";
   const std::string manual = read_text("docs/language.md", 1 << 20);
   for (const diagnostics::Entry& entry : diagnostics::table) {
@@ -160,7 +160,7 @@ TEST_CASE("The manual's examples compile") {
 
 TEST_CASE("A damaged program is compiled or refused, and never trips the compiler") {
   std::mt19937 random(1);
-  for (const sema::Source& source : testing::sources_in("programs"))
+  for (const sema::Source& source : testing::sources_in("language/programs"))
     for (int round = 0; round < 20; ++round) {
       std::string text = source.text;
       const std::string piece = text.substr(random() % text.size(), random() % 12);
@@ -232,5 +232,5 @@ TEST_CASE("One function can be lowered by itself") {
 
 // This program does not lie beside gcac-import.
 TEST_CASE("Without its helper, an import says what to install") {
-  CHECK(contains(report_of("program p; import \"tests/language/imports/steps.hpp\";"), "install clang-19"));
+  CHECK(contains(report_of("program p; import \"tests/imports/programs/steps.hpp\";"), "install clang-19"));
 }

@@ -1,2 +1,2 @@
-gcac_test(matmul GPU gcac_matmul gcac_io)
+gcac_test(matmul gcac_matmul gcac_io NEEDS gpu nvrtc)
 add_dependencies(test_matmul gcac)

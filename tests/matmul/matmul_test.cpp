@@ -95,11 +95,7 @@ TEST_CASE("every tiling is right on ragged shapes, whole and in slices", "[gpu]"
   }
 }
 
-TEST_CASE("every tiling compiles without spills") {
-  if (jit::why_no_nvrtc()) {
-    WARN("skipped: no NVRTC");
-    return;
-  }
+TEST_CASE("every tiling compiles without spills", "[nvrtc]") {
   for (const Tiling& tiling : tilings())
     for (const jit::KernelResources& kernel : jit::compile_cuda(sgemm_source(tiling, true), 90).kernels)
       CHECK(kernel.stack_bytes == 0);

@@ -1,1 +1,1 @@
-gcac_test(prelude GPU gcac_jit gcac_cuda)
+gcac_test(prelude gcac_jit gcac_cuda NEEDS gpu nvrtc)

@@ -250,11 +250,7 @@ jit::CudaCode compiled_for_gpu(int sm) {
       kernels_source("__global__", "for (int i = threadIdx.x; i < count; i += blockDim.x)"), sm);
 }
 
-TEST_CASE("On a GPU the functions need no local memory") {
-  if (const auto reason = jit::why_no_nvrtc()) {
-    WARN("skipped: " << *reason);
-    return;
-  }
+TEST_CASE("On a GPU the functions need no local memory", "[nvrtc]") {
   const jit::CudaCode code = compiled_for_gpu(90);
   REQUIRE(code.kernels.size() == 2 * functions<f32>().size());
   for (const jit::KernelResources& kernel : code.kernels) CHECK(kernel.stack_bytes == 0);

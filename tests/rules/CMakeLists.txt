@@ -1,2 +1,2 @@
-gcac_test(rules GPU gcac_io)
+gcac_test(rules gcac_io NEEDS gpu)
 add_dependencies(test_rules gcac)

@@ -1,2 +1,2 @@
-gcac_test(run GPU gcac_codegen gcac_jit gcac_run gcac_sema)
+gcac_test(run gcac_codegen gcac_jit gcac_run gcac_sema NEEDS gpu nvrtc)
 add_dependencies(test_run gcac gcac-standalone)

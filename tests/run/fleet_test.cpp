@@ -82,11 +82,7 @@ TEST_CASE("One large run does not hold up a fleet of small ones") {
   CHECK(sharing.seconds < 0.2);
 }
 
-TEST_CASE("NVRTC compiles a fleet of each strategy, and keeps it in registers") {
-  if (const auto reason = jit::why_no_nvrtc()) {
-    WARN("skipped: " << *reason);
-    return;
-  }
+TEST_CASE("NVRTC compiles a fleet of each strategy, and keeps it in registers", "[nvrtc]") {
   const auto check_compiled = [](const ir::Unit& unit, int sm) {
     CAPTURE(unit.program.name);
     const FleetPlan fleet = codegen::compile(unit, Target::Cuda).plans[0].fleet.value();

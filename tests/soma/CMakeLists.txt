@@ -1,2 +1,2 @@
-gcac_test(soma GPU gcac_soma)
+gcac_test(soma gcac_soma NEEDS gpu nvrtc)
 add_dependencies(test_soma gcac)

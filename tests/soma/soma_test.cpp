@@ -188,11 +188,7 @@ TEST_CASE("The soma command refuses senseless settings") {
   CHECK(gcac(arguments).status == 2);
 }
 
-TEST_CASE("The migration kernel compiles without spills") {
-  if (jit::why_no_nvrtc()) {
-    WARN("skipped: no NVRTC");
-    return;
-  }
+TEST_CASE("The migration kernel compiles without spills", "[nvrtc]") {
   CHECK(jit::compile_cuda(soma::kernel_source(named_cost("griewank")), 90).kernels.at(0).spill_bytes == 0);
 }
 

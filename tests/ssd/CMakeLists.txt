@@ -1,2 +1,2 @@
-gcac_test(ssd GPU gcac_ssd gcac_io)
+gcac_test(ssd gcac_ssd gcac_io NEEDS gpu nvrtc)
 add_dependencies(test_ssd gcac)

@@ -162,11 +162,7 @@ TEST_CASE("A seed keeps its result") {
   CHECK(on_cpu(ssd::random_network(5, 7), ragged).probability_on[0] == 57454.0 / (131 * 542));
 }
 
-TEST_CASE("The chains' kernels compile without spills") {
-  if (jit::why_no_nvrtc()) {
-    WARN("skipped: no NVRTC");
-    return;
-  }
+TEST_CASE("The chains' kernels compile without spills", "[nvrtc]") {
   const jit::CudaCode code = jit::compile_cuda(ssd::kernel_source(), 90);
   CHECK(code.kernels.size() == 4);
   for (const jit::KernelResources& kernel : code.kernels) CHECK(kernel.spill_bytes == 0);

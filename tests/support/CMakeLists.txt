@@ -1,2 +1,2 @@
 find_package(Catch2 REQUIRED)
-gcac_library(test_support gcac_support Catch2::Catch2)
+gcac_library(test_support gcac_jit gcac_support Catch2::Catch2)

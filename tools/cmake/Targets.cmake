@@ -35,19 +35,26 @@ function(gcac_program name)
   target_link_libraries(${name} PRIVATE gcac_options ${ARGN})
 endfunction()
 
-# gcac_test(NAME [GPU] dependency...): the folder's Catch2 cases as tests/test_NAME. With GPU, the cases
-# tagged [gpu] are a second test, which is reported as skipped on a machine without one.
+# gcac_test(NAME dependency... [NEEDS need...]): the folder's Catch2 cases as tests/test_NAME. The cases that are
+# tagged with a need, as in [gpu], are a test of their own, which is reported as skipped where that is lacking.
 function(gcac_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg GPU "" "")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" NEEDS)
   gcac_program(test_${name} gcac_test_support ${arg_UNPARSED_ARGUMENTS})
   # Optimising a test costs more time than it saves.
   target_compile_options(test_${name} PRIVATE $<IF:$<BOOL:${GCAC_SANITIZE}>,-O0,-O1>)
   set_target_properties(test_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
-  add_test(NAME ${name} COMMAND test_${name} ~[gpu] WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  if(arg_GPU)
-    add_test(NAME ${name}_gpu COMMAND test_${name} [gpu] WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-    set_tests_properties(${name}_gpu PROPERTIES SKIP_RETURN_CODE 77)
-  endif()
+  foreach(need IN LISTS arg_NEEDS)
+    add_test(NAME ${name}_${need} COMMAND test_${name} [${need}] WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+    set_tests_properties(${name}_${need} PROPERTIES SKIP_RETURN_CODE 77)
+    string(APPEND others ~[${need}])
+  endforeach()
+  add_test(NAME ${name} COMMAND test_${name} ${others} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+endfunction()
+
+# gcac_skipped_test(NAME REASON): stands for a test that cannot be built here.
+function(gcac_skipped_test name reason)
+  add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} -E echo "skipped: ${reason}")
+  set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION skipped)
 endfunction()
 
 # gcac_static_library(VARIABLE NAME): the path of the archive libNAME.a.

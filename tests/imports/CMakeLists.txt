@@ -1,0 +1,6 @@
+if(NOT TARGET gcac-import)
+  gcac_skipped_test(imports "gcac-import is not built, for want of Clang's libraries")
+  return()
+endif()
+gcac_test(imports gcac_sema NEEDS gpu nvrtc)
+add_dependencies(test_imports gcac gcac-import)
