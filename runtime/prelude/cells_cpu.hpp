@@ -356,7 +356,8 @@ GCAC_INLINE void fold_cells_of(const Arguments a, Share share) {
       share, [&](i64 task, i64 row, i32 first, i32 last) __attribute__((always_inline)) {
         if constexpr (kind == Fold::RealSum) {
           f64 terms[2][fold_cells + 1];
-          for_cells<Rule, Rule::is_independent>(a, row, first, last, [&](i32 x, f64 term) { terms[0][x - first] = term; });
+          for_cells<Rule, Rule::is_independent>(a, row, first, last,
+                                                [&](i32 x, f64 term) { terms[0][x - first] = term; });
           a.job.results[task] = reinterpret<u64>(sum_in_pairs(terms[0], terms[1], last - first));
         } else {
           for_cells<Rule, false>(a, row, first, last, [&](i32 /*x*/, auto term) {

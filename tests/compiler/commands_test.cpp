@@ -51,7 +51,8 @@ TEST_CASE("Emitted source compiles by itself") {
 
 TEST_CASE("Emitted CUDA compiles by itself", "[nvcc]") {
   const Scratch scratch;
-  const std::string source = printed_by(gcac({"emit", scratch.write("drift.rule", drift), "--target", "cuda"}));
+  const std::string source =
+      printed_by(gcac({"emit", scratch.write("drift.rule", drift), "--target", "cuda"}));
   printed_by(execute({"nvcc", "-std=c++20", "--fmad=false", "-cubin", scratch.write("drift.cu", source), "-o",
                       scratch.path("drift.cubin")}));
   CHECK(contains(scratch.read("drift.cubin"), "_on_line_8"));

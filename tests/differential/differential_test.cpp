@@ -69,6 +69,16 @@ TEST_CASE("drawn programs give the interpreter's bits on the GPU", "[gpu]") {
 
 TEST_CASE("faults that were found stay mended on the CPU") { check_folder("faults", Target::Cpu); }
 
+TEST_CASE("faults that were found stay mended with Clang", "[clang]") {
+  std::vector<std::string> command = {"env", "CXX=clang++-19", testing::built("gcac-differ"), ""};
+  for (const auto& file : std::filesystem::directory_iterator("tests/differential/faults")) {
+    command.back() = file.path();
+    const testing::Outcome outcome = testing::execute(command);
+    INFO(file.path() << outcome.out << outcome.err);
+    CHECK(outcome.status == 0);
+  }
+}
+
 TEST_CASE("faults that were found stay mended on the GPU", "[gpu]") { check_folder("faults", Target::Cuda); }
 
 TEST_CASE("rare forms of kernel give the interpreter's bits on the CPU") {

@@ -17,12 +17,15 @@ TEST_CASE("Imported C++ compiles for the GPU", "[nvrtc]") {
 
 TEST_CASE("A header that appears changes the result, whatever is cached") {
   const Scratch scratch;
-  scratch.write("main.hpp", "#if __has_include(\"more.hpp\")\nint f() { return 2; }\n#else\nint f() { return 1; }\n#endif\n");
+  scratch.write(
+      "main.hpp",
+      "#if __has_include(\"more.hpp\")\nint f() { return 2; }\n#else\nint f() { return 1; }\n#endif\n");
   const std::string rule = scratch.write("p.rule", R"(program p; import "main.hpp"; grid g[3] of a: int; end
     step do foreach g do a <= f(); end end observe total = sum(c in g: c.a);)");
   for (const char* total : {"3", "6"}) {
     for (const char* backend : {"interp", "cpu"})
-      CHECK(gcac({"run", rule, "--steps", "1", "--backend", backend}).out == formatted("generation,total\n1,{}\n", total));
+      CHECK(gcac({"run", rule, "--steps", "1", "--backend", backend}).out ==
+            formatted("generation,total\n1,{}\n", total));
     scratch.write("more.hpp", "");
   }
 }
@@ -35,7 +38,8 @@ TEST_CASE("A standalone executable carries its imports") {
   CHECK(gcac({"build", rule, "--gpus", "none", "-o", header}).status == 2);
   REQUIRE(gcac({"build", rule, "--gpus", "none", "-o", scratch.path("cubes")}).status == 0);
   std::filesystem::remove(header);
-  CHECK(execute({"env", "-i", "PATH=", scratch.path("cubes"), "--steps", "1"}).out == "generation,total\n1,100\n");
+  CHECK(execute({"env", "-i", "PATH=", scratch.path("cubes"), "--steps", "1"}).out ==
+        "generation,total\n1,100\n");
 }
 
 TEST_CASE("A mistake in a header, or in a call to it, is reported at its own line") {

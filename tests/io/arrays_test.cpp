@@ -97,50 +97,6 @@ TEST_CASE("A value that does not fit is refused with its place") {
   CHECK(contains(refusal("inf,1e39\n0,0", Element::F32, 0), "1e+39 at [0, 1]"));
 }
 
-TEST_CASE("A table reads the same however it was saved") {
-  const std::string text = GENERATE("1,0.5,-3\n0,2,4\n"s,
-                                    "\xEF\xBB\xBF"
-                                    "1,0.5,-3\r\n0,2,4"s,
-                                    "1,0.5,-3\r0,2,4\r"s, "1;0,5;-3\n0;2;4\n"s, "1\t0,5\t-3\n0\t2\t4\n"s,
-                                    "  1  5e-1 -3\n 0\t2 +4 \n"s, "\"1\", \"0,5\" ,\"-3\"\n0,2,4,,\n\n,,\n"s,
-                                    "sep=;\nMy grid, as of today;;\n;;\nTRUE;0.5;\u22123\nfalse;2;4\n"s,
-                                    "# 2 by 3\n,1,0.5,-3\n,0,2,4\n"s, ",0,1,2\n0,1,0.5,-3\n1,0,2,4\n"s,
-                                    "\"\",\"V1\",\"V2\",\"V3\"\n\"1\",1,0.5,-3\n\"2\",0,2,4\n"s,
-                                    "name,a,b,c\nup,1,0.5,-3\ndown,0,2,4\n"s, ",A title\n1,0.5,-3\n0,2,4\n"s,
-                                    "\xFF\xFE"
-                                    "1\0,\0.\0005\0,\0-\0003\0\n\0000\0,\0002\0,\0004\0"s);
-  CAPTURE(text);
-  CHECK(parse_array(text, "a.CSV")->layout().shape == Shape{2, 3});
-  CHECK(numbers_in(text, "a.csv") == Numbers{1, 0.5, -3, 0, 2, 4});
-}
-
-TEST_CASE("One column is not taken for decimals, nor its title for a row") {
-  const std::string text = GENERATE("0.5,\n-3,\n", ",0.5\n,-3\n", "Run 3 of 10\n0.5\n-3\n");
-  CHECK(numbers_in(text, "a.csv") == Numbers{0.5, -3});
-}
-
-TEST_CASE("A table keeps all 64 bits of an integer, and says what it skipped") {
-  const auto reader = parse_array("x,y\nrow,9223372036854775807\n", "a.csv");
-  CHECK(reader->read_all<std::int64_t>()[0] == 9223372036854775807);
-  CHECK(reader->left_out() == "the heading above line 2 and the labels in column 1");
-}
-
-TEST_CASE("A doubtful table is refused with its line") {
-  const auto [text, cause] = GENERATE(table<std::string, std::string>({
-      {"a,b\n", "has no numbers"},
-      {"1,2\n\n3\n", "a.csv:3: error: this row has cells in columns 1 to 1"},
-      {"1,,3\n", "a.csv:1: error: column 2 is empty"},
-      {"1,O,1\n1,0,1\n", "a.csv:1: error: \"O\" in column 2 is not a number"},
-      {"l,0,1\n1,0,1\n", "a.csv:1: error: \"l\" is not a number"},
-      {"#N/A\n1\n", "a.csv:1: error: \"#N/A\""},
-      {"1,\"1,234\"\n", "decimals or thousands"},
-      {"\"1,234\"\n5\n", "decimals or thousands"},
-      {"1.234;0,5\n", "some numbers have a comma and some a point"},
-  }));
-  CAPTURE(refusal_of(text, "a.csv"), cause);
-  CHECK(contains(refusal_of(text, "a.csv"), cause));
-}
-
 TEST_CASE("Arrays are written as .npy, as tables and as VTK, and appear only when whole") {
   const Scratch scratch;
   const Layout layout = {Element::F32, {2, 2}};

@@ -73,6 +73,19 @@ TEST_CASE("Every kind of PNG gives grey levels, over white") {
   CHECK(reader->read_all<int>() == want);
 }
 
+TEST_CASE("Integers get a palette's indices, and no other colours") {
+  const Purpose integers = {.values = Purpose::Values::Integers};
+  const auto integers_in = [&](const std::string& bytes, const std::string& name) {
+    return parse_array(bytes, name, integers)->read_all<int>();
+  };
+  CHECK(integers_in(png_of(PNG_COLOR_TYPE_PALETTE, 8, "\0\1\2\1"s, 0), "a.png") == Levels{0, 1, 2, 1});
+  CHECK(integers_in(png_of(PNG_COLOR_TYPE_PALETTE, 2, "\x10\x90", 0), "a.png") == Levels{0, 1, 2, 1});
+  CHECK(integers_in(png_of(PNG_COLOR_TYPE_RGB, 8, "aaabbbcccddd", 0), "a.png") == Levels{97, 98, 99, 100});
+  CHECK(contains(error_of([&] { integers_in(png_of(PNG_COLOR_TYPE_RGB, 8, "aaabbbcccddx", 0), "a.png"); }),
+                 "colour"));
+  CHECK(contains(error_of([&] { integers_in("P3 1 1 255 255 0 0", "a.ppm"); }), "colour"));
+}
+
 TEST_CASE("A PNG that is cut short or altered is refused") {
   const std::string whole = png_of(PNG_COLOR_TYPE_GRAY, 8, "abcd", PNG_INTERLACE_NONE);
   for (std::size_t at = 0; at < whole.size(); ++at) {

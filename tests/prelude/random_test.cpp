@@ -60,13 +60,16 @@ TEST_CASE("Counters are packed as the manual says") {
     const u64 key = u64(high) << 32 | trial;
     REQUIRE(substream(key, i64(u64(y) << 32 | x)) == joined(random123(key, {x, y, 0, 65})));
     REQUIRE(draw_words(key, x, y, z) == joined(random123(key, {x, y, z, 64})));
-    i64 digits = 0;
-    for (u32 digit = 0; digit < 32; ++digit)
+    u64 digits = 0;
+    for (u32 digit = 0; digit < 64; ++digit)
       digits = 2 * digits + (random123(key, {x / 128, y, z, digit})[x % 4] >> (x % 128 / 4) & 1);
-    REQUIRE(draw_digits(key, x, y, z, 32) == digits);
-    REQUIRE(draw_digits(key, x, y, z, 3) == digits >> 29);
-    for (const i64 threshold : {i64(0), digits, digits + 1, i64(high), i64(1) << 32})
+    REQUIRE(u64(draw_digits(key, x, y, z, 32)) == digits >> 32);
+    REQUIRE(u64(draw_digits(key, x, y, z, 3)) == digits >> 61);
+    for (const u64 threshold : {u64(0), digits, digits + 1, u64(high) << 32})
       REQUIRE(draw_chance(key, x, y, z, threshold) == (digits < threshold));
+    REQUIRE(draw_chance(key, x, y, z, certain));
+    const u64 n = trial % most_choices + 1;
+    REQUIRE(draw_below(key, x, y, z, n) == i64(__uint128_t(digits) * n >> 64));
   }
 }
 
@@ -75,15 +78,22 @@ TEST_CASE("The manual's test vectors hold") {
   CHECK(u64(stream) == 0x95B2A530174337EF);
   CHECK(u64(words) == 0xF031CB1A92F3DFB7);
   CHECK(draw_digits(stream, 300, 5, 0, 32) == 0x70B5062B);
+  CHECK(!draw_chance(stream, 300, 5, 0, 0x70B5062B198B93D5));
+  CHECK(draw_chance(stream, 300, 5, 0, 0x70B5062B198B93D6));
+  CHECK(draw_below(stream, 300, 5, 0, 6) == 2);
   CHECK(words_below(words, 1000) == 938);
   CHECK(words_to_uniform(words) == 0.57403368f);
   CHECK(words_to_normal(words) == 0.97534007f);
 }
 
 TEST_CASE("Thresholds and ranges hold at their edges") {
-  CHECK(chance_threshold(0.5) == i64(1) << 31);
-  CHECK(chance_threshold(7) == i64(1) << 32);
-  for (const f64 never : {0.0, -1.0, 0x1p-33, f64(NAN)}) CHECK(chance_threshold(never) == 0);
+  CHECK(u64(chance_threshold(0.3)) == 0x4CCCCCCC00000000);
+  CHECK(chance_threshold(0x1p-16 + 0x1p-40) == i64(1) << 48);
+  CHECK(chance_threshold(0x1p-17 + 0x1p-40) == (i64(1) << 47) + (i64(1) << 24));
+  CHECK(chance_threshold(1e-10) == 1844674407);
+  CHECK(chance_threshold(1 - 0x1p-40) == -(i64(1) << 24));
+  CHECK(chance_threshold(7) == certain);
+  for (const f64 never : {0.0, -1.0, 0x1p-65, f64(NAN)}) CHECK(chance_threshold(never) == 0);
   CHECK(words_below(-1, 10) == 9);
   CHECK(words_below(-1, -3) == 0);
   CHECK(words_to_uniform(-1) < 1);

@@ -36,6 +36,12 @@ class Calls : public Scratch {
     CHECK(outcome.out.empty());
   }
 
+  // Runs a script of bash in the scratch folder, where `gcac` is this build's and walk.rule is at hand.
+  Outcome shell(const std::string& script) const {
+    std::filesystem::copy("tests/run/walk.rule", path(""), std::filesystem::copy_options::skip_existing);
+    return execute({"bash", "-c", R"(PATH=${0%/*}:$PATH; cd "$1"; )" + script, built("gcac"), path("")});
+  }
+
   bool has(std::string_view name) const { return std::filesystem::exists(path(name)); }
   std::ptrdiff_t file_count() const {
     return std::distance(std::filesystem::directory_iterator(path("")), {});

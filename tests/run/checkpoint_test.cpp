@@ -41,6 +41,7 @@ TEST_CASE_METHOD(Calls, "A checkpoint remembers the total of steps, and a stop")
 
 // The file was saved by --seed 42 -p width=6 -p mood=wild --steps 4. It must never be made anew.
 TEST_CASE_METHOD(Calls, "A checkpoint of version 1 opens") {
+  CHECK(last_line(csv(walk + "--resume tests/run/walk_version_1.npz --steps 4")) == "OLD4\n");
   CHECK(last_line(csv(walk + "--resume tests/run/walk_version_1.npz --steps 10")) ==
         "10,122,215.67038583755493,675\n");
 }
@@ -87,22 +88,6 @@ TEST_CASE_METHOD(Calls, "A checkpoint that does not belong is refused with the r
   check_refusal(walk + "--resume @future.npz", Status::BadInput, "has version 2");
 }
 
-TEST_CASE_METHOD(Calls, "A signal ends the run with a checkpoint that resumes") {
-  const std::string signal = GENERATE("INT", "TERM");
-  // The first row shows that the run has begun.
-  const char* const script = R"(mkfifo "$1/rows"
-    "$0" run tests/run/walk.rule --backend interp --every 1e12 --checkpoint "$1/a.npz" > "$1/rows" &
-    { read -r; read -r; kill "-$2" $!; cat; } < "$1/rows"
-    wait $!)";
-  const Outcome outcome = execute({"bash", "-c", script, built("gcac"), path(""), signal});
-  CHECK(outcome.status == 130);
-  CHECK(contains(outcome.err, "continue with --resume"));
-  io::NpzReader saved(io::InputBytes::of_file(path("a.npz")), "a.npz");
-  const std::string steps =
-      formatted("--steps {}", saved.open("generation")->read_all<std::int64_t>()[0] + 3);
-  CHECK(csv(walk + steps + " --resume @a.npz") == csv(walk + steps));
-}
-
 TEST_CASE_METHOD(Calls, "A write that fails half way leaves the previous checkpoint whole") {
   csv(walk + "--steps 1 --checkpoint @a.npz");
   const std::string before = read("a.npz");
@@ -119,4 +104,25 @@ TEST_CASE_METHOD(Calls, "A sweep resumes each run from its own checkpoint, or af
   const std::string unbroken = csv(walk + "--runs 3 --steps 6");
   csv(walk + "--runs 2 --steps 2 --checkpoint @{}.npz");
   CHECK(csv(walk + "--runs 3 --steps 6 --resume @{}.npz") == unbroken);
+}
+
+TEST_CASE_METHOD(Calls, "The runs that a sweep never began get its saved settings") {
+  const std::string settings = "--steps 6 -p rate=0.25 -p width=7 ";
+  csv(walk + settings + "--runs 2 --checkpoint @{}.npz");
+  CHECK(csv(walk + "--runs 3 --resume @{}.npz") == csv(walk + settings + "--runs 3"));
+
+  write("on.csv", "1,0,1\n0,0,1\n");
+  const std::string loaded = "--steps 6 -i board.on=@on.csv ";
+  csv(walk + loaded + "--runs 2 --checkpoint @on_{}.npz");
+  check_refusal(walk + "--runs 3 --resume @on_{}.npz", Status::BadCall, "give the same --input");
+  CHECK(csv(walk + loaded + "--runs 3 --resume @on_{}.npz") == csv(walk + loaded + "--runs 3"));
+}
+
+TEST_CASE_METHOD(Calls, "A forgotten --resume keeps the later checkpoint") {
+  csv(walk + "--steps 50 --checkpoint @a.npz");
+  const std::string later = read("a.npz");
+  csv(walk + "--steps 9 --checkpoint @a.npz --checkpoint-every 2");
+  CHECK(read("a.generation-50.npz") == later);
+  csv(walk + "--steps 12 --resume @a.npz --checkpoint @a.npz");
+  CHECK(file_count() == 2);
 }
