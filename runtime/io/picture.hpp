@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -21,8 +22,11 @@ struct Picture {
   std::int64_t width = 0;
   std::int64_t height = 0;
   std::vector<Color> pixels;  // By rows, from the top.
+  // The colours of the states, if the picture is of such.
+  std::span<const Color> palette;
 };
 
+// If the picture's palette has all its colours, the file has that palette, and so loads as the same states.
 void write_png(const std::string& path, const Picture& picture);
 
 // An animation that loops. The file appears, whole, at commit().

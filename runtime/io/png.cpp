@@ -1,5 +1,6 @@
 #include <png.h>
 
+#include <algorithm>
 #include <cerrno>
 
 #include "runtime/io/formats.hpp"
@@ -115,6 +116,24 @@ class PngReader : public RowReader {
   std::vector<Pixel> pixels_;
 };
 
+using Samples = std::vector<std::uint8_t>;
+
+Samples channels_of(std::span<const Color> colors) {
+  Samples samples(3 * colors.size());
+  for (std::size_t n = 0; n < samples.size(); ++n) samples[n] = channel(colors[n / 3], int(n % 3));
+  return samples;
+}
+
+std::optional<Samples> indices_of(const Picture& picture) {
+  Samples indices;
+  for (const Color pixel : picture.pixels) {
+    const auto found = std::ranges::find(picture.palette, pixel);
+    if (found == picture.palette.end()) return std::nullopt;
+    indices.push_back(std::uint8_t(found - picture.palette.begin()));
+  }
+  return indices;
+}
+
 }  // namespace
 
 std::unique_ptr<ArrayReader> png_reader(InputBytes bytes, const std::string& name, const Purpose& purpose) {
@@ -122,14 +141,16 @@ std::unique_ptr<ArrayReader> png_reader(InputBytes bytes, const std::string& nam
 }
 
 void write_png(const std::string& path, const Picture& picture) {
-  std::vector<std::uint8_t> samples(3 * picture.pixels.size());
-  for (std::size_t n = 0; n < samples.size(); ++n) samples[n] = channel(picture.pixels[n / 3], int(n % 3));
+  const std::optional<Samples> indices = indices_of(picture);
+  const Samples samples = indices ? *indices : channels_of(picture.pixels);
+  const Samples palette = channels_of(picture.palette);
   png_image image = {.version = PNG_IMAGE_VERSION,
                      .width = png_uint_32(picture.width),
                      .height = png_uint_32(picture.height),
-                     .format = PNG_FORMAT_RGB};
+                     .format = indices ? PNG_FORMAT_RGB_COLORMAP : PNG_FORMAT_RGB,
+                     .colormap_entries = png_uint_32(picture.palette.size())};
   OutputFile file(path);
-  if (png_image_write_to_stdio(&image, file.stream(), 0, samples.data(), 0, nullptr) == 0)
+  if (png_image_write_to_stdio(&image, file.stream(), 0, samples.data(), 0, palette.data()) == 0)
     throw machine_error("cannot write {}: {}", path,
                         std::ferror(file.stream()) != 0 ? std::strerror(errno) : image.message);
   file.commit();

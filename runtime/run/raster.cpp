@@ -141,6 +141,7 @@ io::Picture colored(const Raster& raster, Coloring coloring, Interval range, std
     return std::isnan(sample) ? blank : io::Color(sample);
   };
   io::Picture picture = {raster.width * zoom, raster.height() * zoom};
+  if (coloring == Coloring::Palette) picture.palette = palette;
   picture.pixels.reserve(picture.width * picture.height);
   for (std::int64_t y = 0; y < picture.height; ++y)
     for (const double sample : std::span(raster.samples).subspan(y / zoom * raster.width, raster.width))

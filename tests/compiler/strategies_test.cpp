@@ -224,7 +224,7 @@ TEST_CASE("A refusal names the line to change") {
       {"bit-planes", "let m = a; self[1, 0].a |= a;", "writes through a link"},
       {"bit-planes", "let m = any(k in 1..n: a and k == 7);", "too long to unroll"},
       {"bit-planes", "let m = table[int(a)];", "an array that changes"},
-      {"bit-planes", "let m = uniform() < 0.3;", "this draw takes whole words"},
+      {"bit-planes", "let m = random(100) < 30;", "this draw takes whole words"},
       {"streamed", "let m = uniform() < u;", "draws a random number"},
       {"exchanges", "let m = self[1, 0].a != g[y, x].a;", "not of the form x ^ d"},
       {"exchanges", "let m = g[x ^ int(u), y].a;", "one d for all cells"},

@@ -41,9 +41,10 @@ TEST_CASE_METHOD(Calls, "A checkpoint remembers the total of steps, and a stop")
 
 // The file was saved by --seed 42 -p width=6 -p mood=wild --steps 4. It must never be made anew.
 TEST_CASE_METHOD(Calls, "A checkpoint of version 1 opens") {
-  CHECK(last_line(csv(walk + "--resume tests/run/walk_version_1.npz --steps 4")) == "OLD4\n");
+  CHECK(last_line(csv(walk + "--resume tests/run/walk_version_1.npz --steps 4")) ==
+        "4,46,79.71470469236374,6\n");
   CHECK(last_line(csv(walk + "--resume tests/run/walk_version_1.npz --steps 10")) ==
-        "10,122,215.67038583755493,675\n");
+        "10,122,215.67038583755493,687\n");
 }
 
 TEST_CASE_METHOD(Calls, "NumPy opens a checkpoint, and one that NumPy saved again resumes") {

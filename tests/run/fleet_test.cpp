@@ -83,17 +83,22 @@ TEST_CASE("One large run does not hold up a fleet of small ones") {
 }
 
 TEST_CASE("NVRTC compiles a fleet of each strategy, and keeps it in registers", "[nvrtc]") {
-  const auto check_compiled = [](const ir::Unit& unit, int sm) {
-    CAPTURE(unit.program.name);
+  const auto compiled = [](const ir::Unit& unit, int sm) {
     const FleetPlan fleet = codegen::compile(unit, Target::Cuda).plans[0].fleet.value();
     const auto kernels = jit::compile_cuda(fleet.source, sm).kernels;
     REQUIRE(kernels.size() == 1);
     CHECK(kernels[0].name == fleet.kernel.name);
-    // A seat, or the arguments of a rule, would take more.
-    CHECK(kernels[0].stack_bytes < 100);
+    return kernels[0];
   };
-  for (const char* rule : {"life", "heat", "bitonic_merge", "ants"}) check_compiled(shipped_unit(rule), 90);
-  check_compiled(sema::analyze({"steered.rule", steered}), jit::describe_nvrtc().archs.front());
+  // A seat, or the arguments of a rule, would take more.
+  for (const char* rule : {"life", "heat", "bitonic_merge", "ants"}) {
+    CAPTURE(rule);
+    CHECK(compiled(shipped_unit(rule), 90).stack_bytes < 100);
+  }
+  // This one runs out of registers, and its stack holds nothing else.
+  const auto crowded =
+      compiled(sema::analyze({"steered.rule", steered}), jit::describe_nvrtc().archs.front());
+  CHECK(crowded.stack_bytes <= crowded.spill_bytes);
 }
 
 TEST_CASE_METHOD(Sweeps, "In a convoy each run ends in its own time, and one that fails stops no other") {

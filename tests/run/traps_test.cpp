@@ -27,17 +27,17 @@ TEST_CASE_METHOD(Calls, "init changes a loaded field only where it asks `loaded`
 
 TEST_CASE_METHOD(Calls, "A run that ends with NaN or an infinity says where, and --check finds the first") {
   write("p.rule", R"(program p;
-    grid g[4, 3] of u: f32 = 1; v: f64[2]; fine: f32; end
+    grid g[4, 3] of fine: f32; u: f32 = 1; end grid h[5] of v: f64[2]; end
     step do
       foreach g do
         if generation == 2 and x >= 2 and y == 1 then u <= sqrt(-u); end
-        if x == 3 and y == 2 then v[1] <= 1 / fine; end
       end
+      foreach h do v[1] <= 1 / (x - 3); end
     end)");
   const Outcome ended = call(formatted("run @p.rule --steps 5 -q --backend {}", GENERATE("interp", "cpu")));
   CHECK(ended.status == 0);
   CHECK(contains(ended.err, "g.u holds NaN at generation 5, first in cell (2, 1)"));
-  CHECK(contains(ended.err, "g.v holds an infinity at generation 5, first in cell (3, 2)"));
+  CHECK(contains(ended.err, "h.v holds an infinity at generation 5, first in cell (3)"));
   CHECK(!contains(ended.err, "fine"));
   const std::string checked = call("run @p.rule --steps 5 --check").err;
   CAPTURE(checked);
