@@ -165,11 +165,11 @@ GCAC_INLINE u64 fold_quad(u64 total, const Cells<Rule>& cells) {
   return total;
 }
 
+// No reduction may stand under a condition: ptxas 13.0 can give it the wrong predicate.
 template <Fold kind>
 GCAC_INLINE u64 fold_over_warp(u64 total) {
 #if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 800
   if constexpr (kind == Fold::Sum) {
-    if (!__any_sync(all_lanes, total >> 27 != 0)) return __reduce_add_sync(all_lanes, u32(total));
     const auto part = [&](int shift) {
       return u64(__reduce_add_sync(all_lanes, u32(total >> shift) & 0xFFFFFF)) << shift;
     };
