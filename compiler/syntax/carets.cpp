@@ -34,13 +34,16 @@ class Caret {
         is_decimal(text(-1)) && !is_one_of(text(-2), {"%", "div", "&", "|", "<<", ">>", "==", "!="});
     const bool has_signed_base =
         text(-1) == ")" && is_decimal(text(-2)) && text(-3) == "-" && text(-4) == "(";
-    const std::string_view exponent = text(text(1) == "-" ? 2 : 1);
-    if (is_tight()) {
-      const bool is_small =
-          is_decimal(exponent) && exponent.size() == 1 && (exponent > "1" || text(1) == "-");
+    const int start = text(1) == "(" && (text(3) == ")" || (text(2) == "-" && text(4) == ")")) ? 2 : 1;
+    const bool is_negative = text(start) == "-";
+    const std::string_view exponent = text(start + int(is_negative));
+    if (is_tight(0)) {
+      const bool is_small = is_decimal(exponent) && exponent.size() == 1 && (exponent > "1" || is_negative);
       if (is_small || (has_base && text(-1) != "1") || has_signed_base) return true;
     }
     if (among_bits) return false;
+    // `x^p + y^p` is spaced as a sum of powers, but `^` binds less than arithmetic.
+    if (is_tight(0) && (is_spaced_arithmetic(-2) || is_spaced_arithmetic(2))) return true;
     return is_one_of(exponent, {"2", "3"}) || has_signed_base ||
            (has_base && (is_one_of(text(-1), {"2", "10"}) || is_decimal(exponent)));
   }
@@ -49,9 +52,13 @@ class Caret {
   std::string_view text(std::ptrdiff_t away) const {
     return at_ + away >= 0 && at_ + away < std::ssize(clause_) ? clause_[at_ + away].text : "";
   }
-  bool is_tight() const {
-    const Span before = clause_[at_ - 1].span, after = clause_[at_ + 1].span;
+  bool is_tight(std::ptrdiff_t away) const {
+    if (text(away - 1).empty() || text(away + 1).empty()) return false;
+    const Span before = clause_[at_ + away - 1].span, after = clause_[at_ + away + 1].span;
     return before.offset + before.length + 1 == after.offset;
+  }
+  bool is_spaced_arithmetic(std::ptrdiff_t away) const {
+    return is_one_of(text(away), {"+", "-", "*", "/"}) && !is_tight(away);
   }
   // As in `g[x ^ 2]`, the partner of a butterfly.
   bool is_whole_index() const {
