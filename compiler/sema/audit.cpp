@@ -1,6 +1,7 @@
 // The search for NaN and infinities that ends a run. It is a fold, so it runs where the cells are.
 
 #include <limits>
+#include <ranges>
 
 #include "compiler/sema/lower.hpp"
 
@@ -39,11 +40,11 @@ Value least_flaw(const Context& at, const std::vector<FieldId>& fields) {
   };
   Value key = at.integer(Flaw::none);
   for (const bool infinite : {true, false})
-    for (auto field = fields.rbegin(); field != fields.rend(); ++field) {
+    for (const FieldId field : std::views::reverse(fields)) {
       const Value found =
-          infinite ? any_element(at, cell, *field, is_infinite) : any_element(at, cell, *field, is_nan);
+          infinite ? any_element(at, cell, field, is_infinite) : any_element(at, cell, field, is_nan);
       key = at.emit(Op::Select,
-                    {found, at.integer(std::int64_t(infinite) << Flaw::infinity_shift | field->index), key});
+                    {found, at.integer(std::int64_t(infinite) << Flaw::infinity_shift | field.index), key});
     }
   return at.emit(Op::Or, {key, place});
 }
