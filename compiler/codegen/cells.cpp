@@ -26,7 +26,7 @@ class CellsWriter {
         program_(output.choice.context.program),
         frame_(output.frame()),
         scalars_(frame_, body_),
-        draws_(body_) {
+        draws_(body_, frame_.target()) {
     plan_.grid = body_.grid;
     plan_.cost = 1 + strategy::cost_of(body_);
     scalars_.special = [this](Value value) { return special(value); };

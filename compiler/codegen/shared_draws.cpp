@@ -7,6 +7,9 @@ namespace {
 
 // Each takes four registers in a GPU thread.
 constexpr std::size_t most_shared_streams = 8;
+// The keys of each take twenty. With hundreds of them spilled, ptxas 13.0 recomputes some from the wrong
+// register.
+constexpr int most_inlined_on_gpu = 4;
 constexpr std::int64_t shared_digits = 32;
 
 bool is_shareable(const passes::Body& body, const Instruction& draw) {
@@ -18,17 +21,27 @@ bool is_shareable(const passes::Body& body, const Instruction& draw) {
 
 }  // namespace
 
-SharedDraws::SharedDraws(const passes::Body& body) : body_(body) {
-  for (Value at{0}; at.index < body.code.size(); ++at.index) {
-    if (!is_shareable(body, body[at])) continue;
-    const Value stream = body[at].operands[0];
-    const auto known = std::ranges::find(streams_, stream, &Stream::value);
-    // A choice takes the place of its digits, so it has them to itself.
-    if (known != streams_.end() && body[at].op != Op::DrawBelow && body[known->draws[0]].op != Op::DrawBelow)
-      known->draws.push_back(at);
-    else if (streams_.size() < most_shared_streams)
-      streams_.push_back({stream, {at}});
-  }
+SharedDraws::SharedDraws(const passes::Body& body, Target target) : body_(body) {
+  int unshared = 0;
+  for (Value at{0}; at.index < body.code.size(); ++at.index)
+    if (body[at].op >= Op::DrawChance && body[at].op <= Op::DrawWords && !share(at) &&
+        ++unshared > most_inlined_on_gpu && target == Target::Cuda)
+      called_.insert(at);
+}
+
+bool SharedDraws::share(Value draw) {
+  if (!is_shareable(body_, body_[draw])) return false;
+  const Value stream = body_[draw].operands[0];
+  const auto known = std::ranges::find(streams_, stream, &Stream::value);
+  // A choice takes the place of its digits, so it has them to itself.
+  if (known != streams_.end() && body_[draw].op != Op::DrawBelow &&
+      body_[known->draws[0]].op != Op::DrawBelow)
+    known->draws.push_back(draw);
+  else if (streams_.size() < most_shared_streams)
+    streams_.push_back({stream, {draw}});
+  else
+    return false;
+  return true;
 }
 
 std::string_view SharedDraws::use_of(const Stream& stream) const {
@@ -69,7 +82,9 @@ std::string SharedDraws::expression(Value draw, const std::vector<std::string>& 
         op == Op::DrawWords
             ? ""
             : ", " + (op == Op::DrawDigits ? std::to_string(body_[draw].immediate) : operands[1]);
-    return formatted("{}({}, x, y, z{})", name_of(op), operands[0], more);
+    const std::string function =
+        called_.contains(draw) ? formatted("called<{}>", name_of(op)) : std::string(name_of(op));
+    return formatted("{}({}, x, y, z{})", function, operands[0], more);
   }
   if (op == Op::DrawChance) return formatted("is_below<{}>(at, {}, {})", n, operands[0], operands[1]);
   if (op == Op::DrawBelow) return formatted("at.digits[{}]", n);

@@ -2,6 +2,7 @@
 
 // The draws that the cells of a run make together, as runtime/prelude/cells.hpp describes them.
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -11,7 +12,7 @@ namespace gcac::codegen {
 
 class SharedDraws {
  public:
-  explicit SharedDraws(const passes::Body& body);
+  SharedDraws(const passes::Body& body, Target target);
 
   bool empty() const { return streams_.empty(); }
   // The members of a rule's struct that tell the loops about them.
@@ -25,10 +26,12 @@ class SharedDraws {
     std::vector<Value> draws;
   };
 
+  bool share(Value draw);
   std::string_view use_of(const Stream& stream) const;
 
   const passes::Body& body_;
   std::vector<Stream> streams_;
+  std::set<Value> called_;  // Those that are neither shared nor inlined.
 };
 
 }  // namespace gcac::codegen

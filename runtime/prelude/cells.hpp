@@ -25,8 +25,10 @@ enum class Use {
   Below,      // The result of random(n).
 };
 
-GCAC_OUT_OF_LINE u32 settle_below(i64 stream, u32 x, u32 y, u32 z, u32 n) {
-  return u32(draw_below(stream, x, y, z, n));
+// One cell's own draw, as a call.
+template <auto draw, class... Operand>
+GCAC_OUT_OF_LINE auto called(i64 stream, u32 x, u32 y, u32 z, Operand... operand) {
+  return draw(stream, x, y, z, operand...);
 }
 
 // Whether later digits could carry into n times the first 32.

@@ -96,7 +96,8 @@ GCAC_OUT_OF_LINE void choose_below(i64 stream, i32 first, i32 y, i32 z, i32 coun
     digits[n] = u32(u64(digits[n]) * bound >> 32);
   }
   GCAC_ROLLED
-  for (i32 n = 0; doubts > 0 && n < count; ++n) digits[n] = settle_below(stream, first + n, y, z, bound);
+  for (i32 n = 0; doubts > 0 && n < count; ++n)
+    digits[n] = u32(called<draw_below>(stream, first + n, y, z, bound));
 }
 
 // Shared draw n, for `count` cells from `first`, where a run starts.

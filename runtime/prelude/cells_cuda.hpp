@@ -47,12 +47,9 @@ GCAC_INLINE void draw_shared(const Arguments& a, int n, i32 column, i32 y, i32 z
   draw_for_warp(stream, column / 32, y, z, digits);
   GCAC_UNROLL
   for (int k = 0; k < 4; ++k)
-    digits[k] = is_near_carry(digits[k], u32(bound)) ? settle_below(stream, 4 * column + k, y, z, u32(bound))
-                                                     : __umulhi(digits[k], u32(bound));
-}
-
-GCAC_OUT_OF_LINE bool settle_chance(i64 stream, u32 x, u32 y, u32 z, i64 threshold) {
-  return draw_chance(stream, x, y, z, threshold);
+    digits[k] = is_near_carry(digits[k], u32(bound))
+                    ? u32(called<draw_below>(stream, 4 * column + k, y, z, bound))
+                    : __umulhi(digits[k], u32(bound));
 }
 
 // Whether shared draw n is below a threshold. Once in 2^32 times, later digits may decide.
@@ -60,7 +57,8 @@ template <int n, Place place, int Draws>
 GCAC_INLINE bool is_below(const Site<place, Draws>& at, i64 stream, i64 threshold) {
   const u32 first = u32(threshold >> 32);
   if (at.digits[n] != first) return at.digits[n] < first;
-  return threshold == certain || (u32(threshold) != 0 && settle_chance(stream, at.x, at.y, at.z, threshold));
+  return threshold == certain ||
+         (u32(threshold) != 0 && called<draw_chance>(stream, at.x, at.y, at.z, threshold));
 }
 
 // The cells of one thread, and their results.

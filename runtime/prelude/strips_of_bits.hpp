@@ -220,9 +220,9 @@ GCAC_BULKY Bits<1> compare_digits(const S& strip, const RoundKeys& stream, i32 y
     open = open | (classes[n] & everywhere<1>(thresholds[n] != 0));
     digits_in_use |= thresholds[n];
   }
-  const int digits = count_ones(digits_in_use | -digits_in_use);
   GCAC_ROLLED
-  for (int digit = 0; digit < digits && any_bit(open[0] | open[1] | open[2] | open[3]); ++digit) {
+  for (int digit = 0; digits_in_use != 0 && any_bit(open[0] | open[1] | open[2] | open[3]);
+       ++digit, digits_in_use <<= 1) {
     const Bits<1> drawn = digit_of_runs(strip, stream, y, z, digit);
     Bits<1> wanted = {};
     GCAC_UNROLL
