@@ -6,6 +6,7 @@
 
 #include "compiler/passes/passes.hpp"
 #include "compiler/passes/simplifier.hpp"
+#include "runtime/support/error.hpp"
 
 namespace gcac::passes {
 namespace {
@@ -21,6 +22,10 @@ std::optional<std::vector<Value>> find_keys(const Simplifier& out, const std::ve
   const auto reach = [&](Value value) {
     if (!out.constant_value(value) && (!open || out.of(value).depends_on_cells())) frontier.insert(value);
   };
+  // An element of any table but a constant one is still unknown once its index is.
+  const auto can_look_up = [&](const Variable& table) {
+    return open ? table.kind != Variable::Kind::Local : table.kind == Variable::Kind::Constant;
+  };
   for (const Value root : roots) reach(root);
   std::optional<std::vector<Value>> best;
   double fewest = most_cases + 1;
@@ -35,9 +40,8 @@ std::optional<std::vector<Value>> find_keys(const Simplifier& out, const std::ve
     // The newest value is opened first, so that none is met again after it was opened.
     const Value newest = frontier.extract(std::prev(frontier.end())).value();
     const Instruction& instruction = out[newest];
-    const bool is_table = instruction.op == Op::Get &&
-                          out.context().program[instruction.variable()].kind != Variable::Kind::Local &&
-                          !out.constant_value(instruction.operands[0]);
+    const bool is_table = instruction.op == Op::Get && !out.constant_value(instruction.operands[0]) &&
+                          can_look_up(out.context().program[instruction.variable()]);
     const bool is_position_term = !out.of(newest).depends_on_cells() && out.of(newest).range.count() <= 2;
     if ((is_arithmetic(instruction.op) || is_table) && !is_position_term)
       for (const Value operand : instruction.operands) reach(operand);
@@ -121,6 +125,7 @@ Value select_offset(Simplifier& out, Value value) {
                [&](const std::vector<Value>& known) {
                  // Keys that cannot occur together may give anything.
                  const auto part = [&](int n) {
+                   ensure(out[known[n]].op == Op::Constant, "the keys settle a link's offset");
                    const Range range = out.of(roots[n]).range;
                    return std::clamp(out[known[n]].immediate, range.low, range.high);
                  };
