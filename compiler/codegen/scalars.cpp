@@ -106,7 +106,8 @@ std::string literal(Type type, Bits bits) {
   return text[0] == '-' ? "(" + text + ")" : text;
 }
 
-Scalars::Scalars(Inputs& inputs, const passes::Body& body) : inputs_(inputs), body_(body) {
+Scalars::Scalars(Inputs& inputs, const passes::Body& body)
+    : inputs_(inputs), body_(body), may_be_negated_(body.code.size()) {
   const auto is_steady = [&](Value value) {
     return (body.of(value).depends & (passes::OnX | passes::OnCells)) == 0;
   };
@@ -119,6 +120,8 @@ Scalars::Scalars(Inputs& inputs, const passes::Body& body) : inputs_(inputs), bo
     is_affine_.push_back(
         is_steady(at) || op == Op::Loop ||
         (is_linear && std::ranges::all_of(operands, [&](Value one) { return is_affine_[one.index]; })));
+    if (op != Op::Add && op != Op::Fma && op != Op::Store)
+      for (const Value operand : operands) may_be_negated_[operand.index] = true;
   }
 }
 
@@ -211,6 +214,9 @@ std::string Scalars::call(Value value, const std::vector<std::string>& operands)
 
 std::string Scalars::expression(Value value, const std::vector<std::string>& operands) {
   const std::string text = bare_expression(value, operands);
+  const Op op = body_[value].op;
+  const bool may_end_in_fma = op == Op::Fma || (op >= Op::Exp && op <= Op::Atan2);
+  if (may_end_in_fma && may_be_negated_[value.index]) return formatted("sealed({})", text);
   return may_be_extremum(body_, value) ? formatted("unfused({})", text) : text;
 }
 

@@ -65,7 +65,8 @@ class Scalars {
 
   Inputs& inputs_;
   const passes::Body& body_;
-  std::vector<bool> is_affine_;  // By value: whether it is linear in x and in the loops' counters.
+  std::vector<bool> is_affine_;       // By value: whether it is linear in x and in the loops' counters.
+  std::vector<bool> may_be_negated_;  // By value: whether a compiler could make a negation of some use.
 };
 
 }  // namespace gcac::codegen

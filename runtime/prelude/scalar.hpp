@@ -78,8 +78,12 @@ GCAC_INLINE Int modulo(Int a, Int b) {
 #if defined(__GNUC__) && !defined(__clang__) && !defined(__CUDACC__)
 extern const i32 opaque_zero[1] __attribute__((weak, visibility("hidden"))) = {0};
 GCAC_INLINE auto gathered(auto index) { return index ^ opaque_zero[0]; }
+// They also turn -fma(a, b, c) into fma(-a, b, -c), which is 0 where -0 is right.
+GCAC_INLINE f32 sealed(f32 value) { return reinterpret<f32>(reinterpret<i32>(value) ^ opaque_zero[0]); }
+GCAC_INLINE f64 sealed(f64 value) { return reinterpret<f64>(reinterpret<i64>(value) ^ opaque_zero[0]); }
 #else
 GCAC_INLINE auto gathered(auto index) { return index; }
+GCAC_INLINE auto sealed(auto value) { return value; }
 #endif
 
 // ptxas 13.0 fuses two integer minima or maxima into one VIMNMX3, and drops the sign of a negated operand. A
