@@ -141,13 +141,14 @@ std::unique_ptr<ArrayReader> png_reader(InputBytes bytes, const std::string& nam
 }
 
 void write_png(const std::string& path, const Picture& picture) {
-  const std::optional<Samples> indices = indices_of(picture);
-  const Samples samples = indices ? *indices : channels_of(picture.pixels);
+  std::optional<Samples> indices = indices_of(picture);
+  const bool has_palette = indices.has_value();
+  const Samples samples = indices ? std::move(*indices) : channels_of(picture.pixels);
   const Samples palette = channels_of(picture.palette);
   png_image image = {.version = PNG_IMAGE_VERSION,
                      .width = png_uint_32(picture.width),
                      .height = png_uint_32(picture.height),
-                     .format = indices ? PNG_FORMAT_RGB_COLORMAP : PNG_FORMAT_RGB,
+                     .format = has_palette ? PNG_FORMAT_RGB_COLORMAP : PNG_FORMAT_RGB,
                      .colormap_entries = png_uint_32(picture.palette.size())};
   OutputFile file(path);
   if (png_image_write_to_stdio(&image, file.stream(), 0, samples.data(), 0, palette.data()) == 0)

@@ -100,7 +100,7 @@ class OutputPlanner {
     const std::int64_t saved = has_frames && !options_.resume.empty() ? state_.generation : -1;
     const Saver save = saver_for(output);
     recorders_.push_back(
-        periodic(0, interval, [save, saved, frames = frames_of(output, interval)](Simulation& simulation) {
+        periodic(interval, [save, saved, frames = frames_of(output, interval)](Simulation& simulation) {
           const std::int64_t generation = simulation.state().generation;
           if (const std::string path = frames.at(generation); generation != saved || !is_file(path))
             save(simulation, path);
@@ -173,7 +173,7 @@ class OutputPlanner {
     const auto add_frame = [film, &painter, first = state_.generation](Simulation& simulation) {
       film->add(painter.paint(simulation), simulation.state().generation, first);
     };
-    recorders_.push_back(periodic(0, interval, add_frame, [film] { film->close(); }));
+    recorders_.push_back(periodic(interval, add_frame, [film] { film->close(); }));
   }
 
   const Program& program_;

@@ -5,13 +5,12 @@ namespace {
 
 class Periodic : public Recorder {
  public:
-  Periodic(std::int64_t first, std::int64_t interval, std::function<void(Simulation&)> record,
-           std::function<void()> close)
-      : first_(first), interval_(interval), record_(std::move(record)), close_(std::move(close)) {}
+  Periodic(std::int64_t interval, std::function<void(Simulation&)> record, std::function<void()> close)
+      : interval_(interval), record_(std::move(record)), close_(std::move(close)) {}
 
   std::int64_t look(Simulation& simulation) override {
     const std::int64_t generation = simulation.state().generation;
-    if (interval_ > 0 && generation >= first_ && generation % interval_ == 0) record_once(simulation);
+    if (interval_ > 0 && generation % interval_ == 0) record_once(simulation);
     return next_multiple(generation, interval_);
   }
 
@@ -31,7 +30,6 @@ class Periodic : public Recorder {
     recorded_ = simulation.state().generation;
   }
 
-  std::int64_t first_;
   std::int64_t interval_;
   std::function<void(Simulation&)> record_;
   std::function<void()> close_;
@@ -40,9 +38,9 @@ class Periodic : public Recorder {
 
 }  // namespace
 
-std::unique_ptr<Recorder> periodic(std::int64_t first, std::int64_t interval,
-                                   std::function<void(Simulation&)> record, std::function<void()> close) {
-  return std::make_unique<Periodic>(first, interval, std::move(record), std::move(close));
+std::unique_ptr<Recorder> periodic(std::int64_t interval, std::function<void(Simulation&)> record,
+                                   std::function<void()> close) {
+  return std::make_unique<Periodic>(interval, std::move(record), std::move(close));
 }
 
 }  // namespace gcac::run

@@ -32,10 +32,9 @@ class Recorder {
 
 using Recorders = std::vector<std::unique_ptr<Recorder>>;
 
-// Calls `record` on each state from generation `first` on that is a multiple of `interval` (none for 0), and
-// on the last state, once; then calls `close`, as it does if the run is abandoned.
+// Calls `record` on each state whose generation is a multiple of `interval` (none for 0), and on the last
+// state, once; then calls `close`, as it does if the run is abandoned.
 std::unique_ptr<Recorder> periodic(
-    std::int64_t first, std::int64_t interval, std::function<void(Simulation&)> record,
-    std::function<void()> close = [] {});
+    std::int64_t interval, std::function<void(Simulation&)> record, std::function<void()> close = [] {});
 
 }  // namespace gcac::run

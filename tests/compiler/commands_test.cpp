@@ -111,7 +111,10 @@ end foreach h do
 end end
 )");
   for (const char* backend : {"interp", "cpu"}) {
-    const std::string warnings = gcac({"run", rule, "--backend", backend, "--steps", "3", "-q"}).err;
+    const Outcome ended = gcac({"run", rule, "--backend", backend, "--steps", "3", "-q"});
+    const std::string& warnings = ended.err;
+    CHECK(ended.status == 0);
+    CHECK(!contains(warnings, "fine"));
     CHECK(contains(warnings, "field g.u holds NaN at generation 3, first in cell (2, 1)"));
     CHECK(contains(warnings, "field h.v holds an infinity at generation 3, first in cell (3)"));
     CHECK(gcac({"run", rule, "--backend", backend, "--steps", "0", "-q"}).err.empty());

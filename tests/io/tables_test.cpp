@@ -44,11 +44,18 @@ TEST_CASE("A table reads the same however it was saved") {
                                     "  1  5e-1 -3\n 0\t2 +4 \n"s, "\"1\", \"0,5\" ,\"-3\"\n\n0,2,4,,\n\n"s,
                                     "sep=;\nMy grid, as of today;;\n;;\nTRUE;0.5;\u22123\nfalse;2;4\n"s,
                                     "# 2 by 3\n1,0.5,-3\n0,2,4\n"s, "name,a,b,c\nup,1,0.5,-3\ndown,0,2,4\n"s,
-                                    "H\xF6he\n1,0.5,-3\n0,2,4\n"s,
+                                    "H\xF6he\n1,0.5,-3\n0,2,4\n"s, ",A title\n1,0.5,-3\n0,2,4\n"s,
                                     "\xFF\xFE"
                                     "1\0,\0.\0005\0,\0-\0003\0\n\0000\0,\0002\0,\0004\0"s);
   CAPTURE(text);
+  CHECK(parse_array(text, "a.CSV")->layout().shape == Shape{2, 3});
   CHECK(cells_of(text) == "1 0.5 -3/0 2 4/");
+}
+
+TEST_CASE("Padding is left out once the user says that it is such") {
+  for (const char* text : {"\"1\", \"0,5\" ,\"-3\"\n0,2,4,,\n\n,,\n", "# 2 by 3\n,1,0.5,-3\n,0,2,4\n"})
+    CHECK(cells_of(text, told("empty=skip")) == "1 0.5 -3/0 2 4/");
+  for (const char* text : {"0.5,\n-3,\n", ",0.5\n,-3\n"}) CHECK(cells_of(text, told("empty=skip")) == "0.5/-3/");
 }
 
 TEST_CASE("The labels that pandas and R add are left out") {

@@ -99,6 +99,7 @@ TEST_CASE("NVRTC compiles a fleet of each strategy, and keeps it in registers", 
   const auto crowded =
       compiled(sema::analyze({"steered.rule", steered}), jit::describe_nvrtc().archs.front());
   CHECK(crowded.stack_bytes <= crowded.spill_bytes);
+  CHECK(crowded.stack_bytes <= 128);
 }
 
 TEST_CASE_METHOD(Sweeps, "In a convoy each run ends in its own time, and one that fails stops no other") {

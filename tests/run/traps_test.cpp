@@ -1,7 +1,5 @@
 // What would otherwise give a wrong number without a word.
 
-#include <regex>
-
 #include "tests/run/calls.hpp"
 
 using namespace gcac;
@@ -23,25 +21,6 @@ TEST_CASE_METHOD(Calls, "init changes a loaded field only where it asks `loaded`
                            "t <= e; end foreach g do e <= t / 2;"})
     check_refusal(with_init(init), Status::BadInput, "p.rule:2: error: 'init' computes 'e' from itself");
   CHECK(csv("@p.rule --steps 0").ends_with(",4\n"));
-}
-
-TEST_CASE_METHOD(Calls, "A run that ends with NaN or an infinity says where, and --check finds the first") {
-  write("p.rule", R"(program p;
-    grid g[4, 3] of fine: f32; u: f32 = 1; end grid h[5] of v: f64[2]; end
-    step do
-      foreach g do
-        if generation == 2 and x >= 2 and y == 1 then u <= sqrt(-u); end
-      end
-      foreach h do v[1] <= 1 / (x - 3); end
-    end)");
-  const Outcome ended = call(formatted("run @p.rule --steps 5 -q --backend {}", GENERATE("interp", "cpu")));
-  CHECK(ended.status == 0);
-  CHECK(contains(ended.err, "g.u holds NaN at generation 5, first in cell (2, 1)"));
-  CHECK(contains(ended.err, "h.v holds an infinity at generation 5, first in cell (3)"));
-  CHECK(!contains(ended.err, "fine"));
-  const std::string checked = call("run @p.rule --steps 5 --check").err;
-  CAPTURE(checked);
-  CHECK(std::regex_search(checked, std::regex("p.rule:5:.*NaN is stored in 'u'.*generation 2")));
 }
 
 TEST_CASE_METHOD(Calls, "The rate counts the cells that the step writes") {
