@@ -55,7 +55,8 @@ TEST_CASE("A table reads the same however it was saved") {
 TEST_CASE("Padding is left out once the user says that it is such") {
   for (const char* text : {"\"1\", \"0,5\" ,\"-3\"\n0,2,4,,\n\n,,\n", "# 2 by 3\n,1,0.5,-3\n,0,2,4\n"})
     CHECK(cells_of(text, told("empty=skip")) == "1 0.5 -3/0 2 4/");
-  for (const char* text : {"0.5,\n-3,\n", ",0.5\n,-3\n"}) CHECK(cells_of(text, told("empty=skip")) == "0.5/-3/");
+  for (const char* text : {"0.5,\n-3,\n", ",0.5\n,-3\n"})
+    CHECK(cells_of(text, told("empty=skip")) == "0.5/-3/");
 }
 
 TEST_CASE("The labels that pandas and R add are left out") {
