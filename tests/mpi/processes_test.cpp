@@ -8,13 +8,16 @@
 namespace gcac::testing {
 namespace {
 
+std::string launcher() {
+  const char* named = std::getenv("GCAC_MPIRUN");
+  return named != nullptr ? named : "mpirun.mpich -hosts localhost";
+}
+
 class Jobs : public Calls {
  public:
   // The launcher's words come first, and `gcac` stands for the program.
   Outcome launch(const std::string& line) const {
-    const char* named = std::getenv("GCAC_MPIRUN");
-    std::vector<std::string> words =
-        split(formatted("{} {}", named != nullptr ? named : "mpirun.mpich -hosts localhost", line), ' ');
+    std::vector<std::string> words = split(formatted("{} {}", launcher(), line), ' ');
     for (std::string& word : words)
       word = word == "gcac" ? built("gcac") : run::replaced(word, "@", path(""));
     return execute(words);
@@ -106,6 +109,22 @@ TEST_CASE_METHOD(Jobs, "A sweep spreads over the processes, whatever its links")
         csv(sweep + "-o @whole_{ants}_{seed}.npy"));
   CHECK(read("split_5_1.npy") == read("whole_5_1.npy"));
   CHECK(contains(read("stats.json"), "\"runs\": 9"));
+}
+
+TEST_CASE_METHOD(Jobs, "A signal to the leader alone saves every process's runs") {
+  const std::string run =
+      "gcac run walk.rule --mpi --backend interp --runs 2 --every 1e12 --checkpoint run_{seed}.npz";
+  write("leader", "echo $$ > pid; exec " + run);
+  // The signal follows the first row, which shows that the sweep has begun.
+  const Outcome outcome = shell(formatted(R"(mkfifo rows
+      timeout -s KILL 60 {} -n 1 bash leader : -n 1 {} > rows &
+      {{ read -r; read -r; kill -TERM $(< pid); cat; }} < rows
+      wait $!)",
+                                          launcher(), run));
+  CAPTURE(outcome.err);
+  CHECK(outcome.status == int(Status::Interrupted));
+  CHECK(has("run_0.npz"));
+  CHECK(has("run_1.npz"));
 }
 
 TEST_CASE_METHOD(Jobs, "A failure on any process ends all, with one message") {
