@@ -1,11 +1,11 @@
 // The general strategy, and folds.
 
 #include <algorithm>
-#include <map>
 
 #include "compiler/codegen/kernels.hpp"
 #include "compiler/codegen/shared_draws.hpp"
-#include "runtime/engine/launches.hpp"
+#include "compiler/passes/accesses.hpp"
+#include "runtime/engine/cells_launch.hpp"
 #include "runtime/support/files.hpp"
 
 namespace gcac::codegen {
@@ -21,9 +21,9 @@ class CellsWriter {
   CellsWriter(Output& output, RuleId id)
       : output_(output),
         id_(id),
-        kind_(output.choice.rules[id.index].kind),
-        body_(output.choice.rules[id.index].body),
-        program_(output.choice.context.program),
+        kind_(output.schedule.rules[id.index].kind),
+        body_(output.schedule.rules[id.index].body),
+        program_(output.schedule.context.program),
         frame_(output.frame()),
         scalars_(frame_, body_),
         draws_(body_, frame_.target()) {
@@ -31,7 +31,6 @@ class CellsWriter {
     plan_.cost = 1 + strategy::cost_of(body_);
     scalars_.special = [this](Value value) { return special(value); };
     survey();
-    plan_.locality = locality();
     blends_ = frame_.target() == Target::Cpu && suits_vectors();
   }
 
@@ -39,7 +38,7 @@ class CellsWriter {
     const std::string name = output_.name_of(kind_ == ir::Rule::Kind::Update ? "foreach" : "fold", id_);
     std::vector<std::pair<std::string, std::string>> entries;
     frame_.assign_uniform_fields(body_);
-    if (const auto& on_bytes = output_.choice.rules[id_.index].on_bytes) {
+    if (const auto& on_bytes = output_.schedule.rules[id_.index].on_bytes) {
       write_bytes(code_, frame_, *on_bytes);
       output_.headers.insert("bytes_cuda.hpp");
       plan_.cells_per_thread = prelude::group_cells;
@@ -67,77 +66,23 @@ class CellsWriter {
   enum class Phase { Own, Claims, Links };
 
   bool is_on_planes(FieldId field) const {
-    return output_.choice.storage[field.index].kind == Storage::Kind::Planes;
-  }
-
-  // The farthest that a Bound moves from the cell's own coordinate, if that is near.
-  std::optional<std::int64_t> reach_of(const Instruction& bound) const {
-    const auto sum = passes::offset_from_own(body_.code, bound.operands[0], int(bound.immediate));
-    if (!sum || bound.grid() != body_.grid) return std::nullopt;
-    double reach = std::abs(double(sum->constant));
-    for (const auto& term : sum->terms)
-      reach += std::max(-double(body_.of(term.value).range.low), double(body_.of(term.value).range.high));
-    if (reach > passes::max_near_offset) return std::nullopt;
-    return std::int64_t(reach);
-  }
-
-  // Whether it reads only other grids, or within reach.
-  bool stays_near(const Instruction& load) const {
-    if (program_[load.field()].grid != body_.grid) return true;
-    for (int axis = 0; axis < program_[body_.grid].rank; ++axis) {
-      const Instruction& position = body_[load.operands[1 + axis]];
-      if (position.immediate != axis ||
-          (position.op != Op::Coordinate && (position.op != Op::Bound || !reach_of(position))))
-        return false;
-    }
-    return true;
-  }
-
-  std::optional<Locality> locality() const {
-    if (kind_ != ir::Rule::Kind::Update) return std::nullopt;
-    Locality near = {reach_};
-    std::set<std::pair<FieldId, bool>> copies;
-    for (const Instruction& access : body_.code.instructions) {
-      if (access.op == Op::LinkWrite || (access.op == Op::Load && !stays_near(access))) return std::nullopt;
-      const bool is_access = access.op == Op::Load || access.op == Op::LoadNear || access.op == Op::Store;
-      if (is_access && copies.emplace(access.field(), access.op == Op::Store).second)
-        near.cell_bytes += program_[access.field()].length() * program_[access.field()].type.bytes();
-    }
-    return near;
+    return output_.schedule.storage[field.index].kind == Storage::Kind::Planes;
   }
 
   void survey() {
-    std::map<FieldId, FieldWrite> writes;
-    std::set<FieldId> read_elsewhere;
-    std::int64_t bytes = 0;
-    for (Value at{0}; at.index < body_.code.size(); ++at.index) {
-      const Instruction& instruction = body_[at];
-      const Op op = instruction.op;
-      const FieldId field = instruction.field();
-      if (body_.of(at).is_uniform() ||
-          (op == Op::Store && output_.choice.context.uniform_fields[field.index]))
-        continue;
-      if (op == Op::Load || (op == Op::LoadNear && body_.offset(instruction) != Coordinates()))
-        read_elsewhere.insert(field);
-      if (op == Op::LoadNear)
-        for (int axis = 0; axis < 3; ++axis)
-          reach_[axis] = std::max(reach_[axis], std::abs(body_.offset(instruction)[axis]));
-      if (op == Op::Bound)
-        reach_[instruction.immediate] =
-            std::max(reach_[instruction.immediate], reach_of(instruction).value_or(0));
-      if (op == Op::Store && stored_.insert(field).second)
-        bytes += program_[field].length() * program_[field].type.bytes();
-      if (op == Op::Store || op == Op::LinkWrite)
-        writes[field].has_claims |= op == Op::LinkWrite && Combine(instruction.immediate) == Combine::Assign;
+    for (const auto& [field, access] : accesses_.fields) {
+      if (access.is_stored) stored_.insert(field);
+      const bool in_place = !access.is_read_elsewhere && !body_.has(Op::LinkWrite);
+      if (access.is_written())
+        plan_.writes.push_back({field, in_place, !access.is_stored, access.is_claimed});
     }
-    for (auto& [field, write] : writes) {
-      const bool in_place = !read_elsewhere.contains(field) && !body_.has(Op::LinkWrite);
-      plan_.writes.push_back({field, in_place, !stored_.contains(field), write.has_claims});
-    }
+    if (kind_ == ir::Rule::Kind::Update && accesses_.is_local)
+      plan_.locality = {frame_.context().domain(body_.grid), reach_,
+                        accesses_.read_bytes + accesses_.stored_bytes};
     stores_planes_ = std::ranges::any_of(stored_, [&](FieldId field) { return is_on_planes(field); });
     plan_.whole_warps = stores_planes_ || !draws_.empty() || kind_ != ir::Rule::Kind::Update;
     // A large cell keeps enough loads in flight by itself, and a slow one needs all the threads it can get.
-    if (!plan_.whole_warps && (bytes >= 24 || plan_.cost > 300)) plan_.cells_per_thread = 1;
+    if (!plan_.whole_warps && (accesses_.stored_bytes >= 24 || plan_.cost > 300)) plan_.cells_per_thread = 1;
   }
 
   std::string link_write(Value value) {
@@ -170,7 +115,7 @@ class CellsWriter {
       }
       case Op::Load: return read_text(frame_, body_, value, scalars_.operands(value));
       case Op::Bound:
-        if (!reach_of(instruction)) return "";
+        if (!passes::reach_of(frame_.context(), body_, instruction)) return "";
         return formatted("At::is_inner ? {} : {}", scalars_(instruction.operands[0]),
                          scalars_.expression(value, scalars_.operands(value)));
       case Op::Select:
@@ -299,8 +244,8 @@ class CellsWriter {
                  : kind_ == Kind::Min || kind_ == Kind::All ? Fold::Min
                                                             : Fold::Max;
     constexpr const char* names[] = {"", "Sum", "RealSum", "Min", "Max"};
-    if (const auto& gates = output_.choice.rules[id_.index].bit_fold) {
-      write_words(gates->first, gates->second);
+    if (const auto& gates = output_.schedule.rules[id_.index].bit_fold) {
+      write_words(gates->body, gates->gates);
       return formatted("fold_runs_of<Words, Fold::{}>", names[int(plan_.fold)]);
     }
     open_rule("Term");
@@ -359,7 +304,8 @@ class CellsWriter {
   Writer code_;
   RulePlan plan_;
   Phase phase_ = Phase::Own;
-  Coordinates reach_ = {};
+  passes::Accesses accesses_ = passes::accesses_of(frame_.context(), body_);
+  const Coordinates& reach_ = accesses_.reach;
   std::set<FieldId> stored_;
   bool stores_planes_ = false;
   bool blends_ = false;

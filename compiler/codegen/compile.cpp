@@ -9,7 +9,7 @@ namespace gcac::codegen {
 namespace {
 
 void add_mathematics(Output& output) {
-  for (const strategy::RuleChoice& rule : output.choice.rules)
+  for (const strategy::RuleSchedule& rule : output.schedule.rules)
     for (Value at{0}; at.index < rule.body.code.size(); ++at.index) {
       const Op op = rule.body[at].op;
       if (rule.body.of(at).is_uniform()) continue;
@@ -20,7 +20,7 @@ void add_mathematics(Output& output) {
 }
 
 void write_made_tables(Output& output) {
-  const std::vector<Variable>& variables = output.choice.context.program.variables;
+  const std::vector<Variable>& variables = output.schedule.context.program.variables;
   for (VariableId id{int(output.unit.program.variables.size())}; id.index < std::ssize(variables);
        ++id.index) {
     const Variable& table = variables[id.index];
@@ -54,39 +54,39 @@ std::string source_of(const Output& output) {
 }  // namespace
 
 Frame Output::frame() const {
-  Frame frame(unit, choice, target);
+  Frame frame(unit, schedule, target);
   frame.use_rule(0);
   return frame;
 }
 
 std::string Output::name_of(std::string_view kind, RuleId rule) const {
-  return formatted("{}_{}_on_line_{}", kind, rule.index, choice.rules[rule.index].line);
+  return formatted("{}_{}_on_line_{}", kind, rule.index, schedule.rules[rule.index].line);
 }
 
 void Output::use_for_target(std::string_view stem) {
   headers.insert(formatted("{}_{}.hpp", stem, target == Target::Cuda ? "cuda" : "cpu"));
 }
 
-Plan generate(const ir::Unit& unit, const strategy::Choice& choice, Target target) {
-  Output output{unit, choice, target, {}, {"scalar.hpp"}};
-  Plan plan{choice.storage};
+Plan generate(const ir::Unit& unit, const strategy::Schedule& schedule, Target target) {
+  Output output{unit, schedule, target, {}, {"scalar.hpp"}};
+  Plan plan{schedule.storage};
   write_made_tables(output);
-  for (RuleId id{0}; id.index < std::ssize(choice.rules); ++id.index) {
-    const strategy::RuleChoice& rule = choice.rules[id.index];
+  for (RuleId id{0}; id.index < std::ssize(schedule.rules); ++id.index) {
+    const strategy::RuleSchedule& rule = schedule.rules[id.index];
     // A strip takes every call of its rules. An exchange leaves some distances and widths to the general
     // kernel.
     const bool is_streamed =
         rule.in_step && rule.strategy != strategy::general && rule.strategy != strategy::exchanges;
     plan.rules.push_back(is_streamed ? RulePlan{rule.body.grid} : write_cells(output, id));
-    plan.rules.back().links = links_of(choice.context, rule.on_bytes ? rule.on_bytes->body : rule.body);
+    plan.rules.back().links = links_of(schedule.context, rule.on_bytes ? rule.on_bytes->body : rule.body);
     if (id.index >= std::ssize(unit.rules)) plan.fillers.push_back(id);
     if (rule.in_step && std::ranges::count(plan.strategies, rule.strategy) == 0)
       plan.strategies.push_back(rule.strategy);
   }
-  for (const strategy::StripChain& chain : choice.strip_chains)
-    plan.chains.push_back(write_strips(output, chain));
-  for (const strategy::ExchangeChain& chain : choice.exchange_chains)
-    plan.chains.push_back(write_exchanges(output, chain));
+  for (const auto* chain : schedule.chains<strategy::StripChain>())
+    plan.chains.push_back(write_strips(output, *chain));
+  for (const auto* chain : schedule.chains<strategy::ExchangeChain>())
+    plan.chains.push_back(write_exchanges(output, *chain));
   for (int chain = 0; chain < std::ssize(plan.chains); ++chain)
     for (const RuleId rule : plan.chains[chain].rules) plan.rules[rule.index].chain = chain;
   add_mathematics(output);
@@ -98,9 +98,9 @@ Plan generate(const ir::Unit& unit, const strategy::Choice& choice, Target targe
 
 Module compile(const ir::Unit& unit, Target target, bool only_general) {
   Module module{unit.program, target, {}, strategy::step_ahead(unit)};
-  for (const strategy::Choice& choice : strategy::choose(unit, target, only_general)) {
-    module.program.fields = choice.context.program.fields;
-    module.plans.push_back(generate(unit, choice, target));
+  for (const strategy::Schedule& schedule : strategy::choose(unit, target, only_general)) {
+    module.program.fields = schedule.context.program.fields;
+    module.plans.push_back(generate(unit, schedule, target));
   }
   return module;
 }

@@ -14,7 +14,7 @@ class ExchangeWriter {
   ExchangeWriter(Output& output, const strategy::ExchangeChain& chain)
       : output_(output),
         chain_(chain),
-        body_(output.choice.rules[chain.rule.index].body),
+        body_(output.schedule.rules[chain.rule.index].body),
         frame_(output.frame()),
         scalars_(frame_, body_) {
     scalars_.special = [this](Value value) { return special(value); };
@@ -44,11 +44,10 @@ class ExchangeWriter {
 
     const std::string name = output_.name_of("exchange", chain_.rule);
     const int steps = std::clamp(frame_.steps_that_fit(), 1, most_exchange_steps);
-    Chain plan{.kind = Chain::Kind::Exchanges,
-               .rules = {chain_.rule},
+    Chain plan{.rules = {chain_.rule},
                .written = {chain_.written.begin(), chain_.written.end()},
                .passes = {frame_.kernel(code_, name + "_pass", steps, exchange_threads, "exchange<Rule>")},
-               .thread_bits = chain_.thread_bits};
+               .form = ExchangePlan{chain_.thread_bits}};
     frame_.write(output_.writer, name, code_);
     plan.uniforms = frame_.host_code();
     output_.headers.insert("exchanges.hpp");

@@ -19,7 +19,7 @@ constexpr double most_seated_instructions = 600;
 class FleetWriter {
  public:
   FleetWriter(Output& output, const Plan& plan)
-      : output_(output), plan_(plan), program_(output.choice.context.program), frame_(output.frame()) {}
+      : output_(output), plan_(plan), program_(output.schedule.context.program), frame_(output.frame()) {}
 
   std::optional<FleetPlan> write() {
     Writer control;
@@ -213,12 +213,13 @@ class FleetWriter {
     if (id != chain.rules.back()) return;
 
     // What is too large to stay resident needs all the registers that a thread can have.
-    if (!chain.resident) fleet_.most_threads = resident_threads / 2;
+    const StripPlan& strips = *chain.strips();
+    if (!strips.resident) fleet_.most_threads = resident_threads / 2;
     const std::string job = job_of(id);
     std::string share = "team";
-    if (chain.resident && chain.cost * chain.unit * (chain.span + 1) <= most_seated_instructions) {
+    if (strips.resident && chain.cost * strips.unit * (strips.span + 1) <= most_seated_instructions) {
       share = formatted("chain_{}_seat", number);
-      rules_.line("auto {} = {};", share, call(*chain.resident, job, uniforms, "team"));
+      rules_.line("auto {} = {};", share, call(*strips.resident, job, uniforms, "team"));
     }
     out.line("{};", call(pass, job, uniforms, share));
     for (const FieldId field : chain.written) out.line("swap_copies({}, {});", now(field), next(field));

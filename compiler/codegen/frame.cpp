@@ -116,7 +116,7 @@ std::string Frame::type_of(const Argument& argument) const {
   if (argument.kind == Argument::Kind::Table)
     return formatted("const {}*", stored_type(program.variables[argument.target].type));
   if (argument.kind == Argument::Kind::Claims) return "Array<u64>";
-  const Storage& storage = choice_.storage[argument.target];
+  const Storage& storage = schedule_.storage[argument.target];
   if (storage.kind == Storage::Kind::Planes)
     return formatted("Planes<{}, {}>", storage.bits, storage.low < 0);
   return formatted("Array<{}>", stored_type(program.fields[argument.target].type));

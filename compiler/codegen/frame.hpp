@@ -6,7 +6,7 @@
 
 #include "compiler/codegen/scalars.hpp"
 #include "compiler/passes/simplifier.hpp"
-#include "compiler/strategy/choice.hpp"
+#include "compiler/strategy/schedule.hpp"
 
 namespace gcac::codegen {
 
@@ -14,12 +14,12 @@ namespace gcac::codegen {
 // `a` is the Arguments, and `u` one step's Uniforms, which the host computes so that no cell has to.
 class Frame final : public Inputs {
  public:
-  Frame(const ir::Unit& unit, const strategy::Choice& choice, Target target)
-      : unit_(unit), choice_(choice), target_(target) {}
+  Frame(const ir::Unit& unit, const strategy::Schedule& schedule, Target target)
+      : unit_(unit), schedule_(schedule), target_(target) {}
 
   const ir::Unit& unit() const override { return unit_; }
-  const passes::Context& context() const override { return choice_.context; }
-  const strategy::Choice& choice() const { return choice_; }
+  const passes::Context& context() const override { return schedule_.context; }
+  const strategy::Schedule& schedule() const { return schedule_; }
   Target target() const { return target_; }
 
   // A chain has host code for each of its rules. Uniforms go to the one that was named last.
@@ -73,7 +73,7 @@ class Frame final : public Inputs {
   std::string uniform(Value on_host);
 
   const ir::Unit& unit_;
-  const strategy::Choice& choice_;
+  const strategy::Schedule& schedule_;
   Target target_;
   std::vector<Argument> arguments_;
   std::deque<Host> hosts_;

@@ -14,7 +14,7 @@ namespace gcac::codegen {
 // The source of one plan.
 struct Output {
   const ir::Unit& unit;
-  const strategy::Choice& choice;
+  const strategy::Schedule& schedule;
   Target target;
   Writer writer;
   std::set<std::string> headers;  // Of runtime/prelude.

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "compiler/codegen/kernels.hpp"
+#include "compiler/passes/accesses.hpp"
 
 namespace gcac::codegen {
 namespace {
@@ -13,10 +14,9 @@ class LinkFinder {
   LinkFinder(const passes::Context& context, const passes::Body& body) : context_(context), body_(body) {}
 
   Links find() && {
-    for (const Instruction& access : body_.code.instructions) {
-      if (access.op != Op::Load && access.op != Op::LoadNear && access.op != Op::LinkWrite) continue;
+    for (const Value at : passes::accesses_of(context_, body_).links) {
+      const Instruction& access = body_[at];
       const FieldId field = access.field();
-      if (context_.uniform_fields[field.index]) continue;
       const int axis = context_.program[context_.program[field].grid].rank - 1;
       Link link = {field, access.op == Op::LinkWrite};
       if (access.op == Op::LoadNear)

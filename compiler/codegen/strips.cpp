@@ -103,7 +103,7 @@ class StepWriter {
 
   void close_loop() {
     if (in_loop_.empty()) return;
-    advance_.line("{}", frame_.target() == Target::Cuda || in_loop_.size() * chain_.tuning.rows <= 16
+    advance_.line("{}", frame_.target() == Target::Cuda || in_loop_.size() * chain_.policy.rows <= 16
                             ? "GCAC_UNROLL"
                             : "GCAC_ROLLED");
     write_block(advance_, "for (int i = 0; i < 4 * rows; ++i)", std::exchange(loop_, {}));
@@ -159,7 +159,7 @@ class StepWriter {
       terms_.line("Patch<{}, rows> inside;", chain_.as_bits ? "Word" : "bool");
       prepare_.line("terms.inside = columns_inside(strip);");
     }
-    const int planes = chain_.as_bits ? frame_.choice().storage[node.layer.field.index].bits : 1;
+    const int planes = chain_.as_bits ? frame_.schedule().storage[node.layer.field.index].bits : 1;
     std::string outside = frame_.default_of(node.layer.field, node.layer.index / planes);
     if (chain_.as_bits) outside = formatted("({} >> {} & 1) != 0", outside, node.layer.index % planes);
     return formatted("fenced({}, {}, terms.inside, strip, {})", patch, outside, position);
@@ -271,19 +271,17 @@ void write_state(Writer& code, Frame& frame, const StripChain& chain) {
 
 Chain write_strips(Output& output, const StripChain& chain) {
   const Stencil &inner = chain.inner, &border = chain.border;
-  const strategy::Tuning& tuning = chain.tuning;
-  Chain plan{.kind = Chain::Kind::Strips,
-             .rules = chain.rules,
-             .written = {chain.written.begin(), chain.written.end()},
-             .cost = (inner.operations + 4) / (chain.as_bits ? 32 : 1),
-             .unit = chain.as_bits ? prelude::run_cells : prelude::quad_cells,
-             .patch_rows = tuning.rows,
-             .side = std::max(inner.side, border.side),
-             .margin = std::max(inner.margin, border.margin),
-             .span = inner.before + inner.lag,
-             .overrun = tuning.depth * std::max({inner.before, inner.lag, border.before, border.lag}) +
-                        std::max(tuning.unroll, tuning.border_unroll) + 1};
-  plan.has_slow_border = !tuning.is_even && tuning.unroll > 0;
+  const strategy::StripPolicy& policy = chain.policy;
+  std::vector<Kernel> passes;
+  StripPlan plan{.grid = chain.grid,
+                 .unit = chain.as_bits ? prelude::run_cells : prelude::quad_cells,
+                 .patch_rows = policy.rows,
+                 .side = std::max(inner.side, border.side),
+                 .margin = std::max(inner.margin, border.margin),
+                 .span = inner.before + inner.lag,
+                 .overrun = policy.depth * std::max({inner.before, inner.lag, border.before, border.lag}) +
+                            std::max(policy.unroll, policy.border_unroll) + 1};
+  plan.has_slow_border = !policy.border_everywhere && policy.unroll > 0;
   Frame frame = output.frame();
   for (int rule = 0; rule < std::ssize(chain.rules); ++rule) {
     frame.use_rule(rule);
@@ -294,7 +292,7 @@ Chain write_strips(Output& output, const StripChain& chain) {
   code.line("using G = {};", frame.grid_type(chain.grid));
   code.line("static constexpr int unit = {}, rows = {}, margin = {}, ghosts = {};", plan.unit,
             plan.patch_rows, plan.margin, chain.reflects_loads ? std::max(plan.side, 1) : 0);
-  code.line("static constexpr bool is_even = {};", tuning.is_even);
+  code.line("static constexpr bool border_everywhere = {};", policy.border_everywhere);
   code.line("static GCAC_INLINE const G& grid(const auto& a) {{ return {}; }}", frame.grid(chain.grid));
   code.blank();
   write_state(code, frame, chain);
@@ -305,18 +303,22 @@ Chain write_strips(Output& output, const StripChain& chain) {
   code.close(";");
 
   const std::string name = output.name_of(chain.as_bits ? "planes" : "stream", chain.rules[0]);
-  for (const int depth : std::set<int, std::greater<>>{tuning.depth, 1})
-    plan.passes.push_back(
+  for (const int depth : std::set<int, std::greater<>>{policy.depth, 1})
+    passes.push_back(
         frame.kernel(code, formatted("{}_depth_{}", name, depth), depth, strip_threads,
-                     formatted("stream<Chain, {}, {}, {}>", depth, depth == tuning.depth ? tuning.unroll : 0,
-                               depth == tuning.depth ? tuning.border_unroll : 1)));
-  if (tuning.resident)
+                     formatted("stream<Chain, {}, {}, {}>", depth, depth == policy.depth ? policy.unroll : 0,
+                               depth == policy.depth ? policy.border_unroll : 1)));
+  if (policy.resident)
     plan.resident = frame.kernel(code, name + "_resident", 0, resident_threads, "stay_resident<Chain>");
   frame.write(output.writer, name, code);
-  plan.uniforms = frame.host_code();
   output.use_for_target("lanes");
   output.headers.insert(chain.as_bits ? "strips_of_bits.hpp" : "strips_of_values.hpp");
-  return plan;
+  return {.rules = chain.rules,
+          .uniforms = frame.host_code(),
+          .written = {chain.written.begin(), chain.written.end()},
+          .passes = std::move(passes),
+          .cost = (inner.operations + 4) / (chain.as_bits ? 32 : 1),
+          .form = std::move(plan)};
 }
 
 }  // namespace gcac::codegen

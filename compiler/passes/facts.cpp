@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <bit>
+#include <map>
+#include <tuple>
 
 #include "runtime/prelude/random.hpp"
 
@@ -172,6 +174,44 @@ void narrow_control_variables(Context& context) {
   }
 }
 
+// Numbers the extents so that those with the same formula in the parameters get the same number.
+std::vector<Value> number_extents(const Program& program) {
+  using Formula = std::tuple<Op, Type, std::int32_t, std::int64_t, std::vector<Value>>;
+  std::map<Formula, Value> known;
+  const auto number = [&](const Formula& formula) {
+    return known.try_emplace(formula, Value{int(known.size())}).first->second;
+  };
+  std::map<VariableId, Value> derived;
+  const auto of_variable = [&](VariableId id) {
+    if (program[id].kind == Variable::Kind::Constant)
+      return number({Op::Constant, program[id].type.computed(), -1, program[id].values[0], {}});
+    return derived.contains(id) ? derived[id] : number({Op::Get, Type::Void, id.index, 0, {}});
+  };
+  std::vector<Value> numbers;
+  int open_regions = 0;
+  for (Instruction one : program.setup.instructions) {
+    for (Value& operand : one.operands) operand = numbers[operand.index];
+    open_regions +=
+        int(one.op == Op::If || one.op == Op::Loop || one.op == Op::Block) - int(one.op == Op::End);
+    const bool is_access = (one.op == Op::Get || one.op == Op::Set) && program[one.variable()].shape.empty();
+    const Variable::Kind kind = is_access ? program[one.variable()].kind : Variable::Kind::Local;
+    if (one.op == Op::Set && kind == Variable::Kind::Derived && open_regions == 0)
+      derived[one.variable()] = one.operands[1];
+    else if (one.op == Op::Set)
+      derived.erase(one.variable());
+    if (one.op == Op::Get && kind <= Variable::Kind::Derived)
+      numbers.push_back(of_variable(one.variable()));
+    else if (one.op == Op::Constant || is_arithmetic(one.op))
+      numbers.push_back(number({one.op, one.type, one.target, one.immediate, one.operands}));
+    else
+      numbers.push_back(number({Op::End, Type::Void, -1, std::ssize(numbers), {}}));
+  }
+  std::vector<Value> extents;
+  for (const Grid& grid : program.grids)
+    for (const VariableId extent : grid.extents) extents.push_back(of_variable(extent));
+  return extents;
+}
+
 }  // namespace
 
 Range Range::of(const ScalarType& type) {
@@ -188,7 +228,16 @@ Range Range::rounded_up() const {
   return of({low < 0 ? ScalarType::Kind::Signed : ScalarType::Kind::Unsigned, bits()});
 }
 
-Context::Context(const Program& declared) : program(declared), uniform_fields(declared.fields.size()) {
+Context::Context(const Program& declared)
+    : program(declared), uniform_fields(declared.fields.size()), extent_numbers_(number_extents(declared)) {
+  for (GridId grid{0}; grid.index < std::ssize(program.grids); ++grid.index) {
+    const auto is_alike = [&](GridId other) {
+      return program[other].rank == program[grid].rank && has_same_extent(other, grid, 0) &&
+             has_same_extent(other, grid, 1) && has_same_extent(other, grid, 2);
+    };
+    domains_.push_back({0});
+    while (!is_alike(domains_.back())) ++domains_.back().index;
+  }
   for (const Variable& variable : program.variables) variables.push_back(declared_range(variable));
   for (const Field& field : program.fields) fields.push_back(Range::of(field.type));
   narrow_control_variables(*this);
@@ -204,6 +253,10 @@ VariableId Context::add_variable(Variable variable) {
   variables.push_back(declared_range(variable));
   program.variables.push_back(std::move(variable));
   return {std::int32_t(variables.size()) - 1};
+}
+
+bool Context::has_same_extent(GridId a, GridId b, int axis) const {
+  return extent_numbers_[3 * a.index + axis] == extent_numbers_[3 * b.index + axis];
 }
 
 bool Body::has(Op op) const {

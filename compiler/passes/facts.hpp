@@ -57,6 +57,15 @@ struct Context {
   // Knows the declared types, the extents, and the control variables that are set in one place.
   explicit Context(const Program& declared);
   VariableId add_variable(Variable variable);
+
+  // Whatever the parameters.
+  bool has_same_extent(GridId a, GridId b, int axis) const;
+  // The first grid with the same rank and extents. Their cells correspond, and lie alike in memory.
+  GridId domain(GridId grid) const { return domains_[grid.index]; }
+
+ private:
+  std::vector<Value> extent_numbers_;  // By grid and axis. Equal numbers mean equal extents.
+  std::vector<GridId> domains_;
 };
 
 // A rule after optimisation. It has no Else or Block; If guards only effects and loops.

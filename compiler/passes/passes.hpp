@@ -15,6 +15,9 @@ namespace gcac::passes {
 // code, apart from long loops, with one Store at the end for each element of a field that may change.
 Body flatten(Context& context, const ir::Rule& rule);
 
+// Drops the assignments of fields that the rule leaves as they are.
+Body drop_idle_stores(const Context& context, const Body& body);
+
 // Narrows the context to what the rules keep true if nothing else writes the grids: the ranges of fields,
 // and which fields stay equal in all cells. Returns whether it found anything.
 bool infer_invariants(Context& context, std::span<const Body> bodies);

@@ -267,10 +267,6 @@ Value Simplifier::simplify_select(Value condition, Value a, Value b) {
   return {};
 }
 
-bool Simplifier::shares_axis(GridId other, int axis) const {
-  return context_.program[other].extents[axis] == context_.program[grid_].extents[axis];
-}
-
 Value Simplifier::simplify_bound(const Instruction& instruction) {
   const int axis = int(instruction.immediate);
   const Value position = instruction.operands[0];
@@ -280,7 +276,7 @@ Value Simplifier::simplify_bound(const Instruction& instruction) {
            code()[value].immediate == axis;
   };
   const bool is_own = code()[position].op == Op::Coordinate && code()[position].immediate == axis &&
-                      shares_axis(instruction.grid(), axis);
+                      context_.has_same_extent(instruction.grid(), grid_, axis);
   if (grid.boundaries[axis] == Boundary::Fixed || is_own || is_same_bound(position) ||
       of(position).range.within(0, context_.variables[grid.extents[axis].index].low - 1))
     return position;

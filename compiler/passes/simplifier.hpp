@@ -75,7 +75,6 @@ class Simplifier {
   Value simplify_select(Value condition, Value a, Value b);
   Value simplify_bound(const Instruction& instruction);
   Value simplify_load(const Instruction& instruction);
-  bool shares_axis(GridId other, int axis) const;
 
   const Context& context_;
   GridId grid_;

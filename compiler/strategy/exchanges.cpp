@@ -1,6 +1,7 @@
 #include "compiler/strategy/exchanges.hpp"
 
 #include "compiler/passes/simplifier.hpp"
+#include "compiler/strategy/strategy.hpp"
 
 namespace gcac::strategy {
 namespace {
@@ -113,8 +114,6 @@ void find_partners(const passes::Context& context, const passes::Body& body, Exc
     if (upper.outcome(at) != lower.outcome(at)) chain.side_tests[at] = upper.outcome(at) == true;
 }
 
-}  // namespace
-
 ExchangeChain make_exchange_chain(const passes::Context& context, RuleId rule, const passes::Body& body) {
   ExchangeChain chain{rule};
   for (const Instruction& store : body.code.instructions)
@@ -149,6 +148,33 @@ ExchangeChain make_exchange_chain(const passes::Context& context, RuleId rule, c
       chain.thread_bits = bits;
   if (chain.thread_bits == 0) throw Refusal{line, "the cell has too much state or work for registers"};
   return chain;
+}
+
+class Exchanges final : public Strategy {
+ public:
+  explicit Exchanges(const Schedule& schedule) : schedule_(schedule) {}
+
+  const char* name() const override { return exchanges; }
+
+  Group propose(std::span<const RuleId> rules) override {
+    const passes::Body& body = schedule_.rules[rules[0].index].body;
+    ExchangeChain chain = make_exchange_chain(schedule_.context, rules[0], body);
+    const passes::Accesses accesses = passes::accesses_of(schedule_.context, body);
+    // A pass takes a step for each bit that a thread holds, and some for those of the lanes. The arithmetic
+    // of the link and its loads is gone.
+    const Work work = {double(accesses.read_bytes + accesses.stored_bytes) / (chain.thread_bits + 1),
+                       cost_of(body) / 2};
+    return {exchanges, {rules[0]}, seconds_of(work, Target::Cuda), std::move(chain)};
+  }
+
+ private:
+  const Schedule& schedule_;
+};
+
+}  // namespace
+
+std::unique_ptr<Strategy> exchanges_strategy(const Sources& /*sources*/, Schedule& schedule) {
+  return std::make_unique<Exchanges>(schedule);
 }
 
 }  // namespace gcac::strategy

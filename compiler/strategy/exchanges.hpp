@@ -20,7 +20,4 @@ struct ExchangeChain {
   int thread_bits = 0;
 };
 
-// Throws Refusal.
-ExchangeChain make_exchange_chain(const passes::Context& context, RuleId rule, const passes::Body& body);
-
 }  // namespace gcac::strategy

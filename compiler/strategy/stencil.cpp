@@ -23,6 +23,7 @@ StencilBuilder::StencilBuilder(const passes::Context& context, GridId grid, bool
 
 const passes::Body& StencilBuilder::begin_rule(passes::Body body) {
   for (const auto& [layer, tap] : written_) stencil_.outputs[layer] = tap;
+  accesses_ = passes::accesses_of(context_, body);
   return stencil_.bodies.emplace_back(std::move(body));
 }
 
@@ -33,10 +34,7 @@ Tap StencilBuilder::current(const Layer& layer, int words) {
 }
 
 Tap StencilBuilder::read(const Layer& layer, int words) {
-  const passes::Body& body = stencil_.bodies.back();
-  const bool looks_out = std::ranges::any_of(body.code.instructions, [&](const Instruction& load) {
-    return load.op == Op::LoadNear && load.field() == layer.field && body.offset(load) != Coordinates();
-  });
+  const bool looks_out = accesses_.fields[layer.field].is_read_elsewhere;
   const Tap tap = current(layer, words);
   return has_fence_ && looks_out
              ? add({.kind = Kind::Fence, .operands = {tap}, .layer = layer, .words = words})
@@ -141,44 +139,8 @@ Stencil StencilBuilder::finish(const std::map<Layer, int>& layers_with_words) {
   }
   for (auto& [layer, tap] : stencil_.outputs) tap.node = moved[tap.node];
   stencil_.nodes = std::move(used);
-  schedule(stencil_);
+  retime(stencil_);
   return std::move(stencil_);
-}
-
-double cost_of(const Instruction& instruction) {
-  const double width = instruction.type == Type::F64 ? 2 : 1;
-  switch (instruction.op) {
-    case Op::Constant:
-    case Op::Coordinate:
-    case Op::End: return 0;
-    case Op::Divide:
-    case Op::Sqrt:
-    case Op::FloorDivide:
-    case Op::Modulo:
-    case Op::Bound: return 8 * width;
-    case Op::Substream:
-    case Op::DrawChance:
-    case Op::DrawDigits:
-    case Op::DrawBelow:
-    case Op::DrawWords:
-    case Op::Call: return 40;
-    case Op::WordsNormal: return 60;
-    default: return instruction.op >= Op::Exp && instruction.op <= Op::Viridis ? 30 * width : width;
-  }
-}
-
-double cost_of(const passes::Body& body) {
-  // A loop whose length is not known here is probably over a grid.
-  std::vector<double> trips = {1};
-  double cost = 0;
-  for (Value at{0}; at.index < body.code.size(); ++at.index) {
-    const Op op = body[at].op;
-    if (!body.of(at).is_uniform()) cost += trips.back() * cost_of(body[at]);
-    if (op == Op::Loop || op == Op::If)
-      trips.push_back(trips.back() * (op == Op::If ? 1 : std::min(body.of(at).range.count(), 1000.0)));
-    if (op == Op::End) trips.pop_back();
-  }
-  return cost;
 }
 
 }  // namespace gcac::strategy

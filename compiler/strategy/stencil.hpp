@@ -8,15 +8,11 @@
 #include <vector>
 
 #include "compiler/logic/network.hpp"
-#include "compiler/passes/facts.hpp"
+#include "compiler/passes/accesses.hpp"
+#include "compiler/strategy/estimate.hpp"
+#include "compiler/strategy/refusal.hpp"
 
 namespace gcac::strategy {
-
-// Why a rule cannot take a strategy, in words for its author.
-struct Refusal {
-  std::int32_t line = 0;
-  std::string reason;
-};
 
 // One array or one bit plane of a field.
 struct Layer {
@@ -113,15 +109,12 @@ class StencilBuilder {
   GridId grid_;
   bool has_fence_;
   Stencil stencil_;
+  passes::Accesses accesses_;  // Of the latest rule.
   std::map<std::vector<std::int64_t>, int> known_;
   std::map<Layer, Tap> written_;
 };
 
 // Gives each node the lag that keeps the fewest rows in registers, and measures the stencil.
-void schedule(Stencil& stencil);
-
-// Rough instructions for one.
-double cost_of(const Instruction& instruction);
-double cost_of(const passes::Body& body);
+void retime(Stencil& stencil);
 
 }  // namespace gcac::strategy

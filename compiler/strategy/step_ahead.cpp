@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "compiler/ir/influence.hpp"
-#include "compiler/strategy/choice.hpp"
+#include "compiler/strategy/schedule.hpp"
 
 namespace gcac::strategy {
 namespace {

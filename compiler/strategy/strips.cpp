@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <functional>
 
-#include "compiler/passes/passes.hpp"
-#include "runtime/support/format.hpp"
+#include "compiler/strategy/strategy.hpp"
+#include "compiler/strategy/strip_limits.hpp"
 
 namespace gcac::strategy {
 namespace {
@@ -12,83 +12,18 @@ namespace {
 using passes::Body;
 using passes::Context;
 
-constexpr std::int32_t max_strip_instructions = 8000;
-constexpr double max_reflections = 1e5;
-constexpr int max_field_planes = 16, max_layers = 48;
+constexpr int max_layers = 48;
+constexpr std::size_t longest_chain = 8;
+
+struct StripRule {
+  RuleId id;
+  StripForm inner;  // Right wherever no link is turned back.
+  // Makes the form that is right everywhere, if that is another. Throws Refusal.
+  std::function<StripForm()> reflected;
+};
 
 int words_of(Type type, const passes::Range& range) {
   return type == Type::F64 || (type == Type::Int && !range.fits_i32()) ? 2 : 1;
-}
-
-bool turns_back(Boundary boundary) { return boundary == Boundary::Clamp || boundary == Boundary::Mirror; }
-
-void check_stencil(const Context& context, const Body& body, bool as_bits) {
-  for (Value at{0}; at.index < body.code.size(); ++at.index) {
-    const Instruction& instruction = body[at];
-    const auto refuse = [&](std::string reason) { throw Refusal{instruction.line, std::move(reason)}; };
-    if (at.index > max_strip_instructions) refuse("the rule is too long");
-    if (body.of(at).is_uniform()) continue;
-    switch (instruction.op) {
-      case Op::Load:
-        refuse(context.program[instruction.field()].grid == body.grid
-                   ? "this link is not one of a few fixed offsets"
-                   : "this reads another grid");
-        break;
-      case Op::LinkWrite: refuse("this writes through a link"); break;
-      case Op::Loop: refuse("this loop is too long to unroll, or its length is not known"); break;
-      case Op::Call: refuse("this calls imported C++"); break;
-      case Op::Set:
-        if (!body.has(Op::Loop)) refuse("this array is too long for registers");
-        break;
-      case Op::Get:
-        if (const auto kind = context.program[instruction.variable()].kind;
-            kind == Variable::Kind::Central || kind == Variable::Kind::Control)
-          refuse("this looks up an array that changes");
-        break;
-      case Op::DrawChance:
-      case Op::DrawDigits:
-      case Op::DrawBelow:
-      case Op::DrawWords:
-        if (!as_bits) refuse("this draws a random number");
-        if (instruction.op == Op::DrawBelow)
-          refuse("this draws among a number of choices that is not a power of two");
-        if (!body.has(Op::Loop) && !body.of(instruction.operands[0]).is_uniform())
-          refuse("each cell chooses which draw this is");
-        break;
-      case Op::LoadNear:
-      case Op::Store: {
-        const Field& field = context.program[instruction.field()];
-        if (as_bits && !context.uniform_fields[instruction.target] &&
-            planes_of(context, instruction.field()) > max_field_planes)
-          refuse(formatted("'{}' is {}, and bit planes take up to {} bits", field.name, field.type.name(),
-                           max_field_planes));
-        break;
-      }
-      default: break;
-    }
-  }
-}
-
-// A link that a boundary turns back becomes a selection among a whole box of cells, so count them first.
-void check_reflections(const Context& context, const Body& body) {
-  double cases = 0;
-  for (const Instruction& load : body.code.instructions) {
-    if (load.op != Op::LoadNear) continue;
-    double box = 1;
-    for (int axis = 0; axis < 3; ++axis)
-      if (turns_back(context.program[body.grid].boundaries[axis]))
-        box *= double(1 + 2 * std::abs(body.offset(load)[axis]));
-    cases += box;
-    if (cases > max_reflections)
-      throw Refusal{load.line, "its links reach too far past a clamp or mirror boundary"};
-  }
-}
-
-// Reasons beside each pass are in passes.hpp. Positions are separated first, since that makes offsets and
-// keys narrow; tables come last, since both of the others make new selections.
-Body narrowed(const Context& context, const Body& body) {
-  return passes::tabulate(context,
-                          passes::separate_positions(context, passes::narrow_comparisons(context, body)));
 }
 
 // Puts a rule's gates into the stencil, with the leaves that are computed from some of them.
@@ -181,25 +116,10 @@ void add_operations(const Context& context, StencilBuilder& builder, const Body&
   }
 }
 
-StripForm form_of(const Context& context, const Body& body, bool as_bits) {
-  check_stencil(context, body, as_bits);
-  if (!as_bits) return {body};
-  Body narrow = narrowed(context, body);
-  BitRule gates = blast(context, narrow);
-  return {std::move(narrow), std::move(gates)};
-}
-
-StripForm with_reflections(const Context& context, const StripRule& rule, bool as_bits) {
-  check_reflections(context, rule.near);
-  const Body body = passes::select_reflections(context, rule.near);
-  const bool differs = body.has(Op::Bound) || body.code.size() != rule.near.code.size();
-  return differs ? form_of(context, body, as_bits) : rule.inner;
-}
-
 class ChainMaker {
  public:
   ChainMaker(const Context& context, std::span<const StripRule> rules, bool as_bits, Target target)
-      : context_(context), rules_(rules), target_(target), chain_{as_bits, rules[0].near.grid} {
+      : context_(context), rules_(rules), target_(target), chain_{as_bits, rules[0].inner.body.grid} {
     const Code& code = rules[0].inner.body.code;
     line_ = code.instructions.empty() ? 0 : code.instructions.back().line;
     for (const StripRule& rule : rules) add(rule);
@@ -211,7 +131,7 @@ class ChainMaker {
   StripChain with_selections() const {
     StripChain chain = chain_;
     chain.border =
-        stencil(true, [&](const StripRule& rule) { return with_reflections(context_, rule, chain.as_bits); });
+        stencil(true, [](const StripRule& rule) { return rule.reflected ? rule.reflected() : rule.inner; });
     return tuned(std::move(chain));
   }
 
@@ -220,8 +140,8 @@ class ChainMaker {
     StripChain chain = chain_;
     chain.border = stencil(true, &StripRule::inner);
     try {
-      if (tuned(chain).tuning.depth > 1)
-        if (StripChain deeper = with_selections(); deeper.tuning.depth > 1) return deeper;
+      if (tuned(chain).policy.depth > 1)
+        if (StripChain deeper = with_selections(); deeper.policy.depth > 1) return deeper;
     } catch (const Refusal&) {  // NOLINT(bugprone-empty-catch): the other way is left
     }
     chain.reflects_loads = true;
@@ -231,16 +151,13 @@ class ChainMaker {
  private:
   void add(const StripRule& rule) {
     chain_.rules.push_back(rule.id);
-    for (const Instruction& access : rule.inner.body.code.instructions) {
-      if ((access.op != Op::LoadNear && access.op != Op::Store) || context_.uniform_fields[access.target])
-        continue;
-      const Field& field = context_.program[access.field()];
+    for (const auto& [id, access] : passes::accesses_of(context_, rule.inner.body).fields) {
+      const Field& field = context_.program[id];
       const int count = int(std::min<std::int64_t>(field.length(), max_layers + 1)) *
-                        (chain_.as_bits ? planes_of(context_, access.field()) : 1);
+                        (chain_.as_bits ? planes_of(context_, id) : 1);
       for (int n = 0; n < count; ++n)
-        layers_[{access.field(), n}] =
-            chain_.as_bits ? 1 : words_of(field.type.computed(), context_.fields[access.target]);
-      if (access.op == Op::Store) chain_.written.insert(access.field());
+        layers_[{id, n}] = chain_.as_bits ? 1 : words_of(field.type.computed(), context_.fields[id.index]);
+      if (access.is_stored) chain_.written.insert(id);
     }
   }
 
@@ -259,7 +176,7 @@ class ChainMaker {
 
   StripChain tuned(StripChain chain) const {
     try {
-      chain.tuning = tune(context_, chain, target_);
+      chain.policy = tune(context_, chain, target_);
     } catch (Refusal& refusal) {
       refusal.line = line_;
       throw;
@@ -275,35 +192,77 @@ class ChainMaker {
   std::int32_t line_ = 0;
 };
 
+StripRule prepare_strips(Context& context, RuleId id, const Body& flat, bool as_bits, const Trace& trace) {
+  const auto form = [&context, &flat, &trace, as_bits](int more) {
+    StripForm made = {lower(context, flat, more | (as_bits ? Planes : Values), trace)};
+    if (as_bits) made.gates = blast(context, made.body);
+    return made;
+  };
+  StripRule rule = {id, form(0)};
+  const Coordinates reach = passes::accesses_of(context, rule.inner.body).reach;
+  for (int axis = 0; axis < 3; ++axis)
+    if (reach[axis] > 0 && turns_back(context.program[flat.grid].boundaries[axis]))
+      rule.reflected = [form] { return form(Reflected); };
+  return rule;
+}
+
+class Strips final : public Strategy {
+ public:
+  Strips(const Sources& sources, Schedule& schedule, bool as_bits)
+      : sources_(sources), schedule_(schedule), as_bits_(as_bits) {}
+
+  const char* name() const override { return as_bits_ ? bit_planes : streamed; }
+  std::size_t longest_group() const override { return longest_chain; }
+
+  Group propose(std::span<const RuleId> ids) override {
+    std::vector<StripRule> rules;
+    for (const RuleId id : ids) rules.push_back(prepared(id));
+    const GridId grid = rules[0].inner.body.grid;
+    if (std::ranges::any_of(rules, [&](const StripRule& rule) { return rule.inner.body.grid != grid; }))
+      throw Refusal{0, "they go over different grids"};
+    const ChainMaker maker(schedule_.context, rules, as_bits_, sources_.target);
+    StripChain chain =
+        as_bits_ && rules.size() == 1 && rules[0].reflected ? maker.with_either() : maker.with_selections();
+    return {name(), chain.rules, chain.policy.seconds, std::move(chain)};
+  }
+
+ private:
+  const StripRule& prepared(RuleId id) {
+    if (refusals_.contains(id)) throw Refusal(refusals_[id]);
+    const Body& flat =
+        as_bits_ && sources_.for_planes.contains(id) ? sources_.for_planes.at(id) : sources_.flat[id.index];
+    try {
+      if (!rules_.contains(id))
+        rules_[id] = prepare_strips(schedule_.context, id, flat, as_bits_, sources_.trace);
+    } catch (const Refusal& refusal) {
+      refusals_[id] = refusal;
+      throw;
+    }
+    return rules_[id];
+  }
+
+  const Sources& sources_;
+  Schedule& schedule_;
+  bool as_bits_;
+  std::map<RuleId, StripRule> rules_;
+  std::map<RuleId, Refusal> refusals_;
+};
+
 }  // namespace
 
-StripRule prepare_strips(const Context& context, RuleId id, const Body& body, bool as_bits) {
-  Body near = passes::select_offsets(context, as_bits ? passes::separate_positions(context, body) : body);
-  StripForm inner = form_of(context, near, as_bits);
-  return {id, std::move(near), std::move(inner)};
+StripForm prepare_bit_fold(Context& context, const Body& flat, const std::set<FieldId>& on_planes) {
+  const passes::Accesses accesses = passes::accesses_of(context, flat);
+  for (const auto& [field, access] : accesses.fields)
+    if (!on_planes.contains(field) || access.is_read_elsewhere) throw Refusal();
+  for (const Instruction& instruction : flat.code.instructions)
+    if (instruction.op >= Op::Coordinate && instruction.op <= Op::DrawWords) throw Refusal();
+  StripForm form = {lower(context, flat, Planes, {})};
+  form.gates = blast(context, form.body);
+  return form;
 }
 
-std::pair<Body, BitRule> prepare_bit_fold(const Context& context, const Body& body,
-                                          const std::set<FieldId>& on_planes) {
-  check_stencil(context, body, true);
-  for (Value at{0}; at.index < body.code.size(); ++at.index) {
-    const Instruction& instruction = body[at];
-    const bool is_elsewhere =
-        instruction.op == Op::LoadNear && !body.of(at).is_uniform() &&
-        (!on_planes.contains(instruction.field()) || body.offset(instruction) != Coordinates());
-    if (is_elsewhere || (instruction.op >= Op::Coordinate && instruction.op <= Op::DrawWords))
-      throw Refusal();
-  }
-  Body narrow = narrowed(context, body);
-  BitRule gates = blast(context, narrow);
-  return {std::move(narrow), std::move(gates)};
-}
-
-StripChain make_strip_chain(const Context& context, std::span<const StripRule> rules, bool as_bits,
-                            Target target) {
-  const ChainMaker maker(context, rules, as_bits, target);
-  const bool reflects = std::ranges::any_of(context.program[rules[0].near.grid].boundaries, turns_back);
-  return as_bits && reflects && rules.size() == 1 ? maker.with_either() : maker.with_selections();
+std::unique_ptr<Strategy> strips_strategy(const Sources& sources, Schedule& schedule, bool as_bits) {
+  return std::make_unique<Strips>(sources, schedule, as_bits);
 }
 
 }  // namespace gcac::strategy

@@ -4,14 +4,12 @@
 #include <cmath>
 
 #include "compiler/strategy/strips.hpp"
+#include "runtime/prelude/layout.hpp"
 #include "runtime/support/format.hpp"
 
 namespace gcac::strategy {
 namespace {
 
-// Operations in the time that one byte takes to move, at the 2.7e12 B/s that a pass reaches: logic has a
-// ceiling of 1.66e13 words/s, and arithmetic twice that.
-constexpr double gates_a_byte = 6.1, operations_a_byte = 11;
 constexpr int register_budget = 240;
 // For heat in three dimensions, three steps of eight rows spill and reach 5.9e11 cells/s; two of ten, 6.3e11.
 constexpr int most_steps_of_patches = 2;
@@ -30,8 +28,9 @@ constexpr int depths[] = {1, 2, 3, 4, 6, 8};
 
 class Model {
  public:
-  Model(const passes::Context& context, const StripChain& chain)
+  Model(const passes::Context& context, const StripChain& chain, Target target)
       : chain_(chain),
+        target_(target),
         side_(std::max(chain.inner.side, chain.border.side)),
         margin_(std::max(chain.inner.margin, chain.border.margin)),
         kept_(std::max(chain.inner.kept_words, chain.border.kept_words)) {
@@ -49,16 +48,16 @@ class Model {
     return 4 * chain_.inner.operations * rows_computed(depth, rows);
   }
 
-  // Of the kernels that a tuning needs. Each finds its strips, and each form of the step moves its layers.
-  double code(const Tuning& tuning) const {
+  // Of the kernels that a policy needs. Each finds its strips, and each form of the step moves its layers.
+  double code(const StripPolicy& policy) const {
     const auto form = [&](const Stencil& stencil, int depth, int unroll) {
       const double step = 4 * stencil.operations + 6 * stencil.count(Node::Kind::Row);
-      const double turn = step * rows_computed(depth, tuning.rows) + 12 * state_words_ * tuning.rows;
+      const double turn = step * rows_computed(depth, policy.rows) + 12 * state_words_ * policy.rows;
       return unroll == 0 ? 0 : 300 + 80 * stencil.count(Node::Kind::Column) + unroll * turn;
     };
-    const int single_steps = (tuning.depth > 1 ? 1 : 0) + (tuning.resident ? 3 : 0);
-    return form(chain_.inner, tuning.depth, tuning.unroll) +
-           form(chain_.border, tuning.depth, tuning.border_unroll) + single_steps * form(chain_.border, 1, 1);
+    const int single_steps = (policy.depth > 1 ? 1 : 0) + (policy.resident ? 3 : 0);
+    return form(chain_.inner, policy.depth, policy.unroll) +
+           form(chain_.border, policy.depth, policy.border_unroll) + single_steps * form(chain_.border, 1, 1);
   }
 
   int registers(int depth, int rows) const {
@@ -72,12 +71,14 @@ class Model {
         4 * (kept_ * (rows_computed(depth, rows) + depth * margin_) + 2 * state_words_ * rows + temporaries));
   }
 
-  // For a step of a word or cell, in bytes. Memory and arithmetic overlap, but never wholly; and the cache
-  // serves most of what neighbouring lanes read twice.
+  // For a step of a cell. The cache serves most of what neighbouring lanes read twice.
   double time(int depth, int rows, double slowness = 1) const {
-    const double useful = (rows - 2 * depth * margin_) * (32 - 2 * halo(depth)) / 32.0;
-    return overlapped((read_ * (1 + 0.25 * (rows / useful - 1)) + written_) / depth,
-                      slowness * arithmetic() * rows_computed(depth, rows) / depth / useful);
+    const double lanes = target_ == Target::Cuda ? 32 : prelude::most_cpu_lanes;
+    const double useful = (rows - 2 * depth * margin_) * (lanes - 2 * halo(depth)) / lanes;
+    Work work = {.bytes = (read_ * (1 + 0.25 * (rows / useful - 1)) + written_) / depth};
+    (chain_.as_bits ? work.gates : work.operations) =
+        slowness * chain_.inner.operations * rows_computed(depth, rows) / depth / useful;
+    return seconds_of(work, target_) / (chain_.as_bits ? 32 : 1);
   }
   // The arithmetic of Border, over that of Inner. At a seam, a shift of bits takes five operations for one.
   double border_slowness(bool wraps) const {
@@ -87,40 +88,36 @@ class Model {
     return (work(chain_.border) + (wraps && chain_.as_bits ? 1.1 * chain_.border.shifts : 0)) /
            work(chain_.inner);
   }
-  double time_of_single_passes() const {
-    return overlapped((read_ + written_) * double(chain_.rules.size()), arithmetic());
-  }
 
  private:
-  double arithmetic() const {
-    return chain_.inner.operations / (chain_.as_bits ? gates_a_byte : operations_a_byte);
-  }
-  static double overlapped(double a, double b) { return std::max(a, b) + 0.25 * std::min(a, b); }
   int rows_computed(int depth, int rows) const { return depth * rows - margin_ * depth * (depth + 1); }
 
   const StripChain& chain_;
+  Target target_;
   int side_, margin_, kept_;
   int read_ = 0, written_ = 0, state_words_ = 0;
 };
 
 // A CPU keeps the stages in its first cache, so only the work that strips repeat limits the depth.
-Tuning tune_for_cpu(const StripChain& chain, const Model& model) {
+StripPolicy tune_for_cpu(const StripChain& chain, const Model& model) {
   if (model.halo(1) > 1) throw Refusal{0, "its links reach too far along x"};
   if (model.margin() > 3 || chain.border.kept_words > 400)
     throw Refusal{0, "its links reach too far across the rows"};
-  Tuning tuning{.rows = model.margin() == 0 ? 1 : 4 * model.margin()};
+  StripPolicy policy{.rows = model.margin() == 0 ? 1 : 4 * model.margin()};
   // A long step dwarfs the work at the border, so its one form serves everywhere.
   if (chain.border.operations > 30 && chain.border.operations < 1.25 * chain.inner.operations)
-    tuning.unroll = 0;
+    policy.unroll = 0;
   for (const int depth : depths)
     if (model.margin() == 0 && !chain.reflects_loads && model.halo(depth) <= 1 &&
         depth * chain.inner.operations <= 160 && depth * chain.inner.lag <= 8)
-      tuning.depth = depth;
-  return tuning;
+      policy.depth = depth;
+  policy.seconds = model.time(policy.depth, policy.rows);
+  return policy;
 }
 
 // The forms that gain speed with more code.
-void add_forms(const passes::Context& context, const StripChain& chain, const Model& model, Tuning& best) {
+void add_forms(const passes::Context& context, const StripChain& chain, const Model& model,
+               StripPolicy& best) {
   // Unrolled by the length of the histories, they stay where they are and need no moves.
   const double instructions = model.instructions(best.depth, best.rows);
   for (const int unroll : {2, 3})
@@ -133,11 +130,12 @@ void add_forms(const passes::Context& context, const StripChain& chain, const Mo
   // The model sees neither the loop that loads a second ghost, nor the piecing of quads at a seam. And a
   // selection among values takes longer than their arithmetic, which only patches have the time for.
   const bool is_plain_bits = chain.as_bits && (!chain.reflects_loads || chain.border.side <= 1);
-  best.is_even = (is_plain_bits || (!chain.as_bits && !wraps && grid.rank == 3)) &&
-                 model.time(best.depth, best.rows, slowness) < even_time * model.time(best.depth, best.rows);
+  best.border_everywhere =
+      (is_plain_bits || (!chain.as_bits && !wraps && grid.rank == 3)) &&
+      model.time(best.depth, best.rows, slowness) < even_time * model.time(best.depth, best.rows);
   const bool is_cheap = (is_plain_bits || grid.boundaries[0] == Boundary::Fixed) && slowness < 1.6;
   best.border_unroll = is_cheap ? best.unroll : 1;
-  if (best.is_even && !wraps) best.unroll = 0;
+  if (best.border_everywhere && !wraps) best.unroll = 0;
   const int span = std::max(chain.inner.before + chain.inner.lag, chain.border.before + chain.border.lag);
   const bool has_timed_columns = std::ranges::any_of(chain.border.nodes, [&](const Node& node) {
     return node.kind == Node::Kind::Column &&
@@ -149,22 +147,22 @@ void add_forms(const passes::Context& context, const StripChain& chain, const Mo
 
 }  // namespace
 
-Tuning tune(const passes::Context& context, const StripChain& chain, Target target) {
-  const Model model(context, chain);
+StripPolicy tune(const passes::Context& context, const StripChain& chain, Target target) {
+  const Model model(context, chain, target);
   const int gates = std::max(chain.inner.count(Node::Kind::Gate), chain.border.count(Node::Kind::Gate));
   if (gates > (target == Target::Cpu ? most_gates_on_cpu : most_gates))
     throw Refusal{0, formatted("it takes {} gates, which is too many", gates)};
   if (target == Target::Cpu) return tune_for_cpu(chain, model);
-  Tuning best{.depth = 0};
+  StripPolicy best{.depth = 0};
   double least = HUGE_VAL;
   for (const int depth : depths) {
     if ((model.margin() > 0 && depth > most_steps_of_patches) ||
-        ((chain.reflects_loads || chain.is_lean) && depth > 1))
+        ((chain.reflects_loads || chain.minimal_code) && depth > 1))
       break;
     const int fewest_rows = 1 + 2 * depth * model.margin();
-    for (int rows = fewest_rows; rows <= (model.margin() == 0 ? 1
-                                          : chain.is_lean     ? std::min(fewest_rows + 1, 12)
-                                                              : 12);
+    for (int rows = fewest_rows; rows <= (model.margin() == 0  ? 1
+                                          : chain.minimal_code ? std::min(fewest_rows + 1, 12)
+                                                               : 12);
          ++rows) {
       const int registers = model.registers(depth, rows);
       const bool is_least = depth == 1 && rows == fewest_rows;
@@ -173,14 +171,14 @@ Tuning tune(const passes::Context& context, const StripChain& chain, Target targ
       const double time = model.time(depth, rows) * (1 + 0.01 * depth);
       if (time < least && (is_least || (model.instructions(depth, rows) <= most_loop_instructions &&
                                         model.code({depth, rows}) <= most_chain_code)))
-        std::tie(least, best) = std::pair(time, Tuning{depth, rows});
+        std::tie(least, best) = std::pair(time, StripPolicy{depth, rows});
     }
   }
   if (best.depth == 0) throw Refusal{0, "its links reach too far for the rows between to fit in registers"};
-  best.gain = model.time_of_single_passes() / least;
+  best.seconds = least;
   if (model.code({1, best.rows, 0}) > most_chain_code)
     throw Refusal{0, "its kernel would take too long to compile"};
-  if (chain.is_lean)
+  if (chain.minimal_code)
     best.unroll = 0;
   else
     add_forms(context, chain, model, best);

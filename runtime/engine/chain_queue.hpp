@@ -1,40 +1,28 @@
 #pragma once
 
-#include <map>
-#include <vector>
+#include <memory>
 
 #include "runtime/engine/workspace.hpp"
 
 namespace gcac {
 
-// Control code runs ahead of the device. The foreaches that it calls wait here, with their uniforms, until
-// they fill a pass or a result is needed.
+// Control code runs ahead of the device. The foreaches of a chain wait here, with their uniforms, until they
+// fill a pass or a result is needed. Each strategy has its own kind.
 class ChainQueue {
  public:
-  ChainQueue(const Program& program, const Plan& plan, const Device& device, Workspace& workspace)
-      : program_(program), plan_(plan), device_(device), workspace_(workspace) {}
+  virtual ~ChainQueue() = default;
 
   // Returns false, with nothing done, if the chain's kernels cannot take this call.
-  bool push(RuleId rule, State& state);
-  void flush();
+  virtual bool push(RuleId rule, State& state) = 0;
+  virtual void flush() = 0;
   // Forgets what waits.
-  void clear() { words_.clear(); }
-
- private:
-  void launch_strips();
-  void launch_exchanges(bool only_full_passes);
-  const Dispatch& dispatch_of(const Kernel& pass, Span span);
-
-  const Program& program_;
-  const Plan& plan_;
-  const Device& device_;
-  Workspace& workspace_;
-  std::map<std::pair<const Kernel*, Span>, Dispatch> dispatches_;
-
-  const Chain* chain_ = nullptr;
-  GridId grid_;
-  std::optional<Dispatch> resident_;
-  std::vector<std::int64_t> words_;
+  virtual void clear() = 0;
 };
+
+// All the arguments must outlive the queue.
+std::unique_ptr<ChainQueue> strip_queue(const Program& program, const Chain& chain, const Device& device,
+                                        Workspace& workspace);
+std::unique_ptr<ChainQueue> exchange_queue(const Program& program, const Chain& chain, const RulePlan& rule,
+                                           Workspace& workspace);
 
 }  // namespace gcac

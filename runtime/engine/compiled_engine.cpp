@@ -54,8 +54,12 @@ class CompiledEngine final : public Engine, private Deferring {
 
   void update(RuleId id, State& state) override {
     const RulePlan& rule = plan().rules[id.index];
-    if (rule.chain >= 0 && queue_->push(id, state)) return;
-    queue_->flush();
+    if (rule.chain >= 0) {
+      if (queue_ != queues_[rule.chain].get()) flush();
+      queue_ = queues_[rule.chain].get();
+      if (queue_->push(id, state)) return;
+    }
+    flush();
     if (program_[rule.grid].is_view) workspace_->create_view(rule.grid, state);
     std::vector<FieldId> in_place;
     for (const FieldWrite& write : rule.writes) {
@@ -75,18 +79,18 @@ class CompiledEngine final : public Engine, private Deferring {
   }
 
   void read(FieldId field, std::int64_t first, std::span<std::byte> cells) override {
-    queue_->flush();
+    flush();
     (*workspace_)[field].read(first, cells);
   }
 
   void write(FieldId field, std::int64_t first, std::span<const std::byte> cells) override {
-    queue_->flush();
+    flush();
     while (!(*workspace_)[field].accepts(first, cells)) adopt(plan_ + 1);
     (*workspace_)[field].write(first, cells);
   }
 
   void finish() override {
-    queue_->flush();
+    flush();
     device_->finish();
   }
 
@@ -111,7 +115,7 @@ class CompiledEngine final : public Engine, private Deferring {
   }
 
   Grids grids() {
-    queue_->flush();
+    flush();
     return {plan_, *workspace_};
   }
 
@@ -123,6 +127,10 @@ class CompiledEngine final : public Engine, private Deferring {
   };
 
   const Plan& plan() const { return module_.plans.at(plan_); }
+
+  void flush() {
+    if (queue_ != nullptr) queue_->flush();
+  }
 
   // Takes up a plan, and moves the cells over from the one before.
   void adopt(std::size_t index) {
@@ -149,7 +157,13 @@ class CompiledEngine final : public Engine, private Deferring {
       }
     }
     workspace_ = std::move(workspace);
-    queue_ = std::make_unique<ChainQueue>(program_, plan(), *device_, *workspace_);
+    queue_ = nullptr;
+    queues_.clear();
+    for (const Chain& chain : plan().chains)
+      queues_.push_back(
+          chain.strips() != nullptr
+              ? strip_queue(program_, chain, *device_, *workspace_)
+              : exchange_queue(program_, chain, plan().rules[chain.rules[0].index], *workspace_));
     for (const RuleId filler : plan().fillers) update(filler, configured_);
   }
 
@@ -183,12 +197,12 @@ class CompiledEngine final : public Engine, private Deferring {
   const Code& step_ahead() const override { return *module_.step_ahead; }
 
   void save() override {
-    queue_->flush();
+    flush();
     for (FieldId id{0}; id.index < std::ssize(program_.fields); ++id.index) (*workspace_)[id].save();
   }
 
   void restore() override {
-    queue_->clear();
+    if (queue_ != nullptr) queue_->clear();
     for (FieldId id{0}; id.index < std::ssize(program_.fields); ++id.index) (*workspace_)[id].restore();
   }
 
@@ -217,7 +231,7 @@ class CompiledEngine final : public Engine, private Deferring {
 
   // Returns the offset of its words among the results. They are zeros.
   std::size_t start(Started one) {
-    queue_->flush();
+    flush();
     const std::int64_t words = one.words, bytes = std::int64_t(sizeof(Bits));
     if (!results_ || (results_used_ + words) * bytes > std::int64_t(results_->size())) {
       collect();
@@ -279,7 +293,8 @@ class CompiledEngine final : public Engine, private Deferring {
 
   std::size_t plan_ = 0;
   std::unique_ptr<Workspace> workspace_;
-  std::unique_ptr<ChainQueue> queue_;
+  std::vector<std::unique_ptr<ChainQueue>> queues_;  // By chain.
+  ChainQueue* queue_ = nullptr;                      // The only one in which steps may wait.
   std::vector<std::int64_t> uniforms_;
   std::int64_t claim_ = 0;
 

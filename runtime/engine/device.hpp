@@ -15,6 +15,8 @@
 
 namespace gcac {
 
+constexpr std::int64_t warp = 32;
+
 // Starts as zeros. Offsets and sizes count bytes.
 class Memory {
  public:

@@ -54,8 +54,7 @@ class Record {
     words.insert(words.end(), member_.constants.begin(), member_.constants.end());
     for (const RuleId id : fleet_.rules) {
       const RulePlan& rule = plan_.rules[id.index];
-      prelude::Job job =
-          block_job(plan_, rule, program_[rule.grid], workspace.shape(rule.grid), blocks.threads / 32);
+      prelude::Job job = block_job(program_, plan_, rule, workspace.shape(rule.grid), blocks.threads / 32);
       job.results = reinterpret_cast<prelude::u64*>(scratch);
       append_words(words, job);
     }

@@ -60,10 +60,11 @@ StepModel::StepModel(const Module& module, const Plan& plan, const State& state,
 StepModel::Turns StepModel::turns_of(const Call& call, int warps) const {
   const RulePlan& rule = *call.rule;
   const Grid& grid = module_.program[rule.grid];
-  const prelude::Job job = block_job(plan_, rule, grid, shape_of(state_.extents(grid)), warps);
+  const prelude::Job job = block_job(module_.program, plan_, rule, shape_of(state_.extents(grid)), warps);
   const auto rounds = double(divide_up(job.warps, warps));
   if (const Chain* chain = chain_in_block(plan_, rule))
-    return {rounds * (job.strip_rows + chain->span), 20 + chain->cost * chain->unit * chain->patch_rows};
+    return {rounds * (job.strip_rows + chain->strips()->span),
+            20 + chain->cost * chain->strips()->unit * chain->strips()->patch_rows};
   // Most warps of a small grid have a cell at its edge, and so go through the rule twice.
   return {rounds * double(rule.kernels.size()), 50 + 2 * rule.cost * rule.cells_per_thread};
 }
@@ -106,7 +107,8 @@ double StepModel::launched_seconds(const Call& call) const {
   // A launch takes several steps only of a chain that is the whole step.
   const bool is_alone = std::ranges::count(calls_, 1.0, &Call::share) == 1;
   const double together = is_alone ? steps_unbroken_ : 1;
-  if (chain.resident && resident_dispatch(chain, grid, shape))
+  if (const StripPlan* strips = chain.strips();
+      strips != nullptr && resident_dispatch(*strips, module_.program[strips->grid], shape))
     return std::max(launch_seconds / together, block_seconds(plan_.fleet->most_threads / 32, 1) / 2);
   return std::max(launch_seconds / std::min<double>(together, chain.passes[0].steps),
                   latency + cells * chain.cost / operations_a_second);

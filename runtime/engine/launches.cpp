@@ -9,18 +9,17 @@
 namespace gcac {
 namespace {
 
-constexpr std::int64_t warp = 32, max_blocks_y = 65535;
 constexpr int most_pieces = 8;
 
 double cells_of(const prelude::Shape& shape) { return double(shape.width) * double(shape.rows); }
 
-bool wraps_runs(const Chain& chain, const Grid& grid) {
+bool wraps_runs(const StripPlan& chain, const Grid& grid) {
   return chain.unit == prelude::run_cells && grid.boundaries[0] == Boundary::Wrap;
 }
 
 class Strips {
  public:
-  Strips(const Chain& chain, int steps, const Grid& grid, const prelude::Shape& shape, Span span)
+  Strips(const StripPlan& chain, int steps, const Grid& grid, const prelude::Shape& shape, Span span)
       : length_(grid.rank == 1 ? 1 : span.length()) {
     job_.first = int(span.first);
     job_.last = int(span.last);
@@ -34,7 +33,7 @@ class Strips {
   }
 
   // A whole row that wraps onto itself within the lanes needs no halo.
-  void close_ring(const Chain& chain, const Grid& grid, const prelude::Shape& shape) {
+  void close_ring(const StripPlan& chain, const Grid& grid, const prelude::Shape& shape) {
     const bool closes =
         wraps_runs(chain, grid) ? job_.columns == shape.runs : shape.width == job_.columns * chain.unit;
     if (grid.boundaries[0] == Boundary::Wrap && closes && job_.columns <= warp) job_.halo = 0;
@@ -92,61 +91,15 @@ std::int64_t gpu_strip_rows(const Strips& strips, std::int64_t overlap, int mult
   return waves > 1 ? strips.rows_for(schedulers * resident_blocks * waves) : best;
 }
 
-std::optional<LocalLaunch> local_launch(const RulePlan& rule, const prelude::Shape& shape) {
-  // A kernel multiplies two counts of lines.
-  if (!rule.locality || shape.rows * shape.fold_chunks > 1 << 30) return std::nullopt;
-  const auto axis = [&](std::int64_t length, int n) {
-    return cpu::Lines::Axis{length, std::max<std::int64_t>(rule.locality->reach[n], 1)};
-  };
-  cpu::Lines lines = {.bytes = std::max<std::int64_t>(rule.locality->cell_bytes, 1) * shape.width};
-  if (shape.depth > 1) {
-    lines.across = axis(shape.height, 1);
-    lines.along = axis(shape.depth, 2);
-  } else if (shape.height > 1) {
-    lines.along = axis(shape.height, 1);
-  } else {
-    // A single row's lines are its chunks. A link may cross the last, which is short.
-    lines.along = {shape.fold_chunks, 2};
-    lines.bytes /= shape.fold_chunks;
-  }
-  return LocalLaunch{lines, rule.grid};
-}
-
 }  // namespace
 
-Launch cells_launch(const RulePlan& rule, const prelude::Shape& shape) {
-  std::int64_t across = divide_up(shape.width, rule.cells_per_thread);
-  // Blocks are as square as the grid allows, so that rows share their neighbours in the cache.
-  std::int64_t threads = std::min<std::int64_t>(
-      std::bit_ceil(std::uint64_t(across)),
-      std::max(warp, cell_threads / std::int64_t(std::bit_floor(std::uint64_t(shape.rows)))));
-  if (rule.whole_warps) threads = std::max(threads, warp);
-  if (rule.fold != RulePlan::Fold::None) {
-    threads = warp;
-    if (rule.cells_per_thread != prelude::run_cells)
-      across = shape.fold_chunks * warp;
-    else
-      across = divide_up(across, warp);
-  }
-  const std::int64_t down = divide_up(shape.rows, cell_threads / threads),
-                     layers = divide_up(down, max_blocks_y);
-  return {{divide_up(across, threads), divide_up(down, layers), layers},
-          {threads, cell_threads / threads},
-          cells_of(shape) * rule.cost,
-          local_launch(rule, shape)};
-}
-
-bool gains_by_wavefronts(const RulePlan& rule) {
-  return rule.locality && rule.locality->reach != Coordinates() &&
-         rule.cost < 8 * double(rule.locality->cell_bytes);
-}
-
-Dispatch strips_dispatch(const Chain& chain, int steps, const Grid& grid, const prelude::Shape& shape,
+Dispatch strips_dispatch(const Chain& fused, int steps, const Grid& grid, const prelude::Shape& shape,
                          Span span, const Device& device, int resident_blocks) {
+  const StripPlan& chain = *fused.strips();
   Strips strips(chain, steps, grid, shape, span);
   const std::int64_t overlap = steps * chain.span;
   const double work =
-      cells_of(shape) * double(span.length()) / double(whole(grid, shape).length()) * chain.cost * steps;
+      cells_of(shape) * double(span.length()) / double(whole(grid, shape).length()) * fused.cost * steps;
   if (device.target() == Target::Cpu) {
     if (prelude::most_cpu_lanes * prelude::run_cells % shape.width == 0)
       strips.close_ring(chain, grid, shape);
@@ -176,13 +129,14 @@ Dispatch strips_dispatch(const Chain& chain, int steps, const Grid& grid, const 
           job};
 }
 
-std::int64_t strips_overrun(const Chain& chain, const Grid& grid, std::int64_t length) {
+std::int64_t strips_overrun(const StripPlan& chain, const Grid& grid, std::int64_t length) {
   if (grid.rank == 1) return (warp + 1) * chain.unit;
   // The last strip is as long as the others. Its excess is less than their length, and than their number.
   return chain.overrun + std::int64_t(std::sqrt(length)) + 1 + most_pieces;
 }
 
-std::optional<Dispatch> resident_dispatch(const Chain& chain, const Grid& grid, const prelude::Shape& shape) {
+std::optional<Dispatch> resident_dispatch(const StripPlan& chain, const Grid& grid,
+                                          const prelude::Shape& shape) {
   Strips strips(chain, 1, grid, shape, whole(grid, shape));
   strips.close_ring(chain, grid, shape);
   const prelude::Job job = strips.with_rows(1);
@@ -192,36 +146,29 @@ std::optional<Dispatch> resident_dispatch(const Chain& chain, const Grid& grid, 
 }
 
 const Chain* chain_in_block(const Plan& plan, const RulePlan& rule) {
-  return rule.chain >= 0 && plan.chains[rule.chain].kind == Chain::Kind::Strips ? &plan.chains[rule.chain]
-                                                                                : nullptr;
+  return rule.chain >= 0 && plan.chains[rule.chain].strips() != nullptr ? &plan.chains[rule.chain] : nullptr;
 }
 
-prelude::Job block_job(const Plan& plan, const RulePlan& rule, const Grid& grid, const prelude::Shape& shape,
-                       int warps) {
+prelude::Job block_job(const Program& program, const Plan& plan, const RulePlan& rule,
+                       const prelude::Shape& shape, int warps) {
   const Chain* chain = chain_in_block(plan, rule);
-  if (chain == nullptr) {
-    std::int64_t across = divide_up(shape.width, rule.cells_per_thread);
-    if (rule.whole_warps && rule.cells_per_thread != prelude::run_cells)
-      across = divide_up(across, warp) * warp;
-    return {.columns = int(across),
-            .strips = 0xFFFFFFFF / across,
-            .warps = int(divide_up(across * shape.rows, warp))};
-  }
-  Strips strips(*chain, 1, grid, shape, whole(grid, shape));
-  strips.close_ring(*chain, grid, shape);
+  if (chain == nullptr) return cells_block_job(rule, shape);
+  const Grid& grid = program[chain->strips()->grid];
+  Strips strips(*chain->strips(), 1, grid, shape, whole(grid, shape));
+  strips.close_ring(*chain->strips(), grid, shape);
   // The shortest strips that give each warp only one turn.
   prelude::Job job = strips.with_rows(strips.rows_for(warps));
   job.warps = int(strips.warps(job.strips));
   return job;
 }
 
-bool can_exchange(const Chain& chain, const prelude::Shape& shape, std::int64_t distance) {
+bool can_exchange(const ExchangePlan& chain, const prelude::Shape& shape, std::int64_t distance) {
   return std::has_single_bit(unsigned(shape.width)) && shape.width >= warp << chain.thread_bits &&
          distance > 0 && distance < shape.width && std::has_single_bit(std::uint64_t(distance));
 }
 
-Dispatch exchange_dispatch(const Chain& chain, const prelude::Shape& shape, std::span<std::int64_t> steps) {
-  const Kernel& kernel = chain.passes[0];
+Dispatch exchange_dispatch(const ExchangePlan& chain, const Kernel& kernel, const prelude::Shape& shape,
+                           std::span<std::int64_t> steps) {
   const std::int64_t in_lanes = warp - 1;
   std::uint64_t in_thread = 0;
   std::int64_t count = 0;

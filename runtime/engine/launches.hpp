@@ -5,13 +5,13 @@
 #include <cstdint>
 #include <span>
 
+#include "runtime/engine/cells_launch.hpp"
 #include "runtime/engine/split.hpp"
-#include "runtime/prelude/layout.hpp"
 
 namespace gcac {
 
 // The threads of a block, which the kernels are compiled for.
-constexpr int cell_threads = 256, strip_threads = 128, resident_threads = 512, exchange_threads = 128;
+constexpr int strip_threads = 128, resident_threads = 512, exchange_threads = 128;
 // The bits of x that an exchange crosses by a shuffle.
 constexpr int lane_bits = 5;
 
@@ -27,25 +27,23 @@ struct Dispatch {
   }
 };
 
-Launch cells_launch(const RulePlan& rule, const prelude::Shape& shape);
-// Whether it is a stencil that would wait for memory on a CPU, at one step a pass.
-bool gains_by_wavefronts(const RulePlan& rule);
-
-Dispatch strips_dispatch(const Chain& chain, int steps, const Grid& grid, const prelude::Shape& shape,
+Dispatch strips_dispatch(const Chain& fused, int steps, const Grid& grid, const prelude::Shape& shape,
                          Span span, const Device& device, int resident_blocks);
 // How far beyond a span of this length, or a shorter one, the strips may load.
-std::int64_t strips_overrun(const Chain& chain, const Grid& grid, std::int64_t length);
+std::int64_t strips_overrun(const StripPlan& chain, const Grid& grid, std::int64_t length);
 // No dispatch if the grid is too large for one block.
-std::optional<Dispatch> resident_dispatch(const Chain& chain, const Grid& grid, const prelude::Shape& shape);
+std::optional<Dispatch> resident_dispatch(const StripPlan& chain, const Grid& grid,
+                                          const prelude::Shape& shape);
 // For a run of a fleet: the chain that takes a rule's place there, if any; and the job of either in one
 // block.
 const Chain* chain_in_block(const Plan& plan, const RulePlan& rule);
-prelude::Job block_job(const Plan& plan, const RulePlan& rule, const Grid& grid, const prelude::Shape& shape,
-                       int warps);
+prelude::Job block_job(const Program& program, const Plan& plan, const RulePlan& rule,
+                       const prelude::Shape& shape, int warps);
 
-bool can_exchange(const Chain& chain, const prelude::Shape& shape, std::int64_t distance);
+bool can_exchange(const ExchangePlan& chain, const prelude::Shape& shape, std::int64_t distance);
 // For the rows of `shape`. Takes as many of the steps as one pass can, and replaces each one's distance by
 // its place in the pass.
-Dispatch exchange_dispatch(const Chain& chain, const prelude::Shape& shape, std::span<std::int64_t> steps);
+Dispatch exchange_dispatch(const ExchangePlan& chain, const Kernel& kernel, const prelude::Shape& shape,
+                           std::span<std::int64_t> steps);
 
 }  // namespace gcac

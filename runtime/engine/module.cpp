@@ -24,6 +24,18 @@ struct nlohmann::adl_serializer<std::optional<T>> {
   }
 };
 
+template <class... Types>
+struct nlohmann::adl_serializer<std::variant<Types...>> {
+  static void to_json(json& stored, const std::variant<Types...>& value) {
+    std::visit([&](const auto& held) { stored = {value.index(), held}; }, value);
+  }
+  static void from_json(const json& stored, std::variant<Types...>& value) {
+    const std::variant<Types...> kinds[] = {Types()...};
+    value = kinds[stored.at(0).get<std::size_t>()];
+    std::visit([&](auto& held) { stored.at(1).get_to(held); }, value);
+  }
+};
+
 template <class Tag>
 struct nlohmann::adl_serializer<gcac::Id<Tag>> {
   static void to_json(json& stored, gcac::Id<Tag> id) { stored = id.index; }
@@ -53,13 +65,14 @@ GCAC_STORED(Storage, kind, bits, low, high)
 GCAC_STORED(Argument, kind, target)
 GCAC_STORED(Kernel, name, arguments, step_words, steps, steps_inline)
 GCAC_STORED(FieldWrite, field, in_place, copied, has_claims)
-GCAC_STORED(Locality, reach, cell_bytes)
+GCAC_STORED(Locality, domain, reach, cell_bytes)
 GCAC_STORED(Link, field, writes, position, offset, line)
 GCAC_STORED(Links, links, code, ranges)
 GCAC_STORED(RulePlan, grid, uniforms, kernels, writes, locality, fold, fold_type, cells_per_thread,
             whole_warps, cost, chain, links)
-GCAC_STORED(Chain, kind, rules, uniforms, written, passes, cost, unit, patch_rows, side, margin, span,
-            overrun, has_slow_border, resident, thread_bits)
+GCAC_STORED(StripPlan, grid, unit, patch_rows, side, margin, span, overrun, has_slow_border, resident)
+GCAC_STORED(ExchangePlan, thread_bits)
+GCAC_STORED(Chain, rules, uniforms, written, passes, cost, form)
 GCAC_STORED(FleetPlan, kernel, constants, rules, fields, variables, most_threads, source)
 GCAC_STORED(Plan, storage, rules, chains, strategies, source, fleet, fillers)
 GCAC_STORED(Module, program, target, plans, step_ahead)

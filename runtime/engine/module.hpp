@@ -7,9 +7,10 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
 
-#include "runtime/core/program.hpp"
+#include "runtime/engine/rule_plan.hpp"
 
 namespace gcac {
 
@@ -26,86 +27,10 @@ struct Storage {
   std::int64_t high = 0;
 };
 
-// A kernel takes one struct: these members, then a Job, then the uniforms of each step, 8 bytes apiece.
-struct Argument {
-  enum class Kind : std::uint8_t { Shape, Input, Output, Claims, Table };
-
-  Kind kind = Kind::Shape;
-  std::int32_t target = -1;  // A grid for Shape, a variable for Table, and otherwise a field.
-
-  bool operator==(const Argument&) const = default;
-};
-
-struct Kernel {
-  std::string name;
-  std::vector<Argument> arguments;
-  int step_words = 1;
-  int steps = 0;              // The most that one launch takes, or 0 for any number.
-  bool steps_inline = false;  // Otherwise the struct has a pointer to them.
-};
-
-struct FieldWrite {
-  FieldId field;
-  bool in_place = false;    // No cell reads another's value of it.
-  bool copied = false;      // Only links write it, so the new copy starts as the old.
-  bool has_claims = false;  // Links assign it with `<=`.
-};
-
-// A read or a link write, and where it goes along the last axis of its field's grid.
-struct Link {
-  FieldId field;
-  bool writes = false;
-  Value position;  // In Links::code. Without one, the link goes `offset` from the cell's own position.
-  std::int64_t offset = 0;
-  std::int32_t line = 0;
-};
-
-// All of a rule's, from which a split run works out its halos.
-struct Links {
-  std::vector<Link> links;
-  Code code;  // Has no regions, and only what positions are computed from.
-  std::vector<std::pair<std::int64_t, std::int64_t>> ranges;  // Of its values, whatever the parameters.
-};
-
-// Of a foreach that writes only its own cell, and reads its own grid only nearby.
-struct Locality {
-  Coordinates reach = {};
-  std::int64_t cell_bytes = 0;  // Read plus written.
-};
-
-// How one rule runs a cell at a time.
-struct RulePlan {
-  // How the kernel leaves a fold's result; see prelude/cells.hpp. OnHost has no kernel, as its term is
-  // uniform.
-  enum class Fold : std::uint8_t { None, Sum, RealSum, Min, Max, OnHost };
-
-  GridId grid;
-  Code uniforms;                // What the host computes for each launch. It also assigns Uniform fields.
-  std::vector<Kernel> kernels;  // In order: own assignments, claims, link writes.
-  std::vector<FieldWrite> writes;
-  std::optional<Locality> locality;
-  Fold fold = Fold::None;
-  Type fold_type = Type::Void;
-  int cells_per_thread = 4;  // On a GPU: 1, 4, 16, or a whole run of 128.
-  bool whole_warps = false;  // The threads of a run work together.
-  double cost = 0;           // Rough operations a cell.
-  int chain = -1;            // Takes the rule's place, if there is one.
-  Links links;
-};
-
-// Foreaches that always run one after another, and kernels that take several such steps in one pass.
-struct Chain {
-  enum class Kind : std::uint8_t { Strips, Exchanges };
-
-  Kind kind = Kind::Strips;
-  std::vector<RuleId> rules;
-  std::vector<Code> uniforms;  // By rule. A step's uniforms are all their results, in order.
-  std::vector<FieldId> written;
-  std::vector<Kernel> passes;  // Deepest first; the last takes one step.
-  double cost = 0;             // Rough operations a cell and step.
-
-  // Strips. A step's reach is `side` cells along x, `margin` rows across a patch and `span` along a strip.
-  int unit = 0;
+// A step's reach is `side` cells along x, `margin` rows across a patch and `span` along a strip.
+struct StripPlan {
+  GridId grid;   // Whose boundaries hold.
+  int unit = 0;  // The cells of a lane.
   int patch_rows = 1;
   int side = 0;
   int margin = 0;
@@ -113,9 +38,23 @@ struct Chain {
   int overrun = 0;  // How far beyond its ends a strip loads, whether or not a result depends on it.
   bool has_slow_border = false;
   std::optional<Kernel> resident;
+};
 
-  // Exchanges. The first uniform is the distance, and a thread holds 2^thread_bits cells.
+// The first uniform is the distance, and a thread holds 2^thread_bits cells.
+struct ExchangePlan {
   int thread_bits = 0;
+};
+
+// Foreaches that always run one after another, and kernels that take several such steps in one pass.
+struct Chain {
+  std::vector<RuleId> rules;
+  std::vector<Code> uniforms;  // By rule. A step's uniforms are all their results, in order.
+  std::vector<FieldId> written;
+  std::vector<Kernel> passes;  // Deepest first; the last takes one step.
+  double cost = 0;             // Rough operations a cell and step.
+  std::variant<StripPlan, ExchangePlan> form;
+
+  const StripPlan* strips() const { return std::get_if<StripPlan>(&form); }
 };
 
 // A GPU kernel that takes whole steps, with a block for each run. It is compiled apart, and only if needed.

@@ -18,8 +18,7 @@ std::vector<Needs> needs_of(const Plan& plan) {
       needs[write.field.index].claims |= write.has_claims;
     }
   for (const Chain& chain : plan.chains)
-    for (const FieldId field : chain.written)
-      needs[field.index].second_copy |= chain.kind == Chain::Kind::Strips;
+    for (const FieldId field : chain.written) needs[field.index].second_copy |= chain.strips() != nullptr;
   return needs;
 }
 
@@ -50,7 +49,8 @@ Workspace::Workspace(const Program& program, const Plan& plan, Device& device, c
   for (const RulePlan& rule : plan.rules) std::ranges::for_each(rule.kernels, load);
   for (const Chain& chain : plan.chains) {
     std::ranges::for_each(chain.passes, load);
-    if (chain.resident) load(*chain.resident);
+    if (const StripPlan* strips = chain.strips(); strips != nullptr && strips->resident)
+      load(*strips->resident);
   }
   for (const Grid& grid : program.grids)
     shapes_.push_back(shape_of(grid.is_view ? Coordinates{1, 1, 1} : state.extents(grid)));

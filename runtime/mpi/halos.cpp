@@ -119,7 +119,7 @@ Needs Halos::needs(const RulePlan& rule, int process) const {
 
 Needs Halos::needs(const Chain& chain, const Kernel& pass, int process) const {
   const RulePlan& first = plan_.rules[chain.rules[0].index];
-  if (chain.kind == Chain::Kind::Exchanges) {
+  if (chain.strips() == nullptr) {
     Needs all = needs(first, process);
     all.inner = {};
     return all;
@@ -133,7 +133,7 @@ Needs Halos::needs(const Chain& chain, const Kernel& pass, int process) const {
   depth.low = -depth.high;
   const Span own = slab(first.grid, process);
   // A strip's loads wrap at every kind of boundary.
-  const auto overrun = double(strips_overrun(chain, program_[first.grid], own.length()));
+  const auto overrun = double(strips_overrun(*chain.strips(), program_[first.grid], own.length()));
   Needs needs = {within({own}, own), inner(first.grid, own, depth)};
   for (const auto [kind, target] : pass.arguments) {
     if (kind != Argument::Kind::Input) continue;

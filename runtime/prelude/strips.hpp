@@ -201,7 +201,7 @@ GCAC_INLINE T from_lane(const Lanes& lanes, const T& value) {
 // One pass of `Depth` steps. A chain of foreaches is a struct with
 //   G, grid(a), unit, rows, margin, ghosts      as for Strip
 //   State, load(), store()                      the patches of all fields at one position
-//   is_even                                     whether Border serves all strips if there is a seam
+//   border_everywhere                                     whether Border serves all strips if there is a seam
 //   Inner and Border                            the step, where no boundary is near and where one may be
 // and a step is a struct with
 //   before, lag      how many positions it needs ahead of its first, and how far its output trails its input
@@ -255,7 +255,7 @@ GCAC_INLINE void stream(const Arguments& a, Share share) {
   for_own_lanes(a.job, share, [&](const Lanes& lanes, i32 piece) {
     StripOf<Chain, false> inner(Chain::grid(a), a.job, lanes, Depth * Chain::margin);
     const auto is_at_border = [&] {
-      return (Chain::is_even && inner.has_seam()) || inner.template touches_border<Chain>(Depth);
+      return (Chain::border_everywhere && inner.has_seam()) || inner.template touches_border<Chain>(Depth);
     };
     i32 rows = a.job.strip_rows;
     if (a.job.pieces > 0 && is_at_border() != (piece >= 0)) return;

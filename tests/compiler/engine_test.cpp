@@ -82,7 +82,7 @@ bool just_cover(std::int64_t parts, std::int64_t size, std::int64_t whole) {
   return parts * size >= whole && (parts - 1) * size < whole;
 }
 
-void check_strips(const prelude::Job& job, const Chain& chain, int steps, int rank,
+void check_strips(const prelude::Job& job, const StripPlan& chain, int steps, int rank,
                   const prelude::Shape& shape) {
   CHECK(just_cover(job.columns, chain.unit, shape.width));
   CHECK(job.strips % job.tiles == 0);
@@ -151,7 +151,7 @@ TEST_CASE("A module survives as bytes, and at the end of a program") {
   CHECK((to_bytes(back) == to_bytes(module)));
   REQUIRE(back.plans.size() == 2);
   CHECK((back.plans[1].source == module.plans[1].source));
-  CHECK(back.plans[0].chains.at(0).kind == Chain::Kind::Exchanges);
+  CHECK(std::holds_alternative<ExchangePlan>(back.plans[0].chains.at(0).form));
   CHECK(ir::to_text(back.program, back.step_ahead.value()) ==
         ir::to_text(module.program, module.step_ahead.value()));
 
@@ -208,15 +208,15 @@ TEST_CASE("Strips store each cell once") {
         for (const Kernel& pass : chain.passes) {
           const Dispatch on_gpu = strips_dispatch(chain, pass.steps, grid, shape, whole(grid, shape),
                                                   Processors(Target::Cuda, 132), 2);
-          check_strips(on_gpu.job, chain, pass.steps, grid.rank, shape);
+          check_strips(on_gpu.job, *chain.strips(), pass.steps, grid.rank, shape);
           CHECK(has_one_owner_for_each_column(on_gpu));
           check_strips(strips_dispatch(chain, pass.steps, grid, shape, whole(grid, shape),
                                        Processors(Target::Cpu, 3), 1)
                            .job,
-                       chain, pass.steps, grid.rank, shape);
+                       *chain.strips(), pass.steps, grid.rank, shape);
         }
-        if (const auto resident = resident_dispatch(chain, grid, shape)) {
-          check_strips(resident->job, chain, 1, grid.rank, shape);
+        if (const auto resident = resident_dispatch(*chain.strips(), grid, shape)) {
+          check_strips(resident->job, *chain.strips(), 1, grid.rank, shape);
           CHECK(has_one_owner_for_each_column(*resident));
         }
       }
@@ -225,21 +225,22 @@ TEST_CASE("Strips store each cell once") {
 TEST_CASE("A bitonic merge of 2^26 cells takes four passes") {
   const Module module = codegen::compile(shipped_unit("bitonic_merge"), Target::Cuda);
   const Chain& chain = module.plans[0].chains.at(0);
+  const auto& exchanges = std::get<ExchangePlan>(chain.form);
   const prelude::Shape shape = shape_of({1 << 26, 1, 1});
   const std::size_t step_words = chain.passes[0].step_words;
   Cells steps(26 * step_words);
   for (std::size_t step = 0; step < 26; ++step) steps[step * step_words] = 1 << (25 - step);
   int passes = 0;
   for (std::span<std::int64_t> left = steps; !left.empty(); ++passes) {
-    const auto [launch, job] = exchange_dispatch(chain, shape, left);
-    CHECK(launch.blocks[0] * launch.threads[0] << chain.thread_bits == shape.width);
+    const auto [launch, job] = exchange_dispatch(exchanges, chain.passes[0], shape, left);
+    CHECK(launch.blocks[0] * launch.threads[0] << exchanges.thread_bits == shape.width);
     REQUIRE(job.count > 0);
     left = left.subspan(job.count * step_words);
   }
   CHECK(passes == 4);
-  CHECK(can_exchange(chain, shape, 64));
-  for (const std::int64_t distance : {0, 3, 1 << 26}) CHECK(!can_exchange(chain, shape, distance));
-  for (const std::int64_t width : {64, 100'000}) CHECK(!can_exchange(chain, shape_of({width, 1, 1}), 1));
+  CHECK(can_exchange(exchanges, shape, 64));
+  for (const std::int64_t distance : {0, 3, 1 << 26}) CHECK(!can_exchange(exchanges, shape, distance));
+  for (const std::int64_t width : {64, 100'000}) CHECK(!can_exchange(exchanges, shape_of({width, 1, 1}), 1));
 }
 
 TEST_CASE("NVRTC compiles a rule of each strategy", "[nvrtc]") {

@@ -6,7 +6,7 @@
 
 #include "compiler/ir/builder.hpp"
 #include "compiler/passes/passes.hpp"
-#include "compiler/strategy/choice.hpp"
+#include "compiler/strategy/schedule.hpp"
 #include "tests/compiler/units.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/scratch.hpp"
@@ -14,17 +14,22 @@
 namespace gcac::testing {
 namespace {
 
-using strategy::Choice;
 using strategy::Node;
+using strategy::Schedule;
 
-Choice fastest(const ir::Unit& unit, Target target = Target::Cuda) {
+Schedule fastest(const ir::Unit& unit, Target target = Target::Cuda) {
   return strategy::choose(unit, target, false)[0];
 }
 
+strategy::StripChain only_chain(const Schedule& schedule) {
+  REQUIRE(schedule.groups.size() == 1);
+  return std::get<strategy::StripChain>(schedule.groups[0].chain);
+}
+
 // Of the step's foreaches, in order.
-std::string strategies_in(const Choice& choice) {
+std::string strategies_in(const Schedule& schedule) {
   std::vector<std::string> names;
-  for (const strategy::RuleChoice& rule : choice.rules)
+  for (const strategy::RuleSchedule& rule : schedule.rules)
     if (rule.in_step) names.push_back(rule.strategy);
   return joined(names, " ");
 }
@@ -107,18 +112,17 @@ TEST_CASE("Equal values are computed once, and unused ones never") {
 }
 
 TEST_CASE("Life is 8 gates on one plane, several steps a pass") {
-  const Choice choice = fastest(shipped_unit("life"), GENERATE(Target::Cuda, Target::Cpu));
-  REQUIRE(choice.strip_chains.size() == 1);
-  CHECK(choice.strip_chains[0].inner.count(Node::Kind::Gate) == 8);
-  CHECK(choice.strip_chains[0].tuning.depth >= 4);
-  CHECK(choice.storage[0].kind == Storage::Kind::Planes);
-  CHECK(choice.storage[0].bits == 1);
+  const Schedule schedule = fastest(shipped_unit("life"), GENERATE(Target::Cuda, Target::Cpu));
+  CHECK(only_chain(schedule).inner.count(Node::Kind::Gate) == 8);
+  CHECK(only_chain(schedule).policy.depth >= 4);
+  CHECK(schedule.storage[0].kind == Storage::Kind::Planes);
+  CHECK(schedule.storage[0].bits == 1);
   // The population is counted on the plane too.
-  CHECK(choice.rules.back().bit_fold.has_value());
+  CHECK(schedule.rules.back().bit_fold.has_value());
 }
 
 TEST_CASE("Retiming keeps two rows of a five-point stencil") {
-  const strategy::Stencil stencil = fastest(shipped_unit("heat")).strip_chains.at(0).inner;
+  const strategy::Stencil stencil = only_chain(fastest(shipped_unit("heat"))).inner;
   CHECK(stencil.kept_words == 2);
   CHECK(stencil.count(Node::Kind::Input) == 1);
   CHECK(stencil.count(Node::Kind::Operation) == 5);
@@ -248,13 +252,12 @@ TEST_CASE("A refusal names the line to change") {
 
 TEST_CASE("Loads reflect only where selections would allow no second step in a pass") {
   const auto chain = [](int radius) {
-    return fastest(unit_with_rule("grid g[99, 99] boundary mirror of a: bool; end",
-                                  formatted("a <= count(c in moore({}): c.a) in 3..5;", radius)))
-        .strip_chains.at(0);
+    return only_chain(fastest(unit_with_rule("grid g[99, 99] boundary mirror of a: bool; end",
+                                             formatted("a <= count(c in moore({}): c.a) in 3..5;", radius))));
   };
   const strategy::StripChain near = chain(1), far = chain(5);
-  CHECK((!near.reflects_loads && near.tuning.depth > 1));
-  CHECK((far.reflects_loads && far.tuning.depth == 1));
+  CHECK((!near.reflects_loads && near.policy.depth > 1));
+  CHECK((far.reflects_loads && far.policy.depth == 1));
   CHECK(far.border.count(Node::Kind::Gate) == far.inner.count(Node::Kind::Gate));
 }
 
@@ -264,8 +267,9 @@ TEST_CASE("A step of many chains gives up depth to bound its code") {
     for (int n = 0; n < count; ++n)
       step += "foreach g do a <= count(c in moore: c.a) in 2..3; end if g[0, 0].a then stop; end ";
     return std::ranges::count(
-        fastest(unit_from(formatted("grid g[99, 99] of a: bool; end step do {} end", step))).strip_chains,
-        true, &strategy::StripChain::is_lean);
+        fastest(unit_from(formatted("grid g[99, 99] of a: bool; end step do {} end", step)))
+            .chains<strategy::StripChain>(),
+        true, &strategy::StripChain::minimal_code);
   };
   CHECK(lean_chains(2) == 0);
   CHECK(lean_chains(8) >= 4);
@@ -273,10 +277,11 @@ TEST_CASE("A step of many chains gives up depth to bound its code") {
 
 TEST_CASE("A wide term of x and y takes the fewest hidden planes, unless it can change") {
   const auto hidden_planes = [](const std::string& term) {
-    const Choice choice = fastest(unit_with_rule("parameter n = 900; grid g[n, n] of a: u4; end",
-                                                 formatted("a <= self[1, 0].a ^ ({});", term)));
+    const Schedule schedule = fastest(unit_with_rule("parameter n = 900; grid g[n, n] of a: u4; end",
+                                                     formatted("a <= self[1, 0].a ^ ({});", term)));
     int planes = 0;
-    for (std::size_t field = 1; field < choice.storage.size(); ++field) planes += choice.storage[field].bits;
+    for (std::size_t field = 1; field < schedule.storage.size(); ++field)
+      planes += schedule.storage[field].bits;
     return planes;
   };
   CHECK(hidden_planes("x < y ? 13 : 2") == 1);
@@ -288,18 +293,18 @@ TEST_CASE("A wide term of x and y takes the fewest hidden planes, unless it can 
 }
 
 TEST_CASE("The general strategy looks the lattice gas's collisions up, and packs its links") {
-  const Choice choice = strategy::choose(shipped_unit("lattice_gas"), Target::Cuda, true).at(0);
-  CHECK(choice.context.program.variables.back().values.size() == 512);
-  const strategy::ByteRule& rule = choice.rules.at(2).on_bytes.value();
+  const Schedule schedule = strategy::choose(shipped_unit("lattice_gas"), Target::Cuda, true).at(0);
+  CHECK(schedule.context.program.variables.back().values.size() == 512);
+  const strategy::ByteRule& rule = schedule.rules.at(2).on_bytes.value();
   CHECK(rule.windows.size() == 4);
   CHECK(count_of(rule.body, Op::Popcount) == 0);
   CHECK(count_of(rule.body, Op::Load) == 0);
 }
 
 TEST_CASE("The general strategy leaves a function with few results to the host") {
-  const Choice choice =
+  const Schedule schedule =
       strategy::choose(shipped_unit("ising"), GENERATE(Target::Cuda, Target::Cpu), true).at(0);
-  const passes::Body& body = choice.rules.at(1).body;
+  const passes::Body& body = schedule.rules.at(1).body;
   CHECK(count_of(body, Op::Exp) == 5);
   for (Value at{0}; at.index < body.code.size(); ++at.index)
     if (body[at].op == Op::Exp) CHECK(body.of(at).is_uniform());
@@ -311,7 +316,7 @@ TEST_CASE("Foreaches share a pass unless the step looks at the grid between them
                                        "foreach g do a <= a != self[1].a; end {} "
                                        "foreach g do a <= a != self[-1].a; end end",
                                        between)))
-        .strip_chains.size();
+        .groups.size();
   };
   CHECK(chains("") == 1);
   CHECK(chains("if generation > 2 then n += 1; end") == 1);

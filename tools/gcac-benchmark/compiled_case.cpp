@@ -24,12 +24,12 @@ CompiledCase::CompiledCase(RuleCase task, const Device& device) : task_(std::mov
   unit_ = sema::analyze({task_.rule, text}, {.boundaries = task_.boundaries});
   image_ = std::async(std::launch::async, [this, target = device.target(), sm = device.sm()] {
     module_ = codegen::compile(unit_, target, task_.only_general);
-    const strategy::Choice choice = strategy::choose(unit_, target, task_.only_general)[0];
-    for (RuleId rule{0}; rule.index < std::ssize(choice.rules); ++rule.index)
-      if (choice.rules[rule.index].in_step) in_step_.push_back(rule);
-    for (const strategy::StripChain& chain : choice.strip_chains) {
-      gates_ += chain.inner.count(strategy::Node::Kind::Gate);
-      operations_ += chain.inner.count(strategy::Node::Kind::Operation);
+    const strategy::Schedule schedule = strategy::choose(unit_, target, task_.only_general)[0];
+    for (RuleId rule{0}; rule.index < std::ssize(schedule.rules); ++rule.index)
+      if (schedule.rules[rule.index].in_step) in_step_.push_back(rule);
+    for (const strategy::StripChain* chain : schedule.chains<strategy::StripChain>()) {
+      gates_ += chain->inner.count(strategy::Node::Kind::Gate);
+      operations_ += chain->inner.count(strategy::Node::Kind::Operation);
     }
     Simulation reference(unit_.program, state_at(checked_size()),
                          [&](const State& state) { return interp::make_interpreter(unit_, state); });

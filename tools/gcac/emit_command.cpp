@@ -12,12 +12,22 @@ struct EmitCall {
   std::string target = "cuda";
 };
 
+std::string after_each_pass(const ir::Unit& unit, bool only_general) {
+  std::string text;
+  strategy::choose(unit, Target::Cuda, only_general,
+                   [&](std::string_view pass, const passes::Context& context, const passes::Body& body) {
+                     text += formatted("after {}:\n{}\n", pass, ir::to_text(context.program, body.code));
+                   });
+  return text;
+}
+
 std::string emitted(const EmitCall& call) {
   if (call.target == "rule") return source_of(call.compile).text;
   const ir::Unit unit = unit_of(call.compile);
   if (call.target == "ir") return ir::to_text(unit);
   // Not from the cache, whose entry may have the line numbers of an earlier layout of the file.
   const Target target = call.target == "cpp" ? Target::Cpu : Target::Cuda;
+  if (call.target == "passes") return after_each_pass(unit, call.compile.strategy == "general");
   const Plan plan =
       codegen::generate(unit, strategy::choose(unit, target, call.compile.strategy == "general")[0], target);
   if (call.target != "fleet") return plan.source;
@@ -31,8 +41,9 @@ std::string emitted(const EmitCall& call) {
 Command emit_command() {
   Command command("emit", "Print the source that a program compiles to");
   auto& call = command.settings<EmitCall>();
-  command.choice("--target", {"cuda", "fleet", "cpp", "ir", "rule"}, call.target,
-                 "CUDA (the default), CUDA for whole steps of small runs, C++, the checked IR, or the .rule "
+  command.choice("--target", {"cuda", "fleet", "cpp", "ir", "passes", "rule"}, call.target,
+                 "CUDA (the default), CUDA for whole steps of small runs, C++, the checked IR, the IR after "
+                 "each pass, or the .rule "
                  "text of a pattern or rule string");
   add_compile_options(command, call.compile);
   command.action = [&call] { print(emitted(call)); };

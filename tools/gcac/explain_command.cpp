@@ -12,8 +12,8 @@
 namespace gcac {
 namespace {
 
-using strategy::Choice;
 using strategy::Node;
+using strategy::Schedule;
 
 struct ExplainCall {
   CompileOptions compile;
@@ -33,34 +33,35 @@ std::string strips_text(const strategy::StripChain& chain) {
   if (const int draws = stencil.count(Node::Kind::Digit) + stencil.count(Node::Kind::Chance))
     text += " and " + counted(draws, "draw");
   if (chain.rules.size() > 1) text += formatted(" in {} foreaches together", chain.rules.size());
-  return formatted("{}; {} a pass", text, counted(chain.tuning.depth, "step"));
+  return formatted("{}; {} a pass", text, counted(chain.policy.depth, "step"));
 }
 
-std::string cost_text(const Choice& choice, RuleId id) {
-  for (const strategy::StripChain& chain : choice.strip_chains)
-    if (std::ranges::count(chain.rules, id) != 0) return strips_text(chain);
-  if (const auto& on_bytes = choice.rules[id.index].on_bytes)
+std::string cost_text(const Schedule& schedule, RuleId id) {
+  for (const strategy::StripChain* chain : schedule.chains<strategy::StripChain>())
+    if (std::ranges::count(chain->rules, id) != 0) return strips_text(*chain);
+  if (const auto& on_bytes = schedule.rules[id.index].on_bytes)
     return formatted("about {} a cell, on 16 bytes at a time",
                      counted(std::int64_t(on_bytes->cost), "operation"));
-  std::string text = formatted(
-      "about {} a cell", counted(std::int64_t(strategy::cost_of(choice.rules[id.index].body)), "operation"));
-  for (const strategy::ExchangeChain& chain : choice.exchange_chains)
-    if (chain.rule == id)
+  std::string text =
+      formatted("about {} a cell",
+                counted(std::int64_t(strategy::cost_of(schedule.rules[id.index].body)), "operation"));
+  for (const strategy::ExchangeChain* chain : schedule.chains<strategy::ExchangeChain>())
+    if (chain->rule == id)
       text += formatted(
           "; a pass crosses the 5 lowest bits of x and {} others, if the width is a power of two from {}",
-          chain.thread_bits, 32 << chain.thread_bits);
+          chain->thread_bits, 32 << chain->thread_bits);
   return text;
 }
 
-std::string explanation(const ir::Unit& unit, const Choice& choice, Target target, const State& state) {
-  const Program& program = choice.context.program;
+std::string explanation(const ir::Unit& unit, const Schedule& schedule, Target target, const State& state) {
+  const Program& program = schedule.context.program;
   std::string text;
   for (RuleId id{0}; id.index < std::ssize(unit.rules); ++id.index) {
-    const strategy::RuleChoice& rule = choice.rules[id.index];
+    const strategy::RuleSchedule& rule = schedule.rules[id.index];
     const Grid& grid = program[unit[id].grid];
     if (unit[id].kind != ir::Rule::Kind::Update || grid.is_view) continue;
     text += formatted("{}:{}: foreach {}{}: {}\n  {}\n", program.file, unit[id].line, grid.name,
-                      rule.in_step ? "" : " in init", rule.strategy, cost_text(choice, id));
+                      rule.in_step ? "" : " in init", rule.strategy, cost_text(schedule, id));
     for (const auto& [name, refusal] : rule.refusals)
       text += formatted("  not {}: line {}: {}\n", name, refusal.line != 0 ? refusal.line : unit[id].line,
                         refusal.reason);
@@ -73,22 +74,22 @@ std::string explanation(const ir::Unit& unit, const Choice& choice, Target targe
     text += formatted("grid {}, {}:\n", grid.name, joined(extents, "x"));
     for (const FieldId field : grid.fields)
       text += formatted("  {}: {}\n", program[field].name,
-                        storage_text(program[field], choice.storage[field.index]));
+                        storage_text(program[field], schedule.storage[field.index]));
     for (std::size_t hidden = unit.program.fields.size(); hidden < program.fields.size(); ++hidden)
       if (const Field& field = program.fields[hidden];
-          &program[field.grid] == &grid && choice.storage[hidden].bits > 0)
+          &program[field.grid] == &grid && schedule.storage[hidden].bits > 0)
         text += formatted("  the term of position on line {}: {}\n", field.line,
-                          storage_text(field, choice.storage[hidden]));
+                          storage_text(field, schedule.storage[hidden]));
   }
-  return text + formatted("memory: {}\n",
-                          byte_count(memory_needed(program, codegen::generate(unit, choice, target), state)));
+  return text + formatted("memory: {}\n", byte_count(memory_needed(
+                                              program, codegen::generate(unit, schedule, target), state)));
 }
 
 void explain(const ExplainCall& call) {
   const ir::Unit unit = unit_of(call.compile);
   const State state = run::start_afresh(unit.program, call.run).state;
   const Target target = target_of(call.run.backend);
-  const std::vector<Choice> choices = strategy::choose(unit, target, call.compile.strategy == "general");
+  const std::vector<Schedule> choices = strategy::choose(unit, target, call.compile.strategy == "general");
   print(formatted("On {}:\n{}", target == Target::Cuda ? "a GPU" : "the CPU",
                   explanation(unit, choices[0], target, state)));
   if (choices.size() > 1)

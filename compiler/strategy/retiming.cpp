@@ -149,7 +149,7 @@ void measure(Stencil& stencil) {
 
 }  // namespace
 
-void schedule(Stencil& stencil) {
+void retime(Stencil& stencil) {
   for_each_use(stencil, [&](int consumer, int /*lag*/, const Tap& tap) {
     int& lag = consumer < 0 ? stencil.lag : stencil.nodes[consumer].lag;
     lag = std::max(lag, stencil.nodes[tap.node].lag + tap.along);

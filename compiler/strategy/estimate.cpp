@@ -1,0 +1,58 @@
+#include "compiler/strategy/estimate.hpp"
+
+#include <algorithm>
+
+namespace gcac::strategy {
+namespace {
+
+// What real kernels reach in a second. A core finds most of its bytes in the cache.
+constexpr Work gpu_rates = {.bytes = 2.7e12, .operations = 2.97e13, .gates = 1.647e13};
+constexpr Work cpu_rates = {.bytes = 4e10, .operations = 5e10, .gates = 4e10};
+
+}  // namespace
+
+double seconds_of(const Work& work, Target target) {
+  const Work& rates = target == Target::Cuda ? gpu_rates : cpu_rates;
+  const double memory = work.bytes / rates.bytes,
+               arithmetic = work.operations / rates.operations + work.gates / rates.gates;
+  // The two overlap, but never wholly.
+  return std::max(memory, arithmetic) + 0.25 * std::min(memory, arithmetic);
+}
+
+double cost_of(const Instruction& instruction) {
+  const double width = instruction.type == Type::F64 ? 2 : 1;
+  switch (instruction.op) {
+    case Op::Constant:
+    case Op::Coordinate:
+    case Op::End: return 0;
+    case Op::Divide:
+    case Op::Sqrt:
+    case Op::FloorDivide:
+    case Op::Modulo:
+    case Op::Bound: return 8 * width;
+    case Op::Substream:
+    case Op::DrawChance:
+    case Op::DrawDigits:
+    case Op::DrawBelow:
+    case Op::DrawWords:
+    case Op::Call: return 40;
+    case Op::WordsNormal: return 60;
+    default: return instruction.op >= Op::Exp && instruction.op <= Op::Viridis ? 30 * width : width;
+  }
+}
+
+double cost_of(const passes::Body& body) {
+  // A loop whose length is not known here is probably over a grid.
+  std::vector<double> trips = {1};
+  double cost = 0;
+  for (Value at{0}; at.index < body.code.size(); ++at.index) {
+    const Op op = body[at].op;
+    if (!body.of(at).is_uniform()) cost += trips.back() * cost_of(body[at]);
+    if (op == Op::Loop || op == Op::If)
+      trips.push_back(trips.back() * (op == Op::If ? 1 : std::min(body.of(at).range.count(), 1000.0)));
+    if (op == Op::End) trips.pop_back();
+  }
+  return cost;
+}
+
+}  // namespace gcac::strategy

@@ -1,0 +1,22 @@
+#pragma once
+
+// How long work takes: on an H100, or on one core of its host. docs/performance.md has the ceilings.
+
+#include "compiler/passes/facts.hpp"
+#include "runtime/engine/module.hpp"
+
+namespace gcac::strategy {
+
+// Rough instructions for one.
+double cost_of(const Instruction& instruction);
+double cost_of(const passes::Body& body);
+
+struct Work {
+  double bytes = 0;       // Read plus written.
+  double operations = 0;  // On single values.
+  double gates = 0;       // On words of 32 cells.
+};
+
+double seconds_of(const Work& work, Target target);
+
+}  // namespace gcac::strategy

@@ -1,0 +1,71 @@
+#include "runtime/engine/cells_launch.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "runtime/support/numbers.hpp"
+
+namespace gcac {
+namespace {
+
+constexpr std::int64_t max_blocks_y = 65535;
+
+std::optional<LocalLaunch> local_launch(const RulePlan& rule, const prelude::Shape& shape) {
+  // A kernel multiplies two counts of lines.
+  if (!rule.locality || shape.rows * shape.fold_chunks > 1 << 30) return std::nullopt;
+  const auto axis = [&](std::int64_t length, int n) {
+    return cpu::Lines::Axis{length, std::max<std::int64_t>(rule.locality->reach[n], 1)};
+  };
+  cpu::Lines lines = {.bytes = std::max<std::int64_t>(rule.locality->cell_bytes, 1) * shape.width};
+  if (shape.depth > 1) {
+    lines.across = axis(shape.height, 1);
+    lines.along = axis(shape.depth, 2);
+  } else if (shape.height > 1) {
+    lines.along = axis(shape.height, 1);
+  } else {
+    // A single row's lines are its chunks. A link may cross the last, which is short.
+    lines.along = {shape.fold_chunks, 2};
+    lines.bytes /= shape.fold_chunks;
+  }
+  return LocalLaunch{lines, rule.locality->domain};
+}
+
+}  // namespace
+
+Launch cells_launch(const RulePlan& rule, const prelude::Shape& shape) {
+  std::int64_t across = divide_up(shape.width, rule.cells_per_thread);
+  // Blocks are as square as the grid allows, so that rows share their neighbours in the cache.
+  std::int64_t threads = std::min<std::int64_t>(
+      std::bit_ceil(std::uint64_t(across)),
+      std::max(warp, cell_threads / std::int64_t(std::bit_floor(std::uint64_t(shape.rows)))));
+  if (rule.whole_warps) threads = std::max(threads, warp);
+  if (rule.fold != RulePlan::Fold::None) {
+    threads = warp;
+    if (rule.cells_per_thread != prelude::run_cells)
+      across = shape.fold_chunks * warp;
+    else
+      across = divide_up(across, warp);
+  }
+  const std::int64_t down = divide_up(shape.rows, cell_threads / threads),
+                     layers = divide_up(down, max_blocks_y);
+  return {{divide_up(across, threads), divide_up(down, layers), layers},
+          {threads, cell_threads / threads},
+          double(shape.width) * double(shape.rows) * rule.cost,
+          local_launch(rule, shape)};
+}
+
+bool gains_by_wavefronts(const RulePlan& rule) {
+  return rule.locality && rule.locality->reach != Coordinates() &&
+         rule.cost < 8 * double(rule.locality->cell_bytes);
+}
+
+prelude::Job cells_block_job(const RulePlan& rule, const prelude::Shape& shape) {
+  std::int64_t across = divide_up(shape.width, rule.cells_per_thread);
+  if (rule.whole_warps && rule.cells_per_thread != prelude::run_cells)
+    across = divide_up(across, warp) * warp;
+  return {.columns = int(across),
+          .strips = 0xFFFFFFFF / across,
+          .warps = int(divide_up(across * shape.rows, warp))};
+}
+
+}  // namespace gcac
