@@ -69,7 +69,7 @@ void Output::use_for_target(std::string_view stem) {
 
 Plan generate(const ir::Unit& unit, const strategy::Schedule& schedule, Target target) {
   Output output{unit, schedule, target, {}, {"scalar.hpp"}};
-  Plan plan{schedule.storage};
+  Plan plan{schedule.storage, schedule.context.assumed_parameters};
   write_made_tables(output);
   for (RuleId id{0}; id.index < std::ssize(schedule.rules); ++id.index) {
     const strategy::RuleSchedule& rule = schedule.rules[id.index];

@@ -108,8 +108,9 @@ class FleetWriter {
     if (is_uniform(field))
       return formatted("{}.holds({}, {}, {}) ? {} : {}", grid, operands[1], operands[2], operands[3],
                        now(field), frame_.default_of(field, 0));
-    return formatted("team.seen_by_all(read({}, {}, {}{}))", now(field), grid, joined(operands, ", "),
-                     frame_.outside(field, std::nullopt, operands[0]));
+    return formatted("team.seen_by_all(read({}, {}, {}{})){}", now(field), grid, joined(operands, ", "),
+                     frame_.outside(field, std::nullopt, operands[0]),
+                     plan_.storage[field.index].is_odd ? " * 2 + 1" : "");
   }
 
   // Returns the texts of the results. To the frame, all that may change is as if it depended on cells.

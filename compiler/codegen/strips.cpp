@@ -165,7 +165,8 @@ class StepWriter {
     return formatted("fenced({}, {}, terms.inside, strip, {})", patch, outside, position);
   }
 
-  std::string operation(const Node& node, const std::vector<std::string>& patches) {
+  std::string operation(const Node& node, const std::vector<std::string>& patches,
+                        const std::string& position) {
     const passes::Body& body = body_of(node);
     Scalars scalars(frame_, body);
     scalars.distrusts_indices = true;
@@ -182,7 +183,12 @@ class StepWriter {
       operands.push_back(converts ? formatted("{}({}[i])", scalars.type(operand), *patch) : *patch + "[i]");
       ++patch;
     }
-    return scalars.expression(node.value, operands);
+    if (node.kind == Kind::Operation) return scalars.expression(node.value, operands);
+    const Instruction& draw = body[node.value];
+    if (draw.op == Op::DrawDigits) operands.push_back(std::to_string(draw.immediate));
+    operands.insert(operands.begin() + 1,
+                    formatted("strip.x(0, i % 4), strip.y({0}, i / 4), strip.z({0})", position));
+    return formatted("{}({})", gcac::name_of(draw.op), joined(operands, ", "));
   }
 
   void write_node(int index) {
@@ -222,7 +228,8 @@ class StepWriter {
         std::vector<std::string> thresholds;
         thresholds.reserve(node.thresholds.size());
         for (const Value threshold : node.thresholds) thresholds.push_back(scalars(threshold));
-        return define(formatted("draw_chances<{}>(strip, {}, {}, {{{}}}, {{{}}})", operands.size(), position,
+        return define(formatted("draw_chances<{}, {}, {}, {}>(strip, {}, {}, {{{}}}, {{{}}})",
+                                operands.size(), node.index, node.above, node.below, position,
                                 scalars(node.value), joined(thresholds, ", "), joined(operands, ", ")));
       }
       case Kind::Gate:
@@ -230,7 +237,8 @@ class StepWriter {
         if (frame_.target() == Target::Cpu) return add_to_loop(index, formula(node.table, operands));
         operands.resize(3, operands.back());
         return add_to_loop(index, formatted("lop3<{:#04x}>({})", node.table, joined(operands, ", ")));
-      case Kind::Operation: return add_to_loop(index, operation(node, operands));
+      case Kind::Operation:
+      case Kind::Draw: return add_to_loop(index, operation(node, operands, position));
     }
   }
 

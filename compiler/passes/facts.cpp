@@ -150,12 +150,13 @@ Range declared_range(const Variable& variable) {
   return {low, high};
 }
 
-// A variable that one instruction sets holds only what that instruction can give it. Parameters and
+// A variable holds only what the instructions that set it can give it. Parameters and
 // central variables are left out, since users and checkpoints set them too.
 void narrow_control_variables(Context& context) {
   const Program& program = context.program;
   const auto codes = control_codes(program);
   std::vector<int> sets(program.variables.size());
+  std::map<VariableId, Range> given;
   for (const Code* code : codes)
     for (const Instruction& instruction : code->instructions)
       if (instruction.op == Op::Set) ++sets[instruction.target];
@@ -163,9 +164,12 @@ void narrow_control_variables(Context& context) {
     std::vector<Facts> facts;
     for (const Instruction& instruction : code->instructions) {
       facts.push_back(facts_of(context, {}, instruction, facts));
-      if (instruction.op != Op::Set || sets[instruction.target] != 1) continue;
+      if (instruction.op != Op::Set) continue;
+      const Range latest = facts[instruction.operands[1].index].range;
+      Range& value = given.try_emplace(instruction.variable(), latest).first->second;
+      value = value.joined(latest);
+      if (--sets[instruction.target] > 0) continue;
       const Variable& variable = program[instruction.variable()];
-      const Range value = facts[instruction.operands[1].index].range;
       const bool is_ours =
           variable.kind == Variable::Kind::Control || variable.kind == Variable::Kind::Derived;
       if (is_ours && variable.shape.empty() && value.within(context.variables[instruction.target]))
@@ -229,7 +233,10 @@ Range Range::rounded_up() const {
 }
 
 Context::Context(const Program& declared)
-    : program(declared), uniform_fields(declared.fields.size()), extent_numbers_(number_extents(declared)) {
+    : program(declared),
+      uniform_fields(declared.fields.size()),
+      odd_fields(declared.fields.size()),
+      extent_numbers_(number_extents(declared)) {
   for (GridId grid{0}; grid.index < std::ssize(program.grids); ++grid.index) {
     const auto is_alike = [&](GridId other) {
       return program[other].rank == program[grid].rank && has_same_extent(other, grid, 0) &&
@@ -247,6 +254,12 @@ Context::Context(const Program& declared)
       if (Range& range = variables[extent.index]; !grid.is_view)
         range = {std::clamp<std::int64_t>(range.low, 1, max_extent),
                  std::clamp<std::int64_t>(range.high, 1, max_extent)};
+}
+
+void Context::assume(std::vector<ParameterRange> parameters) {
+  for (const auto& [id, low, high] : parameters) variables[id.index] = {low, high};
+  assumed_parameters = std::move(parameters);
+  narrow_control_variables(*this);
 }
 
 VariableId Context::add_variable(Variable variable) {

@@ -53,10 +53,14 @@ struct Context {
   std::vector<Range> variables;
   std::vector<Range> fields;
   std::vector<bool> uniform_fields;  // Equal in every cell.
+  std::vector<bool>
+      odd_fields;  // Their ranges and types are of what is stored: half the value, rounded down.
+  std::vector<ParameterRange> assumed_parameters;
 
   // Knows the declared types, the extents, and the control variables that are set in one place.
   explicit Context(const Program& declared);
   VariableId add_variable(Variable variable);
+  void assume(std::vector<ParameterRange> parameters);
 
   // Whatever the parameters.
   bool has_same_extent(GridId a, GridId b, int axis) const;

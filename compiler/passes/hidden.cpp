@@ -79,6 +79,7 @@ FieldId HiddenFields::field_for(const Body& body, Value term) {
       {"position", body.grid, type, {}, context_.program[body.grid].extents[0], body[term].line});
   context_.fields.push_back(range);
   context_.uniform_fields.push_back(false);
+  context_.odd_fields.push_back(false);
   const Value element{part.code.size()};
   part.code.instructions.push_back({Op::Constant, Type::Int});
   part.code.instructions.push_back({Op::Store, Type::Void, field.index, 0, {element, part.code.results[0]}});

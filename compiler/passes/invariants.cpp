@@ -1,9 +1,17 @@
-#include <algorithm>
+#include "compiler/passes/invariants.hpp"
 
-#include "compiler/passes/passes.hpp"
+#include <algorithm>
+#include <bit>
+#include <map>
+
+#include "compiler/passes/accesses.hpp"
+#include "compiler/passes/field_ranges.hpp"
+#include "compiler/passes/simplifier.hpp"
 
 namespace gcac::passes {
 namespace {
+
+constexpr std::int64_t largest_small_parameter = 255;
 
 // Calls `visit` with each write to a field and the facts of the value written, under the context as it is.
 template <class Visit>
@@ -15,24 +23,6 @@ void for_each_write(const Context& context, std::span<const Body> bodies, Visit 
       if (instruction.op == Op::Store || instruction.op == Op::LinkWrite)
         visit(instruction, facts[instruction.operands.back().index]);
     }
-  }
-}
-
-// Starts from the defaults and widens, a bit at a time, until no rule can store anything new.
-void infer_ranges(Context& context, std::span<const Body> bodies) {
-  const std::vector<Range> declared = context.fields;
-  const auto widen = [&](std::size_t field, const Range& range) {
-    const Range wider = range.joined({0, 1}).rounded_up();
-    context.fields[field] = wider.within(declared[field]) && wider.bits() <= 8 ? wider : declared[field];
-  };
-  for (std::size_t field = 0; field < declared.size(); ++field)
-    widen(field, context.variables[context.program.fields[field].initial.index]);
-  for (std::vector<Range> before; before != context.fields;) {
-    before = context.fields;
-    for_each_write(context, bodies, [&](const Instruction& write, const Facts& value) {
-      const bool only_assigns = write.op == Op::Store || Combine(write.immediate) == Combine::Assign;
-      widen(write.target, only_assigns ? value.range.joined(context.fields[write.target]) : Range());
-    });
   }
 }
 
@@ -57,13 +47,144 @@ void infer_uniformity(Context& context, std::span<const Body> bodies) {
   }
 }
 
+// Whether `init` replaces the default, or keeps a file's values, before anything looks at the field.
+bool hides_default(const Context& context, std::span<const Body> bodies, FieldId field) {
+  int open_regions = 0;
+  for (const Instruction& call : context.program.init.instructions) {
+    open_regions +=
+        int(call.op == Op::If || call.op == Op::Loop || call.op == Op::Block) - int(call.op == Op::End);
+    if ((call.op == Op::Load && call.field() == field) || call.op == Op::Stop || call.op == Op::Exit)
+      return false;
+    if (call.op != Op::Foreach && call.op != Op::Fold) continue;
+    const Body unloaded = rewrite(context, bodies[call.target], [&](Simplifier& out, Instruction one) {
+      return one.op == Op::Loaded && one.field() == field ? out.boolean(false) : out.add(std::move(one));
+    });
+    const Accesses accesses = accesses_of(context, unloaded);
+    if (const auto found = accesses.fields.find(field); found != accesses.fields.end())
+      return open_regions == 0 && found->second.is_stored && !found->second.is_read;
+  }
+  return false;
+}
+
+enum class Parity : std::uint8_t { Even, Odd, Either };
+
+Parity parity_of(const Context& context, const Instruction& instruction, const std::vector<Parity>& known) {
+  const auto of = [&](int n) { return known[instruction.operands[n].index]; };
+  if (instruction.type != Type::Int) return Parity::Either;
+  switch (instruction.op) {
+    case Op::Constant: return Parity(instruction.immediate & 1);
+    case Op::Load:
+    case Op::LoadNear: return context.odd_fields[instruction.target] ? Parity::Odd : Parity::Either;
+    case Op::Negate:
+    case Op::Abs:
+    case Op::WrapSigned: return of(0);
+    case Op::Add:
+    case Op::Subtract:
+      return std::max(of(0), of(1)) == Parity::Either ? Parity::Either : Parity(of(0) != of(1));
+    case Op::Multiply: return std::min(of(0), of(1)) == Parity::Even ? Parity::Even : std::max(of(0), of(1));
+    case Op::Min:
+    case Op::Max: return of(0) == of(1) ? of(0) : Parity::Either;
+    case Op::Select: return of(1) == of(2) ? of(1) : Parity::Either;
+    default: return Parity::Either;
+  }
+}
+
+void infer_odd_fields(Context& context, std::span<const Body> bodies) {
+  const Program& program = context.program;
+  for (FieldId id{0}; id.index < std::ssize(program.fields); ++id.index) {
+    const Range range = context.fields[id.index];
+    // Beyond a `fixed` boundary the default shows.
+    context.odd_fields[id.index] =
+        range.low < 0 && range.bits() <= 8 && program[id].shape.empty() &&
+        !context.uniform_fields[id.index] &&
+        std::ranges::count(program[program[id].grid].boundaries, Boundary::Fixed) == 0 &&
+        hides_default(context, bodies, id);
+  }
+  for (std::vector<bool> before; before != context.odd_fields;) {
+    before = context.odd_fields;
+    for (const Body& body : bodies) {
+      std::vector<Parity> parities;
+      for (const Instruction& one : body.code.instructions) {
+        parities.push_back(parity_of(context, one, parities));
+        if (one.op == Op::LinkWrite ||
+            (one.op == Op::Store && parities[one.operands[1].index] != Parity::Odd))
+          context.odd_fields[one.target] = false;
+      }
+    }
+  }
+}
+
+void narrow_storage(Context& context, std::size_t field) {
+  Range& range = context.fields[field];
+  if (context.odd_fields[field]) range = {range.low >> 1, (range.high - 1) >> 1};
+  ScalarType& type = context.program.fields[field].type;
+  const ScalarType narrow = {range.low < 0 ? ScalarType::Kind::Signed : ScalarType::Kind::Unsigned,
+                             std::max(2, range.bits())};
+  if (!context.uniform_fields[field] && narrow.bytes() < type.bytes()) type = narrow;
+}
+
+// The variables that an extent is computed from, whatever the conditions.
+std::vector<bool> sizes_of(const Program& program) {
+  std::vector<bool> variables(program.variables.size()), values(program.setup.size());
+  for (const Grid& grid : program.grids)
+    for (const VariableId extent : grid.extents) variables[extent.index] = true;
+  for (Value at{program.setup.size() - 1}; at.index >= 0; --at.index) {
+    const Instruction& one = program.setup[at];
+    if (!values[at.index] && !(one.op == Op::Set && variables[one.target])) continue;
+    if (one.op == Op::Get) variables[one.target] = true;
+    for (const Value operand : one.operands) values[operand.index] = true;
+  }
+  return variables;
+}
+
 }  // namespace
 
 bool infer_invariants(Context& context, std::span<const Body> bodies) {
   const std::vector<Range> declared = context.fields;
-  infer_ranges(context, bodies);
+  infer_field_ranges(context, bodies);
   infer_uniformity(context, bodies);
+  infer_odd_fields(context, bodies);
+  for (std::size_t field = 0; field < declared.size(); ++field) narrow_storage(context, field);
   return context.fields != declared || std::ranges::any_of(context.uniform_fields, std::identity());
+}
+
+Body encode_odd_fields(const Context& context, const Body& body) {
+  return rewrite(context, body, [&](Simplifier& out, Instruction instruction) {
+    const Op op = instruction.op;
+    if ((op != Op::Load && op != Op::LoadNear && op != Op::Store) || !context.odd_fields[instruction.target])
+      return out.add(std::move(instruction));
+    if (op != Op::Store)
+      return out.add(Op::Add, {out.add(Op::Multiply, {out.add(std::move(instruction)), out.integer(2)}),
+                               out.integer(1)});
+    instruction.operands[1] = out.add(Op::ShiftRight, {instruction.operands[1], out.integer(1)});
+    return out.add(std::move(instruction));
+  });
+}
+
+std::vector<ParameterRange> small_parameters(const ir::Unit& unit) {
+  const Program& program = unit.program;
+  std::vector<std::pair<VariableId, Bits>> values = unit.expected_parameters;
+  for (const Instruction& set : program.setup.instructions)
+    if (set.op == Op::Set && program.setup[set.operands[1]].op == Op::Constant)
+      values.emplace_back(set.variable(), program.setup[set.operands[1]].immediate);
+  const std::vector<bool> is_size = sizes_of(program);
+  std::map<VariableId, Range> ranges;
+  for (const auto& [id, value] : values)
+    if (const Variable& variable = program[id]; variable.kind == Variable::Kind::Parameter &&
+                                                variable.shape.empty() &&
+                                                variable.type.computed() == Type::Int && !is_size[id.index])
+      ranges[id] = ranges.try_emplace(id, Range{0, 3}).first->second.joined({value, value});
+  std::vector<ParameterRange> small;
+  for (const auto& [id, range] : ranges) {
+    if (!range.within(-largest_small_parameter, largest_small_parameter)) continue;
+    // A power of two is often a number of states, which then fill their planes.
+    const Range round =
+        range.low == 0 && std::has_single_bit(std::uint64_t(range.high)) ? range : range.rounded_up();
+    const Range declared = Range::of(program[id].type);
+    if (!declared.within(round))
+      small.push_back({id, std::max(round.low, declared.low), std::min(round.high, declared.high)});
+  }
+  return small;
 }
 
 }  // namespace gcac::passes

@@ -18,9 +18,8 @@ Body flatten(Context& context, const ir::Rule& rule);
 // Drops the assignments of fields that the rule leaves as they are.
 Body drop_idle_stores(const Context& context, const Body& body);
 
-// Narrows the context to what the rules keep true if nothing else writes the grids: the ranges of fields,
-// and which fields stay equal in all cells. Returns whether it found anything.
-bool infer_invariants(Context& context, std::span<const Body> bodies);
+// A variable that holds one of a few near cells becomes a selection among their values.
+Body select_cells(const Context& context, const Body& body);
 
 // A link that can lead to only a few offsets becomes a selection among loads at those offsets.
 Body select_offsets(const Context& context, const Body& body);
@@ -38,7 +37,14 @@ Body narrow_comparisons(const Context& context, const Body& body);
 // Wide or real arithmetic on a few narrow values becomes a selection among its results for each of theirs.
 Body tabulate(const Context& context, const Body& body);
 
-// The same for a slow function alone, where it has a few results.
+// `random(n)` becomes its first few digits, and a comparison of the rest where those leave it open.
+Body expand_choices(const Context& context, const Body& body);
+
+// A chance gets the threshold 0 in the cells where it cannot matter, so that they need no digits. Those of
+// one draw become one where no cell needs two.
+Body mask_chances(const Context& context, const Body& body);
+
+// A slow function with a few results becomes a selection among them.
 Body tabulate_functions(const Context& context, const Body& body);
 
 // Long arithmetic on a few narrow values becomes a look-up in a constant table, which is added to the

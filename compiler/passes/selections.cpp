@@ -12,6 +12,7 @@ namespace gcac::passes {
 namespace {
 
 constexpr double max_cases = 512, max_function_cases = 20;
+constexpr std::size_t max_chosen_cells = 128;
 
 // The values to enumerate: the roots are functions of these alone, and have the fewest cases over them.
 // With `open`, values that do not depend on cells need no enumeration, and stay in each case as they are.
@@ -112,10 +113,9 @@ class Cases {
 Value select_offset(Simplifier& out, Value value) {
   const Instruction load = out[value];
   const Field& field = out.context().program[load.field()];
-  if (field.grid != out.grid()) return value;
   std::vector<Value> roots = {load.operands[0]};
   for (int axis = 0; axis < 3; ++axis) {
-    const auto offset = out.offset_of(load.operands[1 + axis], axis);
+    const auto offset = out.offset_of(field.grid, load.operands[1 + axis], axis);
     if (!offset) return value;
     roots.push_back(*offset);
   }
@@ -140,6 +140,40 @@ Value select_result(Simplifier& out, Value value, double most_cases) {
   if (!keys) return value;
   return Cases(out, {value}, *keys, [](const std::vector<Value>& known) { return known[0]; }).selection();
 }
+
+// A load from a cell that selections choose, as a selection among loads, if all of those are near.
+class CellChoice {
+ public:
+  explicit CellChoice(Simplifier& out) : out_(out) {}
+
+  Value load(const Instruction& instruction) {
+    const std::pair key(instruction.target, instruction.operands);
+    if (const auto found = known_.find(key); found != known_.end()) return found->second;
+    if (known_.size() > max_chosen_cells) return {};
+    known_[key] = {};
+    const Value whole = out_.add(instruction);
+    Value newest;
+    for (const Value position : std::span(instruction.operands).subspan(1))
+      if (out_[position].op == Op::Select) newest = std::max(newest, position);
+    if (out_[whole].op == Op::LoadNear || !newest)
+      return known_[key] = out_[whole].op == Op::LoadNear ? whole : Value();
+    const Value condition = out_[newest].operands[0];
+    const Value yes = load(where(instruction, condition, 1)),
+                no = yes ? load(where(instruction, condition, 2)) : yes;
+    return known_[key] = no ? out_.select(condition, yes, no) : no;
+  }
+
+ private:
+  Instruction where(Instruction load, Value condition, int side) const {
+    for (Value& position : std::span(load.operands).subspan(1))
+      if (out_[position].op == Op::Select && out_[position].operands[0] == condition)
+        position = out_[position].operands[side];
+    return load;
+  }
+
+  Simplifier& out_;
+  std::map<std::pair<std::int32_t, std::vector<Value>>, Value> known_;
+};
 
 // A Bound has branches, for links of any length, and those would break up a strip's loop.
 Value reflected(Simplifier& out, Value position, std::int64_t offset, int axis) {
@@ -171,6 +205,13 @@ Value select_reflection(Simplifier& out, const Instruction& load, Coordinates of
 }
 
 }  // namespace
+
+Body select_cells(const Context& context, const Body& body) {
+  return rewrite(context, body, [](Simplifier& out, Instruction instruction) {
+    const Value chosen = instruction.op == Op::Load ? CellChoice(out).load(instruction) : Value();
+    return chosen ? chosen : out.add(std::move(instruction));
+  });
+}
 
 Body select_offsets(const Context& context, const Body& body) {
   return rewrite(context, body, [](Simplifier& out, Instruction instruction) {

@@ -271,13 +271,21 @@ Value Simplifier::simplify_bound(const Instruction& instruction) {
   const int axis = int(instruction.immediate);
   const Value position = instruction.operands[0];
   const Grid& grid = context_.program[instruction.grid()];
+  const bool is_alike = grid_ && context_.domain(instruction.grid()) == context_.domain(grid_);
+  if (is_alike && instruction.grid() != grid_ &&
+      grid.boundaries[axis] == context_.program[grid_].boundaries[axis])
+    return add(Op::Bound, {position}, grid_.index, axis);
+  const Instruction& source = code()[position];
+  if (source.op == Op::Bound && source.immediate == axis &&
+      context_.has_same_extent(source.grid(), instruction.grid(), axis))
+    return position;
   const auto is_same_bound = [&](Value value) {
     return code()[value].op == Op::Bound && code()[value].target == instruction.target &&
            code()[value].immediate == axis;
   };
   const bool is_own = code()[position].op == Op::Coordinate && code()[position].immediate == axis &&
                       context_.has_same_extent(instruction.grid(), grid_, axis);
-  if (grid.boundaries[axis] == Boundary::Fixed || is_own || is_same_bound(position) ||
+  if (grid.boundaries[axis] == Boundary::Fixed || is_own ||
       of(position).range.within(0, context_.variables[grid.extents[axis].index].low - 1))
     return position;
   // Wrapping twice is wrapping once.
@@ -293,16 +301,20 @@ Value Simplifier::simplify_bound(const Instruction& instruction) {
   return {};
 }
 
-std::optional<Value> Simplifier::offset_of(Value coordinate, int axis) {
+std::optional<Value> Simplifier::offset_of(GridId target, Value coordinate, int axis) {
+  if (context_.domain(target) != context_.domain(grid_)) return std::nullopt;
   const Grid& grid = context_.program[grid_];
   const Instruction instruction = code()[coordinate];
+  const bool has_own_boundary = context_.program[target].boundaries[axis] == grid.boundaries[axis];
   // An axis of one cell has the constant 0 for its coordinate.
+  const std::int64_t farthest = has_own_boundary ? max_near_offset : 0;
   if (context_.variables[grid.extents[axis].index].high == 1 &&
-      of(coordinate).range.within(-max_near_offset, max_near_offset))
+      of(coordinate).range.within(-farthest, farthest))
     return coordinate;
   const bool is_bound =
       instruction.op == Op::Bound && instruction.grid() == grid_ && instruction.immediate == axis;
-  if (!is_bound && instruction.op != Op::Coordinate && grid.boundaries[axis] != Boundary::Fixed)
+  if (!is_bound && instruction.op != Op::Coordinate &&
+      !(has_own_boundary && grid.boundaries[axis] == Boundary::Fixed))
     return std::nullopt;
   const auto sum = offset_from_own(code(), is_bound ? instruction.operands[0] : coordinate, axis);
   if (!sum) return std::nullopt;
@@ -313,10 +325,11 @@ std::optional<Value> Simplifier::offset_of(Value coordinate, int axis) {
 
 Value Simplifier::simplify_load(const Instruction& instruction) {
   const auto element = constant_value(instruction.operands[0]);
-  if (!element || context_.program[instruction.field()].grid != grid_) return {};
+  if (!element) return {};
   Coordinates offset = {};
   for (int axis = 0; axis < 3; ++axis) {
-    const auto along = offset_of(instruction.operands[1 + axis], axis);
+    const auto along =
+        offset_of(context_.program[instruction.field()].grid, instruction.operands[1 + axis], axis);
     if (!along || !constant_value(*along)) return {};
     offset[axis] = *constant_value(*along);
   }

@@ -47,8 +47,8 @@ class Simplifier {
   Value select(Value condition, Value a, Value b) { return add(Op::Select, {condition, a, b}); }
   Value total(const Sum& sum);
   Value load_near(FieldId field, std::int64_t element, const Coordinates& offset);
-  // The axis of a link, as an offset from the cell, if the boundary of the rule's own grid was applied to it.
-  std::optional<Value> offset_of(Value coordinate, int axis);
+  // An axis of a link into a grid, as an offset from the cell under the boundary of the rule's own grid.
+  std::optional<Value> offset_of(GridId target, Value coordinate, int axis);
 
   const Instruction& operator[](Value value) const { return builder_[value]; }
   const Facts& of(Value value) const { return facts_[value.index]; }

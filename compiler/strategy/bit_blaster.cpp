@@ -135,8 +135,8 @@ class Blaster {
     if (body_[value].op == Op::DrawWords || body_[value].op == Op::WordsUniform ||
         body_[value].op == Op::WordsNormal)
       refuse(value,
-             "this draw takes whole words; chance(), a uniform() that is only compared, and random() of a "
-             "power of two take single bits");
+             "this draw takes whole words; chance(), a uniform() that is only compared, and random() of up "
+             "to 64 take single bits");
     if (!facts.depends_on_cells() && !facts.is_uniform())
       refuse(value,
              "this mixes x and y in wide arithmetic, together with a cell or with what changes over time");
@@ -253,47 +253,24 @@ class Blaster {
 
   void add_classes(Value threshold, Signal reached, std::map<Value, Signal>& classes) {
     const Instruction& instruction = body_[threshold];
+    if (reached == logic::false_signal) return;
     if (body_.of(threshold).is_uniform()) {
       classes[threshold] = network_.or_(classes[threshold], reached);
     } else if (instruction.op == Op::Select) {
       const Signal condition = number(instruction.operands[0], false)[0];
       for (const bool side : {true, false})
-        if (const Signal inner = network_.and_(reached, condition ^ !side); inner != logic::false_signal)
-          add_classes(instruction.operands[side ? 1 : 2], inner, classes);
+        add_classes(instruction.operands[side ? 1 : 2], network_.and_(reached, condition ^ !side), classes);
     } else {
       refuse(threshold, "this probability is not one of a few values that are the same for all cells");
     }
   }
 
-  // The cells in which a draw can matter, as far as the conditions just above it show. The others need not
-  // wait for their digits.
-  Signal where_needed(Value draw) {
-    Signal needed = logic::true_signal;
-    for (Value value = draw;;) {
-      Value user;
-      int uses = int(std::ranges::count(body_.code.results, value));
-      for (Value at{value.index + 1}; at.index < body_.code.size(); ++at.index)
-        if (const auto count = std::ranges::count(body_[at].operands, value); count > 0) {
-          uses += int(count);
-          user = at;
-        }
-      if (uses != 1 || !user) return needed;
-      const std::vector<Value>& operands = body_[user].operands;
-      const Op op = body_[user].op;
-      const bool is_gate = (op == Op::And || op == Op::Or) && body_[user].type == Type::Bool;
-      // Only what comes before the draw cannot depend on it.
-      if ((is_gate || op == Op::Select) && operands[0] < draw)
-        needed = network_.and_(needed, number(operands[0], false)[0] ^
-                                           (op == Op::Or || (op == Op::Select && value == operands[2])));
-      value = user;
-    }
-  }
-
   Signal chance(Value value) {
     std::map<Value, Signal> classes;
-    add_classes(body_[value].operands[1], where_needed(value), classes);
+    add_classes(body_[value].operands[1], logic::true_signal, classes);
     if (classes.size() > max_thresholds) refuse(value, "this probability takes too many values");
-    Leaf draw{.kind = Leaf::Kind::Chance, .value = body_[value].operands[0]};
+    Leaf draw{
+        .kind = Leaf::Kind::Chance, .value = body_[value].operands[0], .index = int(body_[value].immediate)};
     for (const auto& [threshold, members] : classes) {
       if (body_.of(threshold).range == Range{0, 0}) continue;
       draw.thresholds.push_back(threshold);

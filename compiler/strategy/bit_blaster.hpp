@@ -17,7 +17,8 @@ struct Leaf {
     Shifted,  // Output `outputs[0]`, at `offset`.
     Term,     // Bit `index` of `value`, which does not depend on cells.
     Digit,    // Digit `index` of the stream `value`.
-    Chance,   // A draw from the stream `value`, against the threshold of whichever of `outputs` is set.
+    Chance,   // A draw from the stream `value`, from digit `index`, against the threshold of the output that
+              // is set.
   };
 
   Kind kind = Kind::Plane;

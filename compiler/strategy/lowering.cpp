@@ -35,6 +35,8 @@ const std::vector<Pass>& all_passes() {
   constexpr int every = ~0, strips = Values | Planes;
   static const std::vector<Pass> list = {
       {"drop_idle_stores", every, passes::drop_idle_stores},
+      {"select_cells", every, passes::select_cells},
+      {"expand_choices", Planes, passes::expand_choices},
       // Narrow positions make for few offsets.
       {"separate_positions", Planes, passes::separate_positions},
       {"select_offsets", strips, passes::select_offsets},
@@ -44,8 +46,9 @@ const std::vector<Pass>& all_passes() {
       {"check_planes", Planes, checked<check_planes>},
       {"narrow_comparisons", Planes, passes::narrow_comparisons},
       {"separate_positions", Planes, passes::separate_positions},
-      // Last, since those before make keys narrow.
+      // Late, since those before make keys narrow.
       {"tabulate", Planes, passes::tabulate},
+      {"mask_chances", Planes, passes::mask_chances},
       // A table would keep a CPU's compiler from using vectors.
       {"look_up", CellsOnGpu, look_up},
       {"tabulate_functions", CellsOnGpu | CellsOnCpu, tabulate_functions},

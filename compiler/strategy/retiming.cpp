@@ -120,6 +120,12 @@ struct Reach {
   }
 };
 
+// Of a cell's draw that shares no Philox call with its neighbours. A warp waits for its slowest lane.
+double cost_alone(const Instruction& draw) {
+  const double calls = draw.op == Op::DrawWords ? 1 : draw.op == Op::DrawDigits ? double(draw.immediate) : 7;
+  return calls * cost_of(draw);
+}
+
 void measure(Stencil& stencil) {
   std::vector<Reach> reaches(stencil.nodes.size());
   Reach whole;
@@ -130,13 +136,17 @@ void measure(Stencil& stencil) {
       stencil.operations += 0.25 * std::min(4, std::abs(tap.dx));
   };
   for (std::size_t n = 0; n < reaches.size(); ++n) {
-    const Node& node = stencil.nodes[n];
+    Node& node = stencil.nodes[n];
     for (const Tap& tap : node.operands) use(reaches[n], node.lag, tap);
+    node.above = reaches[n].above;
+    node.below = reaches[n].below;
     stencil.kept_words += node.history * node.words;
     // A Philox call is 20 logic operations for four words, and a warp waits for about 13 digits.
     if (node.kind == Node::Kind::Gate || node.kind == Node::Kind::Fence) stencil.operations += 1;
     if (node.kind == Node::Kind::Digit) stencil.operations += 6;
     if (node.kind == Node::Kind::Chance) stencil.operations += 13 * (8 + double(node.operands.size()));
+    if (node.kind == Node::Kind::Draw)
+      stencil.operations += cost_alone(stencil.bodies[node.rule][node.value]);
     if (node.kind == Node::Kind::Operation)
       stencil.operations += cost_of(stencil.bodies[node.rule][node.value]);
   }

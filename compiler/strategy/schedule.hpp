@@ -51,7 +51,7 @@ struct Schedule {
   }
 };
 
-// The first may rely on invariants that a loaded file can break. The last relies on none.
+// The fastest first. All but the last rely on what a loaded file or a large parameter can break.
 std::vector<Schedule> choose(const ir::Unit& unit, Target target, bool only_general, const Trace& trace = {});
 
 // See Module::step_ahead.

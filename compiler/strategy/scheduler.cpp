@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "compiler/passes/hidden.hpp"
+#include "compiler/passes/invariants.hpp"
 #include "compiler/passes/passes.hpp"
 #include "compiler/strategy/step_graph.hpp"
 #include "compiler/strategy/strategy.hpp"
@@ -33,7 +34,8 @@ class Scheduler {
           {context.uniform_fields[field] || field >= sources.unit.program.fields.size()
                ? Storage::Kind::Uniform
                : Storage::Kind::Array,
-           0, context.fields[field].low, context.fields[field].high});
+           0, context.fields[field].low, context.fields[field].high, context.program.fields[field].type,
+           context.odd_fields[field]});
   }
 
   Schedule run(bool only_general) && {
@@ -244,12 +246,42 @@ class Scheduler {
   std::set<FieldId> on_planes_;
 };
 
-// Whether what was inferred makes the step any cheaper.
-bool pays(const Schedule& inferred, const Schedule& declared) {
-  const auto layout = [](const Storage& storage) { return std::pair(storage.kind, storage.bits); };
-  return !std::ranges::equal(inferred.storage, declared.storage, {}, layout, layout) ||
-         !std::ranges::equal(inferred.rules, declared.rules, {}, &RuleSchedule::strategy,
-                             &RuleSchedule::strategy);
+// Whether more assumptions make the step any cheaper.
+bool pays(const Schedule& more, const Schedule& fewer) {
+  const auto layout = [](const Storage& storage) {
+    return std::tuple(storage.kind,
+                      storage.kind == Storage::Kind::Array ? storage.type.bytes() : storage.bits);
+  };
+  return !std::ranges::equal(more.storage, fewer.storage, {}, layout, layout) ||
+         !std::ranges::equal(more.rules, fewer.rules, {}, &RuleSchedule::strategy, &RuleSchedule::strategy);
+}
+
+// A rule that reads neighbours in just one other grid of its domain takes that grid's boundary for its own.
+ir::Rule with_boundary_of_links(const passes::Context& context, ir::Rule rule) {
+  std::set<GridId> linked;
+  for (const Instruction& bound : rule.body.instructions)
+    if (bound.op == Op::Bound && rule.body[bound.operands[0]].op != Op::Coordinate &&
+        rule.body[bound.operands[0]].op != Op::Constant &&
+        context.domain(bound.grid()) == context.domain(rule.grid))
+      linked.insert(bound.grid());
+  if (!linked.empty() && !linked.contains(rule.grid) && !context.program[rule.grid].is_view)
+    rule.grid = *linked.begin();
+  return rule;
+}
+
+// Puts a schedule that relies on what can be inferred in front of the others, if it pays.
+void add_inferred(Sources sources, passes::Context context, std::vector<Schedule>& schedules) {
+  const bool has_found = passes::infer_invariants(context, sources.flat);
+  if (!has_found && context.assumed_parameters.empty()) return;
+  if (std::ranges::any_of(context.odd_fields, std::identity())) {
+    for (passes::Body& body : sources.flat) body = passes::encode_odd_fields(context, body);
+    for (auto& [rule, body] : sources.for_planes) body = passes::encode_odd_fields(context, body);
+  }
+  Schedule inferred = Scheduler(sources, context).run(false);
+  if (pays(inferred, schedules[0])) return void(schedules.insert(schedules.begin(), std::move(inferred)));
+  // What stands in the way once everything is inferred is what the author would have to change.
+  for (std::size_t rule = 0; rule < inferred.rules.size(); ++rule)
+    schedules[0].rules[rule].refusals = inferred.rules[rule].refusals;
 }
 
 }  // namespace
@@ -258,7 +290,7 @@ std::vector<Schedule> choose(const ir::Unit& unit, Target target, bool only_gene
   passes::Context context(unit.program);
   Sources sources = {unit, target, trace};
   for (const ir::Rule& rule : unit.rules) {
-    sources.flat.push_back(passes::flatten(context, rule));
+    sources.flat.push_back(passes::flatten(context, with_boundary_of_links(context, rule)));
     if (trace) trace("flatten", context, sources.flat.back());
   }
   if (only_general) return {Scheduler(sources, context).run(true)};
@@ -269,15 +301,16 @@ std::vector<Schedule> choose(const ir::Unit& unit, Target target, bool only_gene
         sources.for_planes[rule] = std::move(*body);
   sources.fillers = std::move(hidden.fillers);
   std::vector<Schedule> schedules = {Scheduler(sources, context).run(false)};
-  if (!passes::infer_invariants(context, sources.flat)) return schedules;
-  Schedule inferred = Scheduler(sources, context).run(false);
-  if (pays(inferred, schedules[0])) {
-    schedules.insert(schedules.begin(), std::move(inferred));
-  } else {
-    // What stands in the way once everything is inferred is what the author would have to change.
-    for (std::size_t rule = 0; rule < inferred.rules.size(); ++rule)
-      schedules[0].rules[rule].refusals = inferred.rules[rule].refusals;
-  }
+  add_inferred(sources, context, schedules);
+  const std::vector<passes::Range> declared = context.variables;
+  context.assume(passes::small_parameters(unit));
+  const auto is_narrowed = [&](const Instruction& one) {
+    return one.op == Op::Get && context.variables[one.target] != declared[one.target];
+  };
+  if (std::ranges::any_of(sources.flat, [&](const passes::Body& body) {
+        return std::ranges::any_of(body.code.instructions, is_narrowed);
+      }))
+    add_inferred(sources, context, schedules);
   return schedules;
 }
 

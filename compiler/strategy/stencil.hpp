@@ -41,9 +41,10 @@ struct Node {
     Input,      // `layer`, before the step.
     Fence,      // Its operand, with `layer`'s default beyond a fixed boundary.
     Digit,      // Digit `index` of the stream `value`.
-    Chance,     // A draw from the stream `value`, against the threshold of whichever operand is set.
+    Chance,     // A draw from the stream `value`, from digit `index`, against the set operand's threshold.
     Gate,       // `table` of up to three operands.
     Operation,  // The instruction `value`, with operands for those of its own that are not uniform.
+    Draw,       // The same for a draw, which is of its own position.
   };
 
   Kind kind = Kind::Zero;
@@ -59,6 +60,7 @@ struct Node {
   // The strip's position less that of the row that is computed, and how many earlier rows are kept.
   int lag = 0;
   int history = 0;
+  int above = 0, below = 0;  // The rows at each end of a patch for which it lacks its operands.
 
   // The same at every position of a strip.
   bool is_steady() const { return kind <= Kind::Column; }

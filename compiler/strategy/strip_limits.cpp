@@ -21,9 +21,12 @@ void check_stencil(const Context& context, const Body& body, bool as_bits) {
     if (body.of(at).is_uniform()) continue;
     switch (instruction.op) {
       case Op::Load:
-        refuse(context.program[instruction.field()].grid == body.grid
-                   ? "this link is not one of a few fixed offsets"
-                   : "this reads another grid");
+        refuse(context.domain(context.program[instruction.field()].grid) != context.domain(body.grid)
+                   ? "this reads a grid of other extents"
+               : context.program[context.program[instruction.field()].grid].boundaries !=
+                       context.program[body.grid].boundaries
+                   ? "this reads neighbours under two different boundaries"
+                   : "this link is not one of a few fixed offsets");
         break;
       case Op::LinkWrite: refuse("this writes through a link"); break;
       case Op::Loop: refuse("this loop is too long to unroll, or its length is not known"); break;
@@ -40,9 +43,8 @@ void check_stencil(const Context& context, const Body& body, bool as_bits) {
       case Op::DrawDigits:
       case Op::DrawBelow:
       case Op::DrawWords:
-        if (!as_bits) refuse("this draws a random number");
-        if (instruction.op == Op::DrawBelow)
-          refuse("this draws among a number of choices that is not a power of two");
+        if (!as_bits) break;
+        if (instruction.op == Op::DrawBelow) refuse("this may draw among more than 64 choices");
         if (!body.has(Op::Loop) && !body.of(instruction.operands[0]).is_uniform())
           refuse("each cell chooses which draw this is");
         break;

@@ -108,7 +108,8 @@ void add_operations(const Context& context, StencilBuilder& builder, const Body&
         builder.write({instruction.field(), int(body[instruction.operands[0]].immediate)},
                       tap_of(instruction.operands[1]));
     } else {
-      Node node{.kind = Node::Kind::Operation, .value = at, .words = words(at)};
+      const bool draws = instruction.op >= Op::DrawChance && instruction.op <= Op::DrawWords;
+      Node node{.kind = draws ? Node::Kind::Draw : Node::Kind::Operation, .value = at, .words = words(at)};
       for (const Value operand : instruction.operands)
         if (!body.of(operand).is_uniform()) node.operands.push_back(tap_of(operand));
       taps[at.index] = builder.add(std::move(node));
@@ -116,10 +117,27 @@ void add_operations(const Context& context, StencilBuilder& builder, const Body&
   }
 }
 
+// The grid of one of the rules, whose boundaries are those of all along the axes where they have neighbours.
+GridId common_grid(const Context& context, std::span<const StripRule> rules) {
+  for (const StripRule& candidate : rules) {
+    const GridId grid = candidate.inner.body.grid;
+    const auto agrees = [&](const StripRule& rule) {
+      const Coordinates reach = passes::accesses_of(context, rule.inner.body).reach;
+      for (int axis = 0; axis < 3; ++axis)
+        if (reach[axis] > 0 &&
+            context.program[rule.inner.body.grid].boundaries[axis] != context.program[grid].boundaries[axis])
+          return false;
+      return true;
+    };
+    if (std::ranges::all_of(rules, agrees)) return grid;
+  }
+  throw Refusal{0, "their grids have different boundaries"};
+}
+
 class ChainMaker {
  public:
   ChainMaker(const Context& context, std::span<const StripRule> rules, bool as_bits, Target target)
-      : context_(context), rules_(rules), target_(target), chain_{as_bits, rules[0].inner.body.grid} {
+      : context_(context), rules_(rules), target_(target), chain_{as_bits, common_grid(context, rules)} {
     const Code& code = rules[0].inner.body.code;
     line_ = code.instructions.empty() ? 0 : code.instructions.back().line;
     for (const StripRule& rule : rules) add(rule);
@@ -217,9 +235,6 @@ class Strips final : public Strategy {
   Group propose(std::span<const RuleId> ids) override {
     std::vector<StripRule> rules;
     for (const RuleId id : ids) rules.push_back(prepared(id));
-    const GridId grid = rules[0].inner.body.grid;
-    if (std::ranges::any_of(rules, [&](const StripRule& rule) { return rule.inner.body.grid != grid; }))
-      throw Refusal{0, "they go over different grids"};
     const ChainMaker maker(schedule_.context, rules, as_bits_, sources_.target);
     StripChain chain =
         as_bits_ && rules.size() == 1 && rules[0].reflected ? maker.with_either() : maker.with_selections();

@@ -92,14 +92,14 @@ enum class Op : std::uint8_t {
 
   // Of the current cell: a foreach's, a fold's or a view's. Control code draws as a reserved cell.
   Coordinate,  // #axis
-  DrawChance,  // (stream, threshold): Bool.
+  DrawChance,  // (stream, threshold): Bool. The first #digits of both are equal, unless it is 0 or certain.
   DrawDigits,  // #count (stream)
   DrawBelow,   // (stream, n): in 0..n-1, from the digits. 0 unless n is in 1..64.
   DrawWords,   // (stream): 64 random bits.
 
   Bound,     // [grid] #axis (coordinate): applies the axis's boundary; `fixed` leaves it as it is.
   Load,      // [field] (element, x, y, z), coordinates after Bound. Outside the grid: the field's default.
-  LoadNear,  // [field] #element (dx, dy, dz), all constant: Load at self + offset. Only passes make it.
+  LoadNear,  // [field] #element (dx, dy, dz), all constant: at self + offset, by the rule's boundary.
   Get,       // [variable] (element). The element is in range, here and wherever there is one.
   Call,      // [import] (reached, arguments): 0, with no call, unless `reached`. C++ may fail.
 

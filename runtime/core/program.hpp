@@ -44,6 +44,11 @@ struct Variable {
   std::int64_t length() const { return element_count(shape); }
 };
 
+struct ParameterRange {
+  VariableId parameter;
+  std::int64_t low = 0, high = 0;
+};
+
 enum class Boundary : std::uint8_t { Wrap, Fixed, Clamp, Mirror };
 
 struct Grid {

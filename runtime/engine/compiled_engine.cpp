@@ -49,7 +49,7 @@ class CompiledEngine final : public Engine, private Deferring {
         images_(std::move(images)),
         configured_(state),
         split_(split) {
-    adopt(0);
+    adopt(first_plan(module, state.variables));
   }
 
   void update(RuleId id, State& state) override {
@@ -64,6 +64,7 @@ class CompiledEngine final : public Engine, private Deferring {
     std::vector<FieldId> in_place;
     for (const FieldWrite& write : rule.writes) {
       FieldStore& field = (*workspace_)[write.field];
+      field.is_blank = false;
       if (write.in_place) in_place.push_back(write.field);
       if (write.copied) field.copy_to_next();
     }
@@ -145,7 +146,7 @@ class CompiledEngine final : public Engine, private Deferring {
     auto workspace = std::make_unique<Workspace>(program_, plan(), *device_, image, configured_, split_);
     for (FieldId id{0}; workspace_ && id.index < std::ssize(program_.fields); ++id.index) {
       const Field& field = program_[id];
-      if (program_[field.grid].is_view) continue;
+      if (program_[field.grid].is_view || (*workspace_)[id].is_blank) continue;
       const Span own = (*workspace)[id].own_cells();
       const std::int64_t cell_bytes = field.length() * field.type.bytes(),
                          block = std::max<std::int64_t>(1, (1 << 24) / cell_bytes);

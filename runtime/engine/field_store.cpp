@@ -50,7 +50,7 @@ struct FieldStore::Window {
 
 Footprint::Footprint(const Field& field, const Storage& storage, const prelude::Shape& shape)
     : layers(storage.kind == Storage::Kind::Uniform ? 0 : field.length()),
-      layer_bytes(shape.array_quads * quad_cells * field.type.bytes()),
+      layer_bytes(shape.array_quads * quad_cells * storage.type.bytes()),
       claim_layer_bytes(shape.array_quads * quad_cells * std::int64_t(sizeof(Bits))) {
   if (storage.kind != Storage::Kind::Planes) return;
   layers *= storage.bits;
@@ -69,6 +69,7 @@ std::size_t FieldStore::allocated_bytes() const {
 
 void FieldStore::create(const std::vector<Bits>& initial, int rank, std::optional<Span> slab) {
   uniform = initial[0];
+  is_blank = storage_.is_odd;
   rank_ = rank;
   own_ = slab.value_or(Span{0, extents_of(shape_)[rank - 1]});
   is_slab_ = slab.has_value();
@@ -81,10 +82,11 @@ void FieldStore::create(const std::vector<Bits>& initial, int rank, std::optiona
     const bool is_plane = storage_.kind == Storage::Kind::Planes;
     const Bits value =
         is_plane ? -(initial[layer / storage_.bits] >> layer % storage_.bits & 1) : initial[layer];
-    if (value == 0) continue;
+    if (value == 0 || is_blank) continue;
     // The first bytes come from the host, and double on the device.
     std::vector<std::byte> seed(std::min<std::size_t>(size, 4096));
-    for (std::size_t at = 0; at < seed.size(); at += field_.type.bytes()) field_.type.store(&seed[at], value);
+    for (std::size_t at = 0; at < seed.size(); at += storage_.type.bytes())
+      storage_.type.store(&seed[at], value);
     current_->upload(start, seed);
     for (std::size_t done = seed.size(); done < size; done *= 2)
       current_->copy(start + done, *current_, start, std::min(done, size - done));
@@ -170,7 +172,7 @@ FieldStore::Window FieldStore::window(std::int64_t first, std::int64_t count) co
   };
   return {first,       count,
           unit(first), unit(first + count - 1) + 1,
-          pitch,       is_plane ? run_bytes : field_.type.bytes()};
+          pitch,       is_plane ? run_bytes : storage_.type.bytes()};
 }
 
 // Calls visit(cell, unit, first_x, last_x) for each row: the place of `first_x` among the window's cells,
@@ -186,11 +188,11 @@ void FieldStore::for_each_row(const Window& part, Visit visit) const {
   }
 }
 
-void FieldStore::read(std::int64_t first, std::span<std::byte> cells) const {
-  const std::int64_t size = field_.type.bytes(), stride = field_.length() * size,
+void FieldStore::read_stored(std::int64_t first, std::span<std::byte> cells) const {
+  const std::int64_t size = storage_.type.bytes(), stride = field_.length() * size,
                      count = std::ssize(cells) / stride;
   if (storage_.kind == Storage::Kind::Uniform)
-    for (std::int64_t cell = 0; cell < count; ++cell) field_.type.store(&cells[cell * size], uniform);
+    for (std::int64_t cell = 0; cell < count; ++cell) storage_.type.store(&cells[cell * size], uniform);
   if (count == 0 || layers() == 0) return;
   const Window part = window(first, count);
   std::vector<std::uint32_t> words(divide_up(std::int64_t(part.bytes()), 4));
@@ -219,10 +221,10 @@ void FieldStore::read(std::int64_t first, std::span<std::byte> cells) const {
   }
 }
 
-void FieldStore::write(std::int64_t first, std::span<const std::byte> cells) {
+void FieldStore::write_stored(std::int64_t first, std::span<const std::byte> cells) {
   if (cells.empty()) return;
-  uniform = field_.type.load(cells.data());
-  const std::int64_t size = field_.type.bytes(), stride = field_.length() * size,
+  uniform = storage_.type.load(cells.data());
+  const std::int64_t size = storage_.type.bytes(), stride = field_.length() * size,
                      skipped = std::max<std::int64_t>(own_cells().first - first, 0),
                      count = std::min(first + std::ssize(cells) / stride, own_cells().last) - first - skipped;
   if (count <= 0) return;
@@ -256,6 +258,26 @@ void FieldStore::write(std::int64_t first, std::span<const std::byte> cells) {
   }
 }
 
+void FieldStore::read(std::int64_t first, std::span<std::byte> cells) const {
+  if (!converts()) return read_stored(first, cells);
+  const std::size_t size = field_.type.bytes(), stored_size = storage_.type.bytes();
+  std::vector<std::byte> stored(cells.size() / size * stored_size);
+  read_stored(first, stored);
+  for (std::size_t n = 0; n < cells.size() / size; ++n)
+    field_.type.store(&cells[n * size],
+                      is_blank ? uniform : decoded(storage_.type.load(&stored[n * stored_size])));
+}
+
+void FieldStore::write(std::int64_t first, std::span<const std::byte> cells) {
+  if (!converts()) return write_stored(first, cells);
+  is_blank = false;
+  const std::size_t size = field_.type.bytes(), stored_size = storage_.type.bytes();
+  std::vector<std::byte> stored(cells.size() / size * stored_size);
+  for (std::size_t n = 0; n < cells.size() / size; ++n)
+    storage_.type.store(&stored[n * stored_size], field_.type.load(&cells[n * size]) >> int(storage_.is_odd));
+  write_stored(first, stored);
+}
+
 void FieldStore::copy_element(std::int64_t cell, std::int64_t element, Memory& words,
                               std::size_t offset) const {
   const bool is_plane = storage_.kind == Storage::Kind::Planes;
@@ -268,11 +290,11 @@ void FieldStore::copy_element(std::int64_t cell, std::int64_t element, Memory& w
 }
 
 Bits FieldStore::element_from(std::int64_t cell, std::span<const Bits> words) const {
-  if (storage_.kind != Storage::Kind::Planes) return field_.type.load(std::as_bytes(words).data());
+  if (storage_.kind != Storage::Kind::Planes) return decoded(storage_.type.load(std::as_bytes(words).data()));
   Bits value = 0;
   for (int bit = 0; bit < storage_.bits; ++bit)
     value |= (words[bit] >> bit_of(cell % shape_.width) & 1) << bit;
-  return storage_.low < 0 ? prelude::wrap_signed(value, storage_.bits) : value;
+  return decoded(storage_.low < 0 ? prelude::wrap_signed(value, storage_.bits) : value);
 }
 
 bool FieldStore::accepts(std::int64_t first, std::span<const std::byte> cells) const {
@@ -282,11 +304,14 @@ bool FieldStore::accepts(std::int64_t first, std::span<const std::byte> cells) c
     const Bits value = first == 0 ? type.load(cells.data()) : uniform;
     std::tie(low, high) = is_real(type.computed()) ? std::pair(value, value)
                                                    : std::pair(std::max(low, value), std::min(high, value));
-  } else if (is_real(type.computed()) || (low <= type.lowest() && high >= type.highest())) {
+  } else if (is_real(type.computed()) ||
+             (low <= type.lowest() && high >= type.highest() && !storage_.is_odd)) {
     return true;
   }
   for (std::size_t at = 0; at < cells.size(); at += type.bytes())
-    if (const Bits value = type.load(&cells[at]); value < low || value > high) return false;
+    if (const Bits value = type.load(&cells[at]);
+        value < decoded(low) || value > decoded(high) || (storage_.is_odd && value % 2 == 0))
+      return false;
   return true;
 }
 

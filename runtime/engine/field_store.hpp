@@ -52,7 +52,7 @@ class FieldStore {
     std::size_t offset, size;
   };
   std::vector<Piece> pieces(Span span) const {
-    return pieces(span, layers(), storage_.kind, field_.type.bytes());
+    return pieces(span, layers(), storage_.kind, storage_.type.bytes());
   }
 
   // The numbers of the cells that are ours.
@@ -69,6 +69,9 @@ class FieldStore {
   bool accepts(std::int64_t first, std::span<const std::byte> cells) const;
 
   Bits uniform = 0;  // The value of a Uniform field.
+  // An odd field may be unable to hold its default. Until it is written, which is then whole, it only seems
+  // to.
+  bool is_blank = false;
 
  private:
   // The part of each array or plane that holds some cells.
@@ -80,6 +83,11 @@ class FieldStore {
   std::vector<Piece> pieces(Span span, std::int64_t count, Storage::Kind kind, std::int64_t cell_bytes) const;
   std::vector<Piece> claim_pieces(Span span) const;
   std::unique_ptr<Memory> allocate(std::size_t size, bool is_for_claims);
+  // As read and write, with cells of the storage's type.
+  void read_stored(std::int64_t first, std::span<std::byte> cells) const;
+  void write_stored(std::int64_t first, std::span<const std::byte> cells);
+  bool converts() const { return storage_.is_odd || storage_.type.bytes() != field_.type.bytes(); }
+  Bits decoded(Bits stored) const { return storage_.is_odd ? 2 * stored + 1 : stored; }
   Window window(std::int64_t first, std::int64_t count) const;
   template <class Visit>
   void for_each_row(const Window& window, Visit visit) const;

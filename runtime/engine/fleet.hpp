@@ -28,7 +28,9 @@ class Fleet {
   Fleet(const Module& module, std::shared_ptr<Device> device, ImageSource images);
 
   // Of a step under the first plan.
-  Forecast forecast(const State& state, std::int64_t every) const { return forecast(0, state, every); }
+  Forecast forecast(const State& state, std::int64_t every) const {
+    return forecast(first_plan(module_, state.variables), state, every);
+  }
   double bytes_needed(const State& state) const;
   const Device& device() const { return *device_; }
   // In another thread, so that the plan's own kernels can be compiled meanwhile.

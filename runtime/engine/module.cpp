@@ -1,5 +1,6 @@
 #include "runtime/engine/module.hpp"
 
+#include <algorithm>
 #include <cstring>
 #include <nlohmann/json.hpp>
 
@@ -61,7 +62,8 @@ GCAC_STORED(Requirement, message, line)
 GCAC_STORED(View, name, rule, color, prepare)
 GCAC_STORED(Program, name, file, summary, identity, golly_rule, golly_parameters, variables, grids, fields,
             requirements, views, observations, setup, init, step, observe, audit, has_step)
-GCAC_STORED(Storage, kind, bits, low, high)
+GCAC_STORED(ParameterRange, parameter, low, high)
+GCAC_STORED(Storage, kind, bits, low, high, type, is_odd)
 GCAC_STORED(Argument, kind, target)
 GCAC_STORED(Kernel, name, arguments, step_words, steps, steps_inline)
 GCAC_STORED(FieldWrite, field, in_place, copied, has_claims)
@@ -74,12 +76,22 @@ GCAC_STORED(StripPlan, grid, unit, patch_rows, side, margin, span, overrun, has_
 GCAC_STORED(ExchangePlan, thread_bits)
 GCAC_STORED(Chain, rules, uniforms, written, passes, cost, form)
 GCAC_STORED(FleetPlan, kernel, constants, rules, fields, variables, most_threads, source)
-GCAC_STORED(Plan, storage, rules, chains, strategies, source, fleet, fillers)
+GCAC_STORED(Plan, storage, parameters, rules, chains, strategies, source, fleet, fillers)
 GCAC_STORED(Module, program, target, plans, step_ahead)
 GCAC_STORED(Images, march, sm, is_ptx, plans, fleets)
 GCAC_STORED(Bundle, modules, images)
 
 constexpr std::string_view bundle_mark = "gcac bundle ends";
+
+std::size_t first_plan(const Module& module, const std::vector<std::vector<Bits>>& variables) {
+  const auto holds = [&](const ParameterRange& range) {
+    const Bits value = variables[range.parameter.index][0];
+    return value >= range.low && value <= range.high;
+  };
+  std::size_t plan = 0;
+  while (!std::ranges::all_of(module.plans.at(plan).parameters, holds)) ++plan;
+  return plan;
+}
 
 std::string to_bytes(const Module& module) {
   std::string bytes;

@@ -25,6 +25,8 @@ struct Storage {
   // The plan's guard: it is right only while every cell is in this range and, if Uniform, equal.
   std::int64_t low = 0;
   std::int64_t high = 0;
+  ScalarType type;      // Of an array's cells. It may be narrower than the field's own.
+  bool is_odd = false;  // Then all the above is of half the value, rounded down.
 };
 
 // A step's reach is `side` cells along x, `margin` rows across a patch and `span` along a strip.
@@ -71,7 +73,8 @@ struct FleetPlan {
 };
 
 struct Plan {
-  std::vector<Storage> storage;  // By field.
+  std::vector<Storage> storage;            // By field.
+  std::vector<ParameterRange> parameters;  // Part of the guard too.
   std::vector<RulePlan> rules;
   std::vector<Chain> chains;
   std::vector<std::string> strategies;
@@ -88,6 +91,9 @@ struct Module {
   // Engine::Deferring.
   std::optional<Code> step_ahead;
 };
+
+// The first whose guard allows these values, by variable.
+std::size_t first_plan(const Module& module, const std::vector<std::vector<Bits>>& variables);
 
 // Machine code for every plan of a module.
 struct Images {

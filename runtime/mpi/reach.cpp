@@ -79,7 +79,7 @@ class Estimator {
     const Grid& grid = program_[program_[link.field].grid];
     const int axis = grid.rank - 1;
     Estimate position =
-        link.position ? values_[link.position.index] : bounded(sum(own(), exactly(link.offset)), grid, axis);
+        link.position ? values_[link.position.index] : bounded(sum(own(), exactly(link.offset)), grid_, axis);
     if (position.period != state_.extents(grid)[axis]) position = without_period(position);
     return {position.slope, position.rest.low, position.rest.high, position.period != 0};
   }

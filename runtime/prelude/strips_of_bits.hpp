@@ -120,7 +120,7 @@ GCAC_BULKY Quad<u32> run_with_ghosts(const Quad<u32>* runs, const S& strip, int 
   return run;
 }
 
-template <int Rows, int Width, bool Signed, class S>
+template <int Rows, int Width, bool Signed, StripOfBits S>
 GCAC_BULKY void load_patch(Bits<Rows>& patch, const Planes<Width, Signed>& field, int plane, const S& strip,
                            i32 position) {
   GCAC_UNROLL
@@ -210,7 +210,7 @@ GCAC_BULKY Bits<S::rows> draw_digit(const S& strip, i32 position, i64 stream, in
 
 // Compares digits from the top until every cell has met one that differs from its threshold's, which takes
 // about a dozen for a warp's cells.
-template <int Classes, class S>
+template <int first_digit, int Classes, class S>
 GCAC_BULKY Bits<1> compare_digits(const S& strip, const RoundKeys& stream, i32 y, i32 z,
                                   const u64 (&thresholds)[Classes], const Bits<1> (&classes)[Classes]) {
   Bits<1> deciding = {}, open = {};
@@ -218,10 +218,10 @@ GCAC_BULKY Bits<1> compare_digits(const S& strip, const RoundKeys& stream, i32 y
   GCAC_UNROLL
   for (int n = 0; n < Classes; ++n) {
     open = open | (classes[n] & everywhere<1>(thresholds[n] != 0));
-    digits_in_use |= thresholds[n];
+    digits_in_use |= thresholds[n] << first_digit;
   }
   GCAC_ROLLED
-  for (int digit = 0; digits_in_use != 0 && any_bit(open[0] | open[1] | open[2] | open[3]);
+  for (int digit = first_digit; digits_in_use != 0 && any_bit(open[0] | open[1] | open[2] | open[3]);
        ++digit, digits_in_use <<= 1) {
     const Bits<1> drawn = digit_of_runs(strip, stream, y, z, digit);
     Bits<1> wanted = {};
@@ -237,43 +237,47 @@ GCAC_BULKY Bits<1> compare_digits(const S& strip, const RoundKeys& stream, i32 y
   return deciding & ~open;
 }
 
-// Each cell draws against the threshold of the class that it is in; one in no class gets false.
-template <int Classes, class S>
+// Each cell draws against the threshold of the class that it is in; one in no class gets false. So do the
+// rows `above` and `below`, whose results go unused.
+template <int Classes, int first_digit, int above, int below, class S>
 GCAC_INLINE Bits<S::rows> draw_chances(const S& strip, i32 position, i64 stream,
                                        const i64 (&thresholds)[Classes],
                                        const Bits<S::rows> (&classes)[Classes]) {
   RoundKeys keys;
   GCAC_UNROLL
   for (int n = 0; n < 20; ++n) keys.words[n / 2][n % 2] = kept(round_key(stream, n / 2, n % 2));
-  // Often all but two classes are certain, as when a Metropolis step costs no energy, and need no digits.
-  u64 fractions[Classes], last_two_fractions[2] = {};
-  int last_two[2] = {}, uncertain = 0;
+  // Often half the classes are certain, as when a Metropolis step costs no energy, and need no digits.
+  constexpr int few = Classes < 4 ? 2 : Classes / 2;
+  u64 fractions[Classes], few_fractions[few] = {};
+  int few_classes[few] = {}, uncertain = 0;
   GCAC_UNROLL
   for (int n = 0; n < Classes; ++n) {
     fractions[n] = thresholds[n] == certain ? 0 : thresholds[n];
     if (fractions[n] == 0) continue;
     ++uncertain;
-    remember(last_two, n);
-    remember(last_two_fractions, fractions[n]);
+    remember(few_classes, n);
+    remember(few_fractions, fractions[n]);
   }
-  Bits<S::rows> result;
+  Bits<S::rows> result = everywhere<S::rows>(false);
   GCAC_UNROLL
-  for (int row = 0; row < S::rows; ++row) {
-    Bits<1> below = {}, all[Classes];
+  for (int row = above; row < S::rows - below; ++row) {
+    Bits<1> drawn = {}, all[Classes];
     GCAC_UNROLL
     for (int n = 0; n < Classes; ++n) {
       all[n] = each<1>([&](int k) { return classes[n][4 * row + k]; });
-      below = below | (all[n] & everywhere<1>(thresholds[n] == certain));
+      drawn = drawn | (all[n] & everywhere<1>(thresholds[n] == certain));
     }
     const i32 y = strip.y(position, row), z = strip.z(position);
-    if (Classes > 2 && uncertain <= 2) {
-      const Bits<1> two[2] = {all[last_two[0]], all[last_two[1]]};
-      below = below | compare_digits(strip, keys, y, z, last_two_fractions, two);
+    if (Classes > few && uncertain <= few) {
+      Bits<1> some[few];
+      GCAC_UNROLL
+      for (int n = 0; n < few; ++n) some[n] = all[few_classes[n]];
+      drawn = drawn | compare_digits<first_digit>(strip, keys, y, z, few_fractions, some);
     } else {
-      below = below | compare_digits(strip, keys, y, z, fractions, all);
+      drawn = drawn | compare_digits<first_digit>(strip, keys, y, z, fractions, all);
     }
     GCAC_UNROLL
-    for (int k = 0; k < 4; ++k) result[4 * row + k] = below[k];
+    for (int k = 0; k < 4; ++k) result[4 * row + k] = drawn[k];
   }
   return result;
 }

@@ -23,6 +23,14 @@ GCAC_INLINE void load_patch(Patch<T, Rows>& patch, const Array<Stored>& field, i
   }
 }
 
+template <class T, int Rows, int Width, bool Signed, StripOfValues S>
+GCAC_INLINE void load_patch(Patch<T, Rows>& patch, const Planes<Width, Signed>& field, int element,
+                            const S& strip, i32 position) {
+  patch = each<Rows>([&](int i) {
+    return T(field.get(strip.grid, element, strip.row_at(position, i / 4), strip.x(0, i % 4)));
+  });
+}
+
 template <class T, int Rows, class Stored, class S>
 GCAC_INLINE void store_patch(const Patch<T, Rows>& patch, const Array<Stored>& field, int element,
                              const S& strip, i32 position) {

@@ -81,7 +81,10 @@ class PatternInput : public Input {
     note_other_boundary();
     const ScalarType& type = program_[field_].type;
     const Point size = plane_of(program_, simulation.state(), field_);
-    std::vector<std::byte> cells;
+    // Rows that the pattern skips keep the default, so the plan in use must be one that can store it.
+    std::vector<std::byte> cells(type.bytes());
+    type.store(cells.data(), simulation.state()[program_[field_].initial][0]);
+    simulation.engine().write(field_, 0, cells);
     patterns::visit_rows(*pattern_, size, [&](std::int64_t y, std::span<const std::uint8_t> states) {
       if (type.bytes() == 1) return simulation.engine().write(field_, y * size[0], std::as_bytes(states));
       cells.resize(states.size() * type.bytes());

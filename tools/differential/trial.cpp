@@ -133,7 +133,9 @@ void load(Simulation& simulation, FieldId id, const Trial& trial) {
   Bits value = 0;
   for (std::size_t at = 0; at < cells.size(); at += field.type.bytes()) {
     if (at == 0 || !is_uniform) value = draw_value(field.type, dice, spread);
-    field.type.store(&cells[at], guard != nullptr ? std::clamp(value, guard->low, guard->high) : value);
+    field.type.store(&cells[at], guard == nullptr ? value
+                                 : guard->is_odd  ? 2 * std::clamp(value, guard->low, guard->high) + 1
+                                                  : std::clamp(value, guard->low, guard->high));
   }
   in_two_pieces(field, cells, dice,
                 [&](auto first, auto piece) { simulation.engine().write(id, first, piece); });

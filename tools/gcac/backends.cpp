@@ -4,6 +4,7 @@
 
 #include "compiler/codegen/compile.hpp"
 #include "compiler/interp/interpreter.hpp"
+#include "compiler/passes/invariants.hpp"
 #include "runtime/cuda/device.hpp"
 #include "runtime/jit/cache.hpp"
 #include "runtime/jit/compile.hpp"
@@ -30,9 +31,12 @@ Target target_of(const BackendOptions& options) {
 
 Module module_of(const ir::Unit& unit, Target target, const CompileOptions& options) {
   const std::string compiler = jit::program_identity();
+  std::string ranges;
+  for (const auto& [parameter, low, high] : passes::small_parameters(unit))
+    ranges += formatted("{} {} {},", parameter.index, low, high);
   Module module = module_from(
       jit::cached({"module", compiler, unit.program.identity, unit.imported_source,
-                   target == Target::Cuda ? "cuda" : "cpu", options.strategy},
+                   target == Target::Cuda ? "cuda" : "cpu", options.strategy, ranges},
                   [&] { return to_bytes(codegen::compile(unit, target, options.strategy == "general")); }));
   // Its file, lines and comments are no part of its identity. Hidden fields follow the declared ones.
   std::vector<Field> fields = std::move(module.program.fields);

@@ -2,6 +2,7 @@
 
 #include "compiler/codegen/compile.hpp"
 #include "runtime/engine/workspace.hpp"
+#include "runtime/run/parameters.hpp"
 #include "runtime/run/start.hpp"
 #include "runtime/support/files.hpp"
 #include "runtime/support/format.hpp"
@@ -86,7 +87,8 @@ std::string explanation(const ir::Unit& unit, const Schedule& schedule, Target t
 }
 
 void explain(const ExplainCall& call) {
-  const ir::Unit unit = unit_of(call.compile);
+  ir::Unit unit = unit_of(call.compile);
+  unit.expected_parameters = run::parse_settings(unit.program, call.run.parameters);
   const State state = run::start_afresh(unit.program, call.run).state;
   const Target target = target_of(call.run.backend);
   const std::vector<Schedule> choices = strategy::choose(unit, target, call.compile.strategy == "general");

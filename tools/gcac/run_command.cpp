@@ -6,6 +6,7 @@
 #include "runtime/support/progress.hpp"
 #include "tools/gcac/backends.hpp"
 #include "tools/gcac/commands.hpp"
+#include "tools/gcac/expected_parameters.hpp"
 #include "tools/gcac/golly_line.hpp"
 
 namespace gcac {
@@ -43,6 +44,7 @@ void compile_and_run(RunCall& call) {
   if (!program.is_translation &&
       std::ranges::any_of(call.run.outputs, run::can_save_pattern, &run::NamedFile::path))
     check_golly_line(unit);
+  unit.expected_parameters = expected_parameters(unit.program, call.run);
   const double analysis_seconds = watch.seconds();
   run::Runnable runnable = make_runnable(std::move(unit), call.compile, call.run.backend, call.checks);
   runnable.compile_seconds += analysis_seconds;
