@@ -51,6 +51,14 @@ void Frame::given_apart(const passes::Body& body, Value value) {
       {to_host(body, value), "i64", identifier("place", uniform_count_++), true});
 }
 
+std::string Frame::slot(std::string_view name) {
+  Host& host = hosts_[rule_];
+  return "u." +
+         host.uniforms
+             .emplace_back(Uniform{host.code.integer(0), "i64", identifier(name, uniform_count_++), true})
+             .name;
+}
+
 std::string Frame::default_of(FieldId field, std::int64_t element) {
   passes::Simplifier& code = hosts_[rule_].code;
   const Value value = code.add(Op::Get, {code.integer(element)}, context().program[field].initial.index);

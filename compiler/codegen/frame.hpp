@@ -28,6 +28,8 @@ class Frame final : public Inputs {
   std::string given(const passes::Body& body, Value value) override;
   // Gives the value a uniform of its own, which nothing else will share.
   void given_apart(const passes::Body& body, Value value);
+  // A uniform that the runtime fills in.
+  std::string slot(std::string_view name);
   std::string default_of(FieldId field, std::int64_t element);
   // Has the host carry out the body's assignments to uniform fields.
   void assign_uniform_fields(const passes::Body& body);

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "compiler/codegen/kernels.hpp"
+#include "compiler/codegen/strip_observations.hpp"
 #include "runtime/engine/launches.hpp"
 
 namespace gcac::codegen {
@@ -18,10 +19,6 @@ using strategy::Tap;
 using Kind = Node::Kind;
 
 constexpr int longest_shared_shift = 8;
-
-std::string layer_name(const Frame& frame, const Layer& layer) {
-  return formatted("{}_{}", frame.field_name(layer.field), layer.index);
-}
 
 std::string layer_type(const Frame& frame, const Layer& layer) {
   return value_type(frame.context().program[layer.field].type.computed(),
@@ -42,6 +39,10 @@ class StepWriter {
       ending.line("state.{} = {};", layer_name(frame_, layer),
                   as_layer(layer, tap, operand(stencil_.lag, tap)));
     }
+    for (std::size_t fold = 0; fold < stencil_.terms.size(); ++fold)
+      for (std::size_t bit = 0; const Tap& tap : stencil_.terms[fold])
+        ending.line("state.{} = {};", term_name(fold, bit++),
+                    as_type(term_type(chain_, fold), tap, operand(stencil_.lag, tap)));
     for (int n = 0; n < std::ssize(stencil_.nodes); ++n)
       if (stencil_.nodes[n].history > 0) ending.line("remember(stage.{0}, {0});", name_of(n));
     advance_.append(ending);
@@ -103,7 +104,7 @@ class StepWriter {
 
   void close_loop() {
     if (in_loop_.empty()) return;
-    advance_.line("{}", frame_.target() == Target::Cuda || in_loop_.size() * chain_.policy.rows <= 16
+    advance_.line("{}", frame_.target() == Target::Cuda || in_loop_.size() * chain_.policy.tile.rows <= 16
                             ? "GCAC_UNROLL"
                             : "GCAC_ROLLED");
     write_block(advance_, "for (int i = 0; i < 4 * rows; ++i)", std::exchange(loop_, {}));
@@ -129,7 +130,8 @@ class StepWriter {
     for (int dx = 0; dx != tap.dx && node.kind >= Kind::Column; dx += stride)
       text = moved(stride < 0 ? "west" : "east", formatted("shifted<{}>({}, strip)", stride, text));
     if (tap.across != 0)
-      text = moved(tap.across < 0 ? "north" : "south", formatted("from_row<{}>({})", tap.across, text));
+      text =
+          moved(tap.across < 0 ? "north" : "south", formatted("from_row<{}>({}, strip)", tap.across, text));
     return tap.inverted ? "~" + text : text;
   }
 
@@ -149,7 +151,9 @@ class StepWriter {
 
   // A value that a rule assigned may be held in another width than its field.
   std::string as_layer(const Layer& layer, const Tap& tap, const std::string& patch) const {
-    const std::string type = layer_type(frame_, layer);
+    return as_type(layer_type(frame_, layer), tap, patch);
+  }
+  std::string as_type(const std::string& type, const Tap& tap, const std::string& patch) const {
     if (chain_.as_bits || type_of(stencil_.nodes[tap.node]) == type) return patch;
     return formatted("each<rows>([&](int i) {{ return {}({}[i]); }})", type, patch);
   }
@@ -193,7 +197,7 @@ class StepWriter {
 
   void write_node(int index) {
     const Node& node = stencil_.nodes[index];
-    frame_.use_rule(node.rule);
+    frame_.use_rule(hosts_of_bodies(chain_)[node.rule]);
     Scalars scalars(frame_, body_of(node));
     const std::string name = name_of(index),
                       position = node.lag == 0 ? "position" : formatted("position - {}", node.lag);
@@ -256,17 +260,22 @@ void write_state(Writer& code, Frame& frame, const StripChain& chain) {
   for (const auto& [layer, tap] : chain.inner.outputs)
     code.line("Patch<{}, rows> {};", chain.as_bits ? "Word" : layer_type(frame, layer),
               layer_name(frame, layer));
+  for (std::size_t fold = 0; fold < chain.inner.terms.size(); ++fold)
+    for (std::size_t bit = 0; bit < chain.inner.terms[fold].size(); ++bit)
+      code.line("Patch<{}, rows> {};", term_type(chain, fold), term_name(fold, bit));
   code.close(";");
   code.open("static GCAC_INLINE void load(State& state, const auto& a, const auto& strip, i32 position)");
   for (const auto& [layer, tap] : chain.inner.outputs)
-    code.line("load_patch(state.{}, {}, {}, strip, position);", layer_name(frame, layer),
-              frame.input(layer.field), layer.index);
+    if (chain.reads(layer.field))
+      code.line("load_patch(state.{}, {}, {}, strip, position);", layer_name(frame, layer),
+                frame.input(layer.field), layer.index);
   code.close();
   code.open(
       "static GCAC_INLINE void store(const State& state, const auto& a, const auto& strip, i32 position)");
   for (const auto& [layer, tap] : chain.inner.outputs)
     if (chain.written.contains(layer.field))
-      code.line("store_patch(state.{}, {}, {}, strip, position);", layer_name(frame, layer),
+      code.line("{}store_patch(state.{}, {}, {}, strip, position);",
+                chain.reads(layer.field) ? "" : "if (!a.job.is_followed) ", layer_name(frame, layer),
                 frame.output(layer.field), layer.index);
   code.close();
   code.open("static GCAC_INLINE void swap(auto& a)");
@@ -283,12 +292,14 @@ Chain write_strips(Output& output, const StripChain& chain) {
   std::vector<Kernel> passes;
   StripPlan plan{.grid = chain.grid,
                  .unit = chain.as_bits ? prelude::run_cells : prelude::quad_cells,
-                 .patch_rows = policy.rows,
+                 .deep_tile = policy.tile,
+                 .single_tile = policy.single_tile,
                  .side = std::max(inner.side, border.side),
                  .margin = std::max(inner.margin, border.margin),
                  .span = inner.before + inner.lag,
                  .overrun = policy.depth * std::max({inner.before, inner.lag, border.before, border.lag}) +
                             std::max(policy.unroll, policy.border_unroll) + 1};
+  plan.observations = chain.observations;
   plan.has_slow_border = !policy.border_everywhere && policy.unroll > 0;
   Frame frame = output.frame();
   for (int rule = 0; rule < std::ssize(chain.rules); ++rule) {
@@ -296,14 +307,16 @@ Chain write_strips(Output& output, const StripChain& chain) {
     frame.assign_uniform_fields(inner.bodies[rule]);
   }
   Writer code;
+  code.line("template <int Rows, int Warps>");
   code.open("struct Chain");
   code.line("using G = {};", frame.grid_type(chain.grid));
-  code.line("static constexpr int unit = {}, rows = {}, margin = {}, ghosts = {};", plan.unit,
-            plan.patch_rows, plan.margin, chain.reflects_loads ? std::max(plan.side, 1) : 0);
+  code.line("static constexpr int unit = {}, rows = Rows, warps = Warps, margin = {}, ghosts = {};",
+            plan.unit, plan.margin, chain.reflects_loads ? std::max(plan.side, 1) : 0);
   code.line("static constexpr bool border_everywhere = {};", policy.border_everywhere);
   code.line("static GCAC_INLINE const G& grid(const auto& a) {{ return {}; }}", frame.grid(chain.grid));
   code.blank();
   write_state(code, frame, chain);
+  write_observations(code, frame, chain);
   code.blank();
   StepWriter(frame, chain, inner).write(code, "Inner");
   code.blank();
@@ -313,13 +326,15 @@ Chain write_strips(Output& output, const StripChain& chain) {
   const std::string name = output.name_of(chain.as_bits ? "planes" : "stream", chain.rules[0]);
   for (const int depth : std::set<int, std::greater<>>{policy.depth, 1})
     passes.push_back(
-        frame.kernel(code, formatted("{}_depth_{}", name, depth), depth, strip_threads,
-                     formatted("stream<Chain, {}, {}, {}>", depth, depth == policy.depth ? policy.unroll : 0,
+        frame.kernel(code, formatted("{}_depth_{}", name, depth), depth, threads_of(plan.tile(depth)),
+                     formatted("stream<Chain<{}, {}>, {}, {}, {}>", plan.tile(depth).rows,
+                               plan.tile(depth).warps, depth, depth == policy.depth ? policy.unroll : 0,
                                depth == policy.depth ? policy.border_unroll : 1)));
   if (policy.resident)
-    plan.resident = frame.kernel(code, name + "_resident", 0, resident_threads, "stay_resident<Chain>");
+    plan.resident = frame.kernel(code, name + "_resident", 0, resident_threads, "stay_resident<Chain<1, 1>>");
   frame.write(output.writer, name, code);
   output.use_for_target("lanes");
+  if (!chain.observations.empty()) output.headers.insert("strips_observing.hpp");
   output.headers.insert(chain.as_bits ? "strips_of_bits.hpp" : "strips_of_values.hpp");
   return {.rules = chain.rules,
           .uniforms = frame.host_code(),

@@ -18,10 +18,11 @@ constexpr std::size_t max_chosen_cells = 128;
 // With `open`, values that do not depend on cells need no enumeration, and stay in each case as they are.
 std::optional<std::vector<Value>> find_keys(const Simplifier& out, const std::vector<Value>& roots, bool open,
                                             double most_cases = max_cases) {
-  std::set<Value> frontier;
+  std::set<Value> frontier, opened;
   std::vector<Value> leaves;
   const auto reach = [&](Value value) {
-    if (!out.constant_value(value) && (!open || out.of(value).depends_on_cells())) frontier.insert(value);
+    if (!opened.contains(value) && !out.constant_value(value) && (!open || out.of(value).depends_on_cells()))
+      frontier.insert(value);
   };
   // An element of any table but a constant one is still unknown once its index is.
   const auto can_look_up = [&](const Variable& table) {
@@ -38,8 +39,12 @@ std::optional<std::vector<Value>> find_keys(const Simplifier& out, const std::ve
     const bool has_root = open && std::ranges::count(keys, roots[0]) != 0;
     if (cases < fewest && !has_root) std::tie(best, fewest) = std::pair(keys, cases);
     if (frontier.empty()) break;
-    // The newest value is opened first, so that none is met again after it was opened.
-    const Value newest = frontier.extract(std::prev(frontier.end())).value();
+    // A wide value is no key, so those are opened first, and then the newest.
+    const auto urgency = [&](Value value) {
+      return std::pair(out.of(value).range.count() > most_cases, value);
+    };
+    const Value newest = frontier.extract(std::ranges::max(frontier, {}, urgency)).value();
+    opened.insert(newest);
     const Instruction& instruction = out[newest];
     const bool is_table = instruction.op == Op::Get && !out.constant_value(instruction.operands[0]) &&
                           can_look_up(out.context().program[instruction.variable()]);

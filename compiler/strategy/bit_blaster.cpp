@@ -132,11 +132,6 @@ class Blaster {
   void require_narrow(Value value) const {
     if (is_narrow(body_.of(value))) return;
     const passes::Facts& facts = body_.of(value);
-    if (body_[value].op == Op::DrawWords || body_[value].op == Op::WordsUniform ||
-        body_[value].op == Op::WordsNormal)
-      refuse(value,
-             "this draw takes whole words; chance(), a uniform() that is only compared, and random() of up "
-             "to 64 take single bits");
     if (!facts.depends_on_cells() && !facts.is_uniform())
       refuse(value,
              "this mixes x and y in wide arithmetic, together with a cell or with what changes over time");

@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <string>
+#include <utility>
+#include <vector>
 
 namespace gcac::strategy {
 
@@ -9,6 +11,7 @@ namespace gcac::strategy {
 struct Refusal {
   std::int32_t line = 0;
   std::string reason;
+  std::vector<std::pair<std::int32_t, std::string>> others;  // That would still stand in the way.
 };
 
 }  // namespace gcac::strategy

@@ -69,12 +69,12 @@ class Closure {
 
 // Calls visit(consumer, its lag, tap) for each use of a node that is not steady. Outputs are consumer -1.
 template <class Visit>
-void for_each_use(const Stencil& stencil, Visit visit) {
+void for_each_use(Stencil& stencil, Visit visit) {
   for (int n = 0; n < std::ssize(stencil.nodes); ++n)
     for (const Tap& tap : stencil.nodes[n].operands)
       if (!stencil.nodes[tap.node].is_steady()) visit(n, stencil.nodes[n].lag, tap);
-  for (const auto& [layer, tap] : stencil.outputs)
-    if (!stencil.nodes[tap.node].is_steady()) visit(-1, stencil.lag, tap);
+  for (const Tap* tap : stencil.results())
+    if (!stencil.nodes[tap->node].is_steady()) visit(-1, stencil.lag, *tap);
 }
 
 void measure_histories(Stencil& stencil) {
@@ -130,8 +130,10 @@ void measure(Stencil& stencil) {
   std::vector<Reach> reaches(stencil.nodes.size());
   Reach whole;
   std::set<std::tuple<int, int, int>> shifts;
+  std::set<std::tuple<int, int, int, int>> crossings;
   const auto use = [&](Reach& reach, int lag, const Tap& tap) {
     reach.include(reaches[tap.node], tap);
+    if (tap.across != 0) crossings.emplace(tap.node, stencil.delay(lag, tap), tap.dx, tap.across);
     if (tap.dx != 0 && shifts.emplace(tap.node, stencil.delay(lag, tap), tap.dx).second)
       stencil.operations += 0.25 * std::min(4, std::abs(tap.dx));
   };
@@ -150,7 +152,9 @@ void measure(Stencil& stencil) {
     if (node.kind == Node::Kind::Operation)
       stencil.operations += cost_of(stencil.bodies[node.rule][node.value]);
   }
-  for (const auto& [layer, tap] : stencil.outputs) use(whole, stencil.lag, tap);
+  for (const Tap* tap : stencil.results()) use(whole, stencil.lag, *tap);
+  for (const std::vector<Tap>& term : stencil.terms) stencil.operations += 2 * double(term.size());
+  stencil.crossings = int(crossings.size());
   stencil.shifts = int(shifts.size());
   stencil.side = std::max(whole.west, whole.east);
   stencil.margin = std::max(whole.above, whole.below);

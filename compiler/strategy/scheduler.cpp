@@ -7,7 +7,6 @@
 #include "compiler/passes/hidden.hpp"
 #include "compiler/passes/invariants.hpp"
 #include "compiler/passes/passes.hpp"
-#include "compiler/strategy/step_graph.hpp"
 #include "compiler/strategy/strategy.hpp"
 
 namespace gcac::strategy {
@@ -21,7 +20,7 @@ constexpr double code_budget = 10000;
 class Scheduler {
  public:
   Scheduler(const Sources& sources, const passes::Context& context)
-      : sources_(sources), sequences_(step_graph(sources.unit, context)), schedule_{context} {
+      : sources_(sources), sequences_(sources.sequences), schedule_{context} {
     for (const passes::Body& body : sources.flat) {
       const ir::Rule& rule = sources.unit.rules[schedule_.rules.size()];
       schedule_.rules.push_back({lower(schedule_.context, body, Plain, {}), rule.kind, rule.line});
@@ -128,17 +127,20 @@ class Scheduler {
     }
   }
 
-  // Keeps the refusals of the strategies that come before the rule's own, and adds one where they lost.
+  // Leaves the refusals that bear on the rule, and adds one where streaming lost by its estimate.
   void explain_choice(RuleSchedule& rule) const {
-    const auto is_refused = [&](const char* name) {
-      return std::ranges::count(rule.refusals, name, &std::pair<std::string, Refusal>::first) > 0;
+    const auto is_of = [](const char* name) {
+      return [name](const auto& refusal) { return refusal.first == name; };
     };
-    if (rule.strategy == streamed)
-      std::erase_if(rule.refusals, [](const auto& refusal) { return refusal.first == exchanges; });
-    if (rule.strategy == general && is_refused(exchanges) && !is_refused(streamed))
+    if (rule.strategy == general && std::ranges::any_of(rule.refusals, is_of(exchanges)) &&
+        std::ranges::none_of(rule.refusals, is_of(streamed)))
       rule.refusals.insert(
           rule.refusals.end() - 1,
-          {streamed, {rule.line, "too few steps fit in registers, or arithmetic is the limit already"}});
+          {streamed,
+           {rule.line,
+            "it would be no faster, since few steps can share a pass or arithmetic is the limit"}});
+    if (passes::accesses_of(schedule_.context, rule.body).is_local)
+      std::erase_if(rule.refusals, is_of(exchanges));
   }
 
   void refuse_planes(GridId grid, const Refusal& refusal) {
@@ -240,7 +242,7 @@ class Scheduler {
   }
 
   const Sources& sources_;
-  std::vector<Sequence> sequences_;
+  const std::vector<Sequence>& sequences_;
   Schedule schedule_;
   std::set<GridId> grids_on_planes_;
   std::set<FieldId> on_planes_;
@@ -288,14 +290,14 @@ void add_inferred(Sources sources, passes::Context context, std::vector<Schedule
 
 std::vector<Schedule> choose(const ir::Unit& unit, Target target, bool only_general, const Trace& trace) {
   passes::Context context(unit.program);
-  Sources sources = {unit, target, trace};
+  Sources sources = {unit, target, trace, step_graph(unit, context), step_ahead(unit).has_value()};
   for (const ir::Rule& rule : unit.rules) {
     sources.flat.push_back(passes::flatten(context, with_boundary_of_links(context, rule)));
     if (trace) trace("flatten", context, sources.flat.back());
   }
   if (only_general) return {Scheduler(sources, context).run(true)};
   passes::HiddenFields hidden(context);
-  for (const Sequence& sequence : step_graph(unit, context))
+  for (const Sequence& sequence : sources.sequences)
     for (const RuleId rule : sequence.rules)
       if (auto body = hidden.take_terms_of(sources.flat[rule.index]))
         sources.for_planes[rule] = std::move(*body);

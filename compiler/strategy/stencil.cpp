@@ -15,6 +15,19 @@ Tap Tap::moved(const Coordinates& offset, int rank) const {
 
 int Stencil::count(Kind kind) const { return int(std::ranges::count(nodes, kind, &Node::kind)); }
 
+bool Stencil::reads(FieldId field) const {
+  return std::ranges::any_of(
+      nodes, [&](const Node& node) { return node.kind == Kind::Input && node.layer.field == field; });
+}
+
+std::vector<Tap*> Stencil::results() {
+  std::vector<Tap*> taps;
+  for (auto& [layer, tap] : outputs) taps.push_back(&tap);
+  for (std::vector<Tap>& term : terms)
+    for (Tap& tap : term) taps.push_back(&tap);
+  return taps;
+}
+
 StencilBuilder::StencilBuilder(const passes::Context& context, GridId grid, bool on_border)
     : context_(context), grid_(grid), has_fence_(false) {
   for (int axis = 0; axis < rank(); ++axis)
@@ -127,7 +140,7 @@ Stencil StencilBuilder::finish(const std::map<Layer, int>& layers_with_words) {
   for (const auto& [layer, tap] : written_) stencil_.outputs[layer] = tap;
   for (const auto& [layer, words] : layers_with_words) stencil_.outputs[layer] = current(layer, words);
   std::vector<int> moved(stencil_.nodes.size(), -1);
-  for (const auto& [layer, tap] : stencil_.outputs) moved[tap.node] = 0;
+  for (const Tap* tap : stencil_.results()) moved[tap->node] = 0;
   for (std::size_t n = moved.size(); n-- > 0;)
     if (moved[n] == 0)
       for (const Tap& tap : stencil_.nodes[n].operands) moved[tap.node] = 0;
@@ -137,7 +150,7 @@ Stencil StencilBuilder::finish(const std::map<Layer, int>& layers_with_words) {
     moved[n] = int(used.size());
     for (Tap& tap : used.emplace_back(std::move(stencil_.nodes[n])).operands) tap.node = moved[tap.node];
   }
-  for (auto& [layer, tap] : stencil_.outputs) tap.node = moved[tap.node];
+  for (Tap* tap : stencil_.results()) tap->node = moved[tap->node];
   stencil_.nodes = std::move(used);
   retime(stencil_);
   return std::move(stencil_);

@@ -70,10 +70,12 @@ struct Stencil {
   std::vector<passes::Body> bodies;
   std::vector<Node> nodes;  // Operands come first.
   std::map<Layer, Tap> outputs;
+  std::vector<std::vector<Tap>> terms;  // Of each fold that is made in passing: its value, or its bits.
 
   // How far the step reaches, and how far its outputs trail its inputs.
   int side = 0, margin = 0, before = 0, lag = 0;
   int kept_words = 0;     // Of all histories, for each cell or word.
+  int crossings = 0;      // Of rows from one patch to the next along y.
   int shifts = 0;         // Along x.
   double operations = 0;  // For each cell or word.
 
@@ -82,6 +84,9 @@ struct Stencil {
     return nodes[tap.node].is_steady() ? 0 : consumer_lag - tap.along - nodes[tap.node].lag;
   }
   int count(Node::Kind kind) const;
+  bool reads(FieldId field) const;
+  // Of the outputs and the terms.
+  std::vector<Tap*> results();
 };
 
 // Numbers values modulo translation: what one row needs of the next was computed for that row already.
@@ -93,6 +98,8 @@ class StencilBuilder {
   const passes::Body& begin_rule(passes::Body body);
   Tap read(const Layer& layer, int words);
   void write(const Layer& layer, const Tap& tap) { written_[layer] = tap; }
+
+  void add_term(std::vector<Tap> taps) { stencil_.terms.push_back(std::move(taps)); }
 
   Tap add(Node node);
   // A value that does not depend on cells, and not on both x and the row.

@@ -1,18 +1,86 @@
 #include "compiler/strategy/step_graph.hpp"
 
 #include <algorithm>
+#include <optional>
 
 namespace gcac::strategy {
 namespace {
 
-// The next step follows the last instruction.
-RuleId fold_after(const Code& step, std::int32_t from) {
-  for (std::int32_t ahead = 1; ahead < step.size(); ++ahead) {
-    const Instruction& next = step.instructions[(from + ahead) % step.size()];
-    if (next.op == Op::Fold) return next.rule();
-    if (next.op == Op::Foreach || next.op == Op::Load) break;
+class Regions {
+ public:
+  explicit Regions(const Code& code) : code_(code), ends_(code.size()) {
+    std::vector<std::int32_t> open;
+    for (std::int32_t at = 0; at < code.size(); ++at) {
+      const Op op = code.instructions[at].op;
+      if (op == Op::Else || op == Op::End) {
+        ends_[open.back()] = at;
+        open.pop_back();
+      }
+      around_.push_back(open);
+      if (op >= Op::If && op <= Op::Block) open.push_back(at);
+    }
   }
-  return {};
+
+  // Whether no condition lies around one instruction but those around the other.
+  bool always_runs(std::int32_t at, std::int32_t with) const {
+    return std::ranges::all_of(around_[at], [&](std::int32_t region) {
+      const Op op = code_.instructions[region].op;
+      return op == Op::Loop || op == Op::Block || std::ranges::count(around_[with], region) > 0;
+    });
+  }
+
+  // The loops around an instruction, the innermost last.
+  std::vector<std::int32_t> loops(std::int32_t at) const {
+    std::vector<std::int32_t> found = around_[at];
+    std::erase_if(found, [&](std::int32_t region) { return code_.instructions[region].op != Op::Loop; });
+    return found;
+  }
+
+  std::int32_t end(std::int32_t region) const { return ends_[region]; }
+
+ private:
+  const Code& code_;
+  std::vector<std::int32_t> ends_;
+  std::vector<std::vector<std::int32_t>> around_;
+};
+
+// At least 1, if it is a constant. A `while` counts to the largest number.
+std::optional<double> trips_of(const Code& step, std::int32_t loop) {
+  const Instruction &first = step[step[{loop}].operands[0]], &last = step[step[{loop}].operands[1]];
+  if (first.op != Op::Constant || last.op != Op::Constant) return std::nullopt;
+  return std::max(1.0, double(last.immediate) - double(first.immediate) + 1);
+}
+
+// Goes round from a sequence's last foreach, within these instructions. Returns whether it is the next to
+// run.
+bool follow(const Code& step, const Regions& regions, std::int32_t last, std::int32_t begin, std::int32_t end,
+            Sequence& sequence) {
+  for (std::int32_t at = last;;) {
+    at = at + 1 == end ? begin : at + 1;
+    const Instruction& next = step.instructions[at];
+    // Under a condition, a foreach is taken for a rare one, unless it may take turns with the sequence.
+    if (!regions.always_runs(at, last) && (next.op != Op::Foreach || regions.always_runs(last, begin)))
+      continue;
+    if (next.op == Op::Foreach) return next.rule() == sequence.rules[0];
+    if (next.op == Op::Fold) sequence.observations.push_back({.fold = next.rule()});
+    if (next.op == Op::Load) {
+      const Instruction& element = step[next.operands[0]];
+      sequence.observations.push_back(
+          {.field = next.field(), .element = element.op == Op::Constant ? element.immediate : -1});
+    }
+  }
+}
+
+void find_what_follows(const Code& step, const Regions& regions, std::int32_t last, Sequence& sequence) {
+  const std::vector<std::int32_t> loops = regions.loops(last);
+  Sequence in_step = {sequence.rules};
+  const bool is_alone = follow(step, regions, last, 0, step.size(), loops.empty() ? sequence : in_step);
+  if (!loops.empty() && !follow(step, regions, last, loops.back(), regions.end(loops.back()), sequence))
+    return;
+  if (is_alone && in_step.observations.empty()) sequence.repeats = endless_steps;
+  if (loops.empty() || sequence.repeats > 1) return;
+  // A loop of unknown length is often as short as a few sweeps.
+  sequence.repeats = int(std::min<double>(trips_of(step, loops.back()).value_or(2), endless_steps));
 }
 
 }  // namespace
@@ -20,6 +88,7 @@ RuleId fold_after(const Code& step, std::int32_t from) {
 std::vector<Sequence> step_graph(const ir::Unit& unit, const passes::Context& context) {
   const Code& step = unit.program.step;
   std::vector<Sequence> sequences;
+  std::vector<std::int32_t> lasts;  // Of each sequence's foreaches.
   bool continues = false;
   // A region with neither a foreach nor a way out of the step is only arithmetic.
   std::vector<bool> has_foreach = {false};
@@ -34,14 +103,29 @@ std::vector<Sequence> step_graph(const ir::Unit& unit, const passes::Context& co
           context.domain(unit[sequences.back().rules[0]].grid) != context.domain(unit[rule].grid))
         sequences.emplace_back();
       sequences.back().rules.push_back(rule);
-      sequences.back().next_fold = fold_after(step, at);
+      lasts.resize(sequences.size());
+      lasts.back() = at;
       continues = true;
       std::fill(has_foreach.begin(), has_foreach.end(), true);
     }
     if ((op == Op::Else || op == Op::End) && has_foreach.back()) continues = false;
     if (op == Op::End) has_foreach.pop_back();
   }
+  const Regions regions(step);
+  for (std::size_t n = 0; n < sequences.size(); ++n) find_what_follows(step, regions, lasts[n], sequences[n]);
   return sequences;
+}
+
+double calls_a_step(const Program& program, RuleId rule) {
+  const Code& step = program.step;
+  const auto call = std::ranges::find_if(step.instructions, [&](const Instruction& one) {
+    return (one.op == Op::Foreach || one.op == Op::Fold) && one.rule() == rule;
+  });
+  if (call == step.instructions.end()) return 0;
+  double calls = 1;
+  for (const std::int32_t loop : Regions(step).loops(std::int32_t(call - step.instructions.begin())))
+    if (const double trips = trips_of(step, loop).value_or(1); trips < endless_steps) calls *= trips;
+  return calls;
 }
 
 }  // namespace gcac::strategy

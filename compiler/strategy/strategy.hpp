@@ -7,6 +7,7 @@
 #include <span>
 
 #include "compiler/strategy/schedule.hpp"
+#include "compiler/strategy/step_graph.hpp"
 
 namespace gcac::strategy {
 
@@ -15,6 +16,8 @@ struct Sources {
   const ir::Unit& unit;
   Target target;
   Trace trace;
+  std::vector<Sequence> sequences;
+  bool runs_ahead = false;                    // Whether steps need not wait for their folds and reads.
   std::vector<passes::Body> flat;             // By rule.
   std::map<RuleId, passes::Body> for_planes;  // Where hidden fields take the place of some terms.
   std::map<FieldId, passes::Body> fillers;    // Of those fields.

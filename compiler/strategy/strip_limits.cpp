@@ -1,5 +1,7 @@
 #include "compiler/strategy/strip_limits.hpp"
 
+#include <algorithm>
+
 #include "compiler/strategy/bit_blaster.hpp"
 #include "runtime/support/format.hpp"
 
@@ -12,60 +14,72 @@ using passes::Context;
 constexpr std::int32_t max_strip_instructions = 8000;
 constexpr double max_reflections = 1e5;
 constexpr int max_field_planes = 16;
+constexpr std::size_t most_reasons = 3;
 
-void check_stencil(const Context& context, const Body& body, bool as_bits) {
-  for (Value at{0}; at.index < body.code.size(); ++at.index) {
-    const Instruction& instruction = body[at];
-    const auto refuse = [&](std::string reason) { throw Refusal{instruction.line, std::move(reason)}; };
-    if (at.index > max_strip_instructions) refuse("the rule is too long");
-    if (body.of(at).is_uniform()) continue;
-    switch (instruction.op) {
-      case Op::Load:
-        refuse(context.domain(context.program[instruction.field()].grid) != context.domain(body.grid)
-                   ? "this reads a grid of other extents"
-               : context.program[context.program[instruction.field()].grid].boundaries !=
-                       context.program[body.grid].boundaries
-                   ? "this reads neighbours under two different boundaries"
-                   : "this link is not one of a few fixed offsets");
-        break;
-      case Op::LinkWrite: refuse("this writes through a link"); break;
-      case Op::Loop: refuse("this loop is too long to unroll, or its length is not known"); break;
-      case Op::Call: refuse("this calls imported C++"); break;
-      case Op::Set:
-        if (!body.has(Op::Loop)) refuse("this array is too long for registers");
-        break;
-      case Op::Get:
-        if (const auto kind = context.program[instruction.variable()].kind;
-            kind == Variable::Kind::Central || kind == Variable::Kind::Control)
-          refuse("this looks up an array that changes");
-        break;
-      case Op::DrawChance:
-      case Op::DrawDigits:
-      case Op::DrawBelow:
-      case Op::DrawWords:
-        if (!as_bits) break;
-        if (instruction.op == Op::DrawBelow) refuse("this may draw among more than 64 choices");
-        if (!body.has(Op::Loop) && !body.of(instruction.operands[0]).is_uniform())
-          refuse("each cell chooses which draw this is");
-        break;
-      case Op::LoadNear:
-      case Op::Store: {
-        const Field& field = context.program[instruction.field()];
-        if (as_bits && !context.uniform_fields[instruction.target] &&
-            planes_of(context, instruction.field()) > max_field_planes)
-          refuse(formatted("'{}' is {}, and bit planes take up to {} bits", field.name, field.type.name(),
-                           max_field_planes));
-        break;
-      }
-      default: break;
+std::string why_not_near(const Context& context, const Body& body, const Instruction& load) {
+  const Program& program = context.program;
+  const GridId grid = program[load.field()].grid;
+  if (context.domain(grid) != context.domain(body.grid)) return "this reads a grid of other extents";
+  return program[grid].boundaries != program[body.grid].boundaries
+             ? "this reads neighbours under a second kind of boundary"
+             : "this link is not one of a few fixed offsets";
+}
+
+// These give nothing where the instruction is no obstacle.
+std::string obstacle_to_strips(const Context& context, const Body& body, const Instruction& instruction) {
+  switch (instruction.op) {
+    case Op::Load: return body.has(Op::Loop) ? "" : why_not_near(context, body, instruction);
+    case Op::LinkWrite: return "this writes through a link";
+    case Op::Loop: return "this loop is too long to unroll, or its length is not known";
+    case Op::Call: return "this calls imported C++";
+    case Op::Set: return body.has(Op::Loop) ? "" : "this array is too long for registers";
+    case Op::Get: {
+      const Variable::Kind kind = context.program[instruction.variable()].kind;
+      return kind == Variable::Kind::Central || kind == Variable::Kind::Control
+                 ? "this looks up an array that changes"
+                 : "";
     }
+    default: return "";
   }
+}
+
+std::string obstacle_to_planes(const Context& context, const Body& body, const Instruction& instruction) {
+  const Op op = instruction.op;
+  if (op == Op::DrawWords)
+    return "this draw takes whole words; chance(), a uniform() that is only compared, and random() of up to "
+           "64 take single bits";
+  if (op == Op::DrawBelow)
+    return "this draws among a number of choices that is large or differs from cell to cell";
+  if ((op == Op::DrawChance || op == Op::DrawDigits) && !body.has(Op::Loop) &&
+      !body.of(instruction.operands[0]).is_uniform())
+    return "each cell chooses which draw this is";
+  if ((op != Op::LoadNear && op != Op::Store) || context.uniform_fields[instruction.target] ||
+      planes_of(context, instruction.field()) <= max_field_planes)
+    return obstacle_to_strips(context, body, instruction);
+  const Field& field = context.program[instruction.field()];
+  return formatted("'{}' is {}{}, and bit planes take up to {} bits", field.name, field.type.name(),
+                   is_real(field.type.computed()) ? "" : " with no bound that gcac can prove",
+                   max_field_planes);
+}
+
+void check(const Context& context, const Body& body, decltype(obstacle_to_strips)* obstacle_to) {
+  std::vector<std::pair<std::int32_t, std::string>> found;
+  for (Value at{0}; at.index < body.code.size() && found.size() < most_reasons; ++at.index) {
+    const std::string reason = at.index > max_strip_instructions ? "the rule is too long"
+                               : body.of(at).is_uniform()        ? ""
+                                                                 : obstacle_to(context, body, body[at]);
+    if (!reason.empty() &&
+        std::ranges::count(found, reason, &std::pair<std::int32_t, std::string>::second) == 0)
+      found.emplace_back(body[at].line, reason);
+    if (at.index > max_strip_instructions) break;
+  }
+  if (!found.empty()) throw Refusal{found[0].first, found[0].second, {found.begin() + 1, found.end()}};
 }
 
 }  // namespace
 
-void check_values(const Context& context, const Body& body) { check_stencil(context, body, false); }
-void check_planes(const Context& context, const Body& body) { check_stencil(context, body, true); }
+void check_values(const Context& context, const Body& body) { check(context, body, obstacle_to_strips); }
+void check_planes(const Context& context, const Body& body) { check(context, body, obstacle_to_planes); }
 
 void check_reflections(const Context& context, const Body& body) {
   double cases = 0;

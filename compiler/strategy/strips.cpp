@@ -13,7 +13,7 @@ using passes::Body;
 using passes::Context;
 
 constexpr int max_layers = 48;
-constexpr std::size_t longest_chain = 8;
+constexpr std::size_t longest_chain = 8, most_observations = 6;
 
 struct StripRule {
   RuleId id;
@@ -41,6 +41,10 @@ class GateCopier {
   void run() {
     for (const auto& [layer, output] : rule_.stores)
       builder_.write(layer, tap_of(rule_.circuit.outputs[output], int(rule_.leaves.size())));
+    std::vector<Tap> bits;
+    for (const int output : rule_.result)
+      bits.push_back(tap_of(rule_.circuit.outputs[output], int(rule_.leaves.size())));
+    if (!bits.empty()) builder_.add_term(std::move(bits));
   }
 
  private:
@@ -115,6 +119,7 @@ void add_operations(const Context& context, StencilBuilder& builder, const Body&
       taps[at.index] = builder.add(std::move(node));
     }
   }
+  for (const Value term : body.code.results) builder.add_term({tap_of(term)});
 }
 
 // The grid of one of the rules, whose boundaries are those of all along the axes where they have neighbours.
@@ -136,8 +141,9 @@ GridId common_grid(const Context& context, std::span<const StripRule> rules) {
 
 class ChainMaker {
  public:
-  ChainMaker(const Context& context, std::span<const StripRule> rules, bool as_bits, Target target)
-      : context_(context), rules_(rules), target_(target), chain_{as_bits, common_grid(context, rules)} {
+  ChainMaker(const Context& context, std::span<const StripRule> rules, StripChain chain, Target target)
+      : context_(context), rules_(rules), target_(target), chain_(std::move(chain)) {
+    chain_.grid = common_grid(context, rules);
     const Code& code = rules[0].inner.body.code;
     line_ = code.instructions.empty() ? 0 : code.instructions.back().line;
     for (const StripRule& rule : rules) add(rule);
@@ -168,7 +174,6 @@ class ChainMaker {
 
  private:
   void add(const StripRule& rule) {
-    chain_.rules.push_back(rule.id);
     for (const auto& [id, access] : passes::accesses_of(context_, rule.inner.body).fields) {
       const Field& field = context_.program[id];
       const int count = int(std::min<std::int64_t>(field.length(), max_layers + 1)) *
@@ -235,13 +240,63 @@ class Strips final : public Strategy {
   Group propose(std::span<const RuleId> ids) override {
     std::vector<StripRule> rules;
     for (const RuleId id : ids) rules.push_back(prepared(id));
-    const ChainMaker maker(schedule_.context, rules, as_bits_, sources_.target);
-    StripChain chain =
-        as_bits_ && rules.size() == 1 && rules[0].reflected ? maker.with_either() : maker.with_selections();
-    return {name(), chain.rules, chain.policy.seconds, std::move(chain)};
+    StripChain plain = {.as_bits = as_bits_, .rules = {ids.begin(), ids.end()}};
+    const auto sequence = std::ranges::find(sources_.sequences, ids.back(),
+                                            [](const Sequence& one) { return one.rules.back(); });
+    if (sequence == sources_.sequences.end()) return group_of(rules, plain);
+    const int repeats = sequence->rules.size() == ids.size() ? sequence->repeats : 1;
+    if (sequence->observations.empty()) plain.most_steps = repeats;
+    StripChain observing = plain;
+    std::vector<StripRule> with_folds = rules;
+    for (const Observation& observation : sequence->observations)
+      if (observing.observations.size() < most_observations && can_observe(observation, rules)) {
+        observing.observations.push_back(observation);
+        if (observation.fold) with_folds.push_back(prepared(observation.fold));
+      }
+    if (observing.observations == sequence->observations && sources_.runs_ahead)
+      observing.most_steps = repeats;
+    try {
+      if (!observing.observations.empty()) return group_of(with_folds, observing);
+    } catch (const Refusal&) {  // NOLINT(bugprone-empty-catch): the folds have kernels of their own
+    }
+    return group_of(rules, plain);
   }
 
  private:
+  Group group_of(std::span<const StripRule> rules, const StripChain& outline) const {
+    const ChainMaker maker(schedule_.context, rules, outline, sources_.target);
+    const bool may_reflect_loads = as_bits_ && outline.rules.size() == 1 && rules[0].reflected;
+    StripChain chain = may_reflect_loads ? maker.with_either() : maker.with_selections();
+    return {name(), chain.rules, chain.policy.seconds, std::move(chain)};
+  }
+
+  // A fold must be of the cell's own fields among those of the rules, and in any order.
+  bool can_observe(const Observation& observation, std::span<const StripRule> rules) {
+    using Kind = ir::Rule::Kind;
+    if (sources_.target != Target::Cuda) return false;
+    std::map<FieldId, bool> is_stored;
+    for (const StripRule& rule : rules)
+      for (const auto& [field, access] : passes::accesses_of(schedule_.context, rule.inner.body).fields)
+        is_stored[field] |= access.is_stored;
+    if (!observation.fold) return is_stored[observation.field] && observation.element >= 0;
+    const RuleSchedule& fold = schedule_.rules[observation.fold.index];
+    const Value term = fold.body.code.results[0];
+    const passes::Accesses accesses = passes::accesses_of(schedule_.context, fold.body);
+    const auto is_at_hand = [&](const auto& entry) {
+      return is_stored.contains(entry.first) && !entry.second.is_read_elsewhere;
+    };
+    if ((fold.kind == Kind::Sum && is_real(fold.body[term].type)) ||
+        (as_bits_ && (fold.kind == Kind::Min || fold.kind == Kind::Max)) || accesses.fields.empty() ||
+        !std::ranges::all_of(accesses.fields, is_at_hand))
+      return false;
+    try {
+      const StripForm& form = prepared(observation.fold).inner;
+      return !as_bits_ || !form.gates.result.empty();
+    } catch (const Refusal&) {
+      return false;
+    }
+  }
+
   const StripRule& prepared(RuleId id) {
     if (refusals_.contains(id)) throw Refusal(refusals_[id]);
     const Body& flat =

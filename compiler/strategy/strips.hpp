@@ -23,9 +23,9 @@ StripForm prepare_bit_fold(passes::Context& context, const passes::Body& flat,
                            const std::set<FieldId>& on_planes);
 
 struct StripPolicy {
-  int depth = 1;   // Steps in a pass.
-  int rows = 1;    // Of a patch.
-  int unroll = 1;  // Positions in a turn of the loop.
+  int depth = 1;           // Steps in a pass.
+  Tile tile, single_tile;  // For that pass, and for a step that is left over.
+  int unroll = 1;          // Positions in a turn of the loop.
   int border_unroll = 1;
   // Border is nearly as fast as Inner. Two loops at once crowd the instruction cache, so it then serves all
   // the strips of a grid whose rows need it.
@@ -40,12 +40,18 @@ struct StripChain {
   GridId grid;
   std::vector<RuleId> rules;
   std::set<FieldId> written;
+  std::vector<Observation>
+      observations;    // That each step makes in passing. Folds have their bodies after the rules'.
+  int most_steps = 1;  // That can be expected in a row.
   Stencil inner, border;
   StripPolicy policy;
   // `clamp` and `mirror` act on the loads, and not by selections in `border`. That allows only one step a
   // pass.
   bool reflects_loads = false;
   bool minimal_code = false;  // It has one short kernel, to save time in compiling.
+
+  // Whether a step needs the values from before it. If not, it is scratch.
+  bool reads(FieldId field) const { return inner.reads(field) || border.reads(field); }
 };
 
 // A pure function of the stencil and the target. Throws Refusal where no shape fits the registers.

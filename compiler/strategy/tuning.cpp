@@ -24,6 +24,9 @@ constexpr double most_gates = 600, most_gates_on_cpu = 400;
 constexpr double most_chain_code = 9000;
 // With both forms of the step at work, a pass takes about this much longer than with Inner alone.
 constexpr double even_time = 1.2;
+// For a cell of a row that goes through shared memory.
+constexpr double crossing_operations = 8;
+constexpr int block_registers = 65536;
 constexpr int depths[] = {1, 2, 3, 4, 6, 8};
 
 class Model {
@@ -35,49 +38,57 @@ class Model {
         margin_(std::max(chain.inner.margin, chain.border.margin)),
         kept_(std::max(chain.inner.kept_words, chain.border.kept_words)) {
     for (const auto& [layer, tap] : chain.inner.outputs) {
-      const int bytes = chain.as_bits ? 4 : context.program[layer.field].type.bytes();
-      read_ += bytes;
-      written_ += chain.written.contains(layer.field) ? bytes : 0;
-      state_words_ += (bytes + 3) / 4;
+      const int bytes = chain.as_bits ? 4 : context.program[layer.field].type.bytes(),
+                words = (bytes + 3) / 4;
+      const bool is_read = chain.reads(layer.field);
+      read_ += is_read ? bytes : 0;
+      written_ += chain.written.contains(layer.field) && (is_read || chain.most_steps == 1) ? bytes : 0;
+      state_words_ += words;
+      loaded_words_ += is_read ? words : 0;
     }
   }
 
   int margin() const { return margin_; }
   int halo(int depth) const { return chain_.as_bits ? (depth * side_ + 127) / 128 : (depth * side_ + 3) / 4; }
-  double instructions(int depth, int rows) const {
-    return 4 * chain_.inner.operations * rows_computed(depth, rows);
+  double instructions(int depth, Tile tile) const {
+    return 4 * chain_.inner.operations * rows_computed(depth, tile);
   }
 
   // Of the kernels that a policy needs. Each finds its strips, and each form of the step moves its layers.
   double code(const StripPolicy& policy) const {
-    const auto form = [&](const Stencil& stencil, int depth, int unroll) {
+    const auto form = [&](const Stencil& stencil, int depth, Tile tile, int unroll) {
       const double step = 4 * stencil.operations + 6 * stencil.count(Node::Kind::Row);
-      const double turn = step * rows_computed(depth, policy.rows) + 12 * state_words_ * policy.rows;
+      const double turn = step * rows_computed(depth, tile) + 12 * state_words_ * tile.rows;
       return unroll == 0 ? 0 : 300 + 80 * stencil.count(Node::Kind::Column) + unroll * turn;
     };
     const int single_steps = (policy.depth > 1 ? 1 : 0) + (policy.resident ? 3 : 0);
-    return form(chain_.inner, policy.depth, policy.unroll) +
-           form(chain_.border, policy.depth, policy.border_unroll) + single_steps * form(chain_.border, 1, 1);
+    return form(chain_.inner, policy.depth, policy.tile, policy.unroll) +
+           form(chain_.border, policy.depth, policy.tile, policy.border_unroll) +
+           single_steps * form(chain_.border, 1, policy.single_tile, 1);
   }
 
-  int registers(int depth, int rows) const {
+  int registers(int depth, Tile tile) const {
     const double temporaries =
         std::min(10.0, chain_.inner.operations / 8) + chain_.border.count(Node::Kind::Column);
     // The first few uniforms have registers of their own kind.
     const int uniforms =
         chain_.as_bits ? std::max(0, chain_.inner.count(Node::Kind::Uniform) - 24) * (depth - 1) : 0;
-    return int(
-        24 + uniforms +
-        4 * (kept_ * (rows_computed(depth, rows) + depth * margin_) + 2 * state_words_ * rows + temporaries));
+    const int kept_rows = rows_computed(depth, tile) + (tile.warps == 1 ? depth * margin_ : 0);
+    const int totals = 2 * depth * int(chain_.inner.terms.size());
+    return int(24 + uniforms + totals +
+               4 * (kept_ * kept_rows + (state_words_ + loaded_words_) * tile.rows + temporaries));
   }
 
   // For a step of a cell. The cache serves most of what neighbouring lanes read twice.
-  double time(int depth, int rows, double slowness = 1) const {
+  double time(int depth, Tile tile, double slowness = 1) const {
     const double lanes = target_ == Target::Cuda ? 32 : prelude::most_cpu_lanes;
+    const int rows = tile.rows * tile.warps;
     const double useful = (rows - 2 * depth * margin_) * (lanes - 2 * halo(depth)) / lanes;
+    const double crossings = tile.warps > 1 ? crossing_operations * chain_.inner.crossings : 0;
     Work work = {.bytes = (read_ * (1 + 0.25 * (rows / useful - 1)) + written_) / depth};
     (chain_.as_bits ? work.gates : work.operations) =
-        slowness * chain_.inner.operations * rows_computed(depth, rows) / depth / useful;
+        (slowness * chain_.inner.operations * rows_computed(depth, tile) / depth + crossings) * tile.warps /
+        useful;
     return seconds_of(work, target_) / (chain_.as_bits ? 32 : 1);
   }
   // The arithmetic of Border, over that of Inner. At a seam, a shift of bits takes five operations for one.
@@ -90,12 +101,15 @@ class Model {
   }
 
  private:
-  int rows_computed(int depth, int rows) const { return depth * rows - margin_ * depth * (depth + 1); }
+  // A warp by itself leaves out the rows that no result needs.
+  int rows_computed(int depth, Tile tile) const {
+    return depth * tile.rows - (tile.warps == 1 ? margin_ * depth * (depth + 1) : 0);
+  }
 
   const StripChain& chain_;
   Target target_;
   int side_, margin_, kept_;
-  int read_ = 0, written_ = 0, state_words_ = 0;
+  int read_ = 0, written_ = 0, state_words_ = 0, loaded_words_ = 0;
 };
 
 // A CPU keeps the stages in its first cache, so only the work that strips repeat limits the depth.
@@ -103,15 +117,16 @@ StripPolicy tune_for_cpu(const StripChain& chain, const Model& model) {
   if (model.halo(1) > 1) throw Refusal{0, "its links reach too far along x"};
   if (model.margin() > 3 || chain.border.kept_words > 400)
     throw Refusal{0, "its links reach too far across the rows"};
-  StripPolicy policy{.rows = model.margin() == 0 ? 1 : 4 * model.margin()};
+  const Tile tile = {model.margin() == 0 ? 1 : 4 * model.margin()};
+  StripPolicy policy = {1, tile, tile};
   // A long step dwarfs the work at the border, so its one form serves everywhere.
   if (chain.border.operations > 30 && chain.border.operations < 1.25 * chain.inner.operations)
     policy.unroll = 0;
   for (const int depth : depths)
-    if (model.margin() == 0 && !chain.reflects_loads && model.halo(depth) <= 1 &&
+    if (model.margin() == 0 && !chain.reflects_loads && depth <= chain.most_steps && model.halo(depth) <= 1 &&
         depth * chain.inner.operations <= 160 && depth * chain.inner.lag <= 8)
       policy.depth = depth;
-  policy.seconds = model.time(policy.depth, policy.rows);
+  policy.seconds = model.time(policy.depth, tile);
   return policy;
 }
 
@@ -119,7 +134,7 @@ StripPolicy tune_for_cpu(const StripChain& chain, const Model& model) {
 void add_forms(const passes::Context& context, const StripChain& chain, const Model& model,
                StripPolicy& best) {
   // Unrolled by the length of the histories, they stay where they are and need no moves.
-  const double instructions = model.instructions(best.depth, best.rows);
+  const double instructions = model.instructions(best.depth, best.tile);
   for (const int unroll : {2, 3})
     if (unroll * instructions <= most_unrolled_instructions && context.program[chain.grid].rank == 2 &&
         chain.inner.count(Node::Kind::Chance) == 0)
@@ -132,7 +147,7 @@ void add_forms(const passes::Context& context, const StripChain& chain, const Mo
   const bool is_plain_bits = chain.as_bits && (!chain.reflects_loads || chain.border.side <= 1);
   best.border_everywhere =
       (is_plain_bits || (!chain.as_bits && !wraps && grid.rank == 3)) &&
-      model.time(best.depth, best.rows, slowness) < even_time * model.time(best.depth, best.rows);
+      model.time(best.depth, best.tile, slowness) < even_time * model.time(best.depth, best.tile);
   const bool is_cheap = (is_plain_bits || grid.boundaries[0] == Boundary::Fixed) && slowness < 1.6;
   best.border_unroll = is_cheap ? best.unroll : 1;
   if (best.border_everywhere && !wraps) best.unroll = 0;
@@ -141,8 +156,25 @@ void add_forms(const passes::Context& context, const StripChain& chain, const Mo
     return node.kind == Node::Kind::Column &&
            (chain.border.bodies[node.rule].of(node.value).depends & passes::OnTime) != 0;
   });
-  best.resident = best.rows == 1 && span <= 4 && !has_timed_columns && model.registers(1, 1) <= 128 &&
-                  model.instructions(1, 1) * span <= 2 * most_loop_instructions;
+  best.resident = model.margin() == 0 && span <= 4 && !has_timed_columns && model.registers(1, {}) <= 128 &&
+                  model.instructions(1, {}) * span <= 2 * most_loop_instructions;
+}
+
+// The smallest first.
+std::vector<Tile> tiles_for(const StripChain& chain, const Model& model, int depth) {
+  if (model.margin() == 0) return {{}};
+  std::vector<Tile> tiles;
+  const int fewest_rows = 1 + 2 * depth * model.margin();
+  for (int rows = fewest_rows;
+       rows <= std::min(12, chain.minimal_code ? fewest_rows + 1 : 12) && depth <= most_steps_of_patches;
+       ++rows)
+    tiles.push_back({rows});
+  // A step of bits is too short for its barriers. A fleet has no use for these, and it runs the single step.
+  if (!chain.as_bits && depth > 1)
+    for (const int warps : {8, 12, 16})
+      for (int rows = 1; rows <= 4; ++rows)
+        if (rows * warps >= 2 * fewest_rows) tiles.push_back({rows, warps});
+  return tiles;
 }
 
 }  // namespace
@@ -155,28 +187,34 @@ StripPolicy tune(const passes::Context& context, const StripChain& chain, Target
   if (target == Target::Cpu) return tune_for_cpu(chain, model);
   StripPolicy best{.depth = 0};
   double least = HUGE_VAL;
+  Tile single_tile;
   for (const int depth : depths) {
-    if ((model.margin() > 0 && depth > most_steps_of_patches) ||
-        ((chain.reflects_loads || chain.minimal_code) && depth > 1))
-      break;
-    const int fewest_rows = 1 + 2 * depth * model.margin();
-    for (int rows = fewest_rows; rows <= (model.margin() == 0  ? 1
-                                          : chain.minimal_code ? std::min(fewest_rows + 1, 12)
-                                                               : 12);
-         ++rows) {
-      const int registers = model.registers(depth, rows);
-      const bool is_least = depth == 1 && rows == fewest_rows;
-      if (model.halo(depth) > 4 || registers > (is_least ? most_registers : register_budget)) continue;
+    if (depth > 1 &&
+        (chain.reflects_loads || chain.minimal_code || best.depth == 0 || depth > chain.most_steps))
+      continue;
+    for (const Tile tile : tiles_for(chain, model, depth)) {
+      const bool is_least = depth == 1 && tile.rows == 1 + 2 * model.margin();
+      const int budget =
+          is_least ? most_registers : std::min(register_budget, block_registers / 32 / tile.warps);
+      if (model.halo(depth) > 4 || model.registers(depth, tile) > budget) continue;
+      const StripPolicy policy = {depth, tile, tile.warps == 1 ? tile : single_tile};
       // Going deeper must pay for the longer start of each strip.
-      const double time = model.time(depth, rows) * (1 + 0.01 * depth);
-      if (time < least && (is_least || (model.instructions(depth, rows) <= most_loop_instructions &&
-                                        model.code({depth, rows}) <= most_chain_code)))
-        std::tie(least, best) = std::pair(time, StripPolicy{depth, rows});
+      const double deep = model.time(depth, tile) * (1 + 0.01 * depth);
+      // Steps that are left over go one at a time.
+      const double time = std::lerp(deep, model.time(1, depth == 1 ? tile : single_tile),
+                                    double(chain.most_steps % depth) / chain.most_steps);
+      if (time < least && (is_least || (model.instructions(depth, tile) <= most_loop_instructions &&
+                                        model.code(policy) <= most_chain_code)))
+        std::tie(least, best) = std::pair(time, policy);
     }
+    if (depth == 1) single_tile = best.tile;
   }
-  if (best.depth == 0) throw Refusal{0, "its links reach too far for the rows between to fit in registers"};
+  if (best.depth == 0)
+    throw Refusal{0, model.halo(1) > 4
+                         ? "its links reach too far along x"
+                         : "the values that a strip must keep from row to row do not fit in registers"};
   best.seconds = least;
-  if (model.code({1, best.rows, 0}) > most_chain_code)
+  if (model.code({1, best.single_tile, best.single_tile, 0}) > most_chain_code)
     throw Refusal{0, "its kernel would take too long to compile"};
   if (chain.minimal_code)
     best.unroll = 0;

@@ -127,10 +127,12 @@ void Simulation::run_ahead(std::int64_t generation, std::int64_t every,
     mode_ = Mode::Live;
   };
   steps_ahead_ = std::min(2 * steps_ahead_, most_steps_ahead);
-  device.save();
   Machine ahead(program_, device.step_ahead());
-  // Past a `stop`, a `while` may never end.
-  ahead.fuel = fuel_ahead;
+  if (program_.can_stop()) {
+    device.save();
+    // Past a `stop`, a `while` may never end.
+    ahead.fuel = fuel_ahead;
+  }
   mode_ = Mode::Ahead;
   try {
     take_steps(ahead, generation, every, ignore);

@@ -14,6 +14,13 @@ class ChainQueue {
 
   // Returns false, with nothing done, if the chain's kernels cannot take this call.
   virtual bool push(RuleId rule, State& state) = 0;
+  // Has the latest step leave a result at an address, as the fold's kernel or FieldStore::copy_element would.
+  // Returns false if it cannot.
+  virtual bool fold_in_passing(RuleId /*fold*/, State& /*state*/, std::int64_t /*address*/) { return false; }
+  virtual bool read_in_passing(FieldId /*field*/, std::int64_t /*cell*/, std::int64_t /*element*/,
+                               std::int64_t /*address*/) {
+    return false;
+  }
   virtual void flush() = 0;
   // Forgets what waits.
   virtual void clear() = 0;

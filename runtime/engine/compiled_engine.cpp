@@ -17,7 +17,7 @@ using Fold = RulePlan::Fold;
 constexpr std::int64_t claim_launches = 1 << 24;
 // Folds' results wait in this many words, which are cleared together.
 constexpr std::int64_t result_words = 1 << 13;
-// Beyond this a step takes far longer than a round trip, and a third copy of the grids would be a burden.
+// Beyond this a step takes far longer than a round trip, so only longer passes are worth a third copy.
 constexpr std::size_t most_bytes_to_defer = 256 << 20;
 
 // Adds each `length` neighbouring reals as a pairwise tree.
@@ -37,6 +37,15 @@ Bits from_order_key(std::uint64_t key, bool lowest, Type type) {
   if (!is_real(type)) return prelude::integer_of_key(key, lowest);
   const double real = prelude::real_of_key(key, lowest);
   return type == Type::F32 ? bits_of(float(real)) : bits_of(real);
+}
+
+bool has_room(const Device& device, double bytes) {
+  try {
+    device.require_memory(bytes);
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
 }
 
 class CompiledEngine final : public Engine, private Deferring {
@@ -96,9 +105,16 @@ class CompiledEngine final : public Engine, private Deferring {
   }
 
   Deferring* deferring() override {
-    const bool pays = device_->target() == Target::Cuda && split_ == nullptr &&
-                      workspace_->allocated_bytes() < most_bytes_to_defer;
-    return pays && module_.step_ahead ? this : nullptr;
+    if (device_->target() != Target::Cuda || split_ != nullptr || !module_.step_ahead) return nullptr;
+    const std::size_t bytes = workspace_->allocated_bytes();
+    const auto observes_in_passing = [](const Chain& chain) {
+      return chain.passes[0].steps > 1 && chain.strips() != nullptr && !chain.strips()->observations.empty();
+    };
+    if (!defers_)
+      defers_ =
+          bytes < most_bytes_to_defer || (std::ranges::any_of(plan().chains, observes_in_passing) &&
+                                          (!program_.can_stop() || has_room(*device_, 2 * double(bytes))));
+    return *defers_ ? this : nullptr;
   }
 
   EngineReport report() const override {
@@ -158,6 +174,7 @@ class CompiledEngine final : public Engine, private Deferring {
       }
     }
     workspace_ = std::move(workspace);
+    defers_.reset();
     queue_ = nullptr;
     queues_.clear();
     for (const Chain& chain : plan().chains)
@@ -215,7 +232,10 @@ class CompiledEngine final : public Engine, private Deferring {
     }
     const std::size_t offset =
         start({words_of(rule), [this, &rule](auto words) { return result_of(rule, words); }});
-    launch(rule, state, {.results = reinterpret_cast<prelude::u64*>(results_->address() + offset)});
+    const auto address = std::int64_t(results_->address() + offset);
+    if (queue_ != nullptr && queue_->fold_in_passing(id, state, address)) return;
+    flush();
+    launch(rule, state, {.results = reinterpret_cast<prelude::u64*>(address)});
   }
 
   void start_read(FieldId id, std::int64_t cell, std::int64_t element) override {
@@ -223,6 +243,10 @@ class CompiledEngine final : public Engine, private Deferring {
     if (plan().storage[id.index].kind == Storage::Kind::Uniform) return started(field.uniform);
     const std::size_t offset = start(
         {field.words_of_element(), [&field, cell](auto words) { return field.element_from(cell, words); }});
+    if (queue_ != nullptr &&
+        queue_->read_in_passing(id, cell, element, std::int64_t(results_->address() + offset)))
+      return;
+    flush();
     field.copy_element(cell, element, *results_, offset);
   }
 
@@ -232,7 +256,6 @@ class CompiledEngine final : public Engine, private Deferring {
 
   // Returns the offset of its words among the results. They are zeros.
   std::size_t start(Started one) {
-    flush();
     const std::int64_t words = one.words, bytes = std::int64_t(sizeof(Bits));
     if (!results_ || (results_used_ + words) * bytes > std::int64_t(results_->size())) {
       collect();
@@ -254,6 +277,7 @@ class CompiledEngine final : public Engine, private Deferring {
   }
 
   void collect() {
+    flush();
     std::vector<Bits> all(results_used_ - results_collected_);
     if (!all.empty())
       results_->download(results_collected_ * sizeof(Bits), std::as_writable_bytes(std::span(all)));
@@ -298,6 +322,7 @@ class CompiledEngine final : public Engine, private Deferring {
   ChainQueue* queue_ = nullptr;                      // The only one in which steps may wait.
   std::vector<std::int64_t> uniforms_;
   std::int64_t claim_ = 0;
+  std::optional<bool> defers_;
 
   std::unique_ptr<Memory> results_;
   std::int64_t results_used_ = 0, results_collected_ = 0;

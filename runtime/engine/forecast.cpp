@@ -64,7 +64,7 @@ StepModel::Turns StepModel::turns_of(const Call& call, int warps) const {
   const auto rounds = double(divide_up(job.warps, warps));
   if (const Chain* chain = chain_in_block(plan_, rule))
     return {rounds * (job.strip_rows + chain->strips()->span),
-            20 + chain->cost * chain->strips()->unit * chain->strips()->patch_rows};
+            20 + chain->cost * chain->strips()->unit * chain->strips()->single_tile.rows};
   // Most warps of a small grid have a cell at its edge, and so go through the rule twice.
   return {rounds * double(rule.kernels.size()), 50 + 2 * rule.cost * rule.cells_per_thread};
 }

@@ -28,8 +28,10 @@ class Strips {
     const int reach = steps * chain.side,
               missing = reach > 0 && wraps_runs(chain, grid) ? shape.runs * chain.unit - shape.width : 0;
     job_.halo = int(divide_up(reach + missing, chain.unit));
-    job_.tiles =
-        grid.rank == 3 ? int(divide_up(shape.height, chain.patch_rows - 2 * steps * chain.margin)) : 1;
+    job_.tiles = grid.rank == 3
+                     ? int(divide_up(shape.height, chain.tile(steps).rows * chain.tile(steps).warps -
+                                                       2 * steps * chain.margin))
+                     : 1;
   }
 
   // A whole row that wraps onto itself within the lanes needs no halo.
@@ -91,6 +93,18 @@ std::int64_t gpu_strip_rows(const Strips& strips, std::int64_t overlap, int mult
   return waves > 1 ? strips.rows_for(schedulers * resident_blocks * waves) : best;
 }
 
+// The same where a strip has a whole block, which keeps its multiprocessor busy.
+std::int64_t gpu_block_rows(const Strips& strips, std::int64_t overlap, std::int64_t blocks_at_once) {
+  std::int64_t best = 1, least = INT64_MAX;
+  for (std::int64_t parts = 1; parts <= std::min(strips.length(), blocks_at_once); ++parts) {
+    const std::int64_t rows = divide_up(strips.length(), parts);
+    const std::int64_t time =
+        (rows + overlap + 1) * divide_up(strips.warps(strips.with_rows(rows).strips), blocks_at_once);
+    if (time < least) std::tie(least, best) = std::pair(time, rows);
+  }
+  return best;
+}
+
 }  // namespace
 
 Dispatch strips_dispatch(const Chain& fused, int steps, const Grid& grid, const prelude::Shape& shape,
@@ -112,7 +126,10 @@ Dispatch strips_dispatch(const Chain& fused, int steps, const Grid& grid, const 
         strips.with_rows(std::max(divide_up(strips.length(), count), std::min(strips.length(), overlap)))};
   }
   strips.close_ring(chain, grid, shape);
-  prelude::Job job = strips.with_rows(gpu_strip_rows(strips, overlap, device.processors(), resident_blocks));
+  const Tile tile = chain.tile(steps);
+  prelude::Job job = strips.with_rows(
+      tile.warps > 1 ? gpu_block_rows(strips, overlap, device.processors() * resident_blocks)
+                     : gpu_strip_rows(strips, overlap, device.processors(), resident_blocks));
   job.warps = int(strips.warps(job.strips));
   const bool cuts_quads = chain.unit == prelude::quad_cells &&
                           (grid.boundaries[0] != Boundary::Wrap || shape.width % chain.unit != 0);
@@ -123,10 +140,11 @@ Dispatch strips_dispatch(const Chain& fused, int steps, const Grid& grid, const 
   if (chain.has_slow_border && (cuts_quads || reflects) && job.columns > warp &&
       job.strip_rows >= 8 * overlap && overlap > 0)
     job.pieces = job.strip_rows >= 24 * overlap ? most_pieces : most_pieces / 2;
-  return {{{divide_up(std::int64_t(job.warps) * (1 + job.pieces), strip_threads / warp), 1, 1},
-           {strip_threads, 1},
-           work},
-          job};
+  return {
+      {{divide_up(std::int64_t(job.warps) * (1 + job.pieces) * tile.warps, threads_of(tile) / warp), 1, 1},
+       {threads_of(tile), 1},
+       work},
+      job};
 }
 
 std::int64_t strips_overrun(const StripPlan& chain, const Grid& grid, std::int64_t length) {

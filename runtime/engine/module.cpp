@@ -72,7 +72,10 @@ GCAC_STORED(Link, field, writes, position, offset, line)
 GCAC_STORED(Links, links, code, ranges)
 GCAC_STORED(RulePlan, grid, uniforms, kernels, writes, locality, fold, fold_type, cells_per_thread,
             whole_warps, cost, chain, links)
-GCAC_STORED(StripPlan, grid, unit, patch_rows, side, margin, span, overrun, has_slow_border, resident)
+GCAC_STORED(Observation, fold, field, element)
+GCAC_STORED(Tile, rows, warps)
+GCAC_STORED(StripPlan, grid, unit, deep_tile, single_tile, side, margin, span, overrun, has_slow_border,
+            resident, observations)
 GCAC_STORED(ExchangePlan, thread_bits)
 GCAC_STORED(Chain, rules, uniforms, written, passes, cost, form)
 GCAC_STORED(FleetPlan, kernel, constants, rules, fields, variables, most_threads, source)

@@ -29,17 +29,37 @@ struct Storage {
   bool is_odd = false;  // Then all the above is of half the value, rounded down.
 };
 
-// A step's reach is `side` cells along x, `margin` rows across a patch and `span` along a strip.
+// A fold, or else a read of one cell.
+struct Observation {
+  RuleId fold;
+  FieldId field;
+  std::int64_t element = 0;
+
+  bool operator==(const Observation&) const = default;
+};
+
+// In three dimensions, the rows along y that go down a strip together.
+struct Tile {
+  int rows = 1;   // Of a warp.
+  int warps = 1;  // Several fill a block, and pass their outer rows to each other.
+};
+
+// A step's reach is `side` cells along x, `margin` rows across a tile and `span` along a strip.
 struct StripPlan {
-  GridId grid;   // Whose boundaries hold.
-  int unit = 0;  // The cells of a lane.
-  int patch_rows = 1;
+  GridId grid;                  // Whose boundaries hold.
+  int unit = 0;                 // The cells of a lane.
+  Tile deep_tile, single_tile;  // For a pass of several steps, and of one.
   int side = 0;
   int margin = 0;
   int span = 0;
   int overrun = 0;  // How far beyond its ends a strip loads, whether or not a result depends on it.
   bool has_slow_border = false;
   std::optional<Kernel> resident;
+  // What a step can make in passing. Their uniforms follow the rules', and begin with the address for the
+  // result, or 0. Those of a read go on with the cell's coordinates.
+  std::vector<Observation> observations;
+
+  Tile tile(int steps) const { return steps > 1 ? deep_tile : single_tile; }
 };
 
 // The first uniform is the distance, and a thread holds 2^thread_bits cells.
@@ -50,7 +70,7 @@ struct ExchangePlan {
 // Foreaches that always run one after another, and kernels that take several such steps in one pass.
 struct Chain {
   std::vector<RuleId> rules;
-  std::vector<Code> uniforms;  // By rule. A step's uniforms are all their results, in order.
+  std::vector<Code> uniforms;  // By rule, then by observation. A step's are all their results.
   std::vector<FieldId> written;
   std::vector<Kernel> passes;  // Deepest first; the last takes one step.
   double cost = 0;             // Rough operations a cell and step.

@@ -23,18 +23,57 @@ class StripQueue final : public ChainQueue {
 
   bool push(RuleId rule, State& state) override {
     const Kernel& deepest = chain_.passes[0];
+    // A full pass waits until now for its observations.
+    if (steps_ >= (resident_ ? resident_steps : deepest.steps)) launch(true);
     if (words_.empty()) workspace_.upload_tables(deepest, state);
     workspace_.compute_uniforms(chain_.uniforms[std::ranges::find(chain_.rules, rule) - chain_.rules.begin()],
                                 state, words_);
-    if (rule != chain_.rules.back()) return true;
-    // A step with no uniforms still takes a word.
-    words_.resize(++steps_ * deepest.step_words);
-    if (steps_ >= (resident_ ? resident_steps : deepest.steps)) flush();
+    if (rule == chain_.rules.back()) words_.resize(++steps_ * deepest.step_words);
+    return true;
+  }
+
+  bool fold_in_passing(RuleId fold, State& state, std::int64_t address) override {
+    const auto [code, words] = find_free({.fold = fold});
+    if (code == nullptr) return false;
+    std::vector<std::int64_t> uniforms;
+    workspace_.compute_uniforms(*code, state, uniforms);
+    uniforms[0] = address;
+    std::ranges::copy(uniforms, words);
+    return true;
+  }
+
+  bool read_in_passing(FieldId field, std::int64_t cell, std::int64_t element,
+                       std::int64_t address) override {
+    const auto [code, words] = find_free({.field = field, .element = element});
+    if (code == nullptr) return false;
+    const prelude::Shape& shape = workspace_.shape(strips_.grid);
+    const std::int64_t row = cell / shape.width;
+    std::ranges::copy(std::array{address, cell % shape.width, row % shape.height, row / shape.height}, words);
     return true;
   }
 
   void flush() override {
-    if (steps_ == 0) return;
+    if (steps_ > 0) launch(false);
+  }
+
+  void clear() override {
+    words_.clear();
+    steps_ = 0;
+  }
+
+ private:
+  // The host code of such an observation that the latest step has not been asked for yet, and its uniforms.
+  std::pair<const Code*, std::int64_t*> find_free(const Observation& wanted) {
+    if (steps_ == 0 || resident_ || workspace_.is_split()) return {};
+    std::size_t word = (steps_ - 1) * chain_.passes[0].step_words;
+    for (std::size_t n = 0; n < chain_.uniforms.size(); word += chain_.uniforms[n++].results.size())
+      if (n >= chain_.rules.size() && strips_.observations[n - chain_.rules.size()] == wanted &&
+          words_[word] == 0)
+        return {&chain_.uniforms[n], &words_[word]};
+    return {};
+  }
+
+  void launch(bool is_followed) {
     std::span<const std::int64_t> left = words_;
     if (resident_) {
       resident_->job.count = std::int64_t(steps_);
@@ -45,19 +84,17 @@ class StripQueue final : public ChainQueue {
       for (const std::size_t words = pass.steps * pass.step_words; left.size() >= words;
            left = left.subspan(words)) {
         workspace_.cover(chain_, strips_.grid, pass, [&](std::span<const Span> spans) {
-          for (const Span span : spans) workspace_.launch(pass, dispatch_of(pass, span), left.first(words));
+          for (const Span span : spans) {
+            Dispatch dispatch = dispatch_of(pass, span);
+            dispatch.job.is_followed = is_followed || left.size() > words;
+            workspace_.launch(pass, dispatch, left.first(words));
+          }
         });
         swap_copies();
       }
     clear();
   }
 
-  void clear() override {
-    words_.clear();
-    steps_ = 0;
-  }
-
- private:
   void swap_copies() {
     for (const FieldId field : chain_.written) workspace_[field].swap();
   }
@@ -65,8 +102,9 @@ class StripQueue final : public ChainQueue {
   const Dispatch& dispatch_of(const Kernel& pass, Span span) {
     const auto [entry, is_new] = dispatches_.try_emplace({&pass, span});
     if (is_new)
-      entry->second = strips_dispatch(chain_, pass.steps, grid_, workspace_.shape(strips_.grid), span,
-                                      device_, workspace_.function(pass).resident_blocks(strip_threads));
+      entry->second =
+          strips_dispatch(chain_, pass.steps, grid_, workspace_.shape(strips_.grid), span, device_,
+                          workspace_.function(pass).resident_blocks(threads_of(strips_.tile(pass.steps))));
     return entry->second;
   }
 

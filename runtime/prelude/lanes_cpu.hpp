@@ -15,6 +15,8 @@ GCAC_INLINE Word funnel(const Word& low, const Word& high) {
   return low >> count | high << (32 - count);
 }
 
+GCAC_INLINE i32 warp_in_block() { return 0; }
+
 struct Lanes {
   i64 strip;
   i32 first_column;  // Not yet wrapped.
@@ -69,7 +71,7 @@ GCAC_INLINE void prefetch(const void* address) {
     __builtin_prefetch(static_cast<const char*>(address) + 64 * line);
 }
 
-template <class Visit>
+template <int Warps, class Visit>
 GCAC_INLINE void for_own_lanes(const Job& job, Share share, Visit visit) {
   // A ring that was planned for the widest vector may not fit this one.
   const i32 halo =

@@ -31,6 +31,15 @@ GCAC_INLINE Word funnel(Word low, Word high) {
   return __funnelshift_r(low, high, count);
 }
 
+GCAC_INLINE i32 warp_in_block() { return i32(threadIdx.x / 32); }
+
+// Two sets, used by turns, so that one barrier serves each crossing.
+template <int Warps>
+GCAC_INLINE Quad<u32>* crossing_quads(int set) {
+  __shared__ Quad<u32> quads[2][2 * Warps * 32];
+  return quads[set];
+}
+
 // The rows of all strips lie end to end across the warps, each with its halo, so that no lane idles whatever
 // the width. A row that fits a warp closes into a ring instead.
 struct Lanes {
@@ -71,6 +80,30 @@ struct Lanes {
   GCAC_INLINE T from_east(T value) const {
     return T(__shfl_sync(0xFFFFFFFF, +value, east_lane & 31));
   }
+
+  // Each warp of the block offers four cells a lane, and takes those of the warp that lies `way` further on.
+  template <int way, int Warps, class T>
+  GCAC_INLINE void from_warp(T* taken, const T* offered, int& crossings) const {
+    constexpr int halves = sizeof(T) == 8 ? 2 : 1;
+    Quad<u32>* const quads = crossing_quads<Warps>(crossings ^= 1);
+    u32 words[4][2] = {};
+    GCAC_UNROLL
+    for (int k = 0; k < 4; ++k) memcpy(words[k], &offered[k], sizeof(T));
+    GCAC_UNROLL
+    for (int half = 0; half < halves; ++half)
+      quads[half * Warps * 32 + threadIdx.x] = {
+          {words[0][half], words[1][half], words[2][half], words[3][half]}};
+    __syncthreads();
+    const i32 other = clamp_index(i32(threadIdx.x) + 32 * way, Warps * 32);
+    GCAC_UNROLL
+    for (int half = 0; half < halves; ++half) {
+      const Quad<u32> quad = quads[half * Warps * 32 + other];
+      GCAC_UNROLL
+      for (int k = 0; k < 4; ++k) words[k][half] = quad.cell[k];
+    }
+    GCAC_UNROLL
+    for (int k = 0; k < 4; ++k) memcpy(&taken[k], words[k], sizeof(T));
+  }
 };
 
 // `run(lane)` is a lane's four words.
@@ -101,10 +134,11 @@ GCAC_INLINE u32 kept(u32 value) { return __shfl_sync(0xFFFFFFFF, value, 0); }
 GCAC_INLINE void prefetch(const void* /*address*/) {}
 
 // The first warps are offered the pieces of every strip, and the rest whole strips, as piece -1.
-template <class Visit>
+template <int Warps, class Visit>
 GCAC_INLINE void for_own_lanes(const Job& job, Share /*share*/, Visit visit) {
   // The compiler must see that the lanes agree, or it guards every shuffle.
-  const u32 warp = kept(blockIdx.x * (blockDim.x / 32) + threadIdx.x / 32), offered = job.pieces * job.warps;
+  const u32 warp = Warps > 1 ? blockIdx.x : kept(blockIdx.x * (blockDim.x / 32) + threadIdx.x / 32),
+            offered = job.pieces * job.warps;
   visit(Lanes(job, warp < offered ? warp / job.pieces : warp - offered),
         warp < offered ? i32(warp % job.pieces) : -1);
 }

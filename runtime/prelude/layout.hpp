@@ -38,7 +38,8 @@ struct Job {
   i32 tiles;        // Across y, in three dimensions.
   i64 strips;       // In all, tiles included.
   i32 pieces;       // On a GPU, a strip at the border is slower, so it is cut into this many; or 0.
-  i32 warps;        // That the strips fill.
+  i32 warps;        // That the strips fill, side by side.
+  i64 is_followed;  // By another step, so that a field which is written before it is read need not be stored.
 };
 
 // The cells that a job goes over. In one dimension they are whole chunks of a fold.

@@ -5,7 +5,8 @@
 // The target's lanes_*.hpp comes first.
 //
 // A lane holds a patch of each value: four cells along x, or four words of a bit plane, by `Rows` rows.
-// `Rows` is 1 except in three dimensions, where the strip goes along z and the patch spreads over y.
+// `Rows` is 1 except in three dimensions, where the strip goes along z and the patch spreads over y. On a GPU
+// the patches of several warps may lie one above another there, as a tile.
 
 #include "runtime/prelude/fields.hpp"
 
@@ -78,9 +79,10 @@ GCAC_INLINE i32 reflected(i32 position, i32 extent) {
 // Where a lane's strip lies. `Unit` is the cells of a lane along x. On the `Border` it may straddle
 // the end of a row, or lie beyond a boundary that does not wrap. With `Ghosts`, what it loads from beyond a
 // `clamp` or `mirror` boundary is what a link would find there, up to that many cells along x.
-template <class G, int Unit, int Rows, bool Border, int Ghosts>
+template <class G, int Unit, int Rows, int Warps, bool Border, int Ghosts>
 struct Strip {
-  static constexpr int unit = Unit, rows = Rows;
+  static constexpr int unit = Unit, rows = Rows, warps = Warps;
+  static constexpr bool is_border = Border;
   static constexpr int ghosts = G::along_x == Boundary::Clamp || G::along_x == Boundary::Mirror ? Ghosts : 0;
   static constexpr Boundary along_x = G::along_x;
   // A lane of bits always holds a run as it is stored, so that loads and draws are the same at a seam. Only
@@ -88,18 +90,27 @@ struct Strip {
   static constexpr bool has_short_runs = Border && Unit == run_cells && G::along_x == Boundary::Wrap;
   G grid;
   Lanes lanes;
-  i32 top, bottom;  // The positions along the last axis that it writes.
-  i32 first_y;      // Of the patch, in three dimensions.
-  i32 margin;       // The patch's rows at each end that only feed the others.
+  i32 top, bottom;            // The positions along the last axis that it writes.
+  i32 first_y;                // Of the patch, in three dimensions.
+  i32 margin;                 // The tile's rows at each end that only feed the others.
+  i32 rows_above;             // In the tile, above the patch.
+  mutable int crossings = 0;  // That have gone through shared memory.
   Wrapper wrap_x, wrapped;
   i32 columns[own_lanes];
   i32 patch_ys[Rows];
   Word last_cell[4];  // Of each lane's run of bits, as a mask.
 
   GCAC_INLINE Strip(const G& of, const Job& job, const Lanes& own, int halo_rows)
-      : grid(of), lanes(own), margin(halo_rows), wrap_x(grid.width), wrapped(length()) {
+      : grid(of),
+        lanes(own),
+        margin(halo_rows),
+        rows_above(Warps > 1 ? Rows * warp_in_block() : 0),
+        wrap_x(grid.width),
+        wrapped(length()) {
     const i64 along = G::rank == 3 ? lanes.strip / job.tiles : lanes.strip;
-    first_y = G::rank == 3 ? i32(lanes.strip - along * job.tiles) * (Rows - 2 * margin) - margin : 0;
+    first_y = G::rank == 3
+                  ? i32(lanes.strip - along * job.tiles) * (Rows * Warps - 2 * margin) - margin + rows_above
+                  : 0;
     top = G::rank == 1 ? 0 : job.first + i32(along) * job.strip_rows;
     bottom = G::rank == 1 ? 1 : minimum(top + job.strip_rows, job.last);
     if (G::rank == 1) lanes.first_column += job.first / Unit;
@@ -138,7 +149,8 @@ struct Strip {
     const i32 before = steps * maximum(Chain::Inner::before, Chain::Border::before);
     const i32 after = steps * maximum(Chain::Inner::lag, Chain::Border::lag);
     const bool is_past_x = is_past_row(0) || is_past_row(own_lanes - 1);
-    const bool is_past_y = G::rank == 3 && (first_y < 0 || first_y + Rows > grid.height);
+    const bool is_past_y =
+        G::rank == 3 && (first_y < rows_above || first_y - rows_above + Rows * Warps > grid.height);
     const bool is_past_end = G::rank > 1 && (top < before || bottom + after > length());
     return lanes.in_any((is_past_x && (has_seam() || G::along_x != Boundary::Wrap)) ||
                         (is_past_y && G::along_y != Boundary::Wrap) ||
@@ -167,7 +179,8 @@ struct Strip {
     return G::rank == 3 ? grid.row_of(patch_ys[row], position) : grid.row_of(position, 0);
   }
   GCAC_INLINE bool stores_row(int row) const {
-    return G::rank < 3 || (row >= margin && row < Rows - margin && first_y + row < grid.height);
+    return G::rank < 3 || (rows_above + row >= margin && rows_above + row < Rows * Warps - margin &&
+                           first_y + row < grid.height);
   }
   // False beyond a `fixed` boundary of y or z.
   GCAC_INLINE bool holds_row(i32 position, int row) const {
@@ -182,10 +195,19 @@ concept StripOfBits = S::unit == run_cells;
 template <class S>
 concept StripOfValues = S::unit == quad_cells;
 
-// The patch that lies `rows` further along y. Its outermost rows are wrong, and are in the margin.
-template <int rows, class T, int Rows>
-GCAC_INLINE Patch<T, Rows> from_row(const Patch<T, Rows>& patch) {
-  return each<Rows>([&](int i) { return patch[4 * clamp_index(i / 4 + rows, Rows) + i % 4]; });
+// The patch that lies `rows` further along y. The tile's outermost rows are wrong, and are in the margin.
+template <int rows, class T, int Rows, class S>
+GCAC_INLINE Patch<T, Rows> from_row(const Patch<T, Rows>& patch, const S& strip) {
+  constexpr int way = rows < 0 ? -1 : 1;
+  if constexpr (S::warps > 1 && rows != way) {
+    return from_row<way>(from_row<rows - way>(patch, strip), strip);
+  } else {
+    auto result = each<Rows>([&](int i) { return patch[4 * clamp_index(i / 4 + rows, Rows) + i % 4]; });
+    if constexpr (S::warps > 1)
+      strip.lanes.template from_warp<way, S::warps>(&result[way < 0 ? 0 : 4 * Rows - 4],
+                                                    &patch[way < 0 ? 4 * Rows - 4 : 0], strip.crossings);
+    return result;
+  }
 }
 
 template <int lanes_away, class T>
@@ -199,20 +221,22 @@ GCAC_INLINE T from_lane(const Lanes& lanes, const T& value) {
 }
 
 // One pass of `Depth` steps. A chain of foreaches is a struct with
-//   G, grid(a), unit, rows, margin, ghosts      as for Strip
+//   G, grid(a), unit, rows, warps, ...         as for Strip
 //   State, load(), store()                      the patches of all fields at one position
 //   border_everywhere                                     whether Border serves all strips if there is a seam
+//   observes, Totals, observe(), report()       the folds and reads that a step makes in passing
 //   Inner and Border                            the step, where no boundary is near and where one may be
 // and a step is a struct with
 //   before, lag      how many positions it needs ahead of its first, and how far its output trails its input
 //   Terms, Stage     what depends on x alone, and what a generation remembers from earlier positions
 //   prepare(), begin()   fill in those two
 //   advance()        takes the state at one position, and gives the new state `lag` positions back
-template <class Chain, class Step, int Depth, int Unroll, class Arguments, class S>
+template <class Chain, class Step, int Depth, int Unroll, bool observes = false, class Arguments, class S>
 GCAC_INLINE void stream_strip(const Arguments& a, const S& strip, i32 rows) {
   typename Step::Terms terms;
   Step::prepare(terms, a, a.steps[0], strip);
   typename Step::Stage stages[Depth] = {};
+  [[maybe_unused]] typename Chain::Totals totals[Depth];
   GCAC_UNROLL
   for (int depth = 0; depth < Depth; ++depth) Step::begin(stages[depth], a, a.steps[depth], strip);
   i32 position = strip.top - Depth * Step::before, source = strip.source(position);
@@ -236,23 +260,31 @@ GCAC_INLINE void stream_strip(const Arguments& a, const S& strip, i32 rows) {
                     : minimum((position - strip.top + Depth * Step::before) / maximum(span, 1) + 1, Depth);
       GCAC_ROLLED
 #endif
-      for (int depth = 0; depth < started; ++depth)
+      for (int depth = 0; depth < started; ++depth) {
         Step::advance(state, stages[depth], terms, a, a.steps[depth], strip, position - depth * Step::lag);
+        if constexpr (observes)
+          Chain::observe(totals[depth], state, a.steps[depth], strip, position - (depth + 1) * Step::lag);
+      }
       const i32 finished = position - Depth * Step::lag;
       if (finished >= strip.top && finished < strip.bottom) Chain::store(state, a, strip, finished);
     }
   }
+  if constexpr (observes) {
+    GCAC_UNROLL
+    for (int depth = 0; depth < Depth; ++depth) Chain::report(totals[depth], a.steps[depth]);
+  }
 }
 
 template <class Chain, bool Border>
-using StripOf = Strip<typename Chain::G, Chain::unit, Chain::rows, Border, Border ? Chain::ghosts : 0>;
+using StripOf =
+    Strip<typename Chain::G, Chain::unit, Chain::rows, Chain::warps, Border, Border ? Chain::ghosts : 0>;
 
 // A strip takes the cheapest form of the step that is right for its lanes. An `Unroll` of 0 leaves Inner out,
 // for a kernel that is seldom run.
 template <class Chain, int Depth, int Unroll, int BorderUnroll, class Arguments>
 GCAC_INLINE void stream(const Arguments& a, Share share) {
   using Inner = typename Chain::Inner;
-  for_own_lanes(a.job, share, [&](const Lanes& lanes, i32 piece) {
+  for_own_lanes<Chain::warps>(a.job, share, [&](const Lanes& lanes, i32 piece) {
     StripOf<Chain, false> inner(Chain::grid(a), a.job, lanes, Depth * Chain::margin);
     const auto is_at_border = [&] {
       return (Chain::border_everywhere && inner.has_seam()) || inner.template touches_border<Chain>(Depth);
@@ -265,12 +297,12 @@ GCAC_INLINE void stream(const Arguments& a, Share share) {
       inner.bottom = minimum(inner.bottom, inner.top + rows);
     }
     if constexpr (Unroll > 0) {
-      if (!is_at_border()) return stream_strip<Chain, Inner, Depth, Unroll>(a, inner, rows);
+      if (!is_at_border()) return stream_strip<Chain, Inner, Depth, Unroll, Chain::observes>(a, inner, rows);
     }
     StripOf<Chain, true> border(Chain::grid(a), a.job, lanes, Depth * Chain::margin);
     border.top = inner.top;
     border.bottom = inner.bottom;
-    stream_strip<Chain, typename Chain::Border, Depth, BorderUnroll>(a, border, rows);
+    stream_strip<Chain, typename Chain::Border, Depth, BorderUnroll, Chain::observes>(a, border, rows);
   });
 }
 

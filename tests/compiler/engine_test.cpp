@@ -1,6 +1,7 @@
 // Modules, their plans, and how the engine cuts up the work.
 
 #include <algorithm>
+#include <cstring>
 #include <numeric>
 
 #include "compiler/codegen/compile.hpp"
@@ -20,7 +21,9 @@ u32 __funnelshift_r(u32 low, u32 high, int count);
 bool __any_sync(u32 lanes, bool condition);
 template <class T>
 T __shfl_sync(u32 lanes, T value, int source);
+void __syncthreads();
 }  // namespace gcac::prelude
+#define __shared__ static
 
 #include "runtime/prelude/lanes_cuda.hpp"
 
@@ -87,7 +90,9 @@ void check_strips(const prelude::Job& job, const StripPlan& chain, int steps, in
   CHECK(just_cover(job.columns, chain.unit, shape.width));
   CHECK(job.strips % job.tiles == 0);
   CHECK(just_cover(job.strips / job.tiles, job.strip_rows, rank == 3 ? shape.depth : shape.height));
-  if (rank == 3) CHECK(just_cover(job.tiles, chain.patch_rows - 2 * steps * chain.margin, shape.height));
+  if (rank == 3)
+    CHECK(just_cover(job.tiles, chain.tile(steps).rows * chain.tile(steps).warps - 2 * steps * chain.margin,
+                     shape.height));
 }
 
 bool has_one_owner_for_each_column(const Dispatch& dispatch) {

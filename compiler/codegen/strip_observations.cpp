@@ -1,0 +1,91 @@
+#include "compiler/codegen/strip_observations.hpp"
+
+namespace gcac::codegen {
+namespace {
+
+using strategy::StripChain;
+
+const passes::Body& body_of_fold(const StripChain& chain, std::size_t fold) {
+  return chain.inner.bodies[chain.rules.size() + fold];
+}
+
+std::string total_type(const Frame& frame, const StripChain& chain, RuleId rule, std::size_t fold) {
+  using Kind = ir::Rule::Kind;
+  const Kind kind = frame.schedule().rules[rule.index].kind;
+  if (kind == Kind::Sum) return "SumInPassing";
+  return formatted("ExtremeInPassing<{}, {}>",
+                   kind == Kind::Any || kind == Kind::All ? "i32" : term_type(chain, fold),
+                   kind == Kind::Min || kind == Kind::All);
+}
+
+void write_terms(Writer& observe, const StripChain& chain, std::size_t fold) {
+  const passes::Body& body = body_of_fold(chain, fold);
+  const std::size_t bits = chain.inner.terms[fold].size();
+  for (std::size_t bit = 0; bit < bits; ++bit) {
+    const bool is_sign = bit + 1 == bits && body.of(body.code.results[0]).range.low < 0;
+    const std::string weight = chain.as_bits ? formatted(", {}{}", is_sign ? "-" : "", 1 << bit) : "";
+    observe.line("add_terms(totals.fold_{}, state.{}, strip, position{});", fold, term_name(fold, bit),
+                 weight);
+  }
+}
+
+void write_read(Writer& observe, Frame& frame, const StripChain& chain, const Observation& read,
+                const std::string& result) {
+  const std::string x = frame.slot("x"), y = frame.slot("y"), z = frame.slot("z");
+  const int planes = chain.as_bits ? frame.schedule().storage[read.field.index].bits : 1;
+  for (int bit = 0; bit < planes; ++bit)
+    observe.line("record<{}>(state.{}, strip, position, {}, {}, {}, {}, {});",
+                 chain.as_bits ? "u32" : stored_type(frame.context().program[read.field].type),
+                 layer_name(frame, {read.field, int(read.element) * planes + bit}), x, y, z, result, bit);
+}
+
+}  // namespace
+
+std::string layer_name(const Frame& frame, const strategy::Layer& layer) {
+  return formatted("{}_{}", frame.field_name(layer.field), layer.index);
+}
+
+std::string term_name(std::size_t fold, std::size_t bit) { return formatted("term{}_bit{}", fold, bit); }
+
+std::string term_type(const StripChain& chain, std::size_t fold) {
+  const passes::Body& body = body_of_fold(chain, fold);
+  const Value term = body.code.results[0];
+  return chain.as_bits ? "Word" : value_type(body[term].type, body.of(term).range);
+}
+
+std::vector<int> hosts_of_bodies(const StripChain& chain) {
+  std::vector<int> hosts;
+  for (std::size_t n = 0; n < chain.rules.size() + chain.observations.size(); ++n)
+    if (n < chain.rules.size() || chain.observations[n - chain.rules.size()].fold) hosts.push_back(int(n));
+  return hosts;
+}
+
+void write_observations(Writer& code, Frame& frame, const StripChain& chain) {
+  code.line("static constexpr bool observes = {};", !chain.observations.empty());
+  if (chain.observations.empty()) return code.line("struct Totals {{}};");
+  Writer observe, report;
+  code.open("struct Totals");
+  std::size_t fold = 0;
+  for (int host = int(chain.rules.size()); const Observation& observation : chain.observations) {
+    frame.use_rule(host++);
+    const std::string result = frame.slot("result");
+    if (!observation.fold) {
+      write_read(observe, frame, chain, observation, result);
+      continue;
+    }
+    code.line("{} fold_{};", total_type(frame, chain, observation.fold, fold), fold);
+    write_terms(observe, chain, fold);
+    report.line("totals.fold_{}.report({});", fold++, result);
+  }
+  code.close(";");
+  code.open(
+      "static GCAC_INLINE void observe(Totals& totals, const State& state, const Uniforms& u, const auto& "
+      "strip, i32 position)");
+  code.append(observe);
+  code.close();
+  code.open("static GCAC_INLINE void report(const Totals& totals, const Uniforms& u)");
+  code.append(report);
+  code.close();
+}
+
+}  // namespace gcac::codegen
