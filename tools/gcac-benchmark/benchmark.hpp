@@ -11,7 +11,9 @@
 
 namespace gcac {
 std::span<const EmbeddedFile> benchmark_files();
-}
+std::span<const EmbeddedFile> everyday_files();
+std::span<const EmbeddedFile> draft_files();
+}  // namespace gcac
 
 namespace gcac::benchmark {
 
@@ -43,12 +45,14 @@ struct Ceilings {
 
 class Bench {
  public:
-  explicit Bench(int ordinal) : ordinal_(ordinal) {}
+  Bench(int ordinal, bool prefers_cpu) : ordinal_(ordinal), prefers_cpu_(prefers_cpu) {}
 
   int ordinal() const { return ordinal_; }
   // Opened on first use, so that workloads for the CPU need none.
   const cuda::Device& gpu();
   std::shared_ptr<Device> gpu_as_device();
+  // For workloads that run on either.
+  std::shared_ptr<Device> gpu_or_cpu() { return prefers_cpu_ ? open_cpu(0) : gpu_as_device(); }
   // Compiles one of this folder's .cu files, after `prefix`, with multiply-adds fused as nvcc would.
   cuda::Binary load(std::string_view file, std::string_view prefix = {});
   // The median time of work that is queued on the GPU, after one run to warm up.
@@ -58,6 +62,7 @@ class Bench {
 
  private:
   int ordinal_;
+  bool prefers_cpu_;
   std::optional<cuda::Device> gpu_;
   std::optional<Ceilings> gpu_ceilings_;
 };
@@ -76,6 +81,8 @@ void report(const Row& row);
 void aig_workload(Bench& bench);
 void ceilings_workload(Bench& bench);
 void rules_workload(Bench& bench);
+void everyday_workload(Bench& bench);
+void drafts_workload(Bench& bench);
 void cpu_workload(Bench& bench);
 void threads_workload(Bench& bench);
 void textbook_workload(Bench& bench);

@@ -1,6 +1,8 @@
 #include "tools/gcac-benchmark/compiled_case.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <thread>
 
 #include "compiler/codegen/compile.hpp"
 #include "compiler/interp/interpreter.hpp"
@@ -15,15 +17,28 @@
 #include "tools/gcac/shipped_rules.hpp"
 
 namespace gcac::benchmark {
+namespace {
+
+std::string text_of(const RuleCase& task) {
+  if (!task.text.empty()) return std::string(task.text);
+  const auto shipped = std::ranges::find(shipped_rule_files(), task.rule, shipped_name);
+  return shipped != shipped_rule_files().end() ? std::string(shipped->text)
+                                               : notation::translate_rule(task.rule, {}).text;
+}
+
+std::string image_of(const std::string& source, Target target, int sm) {
+  return target == Target::Cuda ? jit::compile_cuda(source, sm).image : jit::compile_cpp(source);
+}
+
+}  // namespace
 
 CompiledCase::CompiledCase(RuleCase task, const Device& device) : task_(std::move(task)) {
-  const auto shipped = std::ranges::find(shipped_rule_files(), task_.rule, shipped_name);
-  const std::string text = shipped != shipped_rule_files().end()
-                               ? std::string(shipped->text)
-                               : notation::translate_rule(task_.rule, {}).text;
-  unit_ = sema::analyze({task_.rule, text}, {.boundaries = task_.boundaries});
+  unit_ = sema::analyze({task_.rule, text_of(task_)}, {.boundaries = task_.boundaries});
   image_ = std::async(std::launch::async, [this, target = device.target(), sm = device.sm()] {
+    const Stopwatch watch;
     module_ = codegen::compile(unit_, target, task_.only_general);
+    std::string image = image_of(module_.plans[0].source, target, sm);
+    compile_seconds_ = watch.seconds();
     const strategy::Schedule schedule = strategy::choose(unit_, target, task_.only_general)[0];
     for (RuleId rule{0}; rule.index < std::ssize(schedule.rules); ++rule.index)
       if (schedule.rules[rule.index].in_step) in_step_.push_back(rule);
@@ -34,13 +49,13 @@ CompiledCase::CompiledCase(RuleCase task, const Device& device) : task_(std::mov
     Simulation reference(unit_.program, state_at(checked_size()),
                          [&](const State& state) { return interp::make_interpreter(unit_, state); });
     expected_ = checked_cells(reference);
-    const std::string& source = module_.plans[0].source;
-    return target == Target::Cuda ? jit::compile_cuda(source, sm).image : jit::compile_cpp(source);
+    return image;
   });
 }
 
 // Small, but it takes the same kernels.
 Size CompiledCase::checked_size() const {
+  if (!task_.checked_size.empty()) return task_.checked_size;
   const Size& size = task_.size;
   if (size.size() == 1) return {4096};
   if (size.size() == 3) return {20, 18, 16};
@@ -51,11 +66,15 @@ std::vector<std::byte> CompiledCase::checked_cells(Simulation& simulation) const
   simulation.initialise();
   simulation.advance(9);
   std::vector<std::byte> cells;
-  for (const FieldId id : unit_.program.grids[0].fields) {
-    const Field& field = unit_.program[id];
-    const std::size_t start = cells.size();
-    cells.resize(start + element_count(checked_size()) * field.length() * field.type.bytes());
-    simulation.read(id, 0, std::span(cells).subspan(start));
+  for (const Grid& grid : unit_.program.grids) {
+    if (grid.is_view) continue;
+    const auto [width, height, depth] = simulation.state().extents(grid);
+    for (const FieldId id : grid.fields) {
+      const Field& field = unit_.program[id];
+      const std::size_t start = cells.size();
+      cells.resize(start + width * height * depth * field.length() * field.type.bytes());
+      simulation.read(id, 0, std::span(cells).subspan(start));
+    }
   }
   return cells;
 }
@@ -99,19 +118,50 @@ double CompiledCase::figure(double seconds) const {
   return double(element_count(task_.size)) * double(task_.steps) / seconds;
 }
 
-Row CompiledCase::row(double seconds, const Ceilings& ceilings, Textbook* textbook) const {
+std::string CompiledCase::title() const {
   std::vector<std::string> extents;
   extents.reserve(task_.size.size());
   for (const std::int64_t extent : task_.size) extents.push_back(std::to_string(extent));
+  return formatted("{} {}", task_.title, joined(extents, "x"));
+}
+
+Row CompiledCase::row(double seconds, const Ceilings& ceilings, Textbook* textbook) const {
   constexpr const char* units[] = {"cells/s", "us", "ms"};
   const double of_textbook = textbook != nullptr ? textbook->seconds(task_.rule, task_.size) : 0;
-  return {formatted("{} {}", task_.title, joined(extents, "x")),
+  return {title(),
           joined(module_.plans[0].strategies, ", "),
           figure(seconds),
           units[int(task_.measure)],
           of_textbook > 0 ? figure(of_textbook * double(std::max<std::int64_t>(task_.steps, 1))) : 0,
           ceiling(ceilings),
           {{"target", task_.target}}};
+}
+
+Row CompiledCase::row_by_time(const std::shared_ptr<Device>& device) const {
+  constexpr double least_seconds = 0.1;
+  Simulation simulation = simulation_at(task_.size, device);
+  simulation.initialise();
+  std::int64_t steps = 8;
+  const auto seconds_of_steps = [&] {
+    const Stopwatch watch;
+    simulation.advance(simulation.state().generation + steps);
+    simulation.engine().finish();
+    if (simulation.state().stopped) throw Error(Status::Bug, formatted("error: {} stopped early", title()));
+    return watch.seconds();
+  };
+  // The first steps touch the memory and load the kernels.
+  seconds_of_steps();
+  std::array<double, 3> times;
+  while ((times[0] = seconds_of_steps()) < least_seconds)
+    steps *= std::int64_t(std::min(std::ceil(1.1 * least_seconds / times[0]), 64.0));
+  std::generate(times.begin() + 1, times.end(), seconds_of_steps);
+  std::ranges::sort(times);
+  return {.work = title(),
+          .implementation = joined(module_.plans[0].strategies, ", "),
+          .value = double(element_count(task_.size)) * double(steps) / times[1],
+          .unit = "cells/s",
+          .others = {{"target", task_.target}},
+          .remark = formatted("compiled in {:.1f} s", compile_seconds_)};
 }
 
 State CompiledCase::state_at(const Size& size) const {
@@ -124,10 +174,11 @@ State CompiledCase::state_at(const Size& size) const {
 }
 
 Simulation CompiledCase::simulation_at(const Size& size, const std::shared_ptr<Device>& device) const {
-  return {unit_.program, state_at(size), [&](const State& state) {
-            return make_engine(
-                module_, device, [this](std::size_t) { return image_.get(); }, state);
-          }};
+  const auto images = [this, sm = device->sm()](std::size_t plan) {
+    return plan == 0 ? image_.get() : image_of(module_.plans[plan].source, module_.target, sm);
+  };
+  return {unit_.program, state_at(size),
+          [&](const State& state) { return make_engine(module_, device, images, state); }};
 }
 
 // What one launch reads and writes.
@@ -173,7 +224,14 @@ std::vector<std::unique_ptr<CompiledCase>> prepare_cases(const std::vector<RuleC
                                                          const std::shared_ptr<Device>& device) {
   std::vector<std::unique_ptr<CompiledCase>> compiled;
   compiled.reserve(cases.size());
-  for (const RuleCase& task : cases) compiled.push_back(std::make_unique<CompiledCase>(task, *device));
+  // No more at once than there are CPUs, so that each one's compile time is its own.
+  const auto most_at_once = std::size_t(open_cpu(0)->processors());
+  const auto is_busy = [](const auto& one) { return one->is_compiling(); };
+  for (const RuleCase& task : cases) {
+    while (std::size_t(std::ranges::count_if(compiled, is_busy)) >= most_at_once)
+      std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    compiled.push_back(std::make_unique<CompiledCase>(task, *device));
+  }
   for (const auto& one : compiled) {
     one->wait();
     one->check(device);

@@ -23,12 +23,15 @@ struct RuleCase {
   Measure measure = Measure::CellsASecond;
   std::vector<Boundary> boundaries;
   bool only_general = false;
+  std::string_view text;  // Of a rule that is not shipped.
+  Size checked_size;      // Where the usual one would keep the interpreter too long.
 };
 
 class CompiledCase {
  public:
   // Returns while the machine code is still being compiled. Any device of the same kind can run it.
   CompiledCase(RuleCase task, const Device& device);
+  bool is_compiling() const { return image_.wait_for(std::chrono::seconds(0)) != std::future_status::ready; }
   void wait() const { image_.get(); }
 
   const RuleCase& task() const { return task_; }
@@ -42,8 +45,11 @@ class CompiledCase {
   // A time as the row's figure.
   double figure(double seconds) const;
   Row row(double seconds, const Ceilings& ceilings, Textbook* textbook) const;
+  // In place of the task's steps, it takes as many as last a tenth of a second.
+  Row row_by_time(const std::shared_ptr<Device>& device) const;
 
  private:
+  std::string title() const;
   Size checked_size() const;
   std::vector<std::byte> checked_cells(Simulation& simulation) const;
   State state_at(const Size& size) const;
@@ -56,6 +62,7 @@ class CompiledCase {
   Module module_;
   std::vector<RuleId> in_step_;
   int gates_ = 0, operations_ = 0;  // Of a step, as `gcac explain` counts them.
+  double compile_seconds_ = 0;
   std::vector<std::byte> expected_;
   std::shared_future<std::string> image_;
 };

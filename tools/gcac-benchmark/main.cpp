@@ -22,6 +22,8 @@ constexpr Workload workloads[] = {
     {"rules", rules_workload, "The shipped rules on the GPU, against their targets"},
     {"cpu", cpu_workload, "Some of them on the CPU", false},
     {"threads", threads_workload, "Rules on more and more threads, beside as many separate runs", false},
+    {"everyday", everyday_workload, "Everyday models as users write them, against their targets", false},
+    {"drafts", drafts_workload, "Newcomers' first drafts, in several styles", false},
     {"sweeps", sweeps_workload, "Many small runs at once on the GPU, against one large grid"},
     {"matmul", matmul_workload, "SGEMM, against cuBLAS and the textbook kernel"},
     {"ssd", ssd_workload, "The steady state of a Boolean network, against the textbook chain"},
@@ -32,14 +34,16 @@ constexpr Workload workloads[] = {
 struct Selection {
   std::vector<std::string> names;
   std::int64_t device = 0;
+  bool cpu = false;
 };
 
 void run_workloads(const Selection& selection) {
   for (const std::string& name : selection.names)
     if (std::ranges::count(workloads, name, &Workload::name) == 0)
       throw call_error("there is no workload '{}'; --help lists them", name);
-  Bench bench(int(selection.device));
-  const std::optional<std::string> no_gpu = cuda::why_no_gpu(int(selection.device));
+  const std::optional<std::string> no_gpu =
+      selection.cpu ? "--cpu was given" : cuda::why_no_gpu(int(selection.device));
+  Bench bench(int(selection.device), no_gpu.has_value());
   report_columns();
   for (const Workload& workload : workloads) {
     const bool is_named = std::ranges::count(selection.names, workload.name) > 0;
@@ -60,6 +64,8 @@ Command benchmark_command() {
   auto& selection = command.settings<Selection>();
   command.texts("WORKLOAD", "", selection.names, "Which to run (default: all that this machine can)");
   command.integer("--device", selection.device, {0, 1023}, "Which GPU, counted from 0");
+  command.flag("--cpu", selection.cpu,
+               "Run everyday and drafts on the CPU, and by default skip what needs a GPU");
   command.footer = "Workloads:";
   for (const Workload& workload : workloads)
     command.footer += formatted("\n  {:<12} {}", workload.name, workload.summary);
