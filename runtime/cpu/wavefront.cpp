@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "runtime/cpu/team.hpp"
+#include "runtime/cpu/parallel_for.hpp"
 #include "runtime/support/numbers.hpp"
 
 namespace gcac::cpu {
@@ -89,14 +89,17 @@ void Wavefront::run(int passes, const Work& work) const {
   const std::int64_t stride = divide_up(least_bytes_a_call, lines_.bytes * (is_tiled ? tile : across.length));
   const std::int64_t bands =
       threads_ == 1 ? 1 : threads_ * std::min(bands_a_thread, room_for_bands(along, passes) / threads_);
+  const auto do_band = [&](std::int64_t band, bool is_gap) {
+    std::vector<Turn> turns;
+    add_turns(turns, {along.length * band / bands, along.length * (band + (is_gap ? 0 : 1)) / bands},
+              along.reach, passes, stride);
+    for (const Turn& of_lines : tiles)
+      for (const Turn& of_slices : turns)
+        for (int pass = 0; pass < passes; ++pass) take_turn(pass, of_lines.of(pass), of_slices.of(pass));
+  };
   for (const bool is_gap : {false, true})
-    share_out(threads_, bands, [&](std::int64_t band) {
-      std::vector<Turn> turns;
-      add_turns(turns, {along.length * band / bands, along.length * (band + (is_gap ? 0 : 1)) / bands},
-                along.reach, passes, stride);
-      for (const Turn& of_lines : tiles)
-        for (const Turn& of_slices : turns)
-          for (int pass = 0; pass < passes; ++pass) take_turn(pass, of_lines.of(pass), of_slices.of(pass));
+    parallel_for(threads_, bands, [&](std::int64_t first, std::int64_t last) {
+      for (std::int64_t band = first; band < last; ++band) do_band(band, is_gap);
     });
 }
 

@@ -1,2 +1,2 @@
 find_package(nlohmann_json REQUIRED)
-gcac_library(engine gcac_core gcac_cpu gcac_cuda gcac_openmp nlohmann_json::nlohmann_json)
+gcac_library(engine gcac_core gcac_cpu gcac_cuda nlohmann_json::nlohmann_json)

@@ -1,13 +1,11 @@
-#include <omp.h>
-
 #include <algorithm>
 #include <cstring>
 #include <utility>
 
 #include "runtime/cpu/library.hpp"
 #include "runtime/cpu/memory.hpp"
+#include "runtime/cpu/parallel_for.hpp"
 #include "runtime/cpu/processor.hpp"
-#include "runtime/cpu/team.hpp"
 #include "runtime/engine/device.hpp"
 #include "runtime/support/format.hpp"
 #include "runtime/support/words.hpp"
@@ -27,7 +25,7 @@ class Launches {
  public:
   void add(Entry* entry, std::span<const std::int64_t> arguments, const Launch& launch, int threads) {
     // Runs that go side by side have a thread each.
-    if (omp_in_parallel() != 0) threads = 1;
+    if (cpu::is_in_parallel()) threads = 1;
     if (!launch.local ||
         (threads == 1 && launch.local->lines.bytes * launch.local->lines.count() <= cache_bytes())) {
       finish();
@@ -65,13 +63,14 @@ class Launches {
     return bytes;
   }
 
-  // A team of a new size is slow to form, so it is all threads or one.
+  // It is all threads or one, so that each finds the same rows in its cache at every launch.
   static int team_for(double work, int threads) { return work < 2 * work_for_a_thread ? 1 : threads; }
 
   static void run(Entry* entry, const void* arguments, int team) {
     if (team == 1) return entry(arguments, 0, 1, 1);
     const std::int64_t parts = team * parts_a_thread;
-    cpu::share_out(team, parts, [&](std::int64_t part) { entry(arguments, part, part + 1, parts); });
+    cpu::parallel_for(team, parts,
+                      [&](std::int64_t first, std::int64_t last) { entry(arguments, first, last, parts); });
   }
 
   LocalLaunch joined_with(LocalLaunch other) const {
@@ -164,7 +163,7 @@ class HostLibrary final : public Library {
 
 class Host final : public Device {
  public:
-  explicit Host(int threads) : threads_(threads > 0 ? threads : omp_get_max_threads()) {}
+  explicit Host(int threads) : threads_(threads > 0 ? threads : cpu::default_threads()) {}
 
   Target target() const override { return Target::Cpu; }
   std::string name() const override { return counted(threads_, "CPU thread"); }

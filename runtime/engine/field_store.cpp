@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "runtime/cpu/parallel_for.hpp"
 #include "runtime/support/numbers.hpp"
 
 namespace gcac {
@@ -180,12 +181,16 @@ FieldStore::Window FieldStore::window(std::int64_t first, std::int64_t count) co
 template <class Visit>
 void FieldStore::for_each_row(const Window& part, Visit visit) const {
   const std::int64_t width = shape_.width, end = part.first + part.count;
-#pragma omp parallel for if (part.count > 1 << 18)
-  for (std::int64_t row = part.first / width; row <= (end - 1) / width; ++row) {
-    const std::int64_t begin = std::max(part.first, row * width);
-    visit(begin - part.first, row * part.pitch - part.begin, begin - row * width,
-          std::min(end - row * width, width));
-  }
+  const std::int64_t top = part.first / width, rows = divide_up(end, width) - top;
+  const int threads = part.count > 1 << 18 ? cpu::default_threads() : 1;
+  const std::int64_t parts = std::min<std::int64_t>(rows, 4 * threads);
+  cpu::parallel_for(threads, parts, [&](std::int64_t first, std::int64_t last) {
+    for (std::int64_t row = top + rows * first / parts; row < top + rows * last / parts; ++row) {
+      const std::int64_t begin = std::max(part.first, row * width);
+      visit(begin - part.first, row * part.pitch - part.begin, begin - row * width,
+            std::min(end - row * width, width));
+    }
+  });
 }
 
 void FieldStore::read_stored(std::int64_t first, std::span<std::byte> cells) const {

@@ -7,7 +7,6 @@
 #include "compiler/interp/interpreter.hpp"
 #include "runtime/core/simulation.hpp"
 #include "runtime/cpu/processor.hpp"
-#include "runtime/cpu/team.hpp"
 #include "runtime/engine/compiled_engine.hpp"
 #include "runtime/jit/compile.hpp"
 #include "tests/compiler/units.hpp"
@@ -68,13 +67,6 @@ EngineFactory on_threads(const Module& module, int threads, const std::string& m
     };
     return make_engine(module, open_cpu(threads), image, state);
   };
-}
-
-TEST_CASE("Threads do each part once") {
-  const std::int64_t parts = GENERATE(0, 2, 1000);
-  std::vector<std::atomic<int>> visits(parts);
-  cpu::share_out(GENERATE(1, 3), parts, [&](std::int64_t part) { ++visits[part]; });
-  CHECK(std::count(visits.begin(), visits.end(), 1) == parts);
 }
 
 TEST_CASE("A wavefront gives each pass the lines that the one before it left") {

@@ -1,4 +1,4 @@
-gcac_test(device gcac_cuda gcac_jit NEEDS gpu nvrtc)
+gcac_test(device gcac_cpu gcac_cuda gcac_jit NEEDS gpu nvrtc)
 add_dependencies(test_device gcac)
 find_path(CUDA_HEADERS cuda.h HINTS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda PATH_SUFFIXES include)
 if(CUDA_HEADERS)

@@ -1,0 +1,111 @@
+#include "runtime/cpu/worker.hpp"
+
+#include <omp.h>
+#include <pthread.h>
+#include <sched.h>
+#include <strings.h>
+
+#include <cstdlib>
+#include <vector>
+
+#include "runtime/cpu/contention.hpp"
+#include "runtime/support/progress.hpp"
+
+namespace gcac::cpu {
+namespace {
+
+constexpr std::chrono::duration<double> between_checks(50e-6);
+
+// Waking takes some tens of microseconds, which is little beside a pause of over a millisecond.
+double seconds_before_sleep() {
+  static const char* const policy = std::getenv("OMP_WAIT_POLICY");
+  static const bool is_passive = policy != nullptr && strcasecmp(policy, "passive") == 0;
+  return is_passive ? 0 : 1e-3;
+}
+
+// Returns whether the condition came true in time.
+template <class Condition>
+bool spin_until(double seconds, Condition is_met) {
+  if (is_met()) return true;
+  for (const Stopwatch watch; watch.seconds() < seconds;)
+    for (int turn = 0; turn < 64; ++turn) {
+#if defined(__x86_64__)
+      __builtin_ia32_pause();
+#else
+      asm volatile("isb");
+#endif
+      if (is_met()) return true;
+    }
+  return false;
+}
+
+// Under OMP_PROC_BIND the owner is bound to one place, and a new thread inherits that.
+void allow_all_places(std::thread& thread) {
+  if (omp_get_proc_bind() == omp_proc_bind_false) return;
+  cpu_set_t allowed;
+  CPU_ZERO(&allowed);
+  for (int place = 0; place < omp_get_num_places(); ++place) {
+    std::vector<int> cpus(omp_get_place_num_procs(place));
+    omp_get_place_proc_ids(place, cpus.data());
+    for (const int cpu : cpus) CPU_SET(cpu, &allowed);
+  }
+  pthread_setaffinity_np(thread.native_handle(), sizeof allowed, &allowed);
+}
+
+}  // namespace
+
+Worker::Worker(std::function<void()> task) : task_(std::move(task)) {
+  sem_init(&wake_up_, 0, 0);
+  thread_ = std::thread([this] {
+    while (accept()) {
+      task_();
+      state_.store(State::Spinning, std::memory_order_release);
+    }
+  });
+  allow_all_places(thread_);
+}
+
+Worker::~Worker() {
+  signal(State::Dismissed);
+  thread_.join();
+  sem_destroy(&wake_up_);
+}
+
+void Worker::signal(State state) {
+  if (state_.exchange(state) == State::Asleep) sem_post(&wake_up_);
+}
+
+void Worker::withdraw() {
+  if (state_ == State::Invited) change(State::Invited, State::Spinning);
+}
+
+int Worker::wait() {
+  const auto is_done = [&] { return state_ != State::Working; };
+  int sleeps = 0;
+  for (double before = -1; !spin_until(between_checks.count(), is_done);) {
+    // A worker whose clock stands still has lost its core, and may need ours.
+    const double now = cpu_seconds(thread_.native_handle());
+    if (!has_exact_cpu_clocks()) {
+      std::this_thread::yield();
+    } else if (now == before) {
+      std::this_thread::sleep_for(between_checks);
+      ++sleeps;
+    }
+    before = now;
+  }
+  return sleeps;
+}
+
+// Waits for an invitation. Returns false for a dismissal.
+bool Worker::accept() {
+  for (;;) {
+    if (spin_until(seconds_before_sleep(), [&] { return state_ != State::Spinning; })) {
+      if (change(State::Invited, State::Working)) return true;
+      if (state_ == State::Dismissed) return false;
+    } else if (change(State::Spinning, State::Asleep)) {
+      while (sem_wait(&wake_up_) != 0) continue;
+    }
+  }
+}
+
+}  // namespace gcac::cpu
