@@ -55,6 +55,8 @@ class ThreadPool {
             [this, thread = workers_.size() + 1] { do_parts(shares_, thread, *work_); }));
     } catch (const std::system_error&) {
       is_refused_ = true;
+      // The rest of the program needs threads and memory too.
+      workers_.resize(workers_.size() / 2);
     }
     return std::min(threads, int(workers_.size()) + 1);
   }
