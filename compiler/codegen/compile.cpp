@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/codegen/kernels.hpp"
+#include "compiler/sums/running_sums.hpp"
 #include "runtime/support/embedded.hpp"
 
 namespace gcac::codegen {
@@ -77,7 +78,10 @@ Plan generate(const ir::Unit& unit, const strategy::Schedule& schedule, Target t
     // kernel.
     const bool is_streamed =
         rule.in_step && rule.strategy != strategy::general && rule.strategy != strategy::exchanges;
-    plan.rules.push_back(is_streamed ? RulePlan{rule.body.grid} : write_cells(output, id));
+    const bool is_scan = id.index < std::ssize(unit.rules) && unit[id].scan;
+    plan.rules.push_back(is_streamed ? RulePlan{rule.body.grid}
+                         : is_scan   ? write_scan(output, id)
+                                     : write_cells(output, id));
     plan.rules.back().links = links_of(schedule.context, rule.on_bytes ? rule.on_bytes->body : rule.body);
     if (id.index >= std::ssize(unit.rules)) plan.fillers.push_back(id);
     if (rule.in_step && std::ranges::count(plan.strategies, rule.strategy) == 0)
@@ -96,11 +100,26 @@ Plan generate(const ir::Unit& unit, const strategy::Schedule& schedule, Target t
   return plan;
 }
 
-Module compile(const ir::Unit& unit, Target target, bool only_general) {
+Scheduled schedule(const ir::Unit& written, Target target, bool only_general) {
+  if (only_general) return {written, strategy::choose(written, target, true)};
+  std::vector<strategy::Schedule> as_written;
+  ir::Unit unit = sums::with_running_sums(written, [&](RuleId rule) {
+    if (as_written.empty()) as_written = strategy::choose(written, target, false);
+    return as_written[0].rules[rule.index].strategy != strategy::general;
+  });
+  const bool is_known =
+      !as_written.empty() && unit.program.variables.size() == written.program.variables.size();
+  std::vector<strategy::Schedule> schedules =
+      is_known ? std::move(as_written) : strategy::choose(unit, target, false);
+  return {std::move(unit), std::move(schedules)};
+}
+
+Module compile(const ir::Unit& written, Target target, bool only_general) {
+  const auto [unit, schedules] = schedule(written, target, only_general);
   Module module{unit.program, target, {}, strategy::step_ahead(unit)};
-  for (const strategy::Schedule& schedule : strategy::choose(unit, target, only_general)) {
-    module.program.fields = schedule.context.program.fields;
-    module.plans.push_back(generate(unit, schedule, target));
+  for (const strategy::Schedule& one : schedules) {
+    module.program.fields = one.context.program.fields;
+    module.plans.push_back(generate(unit, one, target));
   }
   return module;
 }

@@ -6,9 +6,17 @@
 
 namespace gcac::codegen {
 
+// A unit with the hidden grids and foreaches of its running sums, and how it is to run.
+struct Scheduled {
+  ir::Unit unit;
+  std::vector<strategy::Schedule> schedules;
+};
+Scheduled schedule(const ir::Unit& written, Target target, bool only_general);
+
 // The plan that carries out a schedule, with source that compiles by itself.
 Plan generate(const ir::Unit& unit, const strategy::Schedule& schedule, Target target);
 
-Module compile(const ir::Unit& unit, Target target, bool only_general = false);
+// The module's program may declare more than the unit's, so a simulation must run that one.
+Module compile(const ir::Unit& written, Target target, bool only_general = false);
 
 }  // namespace gcac::codegen

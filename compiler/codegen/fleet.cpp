@@ -85,7 +85,9 @@ class FleetWriter {
       case Op::Load: return load(instruction.field(), scalars.operands(value));
       case Op::LoadNear: return now(instruction.field());
       case Op::Store: return formatted("{} = {}", now(instruction.field()), operand(1));
-      case Op::Foreach: return formatted("{}(), ++leg.ordinal", rule(instruction.rule()));
+      case Op::Foreach:
+        return rule(instruction.rule()) +
+               (instruction.immediate == hidden_foreach ? "()" : "(), ++leg.ordinal");
       case Op::Fold:
         return formatted("const {0} {1} = {0}({2}())", scalars.type(value), scalars(value),
                          rule(instruction.rule()));

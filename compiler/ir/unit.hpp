@@ -1,11 +1,21 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "runtime/core/program.hpp"
 
 namespace gcac::ir {
+
+// Says of a rule that all it does is to add up, for each element, a window of another grid's field, wrapping
+// to the type of its own. Its kernel can then keep a running sum.
+struct Scan {
+  FieldId from, to;
+  Coordinates direction = {};  // From one cell of the window to the next.
+  Coordinates start = {};      // From the cell's own coordinates to those of the window's first.
+  VariableId length;           // With none, the window is all the cells before that one in its row.
+};
 
 // Code that runs once for each cell of a grid.
 struct Rule {
@@ -17,6 +27,8 @@ struct Rule {
   GridId grid;
   Code body;
   std::int32_t line = 0;
+  RuleId serves;  // Of a rule that the compiler added: the user's rule that it works for, or stands in for.
+  std::optional<Scan> scan;
 };
 
 // A function of an imported header. Bool, integers and reals arrive as the C++ types named here.

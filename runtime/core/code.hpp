@@ -107,7 +107,7 @@ enum class Op : std::uint8_t {
   Set,        // [variable] (element, value)
   Store,      // [field] (element, value): the cell's own assignment.
   LinkWrite,  // [field] #Combine (element, x, y, z, value). Dropped outside the grid.
-  Foreach,    // [rule]
+  Foreach,    // [rule], with #hidden_foreach if it is none of the user's.
   Fold,       // [rule]: the result of the fold.
   Require,    // [requirement] (condition)
   Stop,       //
@@ -120,6 +120,9 @@ enum class Op : std::uint8_t {
   Exit,   // Leaves the innermost Loop or Block.
   End,    //
 };
+
+// Ordinal does not count such a foreach, so that it changes no draw.
+constexpr std::int64_t hidden_foreach = 1;
 
 inline bool is_arithmetic(Op op) { return op >= Op::Add && op <= Op::WordsNormal; }
 inline bool is_comparison(Op op) { return op >= Op::Equal && op <= Op::LessEqual; }

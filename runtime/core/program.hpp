@@ -63,6 +63,9 @@ struct Grid {
   std::vector<FieldId> fields;
   std::int32_t line = 0;
   bool is_stepped = false;  // Whether the step writes any of its fields.
+
+  // Scratch space that the compiler added. It lists no fields, so no file or checkpoint holds them.
+  bool is_hidden() const { return fields.empty(); }
 };
 
 struct Field {
@@ -103,7 +106,7 @@ struct Program {
   std::vector<VariableId> golly_parameters;  // The name holds only while these have their defaults.
 
   std::vector<Variable> variables;
-  std::vector<Grid> grids;  // The user's first, in source order; then those of views.
+  std::vector<Grid> grids;  // The user's first, in source order; then those of views; then hidden ones.
   std::vector<Field> fields;
   std::vector<Requirement> requirements;
   std::vector<View> views;

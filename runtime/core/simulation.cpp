@@ -195,7 +195,7 @@ Bits Simulation::perform(const Instruction& instruction, std::span<const Bits> o
   }
   if (instruction.op == Op::Foreach) {
     if (mode_ != Mode::Recall) engine_->update(instruction.rule(), state_);
-    ++state_.ordinal;
+    state_.ordinal += instruction.immediate != hidden_foreach;
     return 0;
   }
   ensure(instruction.op == Op::Load, "control code reaches grids only by foreach, fold and load");

@@ -28,7 +28,8 @@ std::string size_text(const Program& program, const State& state) {
 std::int64_t cells_of(const Program& program, const State& state, bool only_stepped) {
   std::int64_t total = 0;
   for (const Grid& grid : program.grids)
-    if (!grid.is_view && (grid.is_stepped || !only_stepped)) total += cell_count(state, grid);
+    if (!grid.is_view && !grid.is_hidden() && (grid.is_stepped || !only_stepped))
+      total += cell_count(state, grid);
   return total;
 }
 

@@ -71,6 +71,10 @@ struct Form {
   std::map<std::size_t, std::string> fleet_images;
 };
 
+bool has_running_sums(const Module& module) {
+  return std::ranges::any_of(module.program.grids, &Grid::is_hidden);
+}
+
 class Checker {
  public:
   Checker(const ir::Unit& unit, std::int64_t seed, const Settings& settings, Verdict& verdict)
@@ -102,7 +106,7 @@ class Checker {
   void add_forms(Target target, bool tries_general) {
     const std::string name = doing_ = backend_name(target);
     forms_.push_back({name, codegen::compile(unit_, target)});
-    if (!tries_general) return;
+    if (!tries_general && !has_running_sums(forms_.back().module)) return;
     Module general = codegen::compile(unit_, target, true);
     if (general.plans[0].source == forms_.back().module.plans[0].source) return;
     forms_.push_back({name + " --strategy general", std::move(general)});
@@ -124,8 +128,10 @@ class Checker {
     const double budget = number < small_trials         ? small_budget
                           : number < interpreted_trials ? medium_budget
                                                         : large_budget;
+    // A wide neighborhood would leave the budget only a few cells.
+    const double scale = has_running_sums(forms_[0].module) ? 4 : 1;
     std::optional<Trial> trial =
-        draw_trial(unit_, seed_ * all_trials + number, budget, exchanges && number >= small_trials);
+        draw_trial(unit_, seed_ * all_trials + number, scale * budget, exchanges && number >= small_trials);
     if (trial) trial->guards = guards_;
     return trial;
   }
@@ -145,7 +151,7 @@ class Checker {
     const std::shared_ptr<Device> device = device_for(module.target, trial.threads);
     Fleet fleet(module, device, [&](std::size_t plan) { return image_of(form, plan, true); });
     Trace trace = run_trial(
-        unit_.program, trial,
+        module.program, trial,
         [&](const State& state) {
           return make_engine(
               module, device, [&](std::size_t plan) { return image_of(form, last_plan = plan); }, state);
@@ -156,6 +162,7 @@ class Checker {
       verdict_.exercised.insert(formatted("{} {}", backend_name(module.target), what));
     };
     if (form.name == backend_name(module.target)) std::ranges::for_each(trace.strategies, note);
+    if (trace.used_hidden_grids) note("running sums");
     if (module.plans.size() > 1) note(last_plan == 0 ? "inferred invariants" : "invariants broken by a load");
     return trace;
   }

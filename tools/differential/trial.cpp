@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "compiler/passes/facts.hpp"
 #include "runtime/core/simulation.hpp"
 #include "runtime/support/error.hpp"
 #include "tools/differential/dice.hpp"
@@ -13,22 +14,24 @@ namespace {
 constexpr std::array<std::string_view, 3> extent_names = {"width", "height", "depth"};
 
 // Rough instructions that the interpreter carries out, for each cell of the grid.
-double interpreted_cost(const ir::Unit& unit, const Code& code) {
+double interpreted_cost(const ir::Unit& unit, const Code& code, GridId grid = {}) {
+  const passes::Context context(unit.program);
+  std::vector<passes::Facts> facts;
   std::vector<double> trips = {1};
   double cost = 0;
   for (const Instruction& instruction : code.instructions) {
     const Op op = instruction.op;
+    facts.push_back(passes::facts_of(context, grid, instruction, facts));
     if (op == Op::Foreach || op == Op::Fold)
-      cost += trips.back() * interpreted_cost(unit, unit[instruction.rule()].body);
+      cost +=
+          trips.back() * interpreted_cost(unit, unit[instruction.rule()].body, unit[instruction.rule()].grid);
     cost += trips.back() * (op >= Op::DrawChance && op <= Op::DrawWords ? 10 : 1);
     if (op == Op::If || op == Op::Block) trips.push_back(trips.back());
     if (op == Op::End) trips.pop_back();
     if (op != Op::Loop) continue;
-    const Instruction &first = code[instruction.operands[0]], &last = code[instruction.operands[1]];
-    // A `while` is a loop to the largest number.
-    const bool is_known = first.op == Op::Constant && last.op == Op::Constant && last.immediate != INT64_MAX;
-    trips.push_back(trips.back() *
-                    (is_known ? std::max(1.0, double(last.immediate) - double(first.immediate) + 1) : 3));
+    // A `while` is a loop to the largest number, and one from x - r to x + r seems as long as the grid.
+    const double most = facts.back().range.count();
+    trips.push_back(trips.back() * (most < 1e7 ? most : grid ? 12 : 3));
   }
   return cost;
 }
@@ -182,11 +185,13 @@ std::optional<Trial> draw_trial(const ir::Unit& unit, std::int64_t seed, double 
   // Strips take up to 8 steps in a pass, exchanges 72 and a resident grid 2048; a run goes ahead by 8 to 512.
   trial.steps = dice.among({1, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 13, 17, 27});
   if (dice.one_in(30)) trial.steps = dice.among({75, 600, 2100});
+  const double cost = 20 + interpreted_cost(unit, program.step) + interpreted_cost(unit, program.observe);
+  // Costly cells are better tested on more of them than for longer.
+  if (cost > 4000) trial.steps = 1 + trial.steps % 3;
   trial.pause = dice.one_in(2) ? dice.below(trial.steps) : 0;
   trial.every = dice.among({0, 0, 0, 1, 2, 5});
   trial.threads = dice.among({1, 1, 2, 3});
   trial.loads = !dice.one_in(4);
-  const double cost = 20 + interpreted_cost(unit, program.step) + interpreted_cost(unit, program.observe);
   const double most_cells = budget / cost / double(trial.steps);
   for (std::int64_t attempt = 0; attempt < 100; ++attempt) {
     const Coordinates extents = draw_extents(program.grids[0], dice, most_cells, is_wide);
@@ -234,6 +239,9 @@ Trace run_trial(const Program& program, const Trial& trial, const EngineFactory&
   }
   add_row(simulation.observe());
   trace.strategies = simulation.engine().report().strategies;
+  trace.used_hidden_grids = std::ranges::any_of(program.grids, [&](const Grid& grid) {
+    return grid.is_hidden() && simulation.state().extents(grid) != Coordinates{1, 1, 1};
+  });
   return trace;
 }
 

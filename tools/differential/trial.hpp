@@ -43,6 +43,7 @@ struct Trace {
   std::vector<Cells> fields;
   std::vector<std::string> rows;  // As in the CSV. The last is of the final state.
   std::vector<std::string> strategies;
+  bool used_hidden_grids = false;
 };
 
 // With a fleet, the steps are taken in a block, wherever the plan allows it.

@@ -38,11 +38,16 @@ Module module_of(const ir::Unit& unit, Target target, const CompileOptions& opti
       jit::cached({"module", compiler, unit.program.identity, unit.imported_source,
                    target == Target::Cuda ? "cuda" : "cpu", options.strategy, ranges},
                   [&] { return to_bytes(codegen::compile(unit, target, options.strategy == "general")); }));
-  // Its file, lines and comments are no part of its identity. Hidden fields follow the declared ones.
-  std::vector<Field> fields = std::move(module.program.fields);
-  std::ranges::copy(unit.program.fields, fields.begin());
-  module.program = unit.program;
-  module.program.fields = std::move(fields);
+  // Its file, lines and comments are no part of its identity. What is hidden follows what is declared.
+  Program& program = module.program;
+  const Program& source = unit.program;
+  std::tie(program.file, program.summary, program.golly_rule, program.golly_parameters,
+           program.requirements) =
+      std::tie(source.file, source.summary, source.golly_rule, source.golly_parameters, source.requirements);
+  for (std::size_t n = 0; n < source.variables.size(); ++n)
+    program.variables[n].line = source.variables[n].line;
+  std::ranges::copy(source.grids, program.grids.begin());
+  std::ranges::copy(source.fields, program.fields.begin());
   return module;
 }
 

@@ -14,7 +14,7 @@ struct EmitCall {
 
 std::string after_each_pass(const ir::Unit& unit, bool only_general) {
   std::string text;
-  strategy::choose(unit, Target::Cuda, only_general,
+  strategy::choose(codegen::schedule(unit, Target::Cuda, only_general).unit, Target::Cuda, only_general,
                    [&](std::string_view pass, const passes::Context& context, const passes::Body& body) {
                      text += formatted("after {}:\n{}\n", pass, ir::to_text(context.program, body.code));
                    });
@@ -28,8 +28,8 @@ std::string emitted(const EmitCall& call) {
   // Not from the cache, whose entry may have the line numbers of an earlier layout of the file.
   const Target target = call.target == "cpp" ? Target::Cpu : Target::Cuda;
   if (call.target == "passes") return after_each_pass(unit, call.compile.strategy == "general");
-  const Plan plan =
-      codegen::generate(unit, strategy::choose(unit, target, call.compile.strategy == "general")[0], target);
+  const codegen::Scheduled scheduled = codegen::schedule(unit, target, call.compile.strategy == "general");
+  const Plan plan = codegen::generate(scheduled.unit, scheduled.schedules[0], target);
   if (call.target != "fleet") return plan.source;
   if (!plan.fleet)
     throw input_error(unit.program.file, "the program has no `step`, or one too large for a fleet");

@@ -60,15 +60,20 @@ std::string explanation(const ir::Unit& unit, const Schedule& schedule, Target t
   for (RuleId id{0}; id.index < std::ssize(unit.rules); ++id.index) {
     const strategy::RuleSchedule& rule = schedule.rules[id.index];
     const Grid& grid = program[unit[id].grid];
-    if (unit[id].kind != ir::Rule::Kind::Update || grid.is_view) continue;
+    if (unit[id].kind != ir::Rule::Kind::Update || grid.is_view || unit[id].serves) continue;
     text += formatted("{}:{}: foreach {}{}: {}\n  {}\n", program.file, unit[id].line, grid.name,
                       rule.in_step ? "" : " in init", rule.strategy, cost_text(schedule, id));
+    if (const auto served = std::ranges::count(unit.rules, id, &ir::Rule::serves); served > 0) {
+      text += formatted("  its wide sums are running sums, from {}\n",
+                        counted(served, "hidden foreach", "hidden foreaches"));
+      continue;
+    }
     for (const auto& [name, refusal] : rule.refusals)
       text += formatted("  not {}: line {}: {}\n", name, refusal.line != 0 ? refusal.line : unit[id].line,
                         refusal.reason);
   }
   for (const Grid& grid : program.grids) {
-    if (grid.is_view) continue;
+    if (grid.is_view || grid.is_hidden()) continue;
     std::vector<std::string> extents;
     extents.reserve(grid.rank);
     for (int axis = 0; axis < grid.rank; ++axis) extents.push_back(std::to_string(state.extents(grid)[axis]));
@@ -87,11 +92,11 @@ std::string explanation(const ir::Unit& unit, const Schedule& schedule, Target t
 }
 
 void explain(const ExplainCall& call) {
-  ir::Unit unit = unit_of(call.compile);
-  unit.expected_parameters = run::parse_settings(unit.program, call.run.parameters);
-  const State state = run::start_afresh(unit.program, call.run).state;
+  ir::Unit written = unit_of(call.compile);
+  written.expected_parameters = run::parse_settings(written.program, call.run.parameters);
   const Target target = target_of(call.run.backend);
-  const std::vector<Schedule> choices = strategy::choose(unit, target, call.compile.strategy == "general");
+  const auto [unit, choices] = codegen::schedule(written, target, call.compile.strategy == "general");
+  const State state = run::start_afresh(unit.program, call.run).state;
   print(formatted("On {}:\n{}", target == Target::Cuda ? "a GPU" : "the CPU",
                   explanation(unit, choices[0], target, state)));
   if (choices.size() > 1)

@@ -1,0 +1,1 @@
+gcac_library(sums gcac_passes)
