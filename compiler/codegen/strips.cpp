@@ -20,9 +20,10 @@ using Kind = Node::Kind;
 
 constexpr int longest_shared_shift = 8;
 
+// A Bool that is only moved about is held as 0 or 1, which saves turning it into a predicate and back.
 std::string layer_type(const Frame& frame, const Layer& layer) {
-  return value_type(frame.context().program[layer.field].type.computed(),
-                    frame.context().fields[layer.field.index]);
+  const Type type = frame.context().program[layer.field].type.computed();
+  return value_type(type == Type::Bool ? Type::Int : type, frame.context().fields[layer.field.index]);
 }
 
 // One form of the step: the struct Inner or Border.
@@ -45,6 +46,10 @@ class StepWriter {
                     as_type(term_type(chain_, fold), tap, operand(stencil_.lag, tap)));
     for (int n = 0; n < std::ssize(stencil_.nodes); ++n)
       if (stencil_.nodes[n].history > 0) ending.line("remember(stage.{0}, {0});", name_of(n));
+    if (stencil_.count(Kind::Chance) > 0) {
+      stage_.line("i32 turns;");
+      ending.line("++stage.turns;");
+    }
     advance_.append(ending);
 
     out.open("struct {}", title);
@@ -84,7 +89,9 @@ class StepWriter {
   std::string type_of(const Node& node) const {
     if (chain_.as_bits) return "Word";
     if (!node.value) return layer_type(frame_, node.layer);
-    return value_type(body_of(node)[node.value].type, body_of(node).of(node.value).range);
+    const Instruction& instruction = body_of(node)[node.value];
+    const bool is_moved = instruction.type == Type::Bool && instruction.op == Op::Select;
+    return value_type(is_moved ? Type::Int : instruction.type, body_of(node).of(node.value).range);
   }
 
   std::string name_of(int index) const {
@@ -129,7 +136,10 @@ class StepWriter {
     const int stride = std::abs(tap.dx) <= longest_shared_shift ? std::clamp(tap.dx, -1, 1) : tap.dx;
     for (int dx = 0; dx != tap.dx && node.kind >= Kind::Column; dx += stride)
       text = moved(stride < 0 ? "west" : "east", formatted("shifted<{}>({}, strip)", stride, text));
-    if (tap.across != 0)
+    if (std::abs(tap.across) == 1 && stencil_.crossings.contains({tap.node, delay, tap.dx, -tap.across}))
+      text =
+          moved("rows", formatted("rows_beside({}, strip)", text)) + (tap.across < 0 ? ".north" : ".south");
+    else if (tap.across != 0)
       text =
           moved(tap.across < 0 ? "north" : "south", formatted("from_row<{}>({}, strip)", tap.across, text));
     return tap.inverted ? "~" + text : text;
@@ -182,7 +192,11 @@ class StepWriter {
         continue;
       }
       // An earlier rule's value may be held in another width than this one expects.
+      const Op op = body[node.value].op;
+      const bool takes_number =
+          body[operand].type == Type::Bool && (op == Op::Convert || (op == Op::Select && !operands.empty()));
       const bool converts =
+          !takes_number &&
           type_of(stencil_.nodes[node.operands[patch - patches.begin()].node]) != scalars.type(operand);
       operands.push_back(converts ? formatted("{}({}[i])", scalars.type(operand), *patch) : *patch + "[i]");
       ++patch;
@@ -232,9 +246,12 @@ class StepWriter {
         std::vector<std::string> thresholds;
         thresholds.reserve(node.thresholds.size());
         for (const Value threshold : node.thresholds) thresholds.push_back(scalars(threshold));
-        return define(formatted("draw_chances<{}, {}, {}, {}>(strip, {}, {}, {{{}}}, {{{}}})",
-                                operands.size(), node.index, node.above, node.below, position,
-                                scalars(node.value), joined(thresholds, ", "), joined(operands, ", ")));
+        // No compiler drops a loop of votes, so it is skipped by hand until its operands are valid.
+        return define(
+            formatted("stage.turns < {} ? everywhere<rows>(false) : draw_chances<{}, {}, {}, {}>(strip, {}, "
+                      "{}, {{{}}}, {{{}}})",
+                      node.lag + node.before, operands.size(), node.index, node.above, node.below, position,
+                      scalars(node.value), joined(thresholds, ", "), joined(operands, ", ")));
       }
       case Kind::Gate:
         for (std::string& word : operands) word += "[i]";
@@ -334,6 +351,10 @@ Chain write_strips(Output& output, const StripChain& chain) {
     plan.resident = frame.kernel(code, name + "_resident", 0, resident_threads, "stay_resident<Chain<1, 1>>");
   frame.write(output.writer, name, code);
   output.use_for_target("lanes");
+  if (inner.count(Kind::Digit) + inner.count(Kind::Chance) + border.count(Kind::Digit) +
+          border.count(Kind::Chance) >
+      0)
+    output.headers.insert("strips_of_digits.hpp");
   if (!chain.observations.empty()) output.headers.insert("strips_observing.hpp");
   output.headers.insert(chain.as_bits ? "strips_of_bits.hpp" : "strips_of_values.hpp");
   return {.rules = chain.rules,

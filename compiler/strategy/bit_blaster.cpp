@@ -2,11 +2,10 @@
 
 #include <algorithm>
 #include <optional>
-#include <set>
 
 #include "compiler/logic/synthesize.hpp"
 #include "compiler/passes/passes.hpp"
-#include "compiler/strategy/adders.hpp"
+#include "compiler/strategy/neighborhood_sums.hpp"
 #include "runtime/support/format.hpp"
 
 namespace gcac::strategy {
@@ -312,41 +311,11 @@ class Blaster {
     return sums_[{value, at_home}] = result;
   }
 
-  // Rows that add the same cells of one plane share their sum. The centre joins its row if that makes the
-  // row like another, and is taken off again afterwards.
-  std::vector<Signal> total(WeightedSum rest, int width) {
-    using Row = std::pair<std::int64_t, std::int64_t>;
-    using Columns = std::set<std::int64_t>;
-    std::map<std::pair<logic::NodeId, std::uint64_t>, std::map<Row, Columns>> groups;
-    for (const auto& [node, weight] : rest.weights)
-      if (const auto origin = origins_.find(node); origin != origins_.end()) {
-        const auto& [home, offset] = origin->second;
-        groups[{home, weight}][{offset[2], offset[1]}].insert(offset[0]);
-      }
-    BitHeap heap(network_, width);
-    for (auto& [group, rows] : groups) {
-      const auto [home, weight] = group;
-      const auto rows_like = [&rows = rows](const Columns& columns) {
-        return std::ranges::count(rows, columns, &std::pair<const Row, Columns>::second);
-      };
-      Columns completed = rows[{0, 0}];
-      completed.insert(0);
-      if (completed.size() > 1 && rows_like(completed) > 0) rows[{0, 0}] = completed;
-      for (const auto& [row, columns] : rows) {
-        if (columns.size() < 2 || rows_like(columns) < 2) continue;
-        BitHeap row_heap(network_, Range{0, std::ssize(columns)}.bits());
-        for (const std::int64_t dx : columns) {
-          const Coordinates offset = {dx, row.second, row.first};
-          const Signal cell = offset == Coordinates() ? Signal(home) : translated(Signal(home), offset);
-          row_heap.add(cell, 1);
-          rest.add(cell, -weight);
-        }
-        int bit = 0;
-        for (const Signal signal : row_heap.total(true)) heap.add(signal, weight << bit++);
-      }
-    }
-    heap.add(rest);
-    return heap.total();
+  std::vector<Signal> total(const WeightedSum& sum, int width) {
+    const auto translate = [this](Signal signal, const Coordinates& offset) {
+      return translated(signal, offset);
+    };
+    return neighborhood_total(network_, sum, width, origins_, translate);
   }
 
   const passes::Context& context_;
@@ -358,7 +327,7 @@ class Blaster {
   std::vector<Signal> outputs_;
   std::map<Layer, Signal> planes_;
   std::map<std::pair<logic::NodeId, Coordinates>, Signal> translations_;
-  std::map<logic::NodeId, std::pair<logic::NodeId, Coordinates>> origins_;
+  Origins origins_;
   std::map<std::pair<Value, bool>, Number> numbers_;
   std::map<std::pair<Value, bool>, WeightedSum> sums_;
 };

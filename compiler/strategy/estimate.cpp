@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "compiler/passes/accesses.hpp"
+
 namespace gcac::strategy {
 namespace {
 
@@ -17,6 +19,11 @@ double seconds_of(const Work& work, Target target) {
                arithmetic = work.operations / rates.operations + work.gates / rates.gates;
   // The two overlap, but never wholly.
   return std::max(memory, arithmetic) + 0.25 * std::min(memory, arithmetic);
+}
+
+double seconds_alone(const passes::Context& context, const passes::Body& body, Target target) {
+  const passes::Accesses accesses = passes::accesses_of(context, body);
+  return seconds_of({double(accesses.read_bytes + accesses.stored_bytes), 1 + cost_of(body)}, target);
 }
 
 double cost_of(const Instruction& instruction) {

@@ -18,5 +18,7 @@ struct Work {
 };
 
 double seconds_of(const Work& work, Target target);
+// For a cell of a rule that has a pass over memory to itself.
+double seconds_alone(const passes::Context& context, const passes::Body& body, Target target);
 
 }  // namespace gcac::strategy

@@ -130,10 +130,9 @@ void measure(Stencil& stencil) {
   std::vector<Reach> reaches(stencil.nodes.size());
   Reach whole;
   std::set<std::tuple<int, int, int>> shifts;
-  std::set<std::tuple<int, int, int, int>> crossings;
   const auto use = [&](Reach& reach, int lag, const Tap& tap) {
     reach.include(reaches[tap.node], tap);
-    if (tap.across != 0) crossings.emplace(tap.node, stencil.delay(lag, tap), tap.dx, tap.across);
+    if (tap.across != 0) stencil.crossings.emplace(tap.node, stencil.delay(lag, tap), tap.dx, tap.across);
     if (tap.dx != 0 && shifts.emplace(tap.node, stencil.delay(lag, tap), tap.dx).second)
       stencil.operations += 0.25 * std::min(4, std::abs(tap.dx));
   };
@@ -141,6 +140,7 @@ void measure(Stencil& stencil) {
     Node& node = stencil.nodes[n];
     for (const Tap& tap : node.operands) use(reaches[n], node.lag, tap);
     node.above = reaches[n].above;
+    node.before = reaches[n].before;
     node.below = reaches[n].below;
     stencil.kept_words += node.history * node.words;
     // A Philox call is 20 logic operations for four words, and a warp waits for about 13 digits.
@@ -154,7 +154,6 @@ void measure(Stencil& stencil) {
   }
   for (const Tap* tap : stencil.results()) use(whole, stencil.lag, *tap);
   for (const std::vector<Tap>& term : stencil.terms) stencil.operations += 2 * double(term.size());
-  stencil.crossings = int(crossings.size());
   stencil.shifts = int(shifts.size());
   stencil.side = std::max(whole.west, whole.east);
   stencil.margin = std::max(whole.above, whole.below);

@@ -34,6 +34,7 @@ struct Group {
   std::vector<RuleId> rules;
   double seconds = 0;  // Expected, for a step of a cell.
   std::variant<std::monostate, StripChain, ExchangeChain> chain;
+  double spared_seconds = 0;  // That the folds which it makes in passing would take by themselves.
 };
 
 struct Schedule {

@@ -71,7 +71,7 @@ class Scheduler {
   }
 
   static double weighed(const Group& group) {
-    return group.seconds * (group.strategy == streamed ? least_gain : 1);
+    return group.seconds * (group.strategy == streamed ? least_gain : 1) - group.spared_seconds;
   }
 
   // Each strategy's group of the first rule alone, and its longest from there.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <numeric>
+#include <utility>
 
 namespace gcac::strategy {
 
@@ -35,7 +36,7 @@ StencilBuilder::StencilBuilder(const passes::Context& context, GridId grid, bool
 }
 
 const passes::Body& StencilBuilder::begin_rule(passes::Body body) {
-  for (const auto& [layer, tap] : written_) stencil_.outputs[layer] = tap;
+  for (const auto& [layer, tap] : std::exchange(written_, {})) stencil_.outputs[layer] = tap;
   accesses_ = passes::accesses_of(context_, body);
   return stencil_.bodies.emplace_back(std::move(body));
 }
@@ -49,9 +50,12 @@ Tap StencilBuilder::current(const Layer& layer, int words) {
 Tap StencilBuilder::read(const Layer& layer, int words) {
   const bool looks_out = accesses_.fields[layer.field].is_read_elsewhere;
   const Tap tap = current(layer, words);
-  return has_fence_ && looks_out
-             ? add({.kind = Kind::Fence, .operands = {tap}, .layer = layer, .words = words})
-             : tap;
+  const Node& node = stencil_.nodes[tap.node];
+  if (!has_fence_ || !looks_out || (node.kind == Kind::Fence && node.layer == layer && tap == Tap{tap.node}))
+    return tap;
+  // Inside the grid the two are equal, so only one need be kept.
+  return stencil_.outputs[layer] =
+             add({.kind = Kind::Fence, .operands = {tap}, .layer = layer, .words = words});
 }
 
 Tap StencilBuilder::term(Value value, int bit, int words) {

@@ -4,7 +4,9 @@
 // planes and streamed values both take this form, and differ only in the kinds of their nodes.
 
 #include <map>
+#include <set>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "compiler/logic/network.hpp"
@@ -60,7 +62,8 @@ struct Node {
   // The strip's position less that of the row that is computed, and how many earlier rows are kept.
   int lag = 0;
   int history = 0;
-  int above = 0, below = 0;  // The rows at each end of a patch for which it lacks its operands.
+  // The rows at each end of a patch, and at the start of a strip, for which it lacks its operands.
+  int above = 0, below = 0, before = 0;
 
   // The same at every position of a strip.
   bool is_steady() const { return kind <= Kind::Column; }
@@ -74,8 +77,10 @@ struct Stencil {
 
   // How far the step reaches, and how far its outputs trail its inputs.
   int side = 0, margin = 0, before = 0, lag = 0;
-  int kept_words = 0;     // Of all histories, for each cell or word.
-  int crossings = 0;      // Of rows from one patch to the next along y.
+  int kept_words = 0;  // Of all histories, for each cell or word.
+  // The node, its delay, dx and the offset, of each row that goes from one patch to the next along y.
+  std::set<std::tuple<int, int, int, int>> crossings;
+
   int shifts = 0;         // Along x.
   double operations = 0;  // For each cell or word.
 

@@ -267,7 +267,10 @@ class Strips final : public Strategy {
     const ChainMaker maker(schedule_.context, rules, outline, sources_.target);
     const bool may_reflect_loads = as_bits_ && outline.rules.size() == 1 && rules[0].reflected;
     StripChain chain = may_reflect_loads ? maker.with_either() : maker.with_selections();
-    return {name(), chain.rules, chain.policy.seconds, std::move(chain)};
+    double spared = 0;
+    for (const StripRule& fold : rules.subspan(outline.rules.size()))
+      spared += as_bits_ ? 0 : seconds_alone(schedule_.context, fold.inner.body, sources_.target);
+    return {name(), chain.rules, chain.policy.seconds, std::move(chain), spared};
   }
 
   // A fold must be of the cell's own fields among those of the rules, and in any order.

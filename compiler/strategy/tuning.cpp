@@ -84,7 +84,7 @@ class Model {
     const double lanes = target_ == Target::Cuda ? 32 : prelude::most_cpu_lanes;
     const int rows = tile.rows * tile.warps;
     const double useful = (rows - 2 * depth * margin_) * (lanes - 2 * halo(depth)) / lanes;
-    const double crossings = tile.warps > 1 ? crossing_operations * chain_.inner.crossings : 0;
+    const double crossings = tile.warps > 1 ? crossing_operations * double(chain_.inner.crossings.size()) : 0;
     Work work = {.bytes = (read_ * (1 + 0.25 * (rows / useful - 1)) + written_) / depth};
     (chain_.as_bits ? work.gates : work.operations) =
         (slowness * chain_.inner.operations * rows_computed(depth, tile) / depth + crossings) * tile.warps /
@@ -198,8 +198,10 @@ StripPolicy tune(const passes::Context& context, const StripChain& chain, Target
           is_least ? most_registers : std::min(register_budget, block_registers / 32 / tile.warps);
       if (model.halo(depth) > 4 || model.registers(depth, tile) > budget) continue;
       const StripPolicy policy = {depth, tile, tile.warps == 1 ? tile : single_tile};
-      // Going deeper must pay for the longer start of each strip.
-      const double deep = model.time(depth, tile) * (1 + 0.01 * depth);
+      // Going deeper must pay for the longer start of each strip, and for another copy of each loop over
+      // digits.
+      const double deep =
+          model.time(depth, tile) * (1 + (chain.inner.count(Node::Kind::Chance) > 0 ? 0.1 : 0.01) * depth);
       // Steps that are left over go one at a time.
       const double time = std::lerp(deep, model.time(1, depth == 1 ? tile : single_tile),
                                     double(chain.most_steps % depth) / chain.most_steps);

@@ -63,6 +63,13 @@ GCAC_INLINE void draw_runs(Word* words, const Key& stream, const i32* columns, i
   digits_of_lanes(stream, word_of(reinterpret_cast<const u32*>(columns)), y, z, Word() + digit, words);
 }
 
+// Each of 32 binary digits as a word of zeros or ones.
+struct DigitMasks {
+  u32 digits = 0;
+
+  GCAC_INLINE u32 at(i32 digit) const { return i32(digits << (digit & 31)) >> 31; }
+};
+
 GCAC_INLINE u32 kept(u32 value) { return value; }
 
 // A strip goes down the rows, which is too long a stride for the processor to guess.

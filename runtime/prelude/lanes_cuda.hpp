@@ -81,28 +81,36 @@ struct Lanes {
     return T(__shfl_sync(0xFFFFFFFF, +value, east_lane & 31));
   }
 
-  // Each warp of the block offers four cells a lane, and takes those of the warp that lies `way` further on.
-  template <int way, int Warps, class T>
-  GCAC_INLINE void from_warp(T* taken, const T* offered, int& crossings) const {
-    constexpr int halves = sizeof(T) == 8 ? 2 : 1;
+  // Each warp of the block offers four cells a lane for each of the ways, -1 or 1, and takes those of the
+  // warp that lies that way.
+  template <int Warps, int... ways, class T>
+  GCAC_INLINE void cross(T* const (&taken)[sizeof...(ways)], const T* const (&offered)[sizeof...(ways)],
+                         int& crossings) const {
+    constexpr int halves = sizeof(T) == 8 ? 2 : 1, parts = halves * sizeof...(ways), way[] = {ways...};
+    static_assert(parts <= 2);
     Quad<u32>* const quads = crossing_quads<Warps>(crossings ^= 1);
-    u32 words[4][2] = {};
+    u32 words[sizeof...(ways)][4][2] = {};
     GCAC_UNROLL
-    for (int k = 0; k < 4; ++k) memcpy(words[k], &offered[k], sizeof(T));
-    GCAC_UNROLL
-    for (int half = 0; half < halves; ++half)
-      quads[half * Warps * 32 + threadIdx.x] = {
-          {words[0][half], words[1][half], words[2][half], words[3][half]}};
-    __syncthreads();
-    const i32 other = clamp_index(i32(threadIdx.x) + 32 * way, Warps * 32);
-    GCAC_UNROLL
-    for (int half = 0; half < halves; ++half) {
-      const Quad<u32> quad = quads[half * Warps * 32 + other];
+    for (int part = 0; part < parts; ++part) {
+      Quad<u32> quad;
       GCAC_UNROLL
-      for (int k = 0; k < 4; ++k) words[k][half] = quad.cell[k];
+      for (int k = 0; k < 4; ++k) {
+        memcpy(words[part / halves][k], &offered[part / halves][k], sizeof(T));
+        quad.cell[k] = words[part / halves][k][part % halves];
+      }
+      quads[part * Warps * 32 + threadIdx.x] = quad;
     }
+    __syncthreads();
     GCAC_UNROLL
-    for (int k = 0; k < 4; ++k) memcpy(&taken[k], words[k], sizeof(T));
+    for (int part = 0; part < parts; ++part) {
+      const Quad<u32> quad =
+          quads[part * Warps * 32 + clamp_index(i32(threadIdx.x) + 32 * way[part / halves], Warps * 32)];
+      GCAC_UNROLL
+      for (int k = 0; k < 4; ++k) {
+        words[part / halves][k][part % halves] = quad.cell[k];
+        memcpy(&taken[part / halves][k], words[part / halves][k], sizeof(T));
+      }
+    }
   }
 };
 
@@ -126,6 +134,16 @@ GCAC_INLINE void draw_runs(Word* words, const Key& stream, const i32* columns, i
   GCAC_UNROLL
   for (int k = 0; k < 4; ++k) words[k] = block.word[k];
 }
+
+// Each of 32 binary digits as a word of zeros or ones. A lane holds one, since a shuffle leaves the unit for
+// logic free.
+struct DigitMasks {
+  u32 own = 0;
+
+  DigitMasks() = default;
+  GCAC_INLINE explicit DigitMasks(u32 digits) : own(i32(digits << threadIdx.x % 32) >> 31) {}
+  GCAC_INLINE u32 at(i32 digit) const { return __shfl_sync(0xFFFFFFFF, own, digit); }
+};
 
 // A value that is the same in all lanes, in a form that the compiler keeps in a register and does not work
 // out again in each turn of a loop.

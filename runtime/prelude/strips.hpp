@@ -195,18 +195,43 @@ concept StripOfBits = S::unit == run_cells;
 template <class S>
 concept StripOfValues = S::unit == quad_cells;
 
+template <int rows, class T, int Rows>
+GCAC_INLINE Patch<T, Rows> from_own_row(const Patch<T, Rows>& patch) {
+  return each<Rows>([&](int i) { return patch[4 * clamp_index(i / 4 + rows, Rows) + i % 4]; });
+}
+
 // The patch that lies `rows` further along y. The tile's outermost rows are wrong, and are in the margin.
 template <int rows, class T, int Rows, class S>
 GCAC_INLINE Patch<T, Rows> from_row(const Patch<T, Rows>& patch, const S& strip) {
-  constexpr int way = rows < 0 ? -1 : 1;
-  if constexpr (S::warps > 1 && rows != way) {
+  constexpr int way = rows < 0 ? -1 : 1, last = 4 * Rows - 4;
+  if constexpr (S::warps == 1) {
+    return from_own_row<rows>(patch);
+  } else if constexpr (rows != way) {
     return from_row<way>(from_row<rows - way>(patch, strip), strip);
   } else {
-    auto result = each<Rows>([&](int i) { return patch[4 * clamp_index(i / 4 + rows, Rows) + i % 4]; });
-    if constexpr (S::warps > 1)
-      strip.lanes.template from_warp<way, S::warps>(&result[way < 0 ? 0 : 4 * Rows - 4],
-                                                    &patch[way < 0 ? 4 * Rows - 4 : 0], strip.crossings);
+    Patch<T, Rows> result = from_own_row<way>(patch);
+    strip.lanes.template cross<S::warps, way>({&result[way < 0 ? 0 : last]}, {&patch[way < 0 ? last : 0]},
+                                              strip.crossings);
     return result;
+  }
+}
+
+template <class P>
+struct RowsBeside {
+  P north, south;
+};
+
+// Both from_row<-1> and from_row<1>, with one barrier where there is room.
+template <class T, int Rows, class S>
+GCAC_INLINE RowsBeside<Patch<T, Rows>> rows_beside(const Patch<T, Rows>& patch, const S& strip) {
+  if constexpr (S::warps == 1 || sizeof(T) == 8) {
+    return {from_row<-1>(patch, strip), from_row<1>(patch, strip)};
+  } else {
+    constexpr int last = 4 * Rows - 4;
+    RowsBeside<Patch<T, Rows>> rows = {from_own_row<-1>(patch), from_own_row<1>(patch)};
+    strip.lanes.template cross<S::warps, -1, 1>({&rows.north[0], &rows.south[last]},
+                                                {&patch[last], &patch[0]}, strip.crossings);
+    return rows;
   }
 }
 
