@@ -39,10 +39,13 @@ bool is_compact(const Taps& taps) {
   return area <= most_area_a_tap * double(taps.size() + 1);
 }
 
-Value sum_of(Coder& out, const Taps& taps, const std::vector<Table>& tables, std::size_t term) {
+Value sum_of(const Convolver& with, Coder& out, const Taps& taps, const std::vector<Table>& tables,
+             std::size_t term) {
   Value sum = out.integer(0);
   for (const auto& [offset, weight, stage] : taps) {
-    const Value value = out.read(tables[stage], term, out.offset(offset));
+    // The rule most likely loads its own cell anyway.
+    const bool is_own = stage == 0 && offset == Coordinates();
+    const Value value = is_own ? with.term_at(out, term) : out.read(tables[stage], term, out.offset(offset));
     sum = weight == -1 ? out.apply(Op::Subtract, sum, value)
                        : out.apply(Op::Add, sum, out.apply(Op::Multiply, value, weight));
   }
@@ -135,7 +138,7 @@ Reader convolve(const Convolver& with, const ConstantShape& shape) {
     taps.push_back({.stage = tables.size() - 1});
   }
   return [=](Coder& out, std::size_t term) {
-    const Value sum = sum_of(out, taps, tables, term);
+    const Value sum = sum_of(with, out, taps, tables, term);
     return std::ranges::any_of(tables, &Table::is_modular) ? lifted(out, sum, sums) : sum;
   };
 }

@@ -120,8 +120,7 @@ Reader convolve_box(const Convolver& with, const Box& box) {
   const VariableId excess =
       box.has_centre ? VariableId() : scratch.derived("centre", setup.convert(holds_centre, Type::Int));
 
-  const Table terms = with.terms(padding);
-  Table sums = terms;
+  Table sums = with.terms(padding);
   double count = 1;
   for (int axis = 0; axis < 3; ++axis) {
     if (box.loops[axis] == nullptr) continue;
@@ -138,8 +137,7 @@ Reader convolve_box(const Convolver& with, const Box& box) {
     const auto [x, y, z] = sums.padding.origin;
     const Value sum = out.read(sums, term, {out.get(x), out.get(y), out.get(z)});
     if (!excess) return sum;
-    return out.apply(Op::Subtract, sum,
-                     out.apply(Op::Multiply, out.read(terms, term, out.offset({})), out.get(excess)));
+    return out.apply(Op::Subtract, sum, out.apply(Op::Multiply, with.term_at(out, term), out.get(excess)));
   };
 }
 

@@ -1,5 +1,6 @@
 #include "compiler/sums/scratch.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace gcac::sums {
@@ -81,7 +82,13 @@ Table Scratch::table(const std::string& name, const Padding& padding, const Scal
                      std::size_t terms) {
   Program& program = unit_.program;
   Grid grid{.name = name, .rank = rank(), .extents = program[grid_].extents, .line = line_};
-  for (int axis = 0; axis < rank(); ++axis) {
+  // With the rule's own extents, its reads are of the quickest kind. But a grid keeps bit planes only if all
+  // foreaches of its extents do, which is to be wished where the rule is a fold.
+  const bool is_alike = unit_[rule_].kind == ir::Rule::Kind::Update && !required_ && rank() > 1 &&
+                        std::ranges::all_of(padding.margin, [&](VariableId id) {
+                          return program[id].values == std::vector<Bits>{0};
+                        });
+  for (int axis = 0; axis < rank() && !is_alike; ++axis) {
     grid.extents[axis] = variable("extent", Variable::Kind::Derived);
     extents_.push_back({grid.extents[axis], padding.margin[axis], axis});
   }

@@ -44,15 +44,17 @@ Table Convolver::modular(const std::string& name, const Padding& padding, const 
   return table;
 }
 
+Value Convolver::term_at(Coder& out, std::size_t term, const Padding* padding) const {
+  std::map<Value, Value> known;
+  for (const auto& [position, axis] : nest.positions)
+    known[position] = out.apply(Op::Add, out.add(Op::Coordinate, {}, -1, axis),
+                                padding != nullptr ? out.get(padding->origin[axis]) : out.integer(0));
+  return nest.copy(convolution.terms[term], out, known);
+}
+
 Table Convolver::terms(const Padding& padding) const {
   const Table table = exact("terms", padding, range(1));
-  scratch.fill(table, [&](Coder& out, std::size_t term) {
-    std::map<Value, Value> known;
-    for (const auto& [position, axis] : nest.positions)
-      known[position] =
-          out.apply(Op::Add, out.add(Op::Coordinate, {}, -1, axis), out.get(padding.origin[axis]));
-    return nest.copy(convolution.terms[term], out, known);
-  });
+  scratch.fill(table, [&](Coder& out, std::size_t term) { return term_at(out, term, &padding); });
   return table;
 }
 

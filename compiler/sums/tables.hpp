@@ -31,6 +31,8 @@ struct Convolver {
   // Of a sum of any of the terms, whose positive and negative weights add up to at most these.
   passes::Range range(double positive, double negative = 0) const;
 
+  // The term of the cell at the current one's coordinates, plus an origin if there is one.
+  Value term_at(Coder& out, std::size_t term, const Padding* padding = nullptr) const;
   Table terms(const Padding& padding) const;
   // Each of these two holds sums in the range. A modular one holds any, modulo a power of two beyond the
   // range's size.

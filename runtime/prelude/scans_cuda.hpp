@@ -31,6 +31,40 @@ struct Warps {
   }
 };
 
+// A place in a field, from which cells lie in a line. In an array that is just a pointer and a stride.
+template <class Field>
+struct Cursor {
+  const Field& field;
+  const Shape& shape;
+  i64 element, row, rows_a_step;
+  i32 x, dx;
+
+  GCAC_INLINE Cursor(const Field& of, const Shape& in, i64 layer, i64 first_row, i64 rows, i32 first_x,
+                     i32 along_x)
+      : field(of), shape(in), element(layer), row(first_row), rows_a_step(rows), x(first_x), dx(along_x) {}
+  GCAC_INLINE auto operator[](i32 n) const {
+    return field.get(shape, element, row + n * rows_a_step, x + n * dx);
+  }
+  GCAC_INLINE void advance(i32 n) { row += n * rows_a_step, x += n * dx; }
+};
+
+template <class T>
+struct Cursor<Array<T>> {
+  T* cell;
+  i64 stride;
+
+  GCAC_INLINE Cursor(const Array<T>& of, const Shape& in, i64 layer, i64 first_row, i64 rows, i32 first_x,
+                     i32 along_x)
+      : cell(of.data + of.index(in, layer, first_row, first_x)), stride(of.index(in, 0, rows, along_x)) {}
+  GCAC_INLINE T& operator[](i32 n) const { return cell[n * stride]; }
+  GCAC_INLINE void advance(i32 n) { cell += n * stride; }
+};
+
+template <class Field>
+GCAC_INLINE Cursor<Field> cursor(const Field& field, const Shape& shape, auto... place) {
+  return Cursor<Field>(field, shape, place...);
+}
+
 // The sum of this lane's value and those of the lanes before it.
 template <class Sum>
 GCAC_INLINE Sum sum_so_far(Sum value) {
@@ -53,24 +87,28 @@ GCAC_INLINE void scan_rows(const Arguments& a, const auto& sharing) {
   const i32 length = Scan::length(a), lane = Warps::lane();
   for (i64 number = warps.own; number < tasks.count; number += warps.count) {
     const auto task = tasks.task(a, number);
-    const auto term = [&](i32 x) {
-      return Sum(Scan::from(a).get(Scan::source(a), task.element, task.source_row, x + Scan::x));
-    };
+    auto leaving =
+        cursor(Scan::from(a), Scan::source(a), task.element, task.source_row, 0, task.first + Scan::x, 1);
     Sum carry = 0;
     if constexpr (!Scan::is_prefix) {
-      for (i32 n = lane; n < length; n += 32) carry += term(task.first + n);
+      for (i32 n = lane; n < length; n += 32) carry += leaving[n];
       carry = __shfl_sync(~0U, sum_so_far(carry), 31);
     }
+    leaving.advance(lane * quad_cells);
+    auto entering = leaving;
+    entering.advance(length);
     GCAC_ROLLED
     for (i32 first = task.first; first < task.last; first += batch * run_cells) {
       // From each cell's sum to the next one's.
-      Sum steps[batch][quad_cells];
+      Sum steps[batch][quad_cells] = {};
+      const i32 left = task.last - 1 - first - lane * quad_cells;
       GCAC_UNROLL
-      for (int n = 0; n < batch * quad_cells; ++n) {
-        const i32 x = first + n / quad_cells * run_cells + lane * quad_cells + n % quad_cells;
-        Sum& step = steps[n / quad_cells][n % quad_cells] = 0;
-        if (x < task.last - 1) step = Scan::is_prefix ? term(x) : term(x + length) - term(x);
-      }
+      for (int n = 0; n < batch * quad_cells; ++n)
+        if (const i32 x = n / quad_cells * run_cells + n % quad_cells; x < left)
+          steps[n / quad_cells][n % quad_cells] =
+              Scan::is_prefix ? Sum(leaving[x]) : Sum(entering[x]) - Sum(leaving[x]);
+      leaving.advance(batch * run_cells);
+      entering.advance(batch * run_cells);
       GCAC_UNROLL
       for (int run = 0; run < batch; ++run) {
         const Sum own = steps[run][0] + steps[run][1] + steps[run][2] + steps[run][3],
@@ -102,33 +140,38 @@ GCAC_INLINE void scan_strips(const Arguments& a, const auto& sharing) {
   const i32 length = Scan::length(a);
   for (i64 number = warps.own; number < tasks.count; number += warps.count) {
     const auto task = tasks.task(number);
-    const i32 start = task.x + Warps::lane();
-    if (Scan::dx == 0 && start >= grid.width) continue;
-    const auto term = [&](i32 down) {
-      const i32 x = start + Scan::dx * down + Scan::x;
-      return Scan::dx == 0 || u32(x) < u32(source.width)
-                 ? Sum(Scan::from(a).get(source, task.element, task.source_row(source, down), x))
-                 : 0;
+    i32 x = task.x + Warps::lane();
+    if (Scan::dx == 0 && x >= grid.width) continue;
+    const auto is_inside = [&](i32 down, i32 shift, i32 width) {
+      return Scan::dx == 0 || u32(x + shift + Scan::dx * down) < u32(width);
     };
+    const i64 top = task.row(grid, 0), source_top = task.source_row(source, 0);
+    auto sums = cursor(Scan::to(a), grid, task.element, top, Scan::dz == 0 ? 1 : grid.height, x, Scan::dx);
+    auto leaving = cursor(Scan::from(a), source, task.element, source_top, Scan::dz == 0 ? 1 : source.height,
+                          x + Scan::x, Scan::dx);
+    auto entering = leaving;
     Sum sum = 0;
-    const auto take = [&](i32 down, Sum entering, Sum leaving) {
-      sum += entering;
-      if (const i32 x = start + Scan::dx * down; Scan::dx == 0 || u32(x) < u32(grid.width))
-        Scan::to(a).data[Scan::to(a).index(grid, task.element, task.row(grid, down), x)] = sum & Scan::mask;
-      sum -= leaving;
+    _Pragma("unroll 16") for (i32 down = 0; down < length - 1; ++down, entering.advance(1)) sum +=
+        is_inside(down, Scan::x, source.width) ? Sum(entering[0]) : 0;
+    const auto take_rows = [&]<int rows>() {
+      Sum entered[rows], left[rows];
+      GCAC_UNROLL
+      for (int n = 0; n < rows; ++n, entering.advance(1), leaving.advance(1)) {
+        entered[n] = is_inside(n + length - 1, Scan::x, source.width) ? Sum(entering[0]) : 0;
+        left[n] = is_inside(n, Scan::x, source.width) ? Sum(leaving[0]) : 0;
+      }
+      GCAC_UNROLL
+      for (int n = 0; n < rows; ++n, sums.advance(1)) {
+        sum += entered[n];
+        if (is_inside(n, 0, grid.width)) sums[0] = sum & Scan::mask;
+        sum -= left[n];
+      }
+      x += Scan::dx * rows;
     };
-    _Pragma("unroll 16") for (i32 down = 0; down < length - 1; ++down) sum += term(down);
-    i32 down = 0;
     GCAC_ROLLED
-    for (; down + batch <= task.rows; down += batch) {
-      Sum entering[batch], leaving[batch];
-      GCAC_UNROLL
-      for (int n = 0; n < batch; ++n) entering[n] = term(down + n + length - 1), leaving[n] = term(down + n);
-      GCAC_UNROLL
-      for (int n = 0; n < batch; ++n) take(down + n, entering[n], leaving[n]);
-    }
+    for (i32 n = 0; n < task.rows / batch; ++n) take_rows.template operator()<batch>();
     GCAC_ROLLED
-    for (; down < task.rows; ++down) take(down, term(down + length - 1), term(down));
+    for (i32 n = 0; n < task.rows % batch; ++n) take_rows.template operator()<1>();
   }
   Warps::finish(sharing);
 }
