@@ -52,6 +52,16 @@ std::string source_of(const Output& output) {
       output.unit.imported_source, with_includes(includes), output.writer.text());
 }
 
+sums::LikelyRanges likely_ranges(const Program& declared, const passes::Context& inferred) {
+  sums::LikelyRanges likely = {inferred.fields, inferred.variables};
+  likely.fields.resize(declared.fields.size());
+  likely.variables.resize(declared.variables.size());
+  for (std::size_t n = 0; n < likely.fields.size(); ++n)
+    if (passes::Range& range = likely.fields[n]; inferred.odd_fields[n])
+      range = {2 * range.low + 1, 2 * range.high + 1};
+  return likely;
+}
+
 }  // namespace
 
 Frame Output::frame() const {
@@ -103,10 +113,13 @@ Plan generate(const ir::Unit& unit, const strategy::Schedule& schedule, Target t
 Scheduled schedule(const ir::Unit& written, Target target, bool only_general) {
   if (only_general) return {written, strategy::choose(written, target, true)};
   std::vector<strategy::Schedule> as_written;
-  ir::Unit unit = sums::with_running_sums(written, [&](RuleId rule) {
+  const auto first = [&]() -> const strategy::Schedule& {
     if (as_written.empty()) as_written = strategy::choose(written, target, false);
-    return as_written[0].rules[rule.index].strategy != strategy::general;
-  });
+    return as_written[0];
+  };
+  ir::Unit unit = sums::with_running_sums(
+      written, {[&](RuleId rule) { return first().rules[rule.index].strategy != strategy::general; },
+                [&] { return likely_ranges(written.program, first().context); }});
   const bool is_known =
       !as_written.empty() && unit.program.variables.size() == written.program.variables.size();
   std::vector<strategy::Schedule> schedules =

@@ -40,8 +40,12 @@ struct Inseparable {};
 
 class Separator {
  public:
-  Separator(passes::Context& context, const Nest& nest)
-      : context_(context), nest_(nest), trip_(nest.trip.code), graph_(context, nest.trip.grid) {
+  Separator(passes::Context& context, const Nest& nest, const std::function<LikelyRanges()>& likely)
+      : context_(context),
+        nest_(nest),
+        likely_(likely),
+        trip_(nest.trip.code),
+        graph_(context, nest.trip.grid) {
     for (int axis = 0; axis < context.program[nest.trip.grid].rank; ++axis)
       own_[axis] = graph_.add(Op::Coordinate, {}, -1, axis);
   }
@@ -200,21 +204,49 @@ class Separator {
     return known[value] = instruction.operands == graph_[value].operands ? value : graph_.add(instruction);
   }
 
-  // A value of the rule's own cell that keeps this one from being a term, and has few cases.
-  Value narrow_own_part(Value value, std::set<Value>& seen) {
+  passes::Range likely_range(Value value) {
+    passes::Context context = context_;
+    const LikelyRanges likely = likely_();
+    std::ranges::copy(likely.fields, context.fields.begin());
+    std::ranges::copy(likely.variables, context.variables.begin());
+    const Code part = passes::slice(graph_.code(), {value});
+    std::vector<passes::Facts> facts;
+    for (const Instruction& instruction : part.instructions)
+      facts.push_back(passes::facts_of(context, graph_.grid(), instruction, facts));
+    return facts.back().range;
+  }
+
+  // The values of the rule's own cell that keep this one from being a term.
+  void find_own_parts(Value value, std::set<Value>& seen, std::vector<Value>& parts) {
     const Role of = role(value);
-    if (!seen.insert(value).second || of.is_term() || (!of.on_locals && !of.has_cell())) return {};
-    if (of.is_own() && graph_.of(value).range.count() <= most_cases) return value;
-    for (const Value operand : graph_[value].operands)
-      if (const Value found = narrow_own_part(operand, seen)) return found;
-    return {};
+    if (!seen.insert(value).second || of.is_term() || (!of.on_locals && !of.has_cell())) return;
+    if (of.is_own()) return parts.push_back(value);
+    for (const Value operand : graph_[value].operands) find_own_parts(operand, seen, parts);
+  }
+
+  // One that has few cases, with their range. A wide type may hold only a few, and then gets a guard.
+  std::pair<Value, passes::Range> narrow_own_part(Value value) {
+    std::set<Value> seen;
+    std::vector<Value> parts;
+    find_own_parts(value, seen, parts);
+    for (const Value part : parts)
+      if (const passes::Range range = graph_.of(part).range; range.count() <= most_cases)
+        return {part, range};
+    for (const Value part : parts) {
+      const passes::Range range =
+          graph_[part].type == Type::Int && role(part).on_state ? likely_range(part) : passes::Range();
+      if (range.count() > most_cases) continue;
+      const Value holds =
+          graph_.add(Op::And, {graph_.add(Op::LessEqual, {graph_.integer(range.low), part}),
+                               graph_.add(Op::LessEqual, {part, graph_.integer(range.high)})});
+      result_.guard = result_.guard ? graph_.add(Op::And, {result_.guard, holds}) : holds;
+      return {part, range};
+    }
+    throw Inseparable();
   }
 
   Products by_cases(Value value) {
-    std::set<Value> seen;
-    const Value own = narrow_own_part(value, seen);
-    if (!own) throw Inseparable();
-    const passes::Range range = graph_.of(own).range;
+    const auto [own, range] = narrow_own_part(value);
     Products all;
     for (int n = 0; n < range.count(); ++n) {
       const Value one_case = graph_.constant(graph_[own].type, range.low + n);
@@ -331,6 +363,7 @@ class Separator {
 
   passes::Context& context_;
   const Nest& nest_;
+  const std::function<LikelyRanges()>& likely_;
   const Code& trip_;
   passes::Simplifier graph_;
   std::array<Value, 3> own_;
@@ -363,9 +396,10 @@ Value Convolutions::copy(Value value, ir::Builder& out, std::map<Value, Value>& 
   return known[value] = out.add(std::move(instruction));
 }
 
-std::optional<Convolutions> separate(passes::Context& context, const Nest& nest) {
+std::optional<Convolutions> separate(passes::Context& context, const Nest& nest,
+                                     const std::function<LikelyRanges()>& likely) {
   try {
-    return Separator(context, nest).run();
+    return Separator(context, nest, likely).run();
   } catch (const Inseparable&) {
     return std::nullopt;
   }

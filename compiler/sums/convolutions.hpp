@@ -4,6 +4,7 @@
 // counters times a term that depends only on the cell that they lead to.
 
 #include <array>
+#include <functional>
 #include <map>
 #include <optional>
 #include <vector>
@@ -40,10 +41,20 @@ struct Convolutions {
   std::vector<Convolution> convolutions;     //
   std::vector<std::vector<Summand>> totals;  // For each element of each accumulator.
 
+  // If there is one, the totals are right only in the cells where it holds.
+  Value guard;
+
   // Computes a value in other code. `known` has the values that are there already, and gains more.
   Value copy(Value value, ir::Builder& out, std::map<Value, Value>& known) const;
 };
 
-std::optional<Convolutions> separate(passes::Context& context, const Nest& nest);
+// The ranges that fields and variables keep unless a file or a parameter breaks them, by id.
+struct LikelyRanges {
+  std::vector<passes::Range> fields, variables;
+};
+
+// `likely` is called only if the declared types are not enough.
+std::optional<Convolutions> separate(passes::Context& context, const Nest& nest,
+                                     const std::function<LikelyRanges()>& likely);
 
 }  // namespace gcac::sums

@@ -27,9 +27,11 @@ struct Replacement {
 };
 
 std::optional<Replacement> replacement_for(passes::Context& context, NestFinder& finder,
-                                           const std::vector<std::int32_t>& loops) {
+                                           const std::vector<std::int32_t>& loops,
+                                           const AsWritten& as_written) {
   std::optional<Nest> nest = finder.trips(loops) < least_trips ? std::nullopt : finder.nest_of(loops);
-  std::optional<Convolutions> parts = nest ? separate(context, *nest) : std::nullopt;
+  std::optional<Convolutions> parts =
+      nest ? separate(context, *nest, as_written.likely_ranges) : std::nullopt;
   if (!nest || !parts) return std::nullopt;
   Replacement made{std::move(*nest), std::move(*parts)};
   for (const auto& [counter, first, last] : made.parts.loops)
@@ -48,20 +50,21 @@ std::optional<Replacement> replacement_for(passes::Context& context, NestFinder&
     made.trips = shape->trips;
     cost += shape->factoring.cost * double(convolution.terms.size());
   }
-  const double as_written = made.trips * double(made.parts.totals.size()) *
+  const double loop_cost = made.trips * double(made.parts.totals.size()) *
                             (made.trips <= most_cheap_trips ? cheap_trip : dear_trip);
-  if (!has_terms || made.trips < least_trips || cost >= as_written) return std::nullopt;
+  if (!has_terms || made.trips < least_trips || cost >= loop_cost) return std::nullopt;
   return made;
 }
 
 // In the order of the code. Loops inside a nest's are terms of their own if they are short.
-std::vector<Replacement> replacements_in(passes::Context& context, const ir::Rule& rule) {
+std::vector<Replacement> replacements_in(passes::Context& context, const ir::Rule& rule,
+                                         const AsWritten& as_written) {
   std::vector<Replacement> found;
   NestFinder finder(context, rule);
   for (std::int32_t at = 0; at < rule.body.size(); ++at) {
     if (rule.body.instructions[at].op != Op::Loop) continue;
     for (std::vector<std::int32_t> loops = finder.chain_from(at); !loops.empty(); loops.pop_back()) {
-      std::optional<Replacement> replacement = replacement_for(context, finder, loops);
+      std::optional<Replacement> replacement = replacement_for(context, finder, loops, as_written);
       if (!replacement) continue;
       at = replacement->nest.last;
       found.push_back(std::move(*replacement));
@@ -71,11 +74,8 @@ std::vector<Replacement> replacements_in(passes::Context& context, const ir::Rul
   return found;
 }
 
-// Adds the totals to the accumulators. `moved` tells where the rule's earlier values are.
-void write_totals(Coder& out, const Replacement& replacement, const std::vector<Value>& moved) {
+void add_totals(Coder& out, const Replacement& replacement, std::map<Value, Value>& known) {
   const Convolutions& parts = replacement.parts;
-  std::map<Value, Value> known;
-  for (const auto& [value, earlier] : parts.earlier) known[value] = moved[earlier.index];
   auto summands = parts.totals.begin();
   for (const auto& [variable, reduction] : replacement.nest.accumulators)
     for (std::int64_t n = 0; n < out.program()[variable].length(); ++n) {
@@ -95,6 +95,26 @@ void write_totals(Coder& out, const Replacement& replacement, const std::vector<
     }
 }
 
+// `moved` tells where the old code's values are in the new.
+void copy_instruction(Coder& out, const Code& code, std::int32_t at, std::vector<Value>& moved) {
+  Instruction instruction = code.instructions[at];
+  for (Value& operand : instruction.operands) operand = moved[operand.index];
+  moved[at] = out.add(std::move(instruction));
+}
+
+void replace_nest(Coder& out, const Code& code, const Replacement& replacement, std::vector<Value>& moved) {
+  const Convolutions& parts = replacement.parts;
+  std::map<Value, Value> known;
+  for (const auto& [value, earlier] : parts.earlier) known[value] = moved[earlier.index];
+  if (!parts.guard) return add_totals(out, replacement, known);
+  out.add(Op::If, {parts.copy(parts.guard, out, known)});
+  add_totals(out, replacement, known);
+  out.add(Op::Else);
+  for (std::int32_t at = replacement.nest.first; at <= replacement.nest.last; ++at)
+    copy_instruction(out, code, at, moved);
+  out.add(Op::End);
+}
+
 // Copies code. `replace` may write something else for the instructions from one on, and then returns the last
 // of them, with its value.
 using Replaced = std::optional<std::pair<std::int32_t, Value>>;
@@ -103,14 +123,11 @@ Code with_replaced(const Program& program, const Code& code, Replace replace) {
   Coder out(program);
   std::vector<Value> moved(code.size());
   for (std::int32_t at = 0; at < code.size(); ++at) {
-    Instruction instruction = code.instructions[at];
-    out.line = instruction.line;
-    if (const Replaced replaced = replace(out, at, moved)) {
+    out.line = code.instructions[at].line;
+    if (const Replaced replaced = replace(out, at, moved))
       moved[at = replaced->first] = replaced->second;
-      continue;
-    }
-    for (Value& operand : instruction.operands) operand = moved[operand.index];
-    moved[at] = out.add(std::move(instruction));
+    else
+      copy_instruction(out, code, at, moved);
   }
   std::vector<Value> results = code.results;
   for (Value& result : results) result = moved[result.index];
@@ -130,12 +147,12 @@ void rewrite_rule(ir::Unit& unit, RuleId id, std::vector<Replacement>& replaceme
   const auto as_written = std::int32_t(unit.rules.size());
   if (serves) unit.rules.emplace_back(ir::Rule(unit[id])).serves = id;
 
-  unit.rules[id.index].body = with_replaced(
-      unit.program, unit[id].body, [&](Coder& out, std::int32_t at, const auto& moved) -> Replaced {
+  unit.rules[id.index].body =
+      with_replaced(unit.program, unit[id].body, [&](Coder& out, std::int32_t at, auto& moved) -> Replaced {
         const auto found =
             std::ranges::find(replacements, at, [](const Replacement& one) { return one.nest.first; });
         if (found == replacements.end()) return std::nullopt;
-        write_totals(out, *found, moved);
+        replace_nest(out, unit[id].body, *found, moved);
         return std::pair(found->nest.last, Value());
       });
   caller = with_replaced(
@@ -176,7 +193,7 @@ void drop_unread_constants(ir::Unit& unit) {
 
 }  // namespace
 
-ir::Unit with_running_sums(const ir::Unit& unit, const std::function<bool(RuleId)>& is_fast) {
+ir::Unit with_running_sums(const ir::Unit& unit, const AsWritten& as_written) {
   ir::Unit made = unit;
   passes::Context context(unit.program);
   std::size_t convolutions = 0;
@@ -184,12 +201,13 @@ ir::Unit with_running_sums(const ir::Unit& unit, const std::function<bool(RuleId
   for (Code Program::*const caller : {&Program::step, &Program::observe, &Program::init})
     for (const Instruction& call : (unit.program.*caller).instructions) {
       if (call.op != Op::Foreach && call.op != Op::Fold) continue;
-      std::vector<Replacement> replacements = replacements_in(context, unit[call.rule()]);
+      std::vector<Replacement> replacements = replacements_in(context, unit[call.rule()], as_written);
       const auto may_unroll = [](const Replacement& one) {
         return one.trips <= most_unrolled_trips ||
                std::ranges::count(one.shapes, false, &std::optional<ConstantShape>::has_value) > 0;
       };
-      if (replacements.empty() || (std::ranges::all_of(replacements, may_unroll) && is_fast(call.rule())))
+      if (replacements.empty() ||
+          (std::ranges::all_of(replacements, may_unroll) && as_written.is_fast(call.rule())))
         continue;
       std::size_t more = 0;
       for (const Replacement& replacement : replacements) more += replacement.shapes.size();

@@ -6,11 +6,17 @@
 #include <functional>
 
 #include "compiler/ir/unit.hpp"
+#include "compiler/sums/convolutions.hpp"
 
 namespace gcac::sums {
 
-// `is_fast` tells whether a rule, as it is written, gets a strategy that running sums would not beat. It is
-// asked only where the loops may be short enough to unroll. Ids keep their meanings, and new ones follow.
-ir::Unit with_running_sums(const ir::Unit& unit, const std::function<bool(RuleId)>& is_fast);
+// What is known of the unit once it is scheduled as it was written. That takes time, so it is seldom asked.
+struct AsWritten {
+  std::function<bool(RuleId)> is_fast;  // Whether it gets a strategy that running sums would not beat.
+  std::function<LikelyRanges()> likely_ranges;
+};
+
+// Ids keep their meanings, and new ones follow.
+ir::Unit with_running_sums(const ir::Unit& unit, const AsWritten& as_written);
 
 }  // namespace gcac::sums

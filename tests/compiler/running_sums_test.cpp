@@ -17,7 +17,8 @@ namespace {
 
 bool gets_running_sums(const std::string& body) {
   const ir::Unit unit = unit_with_rule(
-      "parameter r = 20; central now: int = 20; grid g[300, 300] of alive: bool; kind: u2; u: f32; n: int; end",
+      "parameter r = 20; central now: int = 20; grid g[300, 300] of alive: bool; kind: u2; u: f32; n: int; "
+      "end",
       body);
   return std::ranges::any_of(codegen::schedule(unit, Target::Cpu, false).unit.rules,
                              [](const ir::Rule& rule) { return rule.scan.has_value(); });
@@ -46,6 +47,7 @@ TEST_CASE("Every way of writing a wide integer sum gets running sums") {
                "alive <= any(c in disk(20): c.kind == 3) and all(c in moore(15): c.u < 1);",
                "n <= count(c in moore(20): c.dx * c.dx + c.dy * c.dy <= 420 and c.alive);",
                "n <= count(c in disk(20): c.kind == (kind + 1) % 3);",
+               "if count(c in moore(20): c.n == n) < 99 then n <= (n + 1) % 5; end",
                "n <= sum(dy in -r..r: sum(dx in -r..r: self[dx, dy].kind));",
                "var k: u8 = 0; for c in moore(20) do if c.alive then k += 1; end end n <= k;",
                "var votes: int[4]; for c in moore(20) do votes[c.kind] += 1; end n <= votes[1] - votes[2];",

@@ -169,6 +169,20 @@ TEST_CASE_METHOD(Race, "Larger than Life agrees with bgolly") {
   }
 }
 
+TEST_CASE_METHOD(Race, "so do its running sums, at a wide range") {
+  for (const std::string rule :
+       {"R30,C0,M1,S1800..1900,B1820..1880,NM:T150,131", "R30,C3,M0,S500..950,B600..930,NN:P150,131",
+        "R30,C0,M1,S1400..1500,B1420..1480,NC:T150,131"}) {
+    INFO(rule);
+    const std::string start = scratch.path("start.rle"), end = scratch.path("end.rle");
+    REQUIRE(testing::gcac({"run", "--rule", rule, "--backend", "cpu", "--steps", "0", "-o", start}).status ==
+            0);
+    const auto outcome = testing::gcac({"run", start, "--backend", "cpu", "--steps", "1", "-o", end});
+    CHECK_FALSE(outcome.out.ends_with(",0\n"));
+    CHECK(shape_of(end) == shape_of(bgolly("Larger than Life", start, 1)));
+  }
+}
+
 TEST_CASE_METHOD(Race, "Wolfram's rules agree with bgolly") {
   for (int round = 0; round < 4; ++round)
     check_rule("QuickLife", formatted("W{}{}", 2 * below(128), grid()), 2, 2);
