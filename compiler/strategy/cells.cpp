@@ -7,19 +7,23 @@ namespace {
 
 class General final : public Strategy {
  public:
-  General(const Sources& sources, const Schedule& schedule) : target_(sources.target), schedule_(schedule) {}
+  General(const Sources& sources, const Schedule& schedule)
+      : unit_(sources.unit), target_(sources.target), schedule_(schedule) {}
 
   const char* name() const override { return general; }
 
   Group propose(std::span<const RuleId> rules) override {
     const passes::Body& body = schedule_.rules[rules[0].index].body;
     const passes::Accesses accesses = passes::accesses_of(schedule_.context, body);
+    // A scan's body has the loop that its kernel avoids.
+    const double operations = unit_[rules[0]].scan ? 16 * double(accesses.stored_bytes) : 1 + cost_of(body);
     return {general,
             {rules[0]},
-            seconds_of({double(accesses.read_bytes + accesses.stored_bytes), 1 + cost_of(body)}, target_)};
+            seconds_of({double(accesses.read_bytes + accesses.stored_bytes), operations}, target_)};
   }
 
  private:
+  const ir::Unit& unit_;
   Target target_;
   const Schedule& schedule_;
 };

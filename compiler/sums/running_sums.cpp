@@ -51,7 +51,7 @@ std::optional<Replacement> replacement_for(passes::Context& context, NestFinder&
     cost += shape->factoring.cost * double(convolution.terms.size());
   }
   const double loop_cost = made.trips * double(made.parts.totals.size()) *
-                            (made.trips <= most_cheap_trips ? cheap_trip : dear_trip);
+                           (made.trips <= most_cheap_trips ? cheap_trip : dear_trip);
   if (!has_terms || made.trips < least_trips || cost >= loop_cost) return std::nullopt;
   return made;
 }

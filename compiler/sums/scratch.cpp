@@ -146,10 +146,14 @@ void Scratch::scan(const ir::Scan& scan) {
   add({.grid = field.grid, .body = out.finish(), .scan = scan});
 }
 
-void Scratch::repeat(VariableId times, const std::function<void(VariableId)>& body) {
+void Scratch::repeat(VariableId items, std::int64_t group, const std::function<void(VariableId)>& body) {
+  // The step graph counts the trips of a loop whose ends are constants.
+  const std::vector<Bits>& known = unit_.program[items].values;
+  const Value last =
+      known.empty() ? control.apply(Op::FloorDivide, control.apply(Op::Add, control.get(items), -1), group)
+                    : control.integer((known[0] - 1) / group);
   const VariableId counter = variable("pass", Variable::Kind::Control, 32);
-  control.set(counter,
-              control.add(Op::Loop, {control.integer(0), control.apply(Op::Add, control.get(times), -1)}));
+  control.set(counter, control.add(Op::Loop, {control.integer(0), last}));
   body(counter);
   control.add(Op::End);
 }

@@ -63,8 +63,8 @@ class Scratch {
   // These add a foreach to `control`.
   void fill(const Table& table, const std::function<Value(Coder&, std::size_t term)>& value);
   void scan(const ir::Scan& scan);
-  // Adds a loop to `control`, whose counter its foreaches can read.
-  void repeat(VariableId times, const std::function<void(VariableId counter)>& body);
+  // Adds a loop to `control`, with a trip for each group of the items. Its foreaches can read the counter.
+  void repeat(VariableId items, std::int64_t group, const std::function<void(VariableId counter)>& body);
 
   // The tables serve only if all that is required holds, and something is worth it. These are of `setup`.
   void require(Value condition);

@@ -69,10 +69,7 @@ Table Convolver::prefix(const Table& source, const Range& sums) const {
 
 Table Convolver::gather(const Table& source, const TapList& taps, const Range& sums) const {
   const Table total = modular("total", scratch.padding({}, {}), sums);
-  Coder& setup = scratch.setup;
-  const Value passes =
-      setup.apply(Op::FloorDivide, setup.apply(Op::Add, setup.get(taps.count), taps_a_pass - 1), taps_a_pass);
-  scratch.repeat(scratch.derived("passes", passes, 32), [&](VariableId pass) {
+  scratch.repeat(taps.count, taps_a_pass, [&](VariableId pass) {
     scratch.fill(total, [&](Coder& out, std::size_t term) {
       const Value first = out.apply(Op::Multiply, out.get(pass), taps_a_pass);
       Value sum = out.or_zero(out.apply(Op::NotEqual, first, 0), out.read(total, term, out.offset({})));

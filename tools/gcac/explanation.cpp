@@ -54,14 +54,30 @@ std::string cost_text(const Schedule& schedule, RuleId id) {
   return text;
 }
 
-std::string foreach_text(const ir::Unit& unit, const Schedule& schedule, RuleId id) {
+// Whether the parameters leave it out: running sums and the loops that they replace take turns.
+bool is_idle(const ir::Unit& unit, RuleId id, const State& state) {
+  const RuleId user = unit[id].serves ? unit[id].serves : id;
+  bool has_stand_in = false, has_tables = false;
+  for (const ir::Rule& rule : unit.rules) {
+    if (rule.serves != user) continue;
+    const Grid& grid = unit.program[rule.grid];
+    has_stand_in |= !grid.is_hidden();
+    has_tables |=
+        rule.scan && state.extents(unit.program[unit.program[rule.scan->from].grid]) != Coordinates{1, 1, 1};
+  }
+  const bool stands_in = unit[id].serves && !unit.program[unit[id].grid].is_hidden();
+  return has_stand_in && stands_in == has_tables;
+}
+
+std::string foreach_text(const ir::Unit& unit, const Schedule& schedule, RuleId id, const State& state) {
   const strategy::RuleSchedule& rule = schedule.rules[id.index];
   std::string text = formatted("{}:{}: foreach {}{}: {}\n  {}\n", unit.program.file, rule.line,
                                unit.program[unit[id].grid].name, rule.in_step ? "" : " in init",
                                rule.strategy, cost_text(schedule, id));
-  if (const auto served = std::ranges::count(unit.rules, id, &ir::Rule::serves); served > 0)
-    return text + formatted("  its wide sums are running sums, from {}\n",
-                            counted(served, "hidden foreach", "hidden foreaches"));
+  if (std::ranges::count(unit.rules, id, &ir::Rule::serves) > 0)
+    return text + (is_idle(unit, id, state)
+                       ? "  that is with running sums; with these parameters its loops run as written\n"
+                       : "  its wide sums are running sums, from passes of their own\n");
   for (const auto& [name, refusal] : rule.refusals) {
     text += formatted("  not {}: line {}: {}\n", name, refusal.line != 0 ? refusal.line : rule.line,
                       refusal.reason);
@@ -118,6 +134,7 @@ std::string estimate_text(const ir::Unit& unit, const Schedule& schedule, Target
   };
   double seconds = 0, updates = 0;
   const auto add = [&](RuleId rule, double a_cell, double launches) {
+    if (is_idle(unit, rule, state)) return;
     const double least = target == Target::Cuda ? launches * gpu_launch_seconds : 0;
     seconds += strategy::calls_a_step(unit.program, rule) *
                std::max(least, a_cell * cells_of(unit.program[unit[rule].grid]));
@@ -144,7 +161,7 @@ std::string explanation(const ir::Unit& unit, const Schedule& schedule, Target t
   std::string text;
   for (RuleId id{0}; id.index < std::ssize(unit.rules); ++id.index)
     if (!program[unit[id].grid].is_view && !unit[id].serves)
-      text += unit[id].kind == ir::Rule::Kind::Update ? foreach_text(unit, schedule, id)
+      text += unit[id].kind == ir::Rule::Kind::Update ? foreach_text(unit, schedule, id, state)
                                                       : fold_text(unit, schedule, id);
   for (const Grid& grid : program.grids)
     if (!grid.is_view && !grid.is_hidden()) text += grid_text(unit, schedule, grid, state);
