@@ -14,7 +14,8 @@ namespace {
 using logic::Signal;
 using passes::Range;
 
-constexpr std::size_t max_thresholds = 64;
+// Each class of a comparison takes four registers, so more than a few dozen take turns.
+constexpr std::size_t max_thresholds = 96, most_classes_at_once = 32;
 constexpr logic::NodeId max_gates = 20000;
 
 // The one cell that a value depends on, if it depends on only one.
@@ -263,14 +264,19 @@ class Blaster {
     std::map<Value, Signal> classes;
     add_classes(body_[value].operands[1], logic::true_signal, classes);
     if (classes.size() > max_thresholds) refuse(value, "this probability takes too many values");
-    Leaf draw{
-        .kind = Leaf::Kind::Chance, .value = body_[value].operands[0], .index = int(body_[value].immediate)};
-    for (const auto& [threshold, members] : classes) {
-      if (body_.of(threshold).range == Range{0, 0}) continue;
+    std::erase_if(classes, [&](const auto& entry) { return body_.of(entry.first).range == Range{0, 0}; });
+    const std::size_t turns = (classes.size() + most_classes_at_once - 1) / most_classes_at_once;
+    std::vector<Leaf> draws(turns, {.kind = Leaf::Kind::Chance,
+                                    .value = body_[value].operands[0],
+                                    .index = int(body_[value].immediate)});
+    for (std::size_t n = 0; const auto& [threshold, members] : classes) {
+      Leaf& draw = draws[n++ * turns / classes.size()];
       draw.thresholds.push_back(threshold);
       draw.outputs.push_back(output(members));
     }
-    return leaf(std::move(draw));
+    Signal is_below = logic::false_signal;
+    for (Leaf& draw : draws) is_below = network_.or_(is_below, leaf(std::move(draw)));
+    return is_below;
   }
 
   bool is_linear(Value value) const {

@@ -163,13 +163,17 @@ class ChainMaker {
   StripChain with_either() const {
     StripChain chain = chain_;
     chain.border = stencil(true, &StripRule::inner);
+    StripChain reflecting = chain;
+    reflecting.reflects_loads = true;
+    reflecting = tuned(std::move(reflecting));
     try {
       if (tuned(chain).policy.depth > 1)
-        if (StripChain deeper = with_selections(); deeper.policy.depth > 1) return deeper;
+        if (StripChain deeper = with_selections();
+            deeper.policy.depth > 1 && deeper.policy.seconds < reflecting.policy.seconds)
+          return deeper;
     } catch (const Refusal&) {  // NOLINT(bugprone-empty-catch): the other way is left
     }
-    chain.reflects_loads = true;
-    return tuned(std::move(chain));
+    return reflecting;
   }
 
  private:

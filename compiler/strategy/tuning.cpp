@@ -26,6 +26,8 @@ constexpr double most_chain_code = 9000;
 constexpr double even_time = 1.2;
 // For a cell of a row that goes through shared memory.
 constexpr double crossing_operations = 8;
+// With fewer, a multiprocessor idles while a tile's warps wait for each other.
+constexpr double warps_to_hide_barriers = 28;
 constexpr int block_registers = 65536;
 constexpr int depths[] = {1, 2, 3, 4, 6, 8};
 
@@ -89,6 +91,7 @@ class Model {
     (chain_.as_bits ? work.gates : work.operations) =
         (slowness * chain_.inner.operations * rows_computed(depth, tile) / depth + crossings) * tile.warps /
         useful;
+    if (tile.warps > 1) work.operations *= warps_to_hide_barriers / tile.warps;
     return seconds_of(work, target_) / (chain_.as_bits ? 32 : 1);
   }
   // The arithmetic of Border, over that of Inner. At a seam, a shift of bits takes five operations for one.
@@ -136,12 +139,14 @@ void add_forms(const passes::Context& context, const StripChain& chain, const Mo
   // Unrolled by the length of the histories, they stay where they are and need no moves.
   const double instructions = model.instructions(best.depth, best.tile);
   for (const int unroll : {2, 3})
-    if (unroll * instructions <= most_unrolled_instructions && context.program[chain.grid].rank == 2 &&
-        chain.inner.count(Node::Kind::Chance) == 0)
+    if (unroll * instructions <= most_unrolled_instructions && unroll <= best.depth + 1 &&
+        context.program[chain.grid].rank == 2 && chain.inner.count(Node::Kind::Chance) == 0)
       best.unroll = unroll;
   const Grid& grid = context.program[chain.grid];
   const bool wraps = grid.boundaries[0] == Boundary::Wrap;
   const double slowness = model.border_slowness(wraps);
+  // A warp of bits spans 4,096 cells, so about half of them meet a border.
+  if (chain.as_bits && !wraps) best.seconds = model.time(best.depth, best.tile, (1 + slowness) / 2);
   // The model sees neither the loop that loads a second ghost, nor the piecing of quads at a seam. And a
   // selection among values takes longer than their arithmetic, which only patches have the time for.
   const bool is_plain_bits = chain.as_bits && (!chain.reflects_loads || chain.border.side <= 1);

@@ -81,6 +81,33 @@ TEST_CASE("explain tells the strategy, its cost, the memory, and what ruled out 
   CHECK(contains(merge.substr(second_plan), "pointer: 4 bytes a cell"));
 }
 
+TEST_CASE("explain names every obstacle, and covers folds, parameters and the rate") {
+  const Scratch scratch;
+  const auto explained = [&](const std::string& rule, const std::string& q) {
+    const std::string file =
+        scratch.write("p.rule", formatted(R"(program p; parameter q = 3; central seen: int;
+grid g[8192, 8192] of n: int; end
+step do foreach g do {} end
+  seen = count(c in g: c.n == 1);
+end
+observe total = sum(c in g: c.n);)",
+                                          rule));
+    return printed_by(gcac({"explain", file, "--backend", "cuda", "-p", "q=" + q}));
+  };
+  const std::string cyclic = explained("n <= (self[1, 0].n + 1) % q;", "12");
+  CHECK(contains(cyclic, "p.rule:4: fold over g: in the pass of the foreach on line 3\n"));
+  CHECK(contains(cyclic, "p.rule:6: fold over g in an observation: bit-planes\n"));
+  CHECK(contains(cyclic, "  n: 4 bit planes\n"));
+  CHECK(contains(cyclic, "compiled for q from 0 to 15\nestimate: "));
+  // The type is no obstacle, since the range is known.
+  const std::string drawing = explained("n <= normal() > 0;", "3");
+  CHECK(contains(drawing.substr(0, drawing.find("grid g")),
+                 "not bit-planes: line 3: this draw takes whole words"));
+  const std::string both = explained("n <= n + (normal() > 0);", "3");
+  CHECK(contains(both, "'n' is int with no bound that gcac can prove"));
+  CHECK(contains(both, "    and line 3: this draw takes whole words"));
+}
+
 TEST_CASE("--check reports each clamped index, zero divisor and wrapping store once") {
   const Scratch scratch;
   const std::string rule = scratch.write("slips.rule", R"(program slips; const table = [5, 6, 7];

@@ -35,8 +35,8 @@ using Cells = std::vector<std::int64_t>;
 // A run on the CPU, of a program whose fields are `int`s on a line of 200 cells.
 class LineRun {
  public:
-  explicit LineRun(const Module& module)
-      : simulation_(module.program, configure(module.program, {}, 0), [&](const State& state) {
+  explicit LineRun(const Module& module, const std::vector<std::pair<VariableId, Bits>>& parameters = {})
+      : simulation_(module.program, configure(module.program, parameters, 0), [&](const State& state) {
           const auto image = [this, &module](std::size_t index) {
             plan = index;
             return jit::compile_cpp(module.plans[index].source);
@@ -95,11 +95,13 @@ void check_strips(const prelude::Job& job, const StripPlan& chain, int steps, in
                      shape.height));
 }
 
-bool has_one_owner_for_each_column(const Dispatch& dispatch) {
+bool has_one_owner_for_each_column(const Dispatch& dispatch, Tile tile) {
   const prelude::Job& job = dispatch.job;
   std::vector<int> owners(job.strips * job.columns);
-  for (std::int64_t thread = 0; thread < dispatch.launch.blocks[0] * dispatch.launch.threads[0]; ++thread) {
-    prelude::threadIdx.x = unsigned(thread % dispatch.launch.threads[0]);
+  // The warps of a tile have the same columns.
+  const std::int64_t threads = dispatch.launch.threads[0] / tile.warps;
+  for (std::int64_t thread = 0; thread < dispatch.launch.blocks[0] * threads; ++thread) {
+    prelude::threadIdx.x = unsigned(thread % threads);
     const prelude::Lanes lanes(job, thread / 32);
     if (lanes.owns) ++owners.at(lanes.strip * job.columns + lanes.first_column);
   }
@@ -142,6 +144,37 @@ TEST_CASE("A field that stays equal in all cells is one value, until a loaded va
   CHECK(run.plan == (terms[77] == 1 ? 0 : 1));
   for (std::int64_t& term : terms) term *= 1 + 2 + 4 + 8;
   CHECK(run.first_field_after(4) == terms);
+}
+
+TEST_CASE("A spin is one plane, until a loaded value is even") {
+  const Module module =
+      codegen::compile(unit_from("grid g[200] of spin: int; end "
+                                 "init do foreach g do spin <= x % 3 == 0 ? 1 : -1; end end "
+                                 "step do foreach g do spin <= -self[1].spin; end end"),
+                       Target::Cpu);
+  REQUIRE(module.plans[0].storage[0].bits == 1);
+  Cells spins(200, -1);
+  spins[3] = 1;
+  spins[150] = GENERATE(1, 0, 3);
+  LineRun run(module);
+  run.load(0, 0, {spins.begin(), spins.begin() + 100});
+  run.load(0, 100, {spins.begin() + 100, spins.end()});
+  CHECK(run.plan == (spins[150] == 1 ? 0 : 1));
+  std::ranges::rotate(spins, spins.begin() + 2);
+  CHECK(run.first_field_after(2) == spins);
+}
+
+TEST_CASE("A parameter beyond its guard gets a later plan") {
+  const Module module = codegen::compile(unit_from("parameter q = 3; grid g[200] of n: int; end "
+                                                   "init do foreach g do n <= x % q; end end "
+                                                   "step do foreach g do n <= (n + 1) % q; end end"),
+                                         Target::Cpu);
+  const std::int64_t q = GENERATE(2, 3, 4, 150);
+  LineRun run(module, {{module.plans[0].parameters.at(0).parameter, q}});
+  CHECK(run.plan == (q <= 3 ? 0 : 1));
+  Cells expected(200);
+  for (std::int64_t x = 0; x < 200; ++x) expected[x] = (x + 7) % q;
+  CHECK(run.first_field_after(7) == expected);
 }
 
 TEST_CASE("There is one plan where inference gains nothing") {
@@ -214,7 +247,7 @@ TEST_CASE("Strips store each cell once") {
           const Dispatch on_gpu = strips_dispatch(chain, pass.steps, grid, shape, whole(grid, shape),
                                                   Processors(Target::Cuda, 132), 2);
           check_strips(on_gpu.job, *chain.strips(), pass.steps, grid.rank, shape);
-          CHECK(has_one_owner_for_each_column(on_gpu));
+          CHECK(has_one_owner_for_each_column(on_gpu, chain.strips()->tile(pass.steps)));
           check_strips(strips_dispatch(chain, pass.steps, grid, shape, whole(grid, shape),
                                        Processors(Target::Cpu, 3), 1)
                            .job,
@@ -222,7 +255,7 @@ TEST_CASE("Strips store each cell once") {
         }
         if (const auto resident = resident_dispatch(*chain.strips(), grid, shape)) {
           check_strips(resident->job, *chain.strips(), 1, grid.rank, shape);
-          CHECK(has_one_owner_for_each_column(*resident));
+          CHECK(has_one_owner_for_each_column(*resident, {}));
         }
       }
 }

@@ -156,7 +156,7 @@ TEST_CASE("Each shipped rule gets its strategy") {
       {"lenia", general},
       {"life", planes},
       {"life_von_neumann", planes},
-      {"nbody", {"streamed general", "general general"}},
+      {"nbody", {"general general", "general general"}},
       {"prefix_sum", general},
       {"sandpile", streamed},
       {"traffic", general},
@@ -224,12 +224,12 @@ TEST_CASE("A refusal names the line to change") {
   const Example examples[] = {
       {"bit-planes", "let m = u > 0;", "'u' is f32"},
       {"bit-planes", "let m = g[y, x].a;", "not one of a few fixed offsets"},
-      {"bit-planes", "let m = other[x].a;", "reads another grid"},
+      {"bit-planes", "let m = other[x].a;", "reads a grid of other extents"},
       {"bit-planes", "let m = a; self[1, 0].a |= a;", "writes through a link"},
       {"bit-planes", "let m = any(k in 1..n: a and k == 7);", "too long to unroll"},
       {"bit-planes", "let m = table[int(a)];", "an array that changes"},
       {"bit-planes", "let m = random(100) < 30;", "this draw takes whole words"},
-      {"streamed", "let m = uniform() < u;", "draws a random number"},
+      {"streamed", "let m = g[y, x].u > 0;", "not one of a few fixed offsets"},
       {"exchanges", "let m = self[1, 0].a != g[y, x].a;", "not of the form x ^ d"},
       {"exchanges", "let m = g[x ^ int(u), y].a;", "one d for all cells"},
       {"exchanges", "let m = (x & n) == 0 ? self[-n, 0].a : self[n, 0].a;", "one d for all cells"},
@@ -261,7 +261,7 @@ TEST_CASE("Loads reflect only where selections would allow no second step in a p
   CHECK(far.border.count(Node::Kind::Gate) == far.inner.count(Node::Kind::Gate));
 }
 
-TEST_CASE("A step of many chains gives up depth to bound its code") {
+TEST_CASE("A step of many chains gives up speed to bound its code") {
   const auto lean_chains = [](int count) {
     std::string step;
     for (int n = 0; n < count; ++n)
@@ -272,7 +272,7 @@ TEST_CASE("A step of many chains gives up depth to bound its code") {
         true, &strategy::StripChain::minimal_code);
   };
   CHECK(lean_chains(2) == 0);
-  CHECK(lean_chains(8) >= 4);
+  CHECK(lean_chains(12) >= 6);
 }
 
 TEST_CASE("A wide term of x and y takes the fewest hidden planes, unless it can change") {

@@ -63,6 +63,20 @@ Finished run_from_memory(const std::string& executable, std::vector<std::string>
   return finished;
 }
 
+// What only some plans of a strategy have.
+std::vector<std::string> features_of(const Plan& plan) {
+  std::vector<std::string> features;
+  if (!plan.parameters.empty()) features.emplace_back("small parameters");
+  if (std::ranges::any_of(plan.storage, &Storage::is_odd)) features.emplace_back("odd fields");
+  for (const Chain& chain : plan.chains) {
+    if (chain.strips() == nullptr) continue;
+    if (chain.strips()->deep_tile.warps > 1) features.emplace_back("tiles of several warps");
+    for (const Observation& observation : chain.strips()->observations)
+      features.emplace_back(observation.fold ? "folds in passing" : "reads in passing");
+  }
+  return features;
+}
+
 // One compiled form of the program.
 struct Form {
   std::string name;
@@ -163,7 +177,9 @@ class Checker {
     };
     if (form.name == backend_name(module.target)) std::ranges::for_each(trace.strategies, note);
     if (trace.used_hidden_grids) note("running sums");
-    if (module.plans.size() > 1) note(last_plan == 0 ? "inferred invariants" : "invariants broken by a load");
+    if (module.plans.size() > 1)
+      note(last_plan + 1 < module.plans.size() ? "inferred invariants" : "invariants broken by a load");
+    std::ranges::for_each(features_of(module.plans[last_plan]), note);
     return trace;
   }
 

@@ -1,0 +1,162 @@
+// What the compiler makes of rules that were written with no thought for it. Nothing here runs a kernel.
+
+#include <algorithm>
+
+#include "compiler/passes/invariants.hpp"
+#include "compiler/strategy/schedule.hpp"
+#include "compiler/strategy/step_graph.hpp"
+#include "tests/compiler/units.hpp"
+#include "tests/support/catch.hpp"
+
+namespace gcac::testing {
+namespace {
+
+strategy::Schedule first_schedule(const std::string& program) {
+  return strategy::choose(unit_from(program), Target::Cuda, false)[0];
+}
+
+strategy::StripChain whole_step(const std::string& program) {
+  const strategy::Schedule schedule = first_schedule(program);
+  REQUIRE(schedule.groups.size() == 1);
+  REQUIRE(schedule.groups[0].strategy != strategy::general);
+  return std::get<strategy::StripChain>(schedule.groups[0].chain);
+}
+
+TEST_CASE("A wide field gets the planes that its values need") {
+  struct Example {
+    int planes;
+    std::string init, rule;
+  };
+  const auto [planes, init, rule] = GENERATE(values<Example>({
+      {1, "n <= chance(0.5) ? 1 : -1;", "if chance(exp(-heat * n * self[1, 0].n)) then n <= -n; end"},
+      {1, "n <= 2 * random(2) - 1;", "n <= n * self[1, 0].n;"},
+      // The default of 0 is left in some cells.
+      {2, "if x > 3 then n <= -1; end", "n <= -self[1, 0].n;"},
+      {3, "n <= random(q);", "n <= (self[1, 0].n + 1) % q;"},
+      {5, "", "if n >= days then n <= 0; elif self[1, 0].n > 0 or chance(0.1) then n <= n + 1; end"},
+      {4, "", "n <= n == 11 ? 0 : n + 1;"},
+      {5, "", "n <= n > 0 ? n - 1 : self[1, 0].n == 0 ? days : 0;"},
+      {0, "", "n <= self[1, 0].n + 1;"},
+  }));
+  CAPTURE(init, rule);
+  const strategy::Schedule schedule = first_schedule(
+      formatted("parameter heat = 0.5; parameter q = 5; parameter days = 20; grid g[64, 64] of n: int; end "
+                "init do foreach g do {} {} end end step do foreach g do {} end end",
+                init, init.empty() ? "n <= x % 2;" : "", rule));
+  CHECK(schedule.storage[0].bits == planes);
+}
+
+TEST_CASE("An array is stored as narrowly as its range allows") {
+  const strategy::Schedule schedule = first_schedule(
+      "grid g[64, 64] of small: int; middling: int; u: f32; end "
+      "step do foreach g do small <= int(u) & 7; middling <= -(int(u) & 1023); u <= g[small, middling].u; "
+      "end end");
+  CHECK(schedule.storage[0].type.bytes() == 1);
+  CHECK(schedule.storage[1].type.bytes() == 2);
+}
+
+TEST_CASE("Parameters that are no sizes are taken to stay near their values") {
+  ir::Unit unit = unit_from(
+      "parameter side = 3; parameter q = 4; parameter days = 20; parameter heap = 1000; "
+      "grid g[2 * side] of a: bool; end");
+  const auto ranges = [&] {
+    std::string text;
+    for (const auto& [id, low, high] : passes::small_parameters(unit))
+      text += formatted("{} {}..{} ", unit.program[id].name, low, high);
+    return text;
+  };
+  CHECK(ranges() == "q 0..4 days 0..31 ");
+  const auto small = passes::small_parameters(unit);
+  unit.expected_parameters = {{small[0].parameter, 2}, {small[0].parameter, 12}, {small[1].parameter, 300}};
+  CHECK(ranges() == "q 0..15 ");
+}
+
+TEST_CASE("Tests of one draw are one comparison, unless a cell may need two") {
+  const auto comparisons = [](const std::string& second) {
+    return whole_step(
+               formatted("grid g[64, 64] of s: u2; end step do foreach g do let r = uniform(); "
+                         "if s == 0 and r < 0.3 then s <= 1; elif {} and r < 0.7 then s <= 2; end end end",
+                         second))
+        .inner.count(strategy::Node::Kind::Chance);
+  };
+  CHECK(comparisons("s == 1") == 1);
+  CHECK(comparisons("s < 2") == 2);
+}
+
+TEST_CASE("Grids of equal extents share a pass, and a scratch field is not loaded") {
+  const std::string other = GENERATE("[n + 1, 9]", "[n + 1, 9] boundary clamp");
+  const strategy::StripChain chain = whole_step(formatted(
+      "parameter n = 99; grid a[n + 1, 9] boundary fixed of u: f32; end grid b{} of change: f32; end step do "
+      "foreach b do change <= a[x - 1, y].u + a[x, y + 1].u; end "
+      "foreach a do u <= u + b[x, y].change; end end",
+      other));
+  CHECK(chain.policy.depth > 1);
+  CHECK(chain.reads({0}));
+  CHECK(!chain.reads({1}));
+}
+
+TEST_CASE("A variable that holds a near cell is a selection") {
+  CHECK(!whole_step("grid g[64, 64] of u: f32; tag: u8; end step do foreach g do var best = self; "
+                    "for c in moore do if c.u > best.u then best = c; end end tag <= best.tag; u <= best.u / "
+                    "2; end end")
+             .as_bits);
+}
+
+TEST_CASE("Folds and reads join a pass, which stays deep unless they feed the step") {
+  struct Example {
+    std::string look;
+    std::size_t in_passing;
+    bool is_deep;
+  };
+  const auto [look, in_passing, is_deep] = GENERATE(values<Example>({
+      {"if max(c in g: c.u) < 0.1 then stop; end", 1, true},
+      {"seen = g[3, generation].u + min(c in g: c.u);", 2, true},
+      {"rate = 1 / max(c in g: c.u);", 1, false},
+      {"if generation % 64 == 0 then seen = sum(c in g: c.u); end", 0, true},
+  }));
+  CAPTURE(look);
+  const strategy::StripChain chain =
+      whole_step(formatted("central seen: f64; central rate: f32; grid g[64, 64] of u: f32; end step do "
+                           "foreach g do u <= rate * sum(c in von_neumann: c.u); end {} end",
+                           look));
+  CHECK(chain.observations.size() == in_passing);
+  CHECK((chain.policy.depth > 1) == is_deep);
+}
+
+TEST_CASE("The step graph tells how often a foreach follows itself") {
+  const auto repeats = [](const std::string& step) {
+    const ir::Unit unit = unit_from(
+        "parameter n = 3; grid g[8] of a: bool; end grid h[9] of b: bool; end step do " + step + " end");
+    return strategy::step_graph(unit, passes::Context(unit.program)).at(0).repeats;
+  };
+  const std::string own = " foreach g do a <= self[1].a; end ", other = " foreach h do b <= self[1].b; end ";
+  CHECK(repeats(own) == strategy::endless_steps);
+  CHECK(repeats("for k in 0..1 do" + own + "end") == strategy::endless_steps);
+  CHECK(repeats(own + "if generation == 5 then" + other + "end") == strategy::endless_steps);
+  CHECK(repeats(own + other) == 1);
+  CHECK(repeats("if generation % 2 == 0 then" + own + "else" + other + "end") == 1);
+  CHECK(repeats("for k in 1..10 do" + own + "end" + other) == 10);
+  CHECK(repeats("for k in 1..n do" + own + "end" + other) == 2);
+}
+
+TEST_CASE("A tall box keeps few words from row to row") {
+  const strategy::Stencil stencil = whole_step(
+                                        "grid g[64, 64] of a: bool; end step do foreach g do a <= count(c in "
+                                        "moore(5): c.a) in 30..60; end end")
+                                        .inner;
+  // The sums of ten rows would take 40.
+  CHECK(stencil.kept_words < 20);
+}
+
+TEST_CASE("Many fields in three dimensions get tiles of several warps") {
+  const std::string path = "tools/gcac-benchmark/everyday/maxwell.rule";
+  const strategy::Schedule schedule =
+      strategy::choose(sema::analyze({path, read_text(path, 1 << 20)}), Target::Cuda, false)[0];
+  const strategy::StripPolicy& policy = schedule.chains<strategy::StripChain>().at(0)->policy;
+  CHECK(policy.depth == 2);
+  CHECK(policy.tile.warps > 1);
+  CHECK(policy.single_tile.warps == 1);
+}
+
+}  // namespace
+}  // namespace gcac::testing
