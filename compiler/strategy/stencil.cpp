@@ -101,10 +101,12 @@ Tap StencilBuilder::add(Node node) {
   if ((node.kind == Kind::Gate || node.kind == Kind::Operation) && !moving.empty()) {
     result = *moving[0];
     result.inverted = false;
-    // A shift along x costs, so only one that all operands share is taken out.
+    // A shift along x costs, and so may one of values along y, so only one that all operands share is taken
+    // out.
     for (const Tap* tap : moving) {
       if (tap->dx != result.dx || has_column) result.dx = 0;
-      result.across = std::max(result.across, tap->across);
+      if (tap->across != result.across)
+        result.across = node.kind == Kind::Gate ? std::max(result.across, tap->across) : 0;
       result.along = std::max(result.along, tap->along);
     }
     for (Tap* tap : moving)

@@ -77,7 +77,8 @@ class Model {
         chain_.as_bits ? std::max(0, chain_.inner.count(Node::Kind::Uniform) - 24) * (depth - 1) : 0;
     const int kept_rows = rows_computed(depth, tile) + (tile.warps == 1 ? depth * margin_ : 0);
     const int totals = 2 * depth * int(chain_.inner.terms.size());
-    return int(24 + uniforms + totals +
+    const int addresses = tile.warps > 1 ? 5 * tile.rows : 0;
+    return int(24 + uniforms + totals + addresses +
                4 * (kept_ * kept_rows + (state_words_ + loaded_words_) * tile.rows + temporaries));
   }
 
