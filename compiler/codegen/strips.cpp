@@ -125,6 +125,15 @@ class StepWriter {
     return entry->second;
   }
 
+  std::string from_row(const std::string& patch, const Tap& tap, int delay) {
+    if (tap.across == 0) return patch;
+    const std::string_view side = tap.across < 0 ? "north" : "south";
+    if (chain_.as_bits || std::abs(tap.across) > 1 ||
+        !stencil_.crossings.contains({tap.node, delay, -tap.across}))
+      return moved(side, formatted("from_row<{}>({}, strip)", tap.across, patch));
+    return formatted("{}.{}", moved("rows", formatted("rows_beside({}, strip)", patch)), side);
+  }
+
   std::string operand(int lag, const Tap& tap) {
     const Node& node = stencil_.nodes[tap.node];
     const int delay = stencil_.delay(lag, tap);
@@ -132,16 +141,13 @@ class StepWriter {
     if (node.kind == Kind::Column) text = (changes_with_time(node) ? "stage." : "terms.") + text;
     if (delay > 0) text = formatted("stage.{}[{}]", text, delay - 1);
     if ((tap.dx != 0 || tap.across != 0) && delay == 0 && in_loop_.contains(tap.node)) close_loop();
+    // A row of values may have to cross between warps, so it does that once, before any shift.
+    if (!chain_.as_bits) text = from_row(text, tap, delay);
     // A short shift goes a cell at a time, so that it shares the work of shorter ones.
     const int stride = std::abs(tap.dx) <= longest_shared_shift ? std::clamp(tap.dx, -1, 1) : tap.dx;
     for (int dx = 0; dx != tap.dx && node.kind >= Kind::Column; dx += stride)
       text = moved(stride < 0 ? "west" : "east", formatted("shifted<{}>({}, strip)", stride, text));
-    if (std::abs(tap.across) == 1 && stencil_.crossings.contains({tap.node, delay, tap.dx, -tap.across}))
-      text =
-          moved("rows", formatted("rows_beside({}, strip)", text)) + (tap.across < 0 ? ".north" : ".south");
-    else if (tap.across != 0)
-      text =
-          moved(tap.across < 0 ? "north" : "south", formatted("from_row<{}>({}, strip)", tap.across, text));
+    if (chain_.as_bits) text = from_row(text, tap, delay);
     return tap.inverted ? "~" + text : text;
   }
 

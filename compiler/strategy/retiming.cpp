@@ -132,7 +132,7 @@ void measure(Stencil& stencil) {
   std::set<std::tuple<int, int, int>> shifts;
   const auto use = [&](Reach& reach, int lag, const Tap& tap) {
     reach.include(reaches[tap.node], tap);
-    if (tap.across != 0) stencil.crossings.emplace(tap.node, stencil.delay(lag, tap), tap.dx, tap.across);
+    if (tap.across != 0) stencil.crossings.emplace(tap.node, stencil.delay(lag, tap), tap.across);
     if (tap.dx != 0 && shifts.emplace(tap.node, stencil.delay(lag, tap), tap.dx).second)
       stencil.operations += 0.25 * std::min(4, std::abs(tap.dx));
   };

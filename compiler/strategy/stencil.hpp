@@ -78,8 +78,8 @@ struct Stencil {
   // How far the step reaches, and how far its outputs trail its inputs.
   int side = 0, margin = 0, before = 0, lag = 0;
   int kept_words = 0;  // Of all histories, for each cell or word.
-  // The node, its delay, dx and the offset, of each row that goes from one patch to the next along y.
-  std::set<std::tuple<int, int, int, int>> crossings;
+  // The node, its delay and the offset, of each row that goes from one patch to the next along y.
+  std::set<std::tuple<int, int, int>> crossings;
 
   int shifts = 0;         // Along x.
   double operations = 0;  // For each cell or word.

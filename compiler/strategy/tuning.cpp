@@ -11,8 +11,8 @@ namespace gcac::strategy {
 namespace {
 
 constexpr int register_budget = 240;
-// For heat in three dimensions, three steps of eight rows spill and reach 5.9e11 cells/s; two of ten, 6.3e11.
-constexpr int most_steps_of_patches = 2;
+// A warp by itself, in three dimensions.
+constexpr int most_steps_of_bits = 2, most_patch_rows = 12, most_stored_rows_of_values = 4;
 // One step a pass beats the general strategy even with this many, some of which spill.
 constexpr int most_registers = 420;
 // A longer loop falls out of the instruction cache, and is slow to compile.
@@ -24,10 +24,8 @@ constexpr double most_gates = 600, most_gates_on_cpu = 400;
 constexpr double most_chain_code = 9000;
 // With both forms of the step at work, a pass takes about this much longer than with Inner alone.
 constexpr double even_time = 1.2;
-// For a cell of a row that goes through shared memory.
-constexpr double crossing_operations = 8;
-// With fewer, a multiprocessor idles while a tile's warps wait for each other.
-constexpr double warps_to_hide_barriers = 28;
+// The time of a row's way through shared memory, over the warps that take turns to hide it.
+constexpr double crossing_operations = 290;
 constexpr int block_registers = 65536;
 constexpr int depths[] = {1, 2, 3, 4, 6, 8};
 
@@ -77,8 +75,10 @@ class Model {
         chain_.as_bits ? std::max(0, chain_.inner.count(Node::Kind::Uniform) - 24) * (depth - 1) : 0;
     const int kept_rows = rows_computed(depth, tile) + (tile.warps == 1 ? depth * margin_ : 0);
     const int totals = 2 * depth * int(chain_.inner.terms.size());
-    const int addresses = tile.warps > 1 ? 5 * tile.rows : 0;
-    return int(24 + uniforms + totals + addresses +
+    // For the rows' addresses, and for the cells that come from other lanes.
+    const int per_row =
+        (tile.warps > 1 ? 3 : 0) + (margin_ > 0 && !chain_.as_bits ? std::min(chain_.inner.shifts, 8) : 0);
+    return int(24 + uniforms + totals + per_row * tile.rows +
                4 * (kept_ * kept_rows + (state_words_ + loaded_words_) * tile.rows + temporaries));
   }
 
@@ -87,12 +87,12 @@ class Model {
     const double lanes = target_ == Target::Cuda ? 32 : prelude::most_cpu_lanes;
     const int rows = tile.rows * tile.warps;
     const double useful = (rows - 2 * depth * margin_) * (lanes - 2 * halo(depth)) / lanes;
-    const double crossings = tile.warps > 1 ? crossing_operations * double(chain_.inner.crossings.size()) : 0;
+    const double crossings =
+        tile.warps > 1 ? crossing_operations * double(chain_.inner.crossings.size()) / tile.warps : 0;
     Work work = {.bytes = (read_ * (1 + 0.25 * (rows / useful - 1)) + written_) / depth};
     (chain_.as_bits ? work.gates : work.operations) =
         (slowness * chain_.inner.operations * rows_computed(depth, tile) / depth + crossings) * tile.warps /
         useful;
-    if (tile.warps > 1) work.operations *= warps_to_hide_barriers / tile.warps;
     return seconds_of(work, target_) / (chain_.as_bits ? 32 : 1);
   }
   // The arithmetic of Border, over that of Inner. At a seam, a shift of bits takes five operations for one.
@@ -171,12 +171,14 @@ std::vector<Tile> tiles_for(const StripChain& chain, const Model& model, int dep
   if (model.margin() == 0) return {{}};
   std::vector<Tile> tiles;
   const int fewest_rows = 1 + 2 * depth * model.margin();
-  for (int rows = fewest_rows;
-       rows <= std::min(12, chain.minimal_code ? fewest_rows + 1 : 12) && depth <= most_steps_of_patches;
-       ++rows)
-    tiles.push_back({rows});
-  // A step of bits is too short for its barriers. A fleet has no use for these, and it runs the single step.
-  if (!chain.as_bits && depth > 1)
+  const int most_rows = chain.minimal_code ? fewest_rows + 1
+                        : chain.as_bits    ? most_patch_rows
+                                           : fewest_rows - 1 + most_stored_rows_of_values;
+  // A step of bits is too short for barriers. A fleet runs the single step, and has no room for a tile.
+  if (chain.as_bits ? depth <= most_steps_of_bits : depth == 1)
+    for (int rows = fewest_rows; rows <= std::min(most_rows, most_patch_rows); ++rows)
+      tiles.push_back({rows});
+  else if (!chain.as_bits)
     for (const int warps : {8, 12, 16})
       for (int rows = 1; rows <= 4; ++rows)
         if (rows * warps >= 2 * fewest_rows) tiles.push_back({rows, warps});
@@ -203,7 +205,7 @@ StripPolicy tune(const passes::Context& context, const StripChain& chain, Target
       const int budget =
           is_least ? most_registers : std::min(register_budget, block_registers / 32 / tile.warps);
       if (model.halo(depth) > 4 || model.registers(depth, tile) > budget) continue;
-      const StripPolicy policy = {depth, tile, tile.warps == 1 ? tile : single_tile};
+      const StripPolicy policy = {depth, tile, depth == 1 || chain.as_bits ? tile : single_tile};
       // Going deeper must pay for the longer start of each strip, and for another copy of each loop over
       // digits.
       const double deep =
