@@ -24,8 +24,8 @@ constexpr double most_gates = 600, most_gates_on_cpu = 400;
 constexpr double most_chain_code = 9000;
 // With both forms of the step at work, a pass takes about this much longer than with Inner alone.
 constexpr double even_time = 1.2;
-// The time of a row's way through shared memory, over the warps that take turns to hide it.
-constexpr double crossing_operations = 290;
+// The time of a row's way through shared memory in a tile of 16 warps. Fewer hide much less of it.
+constexpr double crossing_operations = 18;
 constexpr int block_registers = 65536;
 constexpr int depths[] = {1, 2, 3, 4, 6, 8};
 
@@ -87,8 +87,9 @@ class Model {
     const double lanes = target_ == Target::Cuda ? 32 : prelude::most_cpu_lanes;
     const int rows = tile.rows * tile.warps;
     const double useful = (rows - 2 * depth * margin_) * (lanes - 2 * halo(depth)) / lanes;
-    const double crossings =
-        tile.warps > 1 ? crossing_operations * double(chain_.inner.crossings.size()) / tile.warps : 0;
+    const double crossings = tile.warps > 1 ? crossing_operations * double(chain_.inner.crossings.size()) *
+                                                  std::pow(16.0 / tile.warps, 2)
+                                            : 0;
     Work work = {.bytes = (read_ * (1 + 0.25 * (rows / useful - 1)) + written_) / depth};
     (chain_.as_bits ? work.gates : work.operations) =
         (slowness * chain_.inner.operations * rows_computed(depth, tile) / depth + crossings) * tile.warps /
