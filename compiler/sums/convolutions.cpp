@@ -211,6 +211,7 @@ class Separator {
     std::ranges::copy(likely.variables, context.variables.begin());
     const Code part = passes::slice(graph_.code(), {value});
     std::vector<passes::Facts> facts;
+    facts.reserve(part.size());
     for (const Instruction& instruction : part.instructions)
       facts.push_back(passes::facts_of(context, graph_.grid(), instruction, facts));
     return facts.back().range;

@@ -147,8 +147,7 @@ Value for_each_trip(const Convolver& with, const std::function<void(Value weight
   Coder& setup = scratch.setup;
   std::vector<Convolutions::Loop> loops = nest.loops;
   if (const Value dx = convolution.offset[0]; dx && has_fixed_ends(nest))
-    std::ranges::stable_partition(loops,
-                                  [&](const auto& loop) { return !uses(with.nest, dx, loop.counter); });
+    std::ranges::partition(loops, [&](const auto& loop) { return !uses(with.nest, dx, loop.counter); });
   // An outer loop's trips count too, so that all end soon even if the inner one is empty.
   const VariableId trips = scratch.derived("trips", setup.integer(0));
   std::map<Value, Value> known;

@@ -12,7 +12,7 @@ namespace {
 constexpr double least_trips = 48;
 // A trip costs this many loads, if its loops are so short that they unroll and neighbouring cells share
 // loads, and if not.
-constexpr double most_cheap_trips = 256, cheap_trip = 0.5, dear_trip = 4;
+constexpr double most_cheap_trips = 256, cheap_trip = 0.25, dear_trip = 4;
 // No strategy unrolls more.
 constexpr double most_unrolled_trips = 2048;
 // Each convolution takes a few kernels, and so this bounds the time to compile them.
@@ -32,27 +32,26 @@ std::optional<Replacement> replacement_for(passes::Context& context, NestFinder&
   std::optional<Nest> nest = finder.trips(loops) < least_trips ? std::nullopt : finder.nest_of(loops);
   std::optional<Convolutions> parts =
       nest ? separate(context, *nest, as_written.likely_ranges) : std::nullopt;
-  if (!nest || !parts) return std::nullopt;
+  const auto has_no_terms = [](const Convolution& one) { return one.terms.empty(); };
+  if (!nest || !parts || std::ranges::all_of(parts->convolutions, has_no_terms)) return std::nullopt;
   Replacement made{std::move(*nest), std::move(*parts)};
   for (const auto& [counter, first, last] : made.parts.loops)
     made.trips *=
         double(made.parts.facts[last.index].range.high) - double(made.parts.facts[first.index].range.low) + 1;
   const int rank = context.program[made.nest.trip.grid].rank;
   double cost = 0;
-  bool has_terms = false;
   for (const Convolution& convolution : made.parts.convolutions) {
     std::optional<ConstantShape>& shape = made.shapes.emplace_back();
     if (convolution.is_constant) shape = constant_shape(context.program, rank, made.parts, convolution);
     if (convolution.is_constant ? !shape : !has_parametric_shape(rank, made.parts, convolution))
       return std::nullopt;
-    has_terms |= !convolution.terms.empty();
     if (!shape) continue;
     made.trips = shape->trips;
     cost += shape->factoring.cost * double(convolution.terms.size());
   }
   const double loop_cost = made.trips * double(made.parts.totals.size()) *
                            (made.trips <= most_cheap_trips ? cheap_trip : dear_trip);
-  if (!has_terms || made.trips < least_trips || cost >= loop_cost) return std::nullopt;
+  if (made.trips < least_trips || cost >= loop_cost) return std::nullopt;
   return made;
 }
 

@@ -101,8 +101,9 @@ class Factorer {
       for (const Run& run : runs_of(taps, direction)) ++counts[run.length];
       for (const auto& candidate : counts) {
         const std::int64_t length = candidate.first;
-        double saved = -pass_cost;
-        for (const auto& [other, count] : counts) saved += double(count * (other / length) * (length - 1));
+        std::int64_t windows = 0;
+        for (const auto& [other, count] : counts) windows += count * (other / length);
+        const double saved = double(windows * (length - 1)) - pass_cost;
         if (saved > most_saved)
           std::tie(most_saved, best_direction, best_length) = std::tie(saved, direction, length);
       }
