@@ -88,10 +88,8 @@ Plan generate(const ir::Unit& unit, const strategy::Schedule& schedule, Target t
     // kernel.
     const bool is_streamed =
         rule.in_step && rule.strategy != strategy::general && rule.strategy != strategy::exchanges;
-    const bool is_scan = id.index < std::ssize(unit.rules) && unit[id].scan;
-    plan.rules.push_back(is_streamed ? RulePlan{rule.body.grid}
-                         : is_scan   ? write_scan(output, id)
-                                     : write_cells(output, id));
+    std::optional<RulePlan> own = is_streamed ? RulePlan{rule.body.grid} : write_sums(output, id);
+    plan.rules.push_back(own ? std::move(*own) : write_cells(output, id));
     plan.rules.back().links = links_of(schedule.context, rule.on_bytes ? rule.on_bytes->body : rule.body);
     if (id.index >= std::ssize(unit.rules)) plan.fillers.push_back(id);
     if (rule.in_step && std::ranges::count(plan.strategies, rule.strategy) == 0)

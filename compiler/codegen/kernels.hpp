@@ -28,7 +28,8 @@ struct Output {
 
 Links links_of(const passes::Context& context, const passes::Body& body);
 RulePlan write_cells(Output& output, RuleId rule);
-RulePlan write_scan(Output& output, RuleId rule);
+// Of a rule that is a scan or a gather; else nothing.
+std::optional<RulePlan> write_sums(Output& output, RuleId rule);
 // The struct `Own`, for write_cells.
 void write_bytes(Writer& code, Frame& frame, const strategy::ByteRule& rule);
 Chain write_strips(Output& output, const strategy::StripChain& chain);

@@ -1,51 +1,102 @@
-// Rules that only add up a window of another grid. Their kernels keep a running sum.
+// Rules that only add up cells of another grid: a window, as a running sum, or a list of taps.
 
 #include "compiler/codegen/kernels.hpp"
 #include "runtime/engine/cells_launch.hpp"
 
 namespace gcac::codegen {
+namespace {
 
-RulePlan write_scan(Output& output, RuleId id) {
-  const ir::Scan& scan = output.unit[id].scan.value();
-  const passes::Context& context = output.schedule.context;
-  const Field& sums = context.program[scan.to];
-  Frame frame = output.frame();
-  Writer code;
-  const auto member = [&](std::string_view name, const std::string& argument) {
-    code.line("static GCAC_INLINE auto& {}(const auto& a) {{ return {}; }}", name, argument);
-  };
-  code.open("struct Scan");
-  member("grid", frame.grid(sums.grid));
-  member("to", frame.output(scan.to));
-  member("source", frame.grid(context.program[scan.from].grid));
-  member("from", frame.input(scan.from));
-  const auto [dx, dy, dz] = scan.direction;
-  code.line("static constexpr int dx = {}, dy = {}, dz = {}, x = {}, y = {}, z = {}, elements = {};", dx, dy,
-            dz, scan.start[0], scan.start[1], scan.start[2], sums.length());
-  code.line("static constexpr bool is_prefix = {};", !scan.length);
-  code.line("using Sum = u{};", 8 * sums.type.bytes());
-  code.line("static constexpr Sum mask = Sum({});",
-            literal(Type::Int, sums.type.lowest() < 0 ? -1 : sums.type.highest()));
-  passes::Simplifier host(context, {});
-  const passes::Body length =
-      host.finish({scan.length ? host.add(Op::Get, {host.integer(0)}, scan.length.index) : host.integer(0)});
-  code.open("static GCAC_INLINE i32 length(const auto& a)");
-  code.line("[[maybe_unused]] const Uniforms& u = a.steps[0];");
-  code.line("return i32({});", Scalars(frame, length)(length.code.results[0]));
-  code.close();
-  code.close(";");
+class SumsWriter {
+ public:
+  SumsWriter(Output& output, RuleId id, FieldId from, FieldId to)
+      : output_(output), context_(output.schedule.context), id_(id), to_(to), frame_(output.frame()) {
+    const Field& sums = context_.program[to];
+    code_.open("struct Sums");
+    member("grid", frame_.grid(sums.grid));
+    member("to", frame_.output(to));
+    member("source", frame_.grid(context_.program[from].grid));
+    member("from", frame_.input(from));
+    code_.line("using Sum = u{};", 8 * sums.type.bytes());
+    code_.line("static constexpr Sum mask = Sum({});",
+               literal(Type::Int, sums.type.lowest() < 0 ? -1 : sums.type.highest()));
+    code_.line("static constexpr int elements = {};", sums.length());
+  }
 
-  const std::string name = output.name_of("scan", id);
-  RulePlan plan{.grid = sums.grid,
-                .writes = {{scan.to, true}},
-                .cells_per_thread = 32,
-                .cost = 2 * double(sums.length())};
-  plan.kernels = {frame.kernel(code, name + "_sums", 1, cell_threads,
-                               dy == 0 && dz == 0 ? "scan_rows<Scan>" : "scan_strips<Scan>")};
-  output.use_for_target("scans");
-  frame.write(output.writer, name, code);
-  plan.uniforms = frame.host_code()[0];
-  return plan;
+  RulePlan write(const ir::Scan& scan) {
+    const auto [dx, dy, dz] = scan.direction;
+    const auto [x, y, z] = scan.start;
+    code_.line("static constexpr int dx = {}, dy = {}, dz = {}, x = {}, y = {}, z = {};", dx, dy, dz, x, y,
+               z);
+    code_.line("static constexpr bool is_prefix = {};", !scan.length);
+    number("length", scan.length ? given(scan.length) : "0");
+    return finish(dy == 0 && dz == 0 ? "scan_rows" : "scan_strips", 32, 2);
+  }
+
+  RulePlan write(const ir::Gather& gather) {
+    number("count", given(gather.count));
+    std::vector<std::string> tap;
+    tap.reserve(3);
+    for (int axis = 0; axis < 3; ++axis)
+      tap.push_back(
+          formatted("i32({}[n] - {})", frame_.table(gather.offsets[axis]), given(gather.origin[axis])));
+    code_.open("static GCAC_INLINE Tap<Sum> tap(const auto& a, i32 n)");
+    code_.line("[[maybe_unused]] const Uniforms& u = a.steps[0];");
+    code_.line("return {{{}, Sum({}[n])}};", joined(tap, ", "), frame_.table(gather.weights));
+    code_.close();
+    return finish("gather_taps", 8, std::min(double(context_.variables[gather.count.index].high), 200.0));
+  }
+
+ private:
+  void member(std::string_view name, const std::string& argument) {
+    code_.line("static GCAC_INLINE auto& {}(const auto& a) {{ return {}; }}", name, argument);
+  }
+
+  void number(std::string_view name, const std::string& text) {
+    code_.open("static GCAC_INLINE i32 {}(const auto& a)", name);
+    code_.line("[[maybe_unused]] const Uniforms& u = a.steps[0];");
+    code_.line("return i32({});", text);
+    code_.close();
+  }
+
+  std::string given(VariableId variable) {
+    passes::Simplifier host(context_, {});
+    const passes::Body body = host.finish({host.add(Op::Get, {host.integer(0)}, variable.index)});
+    return Scalars(frame_, body)(body.code.results[0]);
+  }
+
+  // The kernel deals its tasks out to as many warps as `cells_per_thread` gives it.
+  RulePlan finish(std::string_view loop, int cells_per_thread, double cost) {
+    const Field& sums = context_.program[to_];
+    const std::string name = output_.name_of(loop, id_);
+    code_.close(";");
+    RulePlan plan{.grid = sums.grid,
+                  .writes = {{to_, true}},
+                  .cells_per_thread = cells_per_thread,
+                  .cost = cost * double(sums.length())};
+    plan.kernels = {frame_.kernel(code_, name + "_sums", 1, cell_threads, formatted("{}<Sums>", loop))};
+    output_.use_for_target("scans");
+    frame_.write(output_.writer, name, code_);
+    plan.uniforms = frame_.host_code()[0];
+    return plan;
+  }
+
+  Output& output_;
+  const passes::Context& context_;
+  RuleId id_;
+  FieldId to_;
+  Frame frame_;
+  Writer code_;
+};
+
+}  // namespace
+
+std::optional<RulePlan> write_sums(Output& output, RuleId id) {
+  if (id.index >= std::ssize(output.unit.rules)) return std::nullopt;
+  if (const auto& scan = output.unit[id].scan)
+    return SumsWriter(output, id, scan->from, scan->to).write(*scan);
+  if (const auto& gather = output.unit[id].gather)
+    return SumsWriter(output, id, gather->from, gather->to).write(*gather);
+  return std::nullopt;
 }
 
 }  // namespace gcac::codegen

@@ -17,6 +17,14 @@ struct Scan {
   VariableId length;           // With none, the window is all the cells before that one in its row.
 };
 
+// Says the same of a rule that adds up multiples of another grid's field, at listed offsets.
+struct Gather {
+  FieldId from, to;
+  std::array<VariableId, 3> offsets;  // Arrays, as `weights` is.
+  VariableId weights, count;
+  std::array<VariableId, 3> origin;  // It is taken from each offset.
+};
+
 // Code that runs once for each cell of a grid.
 struct Rule {
   // The others are folds in control code, whose body has one result. `count` is the Sum of a converted
@@ -29,6 +37,7 @@ struct Rule {
   std::int32_t line = 0;
   RuleId serves;  // Of a rule that the compiler added: the user's rule that it works for, or stands in for.
   std::optional<Scan> scan;
+  std::optional<Gather> gather;
 };
 
 // A function of an imported header. Bool, integers and reals arrive as the C++ types named here.

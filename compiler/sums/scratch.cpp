@@ -113,49 +113,55 @@ void Scratch::fill(const Table& table, const std::function<Value(Coder&, std::si
   const Field& field = unit_.program[table.field];
   Coder out(unit_.program);
   out.line = line_;
-  for (std::int64_t term = 0; term < field.length(); ++term) {
-    const Value stored = value(out, term);
-    out.add(Op::Store, {out.integer(term), table.is_modular ? out.wrapped(stored, field.type) : stored},
-            table.field.index);
-  }
+  for (std::int64_t term = 0; term < field.length(); ++term)
+    out.add(Op::Store, {out.integer(term), value(out, term)}, table.field.index);
   add({.grid = field.grid, .body = out.finish()});
 }
 
-void Scratch::scan(const ir::Scan& scan) {
-  const Field& field = unit_.program[scan.to];
+Code Scratch::sum_over(FieldId to, const std::function<Value(Coder&, std::vector<Value>)>& loop) {
+  const Field& field = unit_.program[to];
   const VariableId sum = variable("sum", Variable::Kind::Local);
   Coder out(unit_.program);
   out.line = line_;
-  std::vector<Value> cell = {out.add(Op::Loop, {out.integer(0), out.integer(field.length() - 1)})};
-  for (int axis = 0; axis < 3; ++axis)
-    cell.push_back(axis < rank() ? out.apply(Op::Add, out.add(Op::Coordinate, {}, -1, axis), scan.start[axis])
-                                 : out.integer(0));
+  std::vector<Value> cell(4, out.integer(0));
+  for (int axis = 0; axis < rank(); ++axis) cell[1 + axis] = out.add(Op::Coordinate, {}, -1, axis);
+  cell[0] = out.add(Op::Loop, {out.integer(0), out.integer(field.length() - 1)});
   out.set(sum, out.integer(0));
-  // The counter is a coordinate, so that the loop is never unrolled.
-  const int axis = scan.direction[2] != 0 ? 2 : scan.direction[1] != 0 ? 1 : 0;
-  const Value own = cell[1 + axis], end = scan.length ? out.apply(Op::Add, own, out.get(scan.length)) : own;
-  cell[1 + axis] = out.add(Op::Loop, {scan.length ? own : out.integer(0), out.apply(Op::Add, end, -1)});
-  if (axis != 0)
-    cell[1] =
-        out.apply(Op::Add, cell[1],
-                  out.apply(Op::Multiply, out.apply(Op::Subtract, cell[1 + axis], own), scan.direction[0]));
-  out.set(sum, out.apply(Op::Add, out.get(sum), out.add(Op::Load, cell, scan.from.index)));
+  const Value term = loop(out, cell);
+  out.set(sum, out.apply(Op::Add, out.get(sum), term));
   out.add(Op::End);
-  out.add(Op::Store, {cell[0], out.wrapped(out.get(sum), field.type)}, scan.to.index);
+  out.add(Op::Store, {cell[0], out.wrapped(out.get(sum), field.type)}, to.index);
   out.add(Op::End);
-  add({.grid = field.grid, .body = out.finish(), .scan = scan});
+  return out.finish();
 }
 
-void Scratch::repeat(VariableId items, std::int64_t group, const std::function<void(VariableId)>& body) {
-  // The step graph counts the trips of a loop whose ends are constants.
-  const std::vector<Bits>& known = unit_.program[items].values;
-  const Value last =
-      known.empty() ? control.apply(Op::FloorDivide, control.apply(Op::Add, control.get(items), -1), group)
-                    : control.integer((known[0] - 1) / group);
-  const VariableId counter = variable("pass", Variable::Kind::Control, 32);
-  control.set(counter, control.add(Op::Loop, {control.integer(0), last}));
-  body(counter);
-  control.add(Op::End);
+void Scratch::scan(const ir::Scan& scan) {
+  Code body = sum_over(scan.to, [&](Coder& out, std::vector<Value> cell) {
+    for (int axis = 0; axis < 3; ++axis)
+      cell[1 + axis] = out.apply(Op::Add, cell[1 + axis], scan.start[axis]);
+    // The counter is a coordinate, so that no time goes into unrolling the loop.
+    const int axis = scan.direction[2] != 0 ? 2 : scan.direction[1] != 0 ? 1 : 0;
+    const Value own = cell[1 + axis], end = scan.length ? out.apply(Op::Add, own, out.get(scan.length)) : own;
+    cell[1 + axis] = out.add(Op::Loop, {scan.length ? own : out.integer(0), out.apply(Op::Add, end, -1)});
+    if (axis != 0)
+      cell[1] =
+          out.apply(Op::Add, cell[1],
+                    out.apply(Op::Multiply, out.apply(Op::Subtract, cell[1 + axis], own), scan.direction[0]));
+    return out.add(Op::Load, cell, scan.from.index);
+  });
+  add({.grid = unit_.program[scan.to].grid, .body = std::move(body), .scan = scan});
+}
+
+void Scratch::gather(const ir::Gather& gather) {
+  Code body = sum_over(gather.to, [&](Coder& out, std::vector<Value> cell) {
+    const Value tap = out.add(Op::Loop, {out.integer(0), out.apply(Op::Add, out.get(gather.count), -1)});
+    for (int axis = 0; axis < rank(); ++axis)
+      cell[1 + axis] = out.apply(
+          Op::Add, cell[1 + axis],
+          out.apply(Op::Subtract, out.get(gather.offsets[axis], tap), out.get(gather.origin[axis])));
+    return out.apply(Op::Multiply, out.add(Op::Load, cell, gather.from.index), out.get(gather.weights, tap));
+  });
+  add({.grid = unit_.program[gather.to].grid, .body = std::move(body), .gather = gather});
 }
 
 void Scratch::require(Value condition) {

@@ -36,7 +36,6 @@ class Coder : public ir::Builder {
   void set(VariableId variable, Value value, Value element = {});
   Value apply(Op op, Value a, Value b) { return add(op, {a, b}); }
   Value apply(Op op, Value a, std::int64_t b) { return add(op, {a, integer(b)}); }
-  Value or_zero(Value condition, Value value) { return add(Op::Select, {condition, value, integer(0)}); }
   Offset offset(const Coordinates& along) {
     return {integer(along[0]), integer(along[1]), integer(along[2])};
   }
@@ -63,8 +62,7 @@ class Scratch {
   // These add a foreach to `control`.
   void fill(const Table& table, const std::function<Value(Coder&, std::size_t term)>& value);
   void scan(const ir::Scan& scan);
-  // Adds a loop to `control`, with a trip for each group of the items. Its foreaches can read the counter.
-  void repeat(VariableId items, std::int64_t group, const std::function<void(VariableId counter)>& body);
+  void gather(const ir::Gather& gather);
 
   // The tables serve only if all that is required holds, and something is worth it. These are of `setup`.
   void require(Value condition);
@@ -83,6 +81,9 @@ class Scratch {
 
   VariableId add(Variable variable);
   void add(ir::Rule rule);
+  // The body of a rule that, for each element, stores what one loop adds up. `loop` opens that, and is given
+  // the element and the cell's coordinates.
+  Code sum_over(FieldId to, const std::function<Value(Coder&, std::vector<Value> cell)>& loop);
 
   ir::Unit& unit_;
   RuleId rule_;

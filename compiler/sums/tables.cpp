@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <bit>
 
-#include "compiler/sums/windows.hpp"
-
 namespace gcac::sums {
 namespace {
 
@@ -69,22 +67,7 @@ Table Convolver::prefix(const Table& source, const Range& sums) const {
 
 Table Convolver::gather(const Table& source, const TapList& taps, const Range& sums) const {
   const Table total = modular("total", scratch.padding({}, {}), sums);
-  scratch.repeat(taps.count, taps_a_pass, [&](VariableId pass) {
-    scratch.fill(total, [&](Coder& out, std::size_t term) {
-      const Value first = out.apply(Op::Multiply, out.get(pass), taps_a_pass);
-      Value sum = out.or_zero(out.apply(Op::NotEqual, first, 0), out.read(total, term, out.offset({})));
-      for (int n = 0; n < taps_a_pass; ++n) {
-        const Value place = out.apply(Op::Add, first, n),
-                    exists = out.apply(Op::Less, place, out.get(taps.count));
-        const Value index = out.or_zero(exists, place);
-        Offset offset;
-        for (int axis = 0; axis < 3; ++axis) offset[axis] = out.get(taps.offsets[axis], index);
-        const Value weight = out.or_zero(exists, out.get(taps.weights, index));
-        sum = out.apply(Op::Add, sum, out.apply(Op::Multiply, out.read(source, term, offset), weight));
-      }
-      return sum;
-    });
-  });
+  scratch.gather({source.field, total.field, taps.offsets, taps.weights, taps.count, source.padding.origin});
   return total;
 }
 

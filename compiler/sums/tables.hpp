@@ -16,7 +16,7 @@ constexpr std::int64_t farthest_offset = (1 << 14) - 1, most_trips = 1 << 22;
 // Gives a rule the result of a convolution for one of its terms.
 using Reader = std::function<Value(Coder&, std::size_t term)>;
 
-// The taps of a loop of passes, as arrays.
+// The taps of a gather, as arrays.
 struct TapList {
   std::array<VariableId, 3> offsets;
   VariableId weights, count;

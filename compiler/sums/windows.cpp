@@ -146,8 +146,7 @@ class Factorer {
         for (const std::int64_t end : {std::int64_t(0), stage.length - 1})
           need(stage.source, moved(stage.low, stage.direction, end), moved(stage.high, stage.direction, end));
       made_.cost += pass_cost;
-      made_.cost +=
-          double(uses[index]) * (uses[index] > most_unrolled_taps ? 1 + pass_cost / taps_a_pass : 1);
+      made_.cost += double(uses[index]) + (uses[index] > most_unrolled_taps ? pass_cost : 0);
     }
     return std::move(made_);
   }

@@ -38,9 +38,8 @@ struct Factoring {
   double cost = 0;                   // In loads a cell.
 };
 
-// More taps of one stage than this are added up by a loop of passes, which each take `taps_a_pass`.
-constexpr std::size_t most_unrolled_taps = 64;
-constexpr int taps_a_pass = 16;
+// More taps of one stage than this are gathered in a pass of their own.
+constexpr std::size_t most_unrolled_taps = 16;
 
 // The taps are of stage 0, in any order, and may repeat an offset.
 Factoring factor(Taps kernel, int rank);

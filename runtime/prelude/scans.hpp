@@ -10,10 +10,48 @@
 //   is_prefix               whether the window is instead all the cells before, in the row
 //   elements, mask          of each field; and the bits of a sum that are kept
 //   Sum                     an unsigned type as wide as a sum
+// A gather adds up scattered cells instead. In place of a window it has count(a) taps, each given by tap(a,
+// n).
 
 #include "runtime/prelude/fields.hpp"
 
 namespace gcac::prelude {
+
+template <class Sum>
+struct Tap {
+  i32 dx, dy, dz;
+  Sum weight;
+};
+
+// A gather's tasks are each `block` cells of a row. They go down the rows first, since those share their
+// terms.
+template <class Gather, int block>
+struct BlockTasks {
+  struct Task {
+    i32 element, x, y, z, cells;
+    i64 row;
+  };
+
+  Part part;
+  i32 first, last;
+  i64 count;
+
+  template <class G>
+  GCAC_INLINE BlockTasks(const G& grid, const Job& job)
+      : part(grid, job),
+        first(part.first_run * run_cells),
+        last(minimum(part.last_run * run_cells, grid.width)),
+        count(Gather::elements * part.rows() * ((last - first + block - 1) / block)) {}
+
+  template <class G>
+  GCAC_INLINE Task task(const G& grid, i64 number) const {
+    const i64 column = number / part.rows(), row = part.first_row + number - column * part.rows();
+    const i32 x = first + i32(column / Gather::elements) * block,
+              z = G::rank == 3 ? i32(row / grid.height) : 0;
+    return {i32(column % Gather::elements), x,  i32(row - i64(z) * grid.height), z,
+            minimum(block, last - x),       row};
+  }
+};
 
 // A scan along x is cut into tasks, each a chunk of a row. A prefix needs its whole row.
 template <class Scan>

@@ -95,4 +95,37 @@ GCAC_INLINE void scan_strips(const Arguments a, Share share) {
   }
 }
 
+template <class Gather, class Arguments>
+GCAC_INLINE void gather_taps(const Arguments a, Share share) {
+  using Sum = typename Gather::Sum;
+  using Wide = decltype(Sum() + 0U);
+  constexpr i32 block = 2048 / sizeof(Sum), batch = 4;
+  const auto& source = Gather::source(a);
+  const BlockTasks<Gather, block> tasks(Gather::grid(a), a.job);
+  const i32 count = Gather::count(a);
+  for (i64 number = share.begin(tasks.count); number < share.end(tasks.count); ++number) {
+    const auto task = tasks.task(Gather::grid(a), number);
+    alignas(64) Sum sums[block] = {};
+    for (i32 first = 0; first < count; first += batch) {
+      Tap<Sum> taps[batch];
+      i64 rows[batch];
+      GCAC_UNROLL
+      for (int n = 0; n < batch; ++n) {
+        taps[n] = Gather::tap(a, minimum(first + n, count - 1));
+        if (first + n >= count) taps[n].weight = 0;
+        rows[n] = source.row_of(task.y + taps[n].dy, task.z + taps[n].dz);
+      }
+      for (i32 cell = 0; cell < task.cells; ++cell) {
+        GCAC_UNROLL
+        for (int n = 0; n < batch; ++n)
+          sums[cell] += Sum(Wide(taps[n].weight) * Sum(Gather::from(a).get(source, task.element, rows[n],
+                                                                           task.x + taps[n].dx + cell)));
+      }
+    }
+    auto* const row =
+        &Gather::to(a).data[Gather::to(a).index(Gather::grid(a), task.element, task.row, task.x)];
+    for (i32 cell = 0; cell < task.cells; ++cell) row[cell] = sums[cell] & Gather::mask;
+  }
+}
+
 }  // namespace gcac::prelude

@@ -176,4 +176,34 @@ GCAC_INLINE void scan_strips(const Arguments& a, const auto& sharing) {
   Warps::finish(sharing);
 }
 
+// A lane takes every 32nd cell, so that several loads share the work of finding a tap.
+template <class Gather, class Arguments>
+GCAC_INLINE void gather_taps(const Arguments& a, const auto& sharing) {
+  using Sum = decltype(typename Gather::Sum() + 0U);
+  constexpr int cells = 8;
+  const auto& grid = Gather::grid(a);
+  const auto& source = Gather::source(a);
+  const Warps warps(grid, a.job, sharing);
+  const BlockTasks<Gather, 32 * cells> tasks(grid, warps.job);
+  const i32 count = Gather::count(a), lane = Warps::lane();
+  for (i64 number = warps.own; number < tasks.count; number += warps.count) {
+    const auto task = tasks.task(grid, number);
+    Sum sums[cells] = {};
+    _Pragma("unroll 2") for (i32 n = 0; n < count; ++n) {
+      const auto tap = Gather::tap(a, n);
+      const auto terms =
+          cursor(Gather::from(a), source, task.element, source.row_of(task.y + tap.dy, task.z + tap.dz), 0,
+                 task.x + lane + tap.dx, 1);
+      GCAC_UNROLL
+      for (int k = 0; k < cells; ++k)
+        if (32 * k + lane < task.cells) sums[k] += Sum(tap.weight) * Sum(terms[32 * k]);
+    }
+    const auto row = cursor(Gather::to(a), grid, task.element, task.row, 0, task.x + lane, 1);
+    GCAC_UNROLL
+    for (int k = 0; k < cells; ++k)
+      if (32 * k + lane < task.cells) row[32 * k] = sums[k] & Gather::mask;
+  }
+  Warps::finish(sharing);
+}
+
 }  // namespace gcac::prelude
