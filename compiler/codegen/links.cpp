@@ -30,10 +30,25 @@ class LinkFinder {
       };
       if (std::ranges::none_of(links_.links, is_like)) links_.links.push_back(link);
     }
+    widen_for_shifts();
     return std::move(links_);
   }
 
  private:
+  // A value that is taken from a neighbour has gone that neighbour's links.
+  void widen_for_shifts() {
+    std::int64_t farthest = 0;
+    for (const Instruction& shift : body_.code.instructions)
+      if (shift.op == Op::Shifted)
+        farthest = std::max(farthest, std::abs(body_.offset(shift)[context_.program[body_.grid].rank - 1]));
+    if (farthest == 0) return;
+    for (Link link : std::vector(links_.links))
+      for (const std::int64_t offset : {link.offset - farthest, link.offset + farthest}) {
+        link.offset = offset;
+        links_.links.push_back(link);
+      }
+  }
+
   // Copies a value with what it is computed from, as far as that could narrow its range.
   Value keep(Value value) {
     std::set<Value> needed;

@@ -88,6 +88,7 @@ class TypeCheck {
       case Op::DrawChance: return takes({Int, Int}, Bool);
       case Op::Load: return takes({Int, Int, Int, Int}, field_type());
       case Op::LoadNear: return takes({Int, Int, Int}, field_type());
+      case Op::Shifted: return takes({Int, Int, Int, types_.at(3)}, types_.at(3));
       case Op::Get: return takes({Int}, variable_type());
       case Op::Set: return takes({Int, variable_type()}, Void);
       case Op::Store: return takes({Int, field_type()}, Void);

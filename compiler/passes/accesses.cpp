@@ -51,6 +51,7 @@ Accesses accesses_of(const Context& context, const Body& body) {
     const Instruction& instruction = body[at];
     const Op op = instruction.op;
     if (op == Op::Bound) extend(instruction.immediate, reach_of(context, body, instruction).value_or(0));
+    for (int axis = 0; op == Op::Shifted && axis < 3; ++axis) extend(axis, body.offset(instruction)[axis]);
     if ((op != Op::Load && op != Op::LoadNear && !is_write(op)) || context.uniform_fields[instruction.target])
       continue;
     note(body, instruction, all.fields[instruction.field()]);

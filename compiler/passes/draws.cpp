@@ -65,7 +65,8 @@ std::vector<Literals> conditions_of(const Body& body) {
   for (Value at{body.code.size() - 1}; at.index >= 0; --at.index) {
     const Instruction& user = body[at];
     for (std::size_t n = 0; n < user.operands.size(); ++n) {
-      Literals here = conditions[at.index];
+      // What holds of one cell says nothing of its neighbour.
+      Literals here = user.op == Op::Shifted ? Literals() : conditions[at.index];
       if (user.op == Op::Select && n > 0) add_literal(body, here, user.operands[0], n == 1);
       if ((user.op == Op::And || user.op == Op::Or) && user.type == Type::Bool)
         add_literal(body, here, user.operands[1 - n], user.op == Op::And);

@@ -118,6 +118,7 @@ Range range_of(const Context& context, GridId grid, const Instruction& instructi
                  : Range::of({ScalarType::Kind::Unsigned, int(instruction.immediate)});
     case Op::Load:
     case Op::LoadNear: return context.fields[instruction.target];
+    case Op::Shifted: return operand(3);
     case Op::Get: return context.variables[instruction.target];
     case Op::Loop: return {operand(0).low, std::max(operand(0).low, operand(1).high)};
     default: return arithmetic_range(instruction, operand(0), operand(1), operand(2));

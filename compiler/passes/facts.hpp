@@ -81,7 +81,7 @@ struct Body {
   const Instruction& operator[](Value value) const { return code[value]; }
   const Facts& of(Value value) const { return facts[value.index]; }
   bool has(Op op) const;
-  // Of a LoadNear.
+  // Of a LoadNear or a Shifted.
   Coordinates offset(const Instruction& load) const;
 };
 

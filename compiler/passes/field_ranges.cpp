@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/passes/passes.hpp"
 #include "compiler/passes/simplifier.hpp"
 
 namespace gcac::passes {
@@ -52,8 +53,9 @@ class Write {
 
   Range range(const Context& context, std::int64_t& effort_left) const {
     if (combines_) return {};
-    const Range whole = range_with(context, {}, 0, effort_left);
-    if (whole.within(context.fields[field.index]) || effort_left < 0) return whole;
+    const std::vector<Facts> whole = facts_with(context, {}, 0, {});
+    effort_left -= code_.size();
+    if (whole.back().range.within(context.fields[field.index]) || effort_left < 0) return whole.back().range;
     // A counter is bounded by tests of its own cell, which show only when that cell's values are tried in
     // turn.
     std::vector<Value> keys;
@@ -63,23 +65,25 @@ class Write {
         cases *= count;
         keys.push_back(load);
       }
-    Range all = range_with(context, keys, 0, effort_left);
+    effort_left -= std::int64_t(cases) * code_.size();
+    Range all = facts_with(context, keys, 0, whole).back().range;
     for (std::int64_t number = 1; number < std::int64_t(cases); ++number)
-      all = all.joined(range_with(context, keys, number, effort_left));
+      all = all.joined(facts_with(context, keys, number, whole).back().range);
     return all;
   }
 
   FieldId field;
 
  private:
-  // The number of the case has a digit for each key.
-  Range range_with(const Context& context, const std::vector<Value>& keys, std::int64_t number,
-                   std::int64_t& effort_left) const {
-    effort_left -= code_.size();
+  // The number of the case has a digit for each key. It tells nothing of a neighbour's values.
+  std::vector<Facts> facts_with(const Context& context, const std::vector<Value>& keys, std::int64_t number,
+                                const std::vector<Facts>& whole) const {
     std::vector<Facts> facts;
     facts.reserve(code_.size());
     for (Value at{0}; at.index < code_.size(); ++at.index) {
-      Range range = range_in_case(context, grid_, code_[at], facts);
+      Range range = code_[at].op == Op::Shifted && !keys.empty()
+                        ? whole[at.index].range
+                        : range_in_case(context, grid_, code_[at], facts);
       if (std::ranges::count(keys, at) > 0) {
         const auto count = std::int64_t(range.count());
         range.high = range.low += number % count;
@@ -87,7 +91,7 @@ class Write {
       }
       facts.push_back({range});
     }
-    return facts.back().range;
+    return facts;
   }
 
   bool combines_;
@@ -106,13 +110,23 @@ void infer_field_ranges(Context& context, std::span<const Body> bodies) {
     context.fields[field] =
         range.within(declared[field]) && range.bits() <= most_bits ? range : declared[field];
   };
+  std::vector<Write> writes;
+  const auto picks_extreme = [](const Instruction& write) {
+    return write.op == Op::LinkWrite &&
+           (Combine(write.immediate) == Combine::Min || Combine(write.immediate) == Combine::Max);
+  };
+  // Gathered, the writes that add to a cell can be weighed against what it gives away. A value that loses to
+  // a minimum must still fit the storage, which that form would not show.
+  for (const Body& written : bodies) {
+    const Body body = std::ranges::any_of(written.code.instructions, picks_extreme)
+                          ? written
+                          : gather_link_writes(context, written);
+    for (const Instruction& write : body.code.instructions)
+      if (is_write(write.op) && !is_real(context.program[write.field()].type.computed()))
+        writes.emplace_back(body, write);
+  }
   for (std::size_t field = 0; field < declared.size(); ++field)
     widen(field, context.variables[context.program.fields[field].initial.index].joined({0, 1}));
-  std::vector<Write> writes;
-  for (const Body& body : bodies)
-    for (const Instruction& write : body.code.instructions)
-      if (is_write(write.op) && context.fields[write.target] != declared[write.target])
-        writes.emplace_back(body, write);
   for (std::vector<Range> before; before != context.fields;) {
     before = context.fields;
     for (const Write& write : writes)

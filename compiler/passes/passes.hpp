@@ -21,6 +21,10 @@ Body drop_idle_stores(const Context& context, const Body& body);
 // A variable that holds one of a few near cells becomes a selection among their values.
 Body select_cells(const Context& context, const Body& body);
 
+// Writes through links that lead to a few near cells become the receivers' own assignments, of values that
+// are Shifted from the writers. A rule with any other link write, or a loop, stays as it is.
+Body gather_link_writes(const Context& context, const Body& body);
+
 // A link that can lead to only a few offsets becomes a selection among loads at those offsets.
 Body select_offsets(const Context& context, const Body& body);
 

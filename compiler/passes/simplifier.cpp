@@ -109,6 +109,8 @@ Value Simplifier::simplify(const Instruction& instruction) {
     case Op::Select: return simplify_select(operands[0], operands[1], operands[2]);
     case Op::Bound: return simplify_bound(instruction);
     case Op::Load: return simplify_load(instruction);
+    case Op::Shifted:
+      return of(operands[3]).is_uniform() || (bits(0) | bits(1) | bits(2)) == 0 ? operands[3] : Value();
     case Op::Get: {
       const Variable& variable = context_.program[instruction.variable()];
       if (variable.kind != Variable::Kind::Constant || !all_constant) return {};

@@ -41,6 +41,7 @@ class Blaster {
       if (op == Op::LoadNear && body.of(at).depends_on_cells())
         site = {Site::Count::One, body.offset(body[at])};
       if (op >= Op::Coordinate && op <= Op::DrawWords) site.count = Site::Count::One;
+      if (op == Op::Shifted) site.count = Site::Count::Many;
       for (const Value operand : body[at].operands) site.include(sites_[operand.index]);
       sites_.push_back(site);
     }
@@ -154,6 +155,10 @@ class Blaster {
         return bits[n];
       });
     if (instruction.op == Op::LoadNear) return load(value);
+    if (instruction.op == Op::Shifted)
+      return from_bits(value, [&, there = number(instruction.operands[3], false)](int n) {
+        return translated(there[n], body_.offset(instruction));
+      });
     if (instruction.op == Op::DrawChance) return {{chance(value)}};
     if (instruction.op == Op::DrawDigits)
       return from_bits(value, [&](int n) {

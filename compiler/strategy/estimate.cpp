@@ -23,7 +23,13 @@ double seconds_of(const Work& work, Target target) {
 
 double seconds_alone(const passes::Context& context, const passes::Body& body, Target target) {
   const passes::Accesses accesses = passes::accesses_of(context, body);
-  return seconds_of({double(accesses.read_bytes + accesses.stored_bytes), 1 + cost_of(body)}, target);
+  auto bytes = double(accesses.read_bytes + accesses.stored_bytes);
+  // Link writes have a kernel of their own, and their claims another.
+  for (const auto& [id, access] : accesses.fields)
+    if (access.is_linked)
+      bytes += double(context.program[id].length() *
+                      (3 * context.program[id].type.bytes() + (access.is_claimed ? 16 : 0)));
+  return seconds_of({bytes, 1 + cost_of(body)}, target);
 }
 
 double cost_of(const Instruction& instruction) {

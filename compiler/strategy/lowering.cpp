@@ -36,6 +36,7 @@ const std::vector<Pass>& all_passes() {
   static const std::vector<Pass> list = {
       {"drop_idle_stores", every, passes::drop_idle_stores},
       {"select_cells", every, passes::select_cells},
+      {"gather_link_writes", strips, passes::gather_link_writes},
       {"expand_choices", Planes, passes::expand_choices},
       // Narrow positions make for few offsets.
       {"separate_positions", Planes, passes::separate_positions},

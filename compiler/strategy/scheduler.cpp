@@ -163,8 +163,10 @@ class Scheduler {
     for (RuleId id{0}; id.index < std::ssize(sources_.flat); ++id.index) {
       const RuleSchedule& writer = schedule_.rules[id.index];
       for (const auto& [field, access] : passes::accesses_of(schedule_.context, writer.body).fields) {
-        const bool is_slow = access.is_stored && writer.in_step && !grids_on_planes_.contains(grid_of(id));
-        if (!fields.contains(field) || !(access.is_linked || is_slow)) continue;
+        const bool has_planes = writer.in_step && grids_on_planes_.contains(grid_of(id));
+        if (!fields.contains(field) || has_planes ||
+            !(access.is_linked || (access.is_stored && writer.in_step)))
+          continue;
         for (const RuleId rule : group.rules)
           if (passes::accesses_of(schedule_.context, schedule_.rules[rule.index].body).fields.contains(field))
             refuse_planes(

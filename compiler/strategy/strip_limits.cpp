@@ -29,7 +29,7 @@ std::string why_not_near(const Context& context, const Body& body, const Instruc
 std::string obstacle_to_strips(const Context& context, const Body& body, const Instruction& instruction) {
   switch (instruction.op) {
     case Op::Load: return body.has(Op::Loop) ? "" : why_not_near(context, body, instruction);
-    case Op::LinkWrite: return "this writes through a link";
+    case Op::LinkWrite: return "this writes through a link that the receivers cannot follow back";
     case Op::Loop: return "this loop is too long to unroll, or its length is not known";
     case Op::Call: return "this calls imported C++";
     case Op::Set: return body.has(Op::Loop) ? "" : "this array is too long for registers";

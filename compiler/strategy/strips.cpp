@@ -107,6 +107,8 @@ void add_operations(const Context& context, StencilBuilder& builder, const Body&
     if (instruction.op == Op::LoadNear) {
       taps[at.index] = builder.read({instruction.field(), int(instruction.immediate)}, words(at))
                            .moved(body.offset(instruction), builder.rank());
+    } else if (instruction.op == Op::Shifted) {
+      taps[at.index] = tap_of(instruction.operands[3]).moved(body.offset(instruction), builder.rank());
     } else if (instruction.op == Op::Store) {
       if (!context.uniform_fields[instruction.target])
         builder.write({instruction.field(), int(body[instruction.operands[0]].immediate)},

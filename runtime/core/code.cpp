@@ -100,7 +100,7 @@ const char* name_of(Op op) {
       "sqrt", "fma", "floor", "ceil", "round", "exp", "log", "log2", "pow", "sin", "cos", "tan", "tanh",
       "atan2", "rgb", "hsv", "viridis", "substream", "threshold", "words_below", "words_uniform",
       "words_normal", "seed", "generation", "ordinal", "given", "loaded", "coordinate",
-      "draw_chance", "draw_digits", "draw_below", "draw_words", "bound", "load", "load_near", "get", "call",
+      "draw_chance", "draw_digits", "draw_below", "draw_words", "bound", "load", "load_near", "shifted", "get", "call",
       "set", "store", "link_write", "foreach", "fold", "require", "stop", "if", "else", "loop", "block",
       "exit", "end"};
   // clang-format on

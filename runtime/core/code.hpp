@@ -100,6 +100,7 @@ enum class Op : std::uint8_t {
   Bound,     // [grid] #axis (coordinate): applies the axis's boundary; `fixed` leaves it as it is.
   Load,      // [field] (element, x, y, z), coordinates after Bound. Outside the grid: the field's default.
   LoadNear,  // [field] #element (dx, dy, dz), all constant: at self + offset, by the rule's boundary.
+  Shifted,   // (dx, dy, dz, a): a as the cell at that constant offset has it. Only strips can do this.
   Get,       // [variable] (element). The element is in range, here and wherever there is one.
   Call,      // [import] (reached, arguments): 0, with no call, unless `reached`. C++ may fail.
 

@@ -283,7 +283,7 @@ TEST_CASE("A bitonic merge of 2^26 cells takes four passes") {
 
 TEST_CASE("NVRTC compiles a rule of each strategy", "[nvrtc]") {
   const std::pair<std::string, std::string> examples[] = {
-      {"life", "bit-planes"}, {"heat", "streamed"}, {"bitonic_sort", "exchanges"}, {"traffic", "general"}};
+      {"life", "bit-planes"}, {"heat", "streamed"}, {"bitonic_sort", "exchanges"}, {"ants", "general"}};
   for (const auto& [rule, strategy] : examples) {
     CAPTURE(rule);
     const Plan plan = codegen::compile(shipped_unit(rule), Target::Cuda).plans[0];

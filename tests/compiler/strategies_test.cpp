@@ -159,7 +159,7 @@ TEST_CASE("Each shipped rule gets its strategy") {
       {"nbody", {"general general", "general general"}},
       {"prefix_sum", general},
       {"sandpile", streamed},
-      {"traffic", general},
+      {"traffic", planes},
       {"wireworld", planes},
   };
   for (const auto& entry : std::filesystem::directory_iterator("rules")) {
@@ -195,6 +195,10 @@ TEST_CASE("Other rules of the same kinds get the same strategies") {
        "if count(c in moore: c.s == (s + 1) % n) >= least then s <= (s + 1) % n; end"},
       {"bit-planes", "parameter r = 9; grid g[999, 999] of a: bool; end",
        "a <= x * x + y * y < r * r ? not a : self[1, 0].a;"},
+      {"bit-planes", "grid g[99, 99] boundary fixed of n: int = 9; end",
+       "if n >= 4 then n <= n - 4; for c in von_neumann do c.n += 1; end end"},
+      {"bit-planes", "grid g[99, 99] of kind: u2; end",
+       "if kind != 0 and self[0, 1].kind == 0 then self[0, 1].kind <= kind; kind <= 0; end"},
       {"streamed", "grid g[1001, 77] boundary fixed of u: f32; old: f32; end",
        "u <= sum(c in von_neumann: c.u) * 0.5 - old; old <= u;"},
       {"streamed", "grid g[1001] boundary clamp of u: f64; end", "u <= u - 0.3 * (u - self[-1].u);"},
@@ -225,7 +229,7 @@ TEST_CASE("A refusal names the line to change") {
       {"bit-planes", "let m = u > 0;", "'u' is f32"},
       {"bit-planes", "let m = g[y, x].a;", "not one of a few fixed offsets"},
       {"bit-planes", "let m = other[x].a;", "reads a grid of other extents"},
-      {"bit-planes", "let m = a; self[1, 0].a |= a;", "writes through a link"},
+      {"bit-planes", "let m = a; g[y, x].a |= a;", "writes through a link"},
       {"bit-planes", "let m = any(k in 1..n: a and k == 7);", "too long to unroll"},
       {"bit-planes", "let m = table[int(a)];", "an array that changes"},
       {"bit-planes", "let m = random(100) < 30;", "this draw takes whole words"},
