@@ -1,8 +1,10 @@
 // The general strategy, and folds.
 
 #include <algorithm>
+#include <map>
 
 #include "compiler/codegen/kernels.hpp"
+#include "compiler/codegen/overlapped_loops.hpp"
 #include "compiler/codegen/shared_draws.hpp"
 #include "compiler/passes/accesses.hpp"
 #include "runtime/engine/cells_launch.hpp"
@@ -15,6 +17,7 @@ using passes::Body;
 using Fold = RulePlan::Fold;
 
 constexpr std::int64_t most_unrolled = 64;  // Elements of one field.
+constexpr std::int64_t quads_reach = 8;
 
 class CellsWriter {
  public:
@@ -23,15 +26,21 @@ class CellsWriter {
         id_(id),
         kind_(output.schedule.rules[id.index].kind),
         body_(output.schedule.rules[id.index].body),
+        tiling_(output.schedule.rules[id.index].tiling),
         program_(output.schedule.context.program),
         frame_(output.frame()),
         scalars_(frame_, body_),
-        draws_(body_, frame_.target()) {
+        draws_(body_) {
     plan_.grid = body_.grid;
     plan_.cost = 1 + strategy::cost_of(body_);
     scalars_.special = [this](Value value) { return special(value); };
+    scalars_.special_loop = [this](Writer& out, const std::vector<Value>& loop) {
+      const bool overlaps = write_overlapped_loop(out, scalars_, frame_.context(), body_, loop);
+      // Otherwise ptxas saves registers by putting off each trip's loads.
+      if (overlaps) least_blocks_ = 2;
+      return overlaps;
+    };
     survey();
-    blends_ = frame_.target() == Target::Cpu && suits_vectors();
   }
 
   RulePlan write() {
@@ -48,12 +57,18 @@ class CellsWriter {
       for (const auto& [phase, title] :
            {std::pair(Phase::Own, "Own"), {Phase::Claims, "Claims"}, {Phase::Links, "Links"}})
         if (write_update(phase, title))
-          entries.emplace_back(name + "_" + lower_case(title), formatted("update_cells<{}>", title));
+          entries.emplace_back(name + "_" + lower_case(title),
+                               tiling_ ? "update_tiles<Tiles, Own>" : formatted("update_cells<{}>", title));
     } else if (const std::string call = write_fold(); !call.empty()) {
       entries.emplace_back(name + "_terms", call);
     }
+    if (tiling_) {
+      plan_.tile = tiling_->tile;
+      output_.headers.insert("tiles_cuda.hpp");
+    }
     for (const auto& [kernel, call] : entries)
-      plan_.kernels.push_back(frame_.kernel(code_, kernel, 1, cell_threads, call));
+      plan_.kernels.push_back(frame_.kernel(
+          code_, kernel, 1, tiling_ ? tiling_->tile.threads() : cell_threads, call, least_blocks_));
     if (!entries.empty()) {
       output_.use_for_target("cells");
       frame_.write(output_.writer, name, code_);
@@ -64,6 +79,12 @@ class CellsWriter {
 
  private:
   enum class Phase { Own, Claims, Links };
+
+  // What a GPU thread keeps of one row.
+  struct Row {
+    std::string name;
+    passes::Range quads = {0, 0};
+  };
 
   bool is_on_planes(FieldId field) const {
     return output_.schedule.storage[field.index].kind == Storage::Kind::Planes;
@@ -79,27 +100,26 @@ class CellsWriter {
     if (kind_ == ir::Rule::Kind::Update && accesses_.is_local)
       plan_.locality = {frame_.context().domain(body_.grid), reach_,
                         accesses_.read_bytes + accesses_.stored_bytes};
-    stores_planes_ = std::ranges::any_of(stored_, [&](FieldId field) { return is_on_planes(field); });
-    plan_.whole_warps = stores_planes_ || !draws_.empty() || kind_ != ir::Rule::Kind::Update;
+    const bool stores_planes =
+        std::ranges::any_of(stored_, [&](FieldId field) { return is_on_planes(field); });
+    plan_.whole_warps = stores_planes || !draws_.empty() || kind_ != ir::Rule::Kind::Update;
     // A large cell keeps enough loads in flight by itself, and a slow one needs all the threads it can get.
     if (!plan_.whole_warps && (accesses_.stored_bytes >= 24 || plan_.cost > 300)) plan_.cells_per_thread = 1;
+    if (plan_.cells_per_thread != 4) return;
+    draws_.share_words();
+    for (const Value link : accesses_.links)
+      if (body_[link].op == Op::LoadNear) add_to_row(body_[link]);
   }
 
-  std::string link_write(Value value) {
-    const Instruction& write = body_[value];
-    const std::vector<std::string> operands = scalars_.operands(value);
-    const FieldId field = write.field();
-    const std::string where = formatted("{}, {}, {}, {}, {}", frame_.grid(program_[field].grid), operands[0],
-                                        operands[1], operands[2], operands[3]);
-    output_.headers.insert("links.hpp");
-    constexpr const char* combinations[] = {"", "Add", "Min", "Max", "And", "Or", "Xor"};
-    if (Combine(write.immediate) != Combine::Assign)
-      return formatted("combine_at<Combine::{}, {}>({}, {}, {})", combinations[write.immediate],
-                       program_[field].type.width, frame_.output(field), where, operands[4]);
-    const std::string claim =
-        formatted("{}, claim_of({}, at, a.job)", frame_.claims(field), frame_.grid(body_.grid));
-    if (phase_ == Phase::Claims) return formatted("claim_at({}, {})", claim, where);
-    return formatted("assign_at({}, {}, {}, {})", frame_.output(field), claim, where, operands[4]);
+  void add_to_row(const Instruction& load) {
+    const FieldId field = load.field();
+    const auto [dx, dy, dz] = body_.offset(load);
+    const auto write = std::ranges::find(plan_.writes, field, &FieldWrite::field);
+    if (is_on_planes(field) || (write != plan_.writes.end() && write->in_place) || std::abs(dx) > quads_reach)
+      return;
+    const Row first = {identifier(program_[field].name, std::ssize(rows_))};
+    Row& row = rows_.try_emplace({field, load.immediate, dy, dz}, first).first->second;
+    row.quads = row.quads.joined({dx >> 2, (dx + 3) >> 2});
   }
 
   std::string special(Value value) {
@@ -110,17 +130,18 @@ class CellsWriter {
         const auto [dx, dy, dz] = body_.offset(instruction);
         const std::string outside =
             dx == 0 && dy == 0 && dz == 0 ? "" : frame_.outside(field, instruction.immediate);
-        return formatted("read_near<{}, {}, {}>({}, {}, at, {}{})", dx, dy, dz, frame_.input(field),
-                         frame_.grid(body_.grid), instruction.immediate, outside);
+        const auto row = rows_.find({field, instruction.immediate, dy, dz});
+        return formatted(
+            "read_near<{}, {}, {}>({}, {}, at, {}, {}{})", dx, dy, dz, frame_.input(field),
+            frame_.grid(body_.grid),
+            row != rows_.end() && std::abs(dx) <= quads_reach ? "quads." + row->second.name : "NoQuads()",
+            instruction.immediate, outside);
       }
       case Op::Load: return read_text(frame_, body_, value, scalars_.operands(value));
       case Op::Bound:
         if (!passes::reach_of(frame_.context(), body_, instruction)) return "";
         return formatted("At::is_inner ? {} : {}", scalars_(instruction.operands[0]),
                          scalars_.expression(value, scalars_.operands(value)));
-      case Op::Select:
-        if (!blends_) return "";
-        return formatted("blend<{}>({})", scalars_.type(value), joined(scalars_.operands(value), ", "));
       case Op::DrawChance:
       case Op::DrawDigits:
       case Op::DrawBelow:
@@ -128,7 +149,9 @@ class CellsWriter {
       case Op::Store:
         return formatted("next.{}[{}] = {}", frame_.field_name(field), scalars_(instruction.operands[0]),
                          scalars_(instruction.operands[1]));
-      case Op::LinkWrite: return link_write(value);
+      case Op::LinkWrite:
+        return link_write_text(frame_, body_, value, scalars_.operands(value), phase_ == Phase::Claims,
+                               "at.row, x");
       default: return "";
     }
   }
@@ -139,56 +162,17 @@ class CellsWriter {
                plan_.cells_per_thread);
     code_.line("static GCAC_INLINE auto& grid(const auto& a) {{ return {}; }}", frame_.grid(body_.grid));
     draws_.describe(code_, scalars_);
-    if (frame_.target() == Target::Cpu) describe_for_cpu();
-  }
-
-  int block_cells() const {
-    constexpr int cache_line = 64;
-    if (phase_ != Phase::Own) return 1;
-    int narrowest = sizeof(Bits);
-    for (const Instruction& access : body_.code.instructions) {
-      if (access.op != Op::LoadNear && access.op != Op::Store) continue;
-      const auto is_overwritten = [&](const FieldWrite& write) {
-        return write.field == access.field() && write.in_place;
-      };
-      if (access.op == Op::LoadNear && std::ranges::any_of(plan_.writes, is_overwritten)) return 1;
-      narrowest = std::min(narrowest, program_[access.field()].type.bytes());
-    }
-    return reach_[0] == 0 ? 1 : cache_line / narrowest;
-  }
-
-  // Otherwise it is better that a selection may skip what it does not take.
-  bool suits_vectors() const {
-    for (Value at{0}; at.index < body_.code.size(); ++at.index) {
-      const Op op = body_[at].op;
-      const bool is_slow = (op >= Op::Exp && op <= Op::Atan2) || op == Op::WordsNormal ||
-                           op == Op::DrawWords || op == Op::Load || op == Op::Call || op == Op::LinkWrite ||
-                           op == Op::Loop;
-      if (is_slow && !body_.of(at).is_uniform()) return false;
-    }
-    return true;
-  }
-
-  // A cell's own arrays lie at the same addresses as the next cell's, unless they become registers.
-  bool may_need_stack() const {
-    return std::ranges::any_of(body_.code.instructions, [&](const Instruction& one) {
-      if (one.op == Op::Store)
-        return body_[one.operands[0]].op != Op::Constant || program_[one.field()].length() > most_unrolled;
-      return one.op == Op::Call || (one.op == Op::Set && !program_[one.variable()].shape.empty());
-    });
-  }
-
-  void describe_for_cpu() {
-    code_.line("static constexpr int block = {};", block_cells());
-    code_.line("static constexpr bool is_independent = {};", phase_ == Phase::Own && !may_need_stack());
-    code_.line("static constexpr bool has_moving_links = {}, stores_planes = {};", body_.has(Op::Bound),
-               phase_ == Phase::Own && stores_planes_);
   }
 
   void open_cell() {
+    code_.open("struct Quads");
+    for (const auto& [key, row] : rows_)
+      code_.line("RowQuads<{}, {}, {}> {};", stored_type(program_[std::get<FieldId>(key)].type),
+                 row.quads.low, row.quads.high, row.name);
+    code_.close(";");
     code_.blank();
     code_.line("template <class At>");
-    code_.open("static GCAC_INLINE Result cell(const auto& a, const At& at)");
+    code_.open("static GCAC_INLINE Result cell(const auto& a, const At& at, [[maybe_unused]] Quads& quads)");
     code_.line("[[maybe_unused]] const Uniforms& u = a.steps[0];");
     code_.line("[[maybe_unused]] const i32 x = at.x, y = at.y, z = at.z;");
   }
@@ -204,6 +188,11 @@ class CellsWriter {
       if (phase == Phase::Own ? is_own : is_link) roots.push_back(at);
     }
     if (roots.empty()) return false;
+    if (phase != Phase::Own) output_.headers.insert("links.hpp");
+    if (frame_.target() == Target::Cpu) {
+      write_vectors(code_, output_, frame_, body_, {std::string(title), roots, phase == Phase::Claims});
+      return true;
+    }
     const std::set<FieldId> stored = phase == Phase::Own ? stored_ : std::set<FieldId>();
     open_rule(title);
     code_.open("struct Result");
@@ -227,6 +216,7 @@ class CellsWriter {
     }
     code_.close();
     code_.close(";");
+    if (tiling_) write_tiles(code_, frame_, body_, *tiling_, roots);
     return true;
   }
 
@@ -248,6 +238,11 @@ class CellsWriter {
       write_words(gates->body, gates->gates);
       return formatted("fold_runs_of<Words, Fold::{}>", names[int(plan_.fold)]);
     }
+    const std::string call = formatted("fold_cells_of<Term, Fold::{}>", names[int(plan_.fold)]);
+    if (frame_.target() == Target::Cpu) {
+      write_vectors(code_, output_, frame_, body_, {"Term", {term}});
+      return call;
+    }
     open_rule("Term");
     code_.line("using Result = {};", scalars_.type(term));
     open_cell();
@@ -255,7 +250,7 @@ class CellsWriter {
     code_.line("return {};", scalars_(term));
     code_.close();
     code_.close(";");
-    return formatted("fold_cells_of<Term, Fold::{}>", names[int(plan_.fold)]);
+    return call;
   }
 
   void write_words(const Body& body, const strategy::BitRule& rule) {
@@ -297,18 +292,19 @@ class CellsWriter {
   RuleId id_;
   ir::Rule::Kind kind_;
   const Body& body_;
+  const std::optional<strategy::Tiling>& tiling_;
   const Program& program_;
   Frame frame_;
   Scalars scalars_;
   SharedDraws draws_;
   Writer code_;
   RulePlan plan_;
+  std::map<std::tuple<FieldId, Bits, Bits, Bits>, Row> rows_;  // By element, dy and dz.
+  int least_blocks_ = 0;
   Phase phase_ = Phase::Own;
   passes::Accesses accesses_ = passes::accesses_of(frame_.context(), body_);
   const Coordinates& reach_ = accesses_.reach;
   std::set<FieldId> stored_;
-  bool stores_planes_ = false;
-  bool blends_ = false;
 };
 
 }  // namespace
@@ -322,6 +318,22 @@ std::string read_text(Frame& frame, const Body& body, Value load, const std::vec
                          : std::nullopt;
   return formatted("read({}, {}, {}{})", frame.input(field), frame.grid(frame.context().program[field].grid),
                    joined(operands, ", "), frame.outside(field, known, operands[0]));
+}
+
+std::string link_write_text(Frame& frame, const Body& body, Value write,
+                            const std::vector<std::string>& operands, bool claims, const std::string& place) {
+  const FieldId field = body[write].field();
+  const Field& declared = frame.context().program[field];
+  const std::string where = formatted("{}, {}, {}, {}, {}", frame.grid(declared.grid), operands[0],
+                                      operands[1], operands[2], operands[3]);
+  constexpr const char* combinations[] = {"", "Add", "Min", "Max", "And", "Or", "Xor"};
+  if (Combine(body[write].immediate) != Combine::Assign)
+    return formatted("combine_at<Combine::{}, {}>({}, {}, {})", combinations[body[write].immediate],
+                     declared.type.width, frame.output(field), where, operands[4]);
+  const std::string claim =
+      formatted("{}, claim_of({}, {}, a.job)", frame.claims(field), frame.grid(body.grid), place);
+  if (claims) return formatted("claim_at({}, {})", claim, where);
+  return formatted("assign_at({}, {}, {}, {})", frame.output(field), claim, where, operands[4]);
 }
 
 RulePlan write_cells(Output& output, RuleId rule) { return CellsWriter(output, rule).write(); }

@@ -20,13 +20,32 @@ void add_mathematics(Output& output) {
     }
 }
 
+// Whether a table is short, and all threads read the same entry: that of a loop's counter.
+bool is_read_in_step(const strategy::Schedule& schedule, VariableId table) {
+  return schedule.context.program[table].length() <= 128 &&
+         std::ranges::all_of(schedule.rules, [&](const strategy::RuleSchedule& rule) {
+           return std::ranges::all_of(rule.body.code.instructions, [&](const Instruction& get) {
+             if (get.op != Op::Get || get.variable() != table) return true;
+             const Instruction& index = rule.body[get.operands[0]];
+             return index.op == Op::Loop && rule.body[index.operands[0]].op == Op::Constant;
+           });
+         });
+}
+
 void write_made_tables(Output& output) {
+  std::int64_t bank_entries = 0;
   const std::vector<Variable>& variables = output.schedule.context.program.variables;
   for (VariableId id{int(output.unit.program.variables.size())}; id.index < std::ssize(variables);
        ++id.index) {
     const Variable& table = variables[id.index];
     if (table.kind != Variable::Kind::Constant) continue;
-    output.writer.open("__device__ const {} {}[] =", stored_type(table.type), output.frame().table(id));
+    const bool is_in_constant_bank = output.target == Target::Cuda && is_read_in_step(output.schedule, id) &&
+                                     (bank_entries += table.length()) <= 4096;
+    output.writer.open("alignas(16) {} const {} {}[] =",
+                       is_in_constant_bank             ? "__constant__"
+                       : output.target == Target::Cuda ? "__device__"
+                                                       : "static",
+                       stored_type(table.type), output.frame().table(id));
     for (std::size_t first = 0; first < table.values.size(); first += 16) {
       std::vector<std::string> entries;
       for (std::size_t n = first; n < std::min(first + 16, table.values.size()); ++n)
@@ -82,6 +101,9 @@ Plan generate(const ir::Unit& unit, const strategy::Schedule& schedule, Target t
   Output output{unit, schedule, target, {}, {"scalar.hpp"}};
   Plan plan{schedule.storage, schedule.context.assumed_parameters};
   write_made_tables(output);
+  for (const auto& [id, entry] : schedule.context.formulas)
+    plan.tables.push_back(
+        {id.index, schedule.context.program[id].type, schedule.context.program[id].length(), entry});
   for (RuleId id{0}; id.index < std::ssize(schedule.rules); ++id.index) {
     const strategy::RuleSchedule& rule = schedule.rules[id.index];
     // A strip takes every call of its rules. An exchange leaves some distances and widths to the general
@@ -91,6 +113,7 @@ Plan generate(const ir::Unit& unit, const strategy::Schedule& schedule, Target t
     std::optional<RulePlan> own = is_streamed ? RulePlan{rule.body.grid} : write_sums(output, id);
     plan.rules.push_back(own ? std::move(*own) : write_cells(output, id));
     plan.rules.back().links = links_of(schedule.context, rule.on_bytes ? rule.on_bytes->body : rule.body);
+    if (rule.tiling) add_staged_links(plan.rules.back().links, schedule.context, rule);
     if (id.index >= std::ssize(unit.rules)) plan.fillers.push_back(id);
     if (rule.in_step && std::ranges::count(plan.strategies, rule.strategy) == 0)
       plan.strategies.push_back(rule.strategy);

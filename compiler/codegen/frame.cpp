@@ -82,8 +82,9 @@ void Frame::assign_uniform_fields(const passes::Body& body) {
 }
 
 std::string Frame::table(VariableId variable) {
-  // The runtime knows nothing of a table that a pass made, so that is in the source.
-  if (variable.index >= std::ssize(unit_.program.variables)) return identifier("made_table", variable.index);
+  // The runtime knows nothing of a constant table that a pass made, so that is in the source.
+  if (variable.index >= std::ssize(unit_.program.variables) && !context().formulas.contains(variable))
+    return identifier("made_table", variable.index);
   return member(Argument::Kind::Table, variable.index);
 }
 
@@ -139,12 +140,12 @@ int Frame::steps_that_fit() const {
   return std::max(0, words) / step_words();
 }
 
-Kernel Frame::kernel(Writer& code, const std::string& name, int steps, int threads,
-                     const std::string& call) const {
+Kernel Frame::kernel(Writer& code, const std::string& name, int steps, int threads, const std::string& call,
+                     int least_blocks) const {
   const bool fits = steps > 0 && steps <= steps_that_fit();
   code.blank();
   code.line("GCAC_KERNEL({}, ArgumentsFor<{}>, {}) {{ return {}(a, GCAC_SHARE); }}", name, fits ? steps : 0,
-            threads, call);
+            least_blocks == 0 ? std::to_string(threads) : formatted("{}, {}", threads, least_blocks), call);
   return {name, arguments_, step_words(), steps, fits};
 }
 

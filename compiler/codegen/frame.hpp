@@ -50,8 +50,10 @@ class Frame final : public Inputs {
   int step_words() const;
   // How many steps' uniforms fit in a launch's own arguments.
   int steps_that_fit() const;
-  // Writes the entry point, which runs `call`. With 0 steps, it takes them by pointer.
-  Kernel kernel(Writer& code, const std::string& name, int steps, int threads, const std::string& call) const;
+  // Writes the entry point, which runs `call`. With 0 steps, it takes them by pointer. A GPU kernel may
+  // use as many registers as leave room for `least_blocks` on a multiprocessor, if that is given.
+  Kernel kernel(Writer& code, const std::string& name, int steps, int threads, const std::string& call,
+                int least_blocks = 0) const;
   std::vector<Code> host_code();
   // The namespace `name`, with the structs Uniforms and ArgumentsFor<steps> and then `code`.
   void write(Writer& out, const std::string& name, const Writer& code) const;

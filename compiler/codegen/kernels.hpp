@@ -27,9 +27,23 @@ struct Output {
 };
 
 Links links_of(const passes::Context& context, const passes::Body& body);
+// A tile stages all its rows, whether or not the parameters let a link reach them.
+void add_staged_links(Links& links, const passes::Context& context, const strategy::RuleSchedule& rule);
 RulePlan write_cells(Output& output, RuleId rule);
 // Of a rule that is a scan or a gather; else nothing.
 std::optional<RulePlan> write_sums(Output& output, RuleId rule);
+// What one of a rule's general kernels does with a cell.
+struct CellFunction {
+  std::string title;         // Of its struct.
+  std::vector<Value> roots;  // Its effects, or a fold's term.
+  bool claims = false;       // Its link writes only claim their cells.
+};
+// That struct on a CPU.
+void write_vectors(Writer& code, Output& output, Frame& frame, const passes::Body& body,
+                   const CellFunction& function);
+// The struct `Tiles`, which does a rule's own assignments on a GPU.
+void write_tiles(Writer& code, Frame& frame, const passes::Body& body, const strategy::Tiling& tiling,
+                 const std::vector<Value>& stores);
 // The struct `Own`, for write_cells.
 void write_bytes(Writer& code, Frame& frame, const strategy::ByteRule& rule);
 Chain write_strips(Output& output, const strategy::StripChain& chain);
@@ -40,6 +54,10 @@ std::optional<FleetPlan> write_fleet(Output& output, const Plan& plan);
 // A Load, with these texts for its operands.
 std::string read_text(Frame& frame, const passes::Body& body, Value load,
                       const std::vector<std::string>& operands);
+
+// A LinkWrite likewise, by the cell at `place`: its row and its x.
+std::string link_write_text(Frame& frame, const passes::Body& body, Value write,
+                            const std::vector<std::string>& operands, bool claims, const std::string& place);
 
 // The shortest expression for a gate in &, |, ^ and ~.
 std::string formula(logic::Table table, const std::vector<std::string>& operands);

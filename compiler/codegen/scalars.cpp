@@ -5,8 +5,9 @@
 #include <map>
 #include <set>
 
+#include "compiler/passes/loops.hpp"
+
 namespace gcac::codegen {
-namespace {
 
 using passes::Range;
 
@@ -20,7 +21,6 @@ const char* symbol_of(Op op) {
   return found == symbols.end() ? nullptr : found->second;
 }
 
-// The function of runtime/prelude that does the operation in full.
 const char* function_of(Op op, bool on_integers) {
   static const std::map<Op, const char*> integers = {{Op::Add, "wrapping_add"},
                                                      {Op::Subtract, "wrapping_subtract"},
@@ -60,6 +60,8 @@ const char* function_of(Op op, bool on_integers) {
                                                    {Op::Threshold, "chance_threshold"}};
   return on_integers && integers.contains(op) ? integers.at(op) : others.at(op);
 }
+
+namespace {
 
 // Whether a CUDA compiler may make an integer minimum or maximum of it.
 bool may_be_extremum(const passes::Body& body, Value value) {
@@ -273,14 +275,29 @@ void Scalars::write(Writer& out, const std::vector<Value>& roots) {
     const Instruction& access = body_[at];
     if (!needed[at.index] || (access.op != Op::Set && access.op != Op::Get)) continue;
     const Variable& variable = inputs_.context().program[access.variable()];
-    if (variable.kind != Variable::Kind::Local || !declared.insert(access.variable()).second) continue;
-    out.line("{} {} = {{}};",
-             variable.shape.empty() ? value_type(variable.type.computed(), Range::of(variable.type))
-                                    : stored_type(variable.type),
-             local(access, std::to_string(variable.length())));
+    if (variable.kind == Variable::Kind::Local && declared.insert(access.variable()).second)
+      declare(out, access);
   }
-  for (Value at{0}; at.index < body_.code.size(); ++at.index)
-    if (needed[at.index]) write_statement(out, at);
+  const std::vector<std::int32_t> ends = passes::region_ends(body_.code);
+  for (Value at{0}; at.index < body_.code.size(); ++at.index) {
+    if (!needed[at.index]) continue;
+    std::vector<Value> loop;
+    for (Value inner = at; special_loop && body_[at].op == Op::Loop && inner.index <= ends[at.index];
+         ++inner.index)
+      if (needed[inner.index]) loop.push_back(inner);
+    if (!loop.empty() && special_loop(out, loop))
+      at = loop.back();
+    else
+      write_statement(out, at);
+  }
+}
+
+void Scalars::declare(Writer& out, const Instruction& access) const {
+  const Variable& variable = inputs_.context().program[access.variable()];
+  out.line("{} {} = {{}};",
+           variable.shape.empty() ? value_type(variable.type.computed(), Range::of(variable.type))
+                                  : stored_type(variable.type),
+           local(access, std::to_string(variable.length())));
 }
 
 void Scalars::write_statement(Writer& out, Value value) {

@@ -17,6 +17,9 @@ std::string value_type(Type type, const passes::Range& range);
 // The type of a field's cells, or a table's entries, in memory.
 std::string stored_type(const ScalarType& type);
 std::string literal(Type type, Bits bits);
+// An operation's symbol in C++, if it has one, and the function of runtime/prelude that does it in full.
+const char* symbol_of(Op op);
+const char* function_of(Op op, bool on_integers);
 
 // Where generated code finds what it does not compute.
 class Inputs {
@@ -47,9 +50,16 @@ class Scalars {
   // For each instruction, whether write() would give it a line.
   std::vector<bool> needed_by(const std::vector<Value>& roots) const;
 
+  // The parts of write(): the variable of a Get or a Set, and one instruction.
+  std::string local(const Instruction& access, const std::string& element) const;
+  void declare(Writer& out, const Instruction& access) const;
+  void write_statement(Writer& out, Value value);
+
   // A strategy's own text for an instruction: an expression, or for an effect a statement. It is asked
   // first, and gives an empty string to leave the instruction to this class.
   std::function<std::string(Value)> special = [](Value) { return std::string(); };
+  // Likewise for a loop, given its needed instructions from the Loop to the End. Returns whether it wrote it.
+  std::function<bool(Writer&, const std::vector<Value>&)> special_loop;
   // Instructions whose special text uses none of their operands.
   std::function<bool(Value)> stands_alone = [](Value) { return false; };
   // Cells that are computed but never used may hold anything, so their indices are clamped again.
@@ -59,9 +69,7 @@ class Scalars {
   std::string bare_expression(Value value, const std::vector<std::string>& operands);
   std::string integer_expression(Value value, const std::vector<std::string>& operands) const;
   std::string call(Value value, const std::vector<std::string>& operands) const;
-  std::string local(const Instruction& access, const std::string& element) const;
   bool is_inline(Value value) const;
-  void write_statement(Writer& out, Value value);
 
   Inputs& inputs_;
   const passes::Body& body_;

@@ -6,7 +6,7 @@ namespace gcac::codegen {
 namespace {
 
 // Each takes four registers in a GPU thread.
-constexpr std::size_t most_shared_streams = 8;
+constexpr std::size_t most_shared_streams = 8, most_with_words = 4;
 // The keys of each take twenty. With hundreds of them spilled, ptxas 13.0 recomputes some from the wrong
 // register.
 constexpr int most_inlined_on_gpu = 4;
@@ -21,12 +21,23 @@ bool is_shareable(const passes::Body& body, const Instruction& draw) {
 
 }  // namespace
 
-SharedDraws::SharedDraws(const passes::Body& body, Target target) : body_(body) {
+SharedDraws::SharedDraws(const passes::Body& body) : body_(body) {
   int unshared = 0;
   for (Value at{0}; at.index < body.code.size(); ++at.index)
     if (body[at].op >= Op::DrawChance && body[at].op <= Op::DrawWords && !share(at) &&
-        ++unshared > most_inlined_on_gpu && target == Target::Cuda)
+        ++unshared > most_inlined_on_gpu)
       called_.insert(at);
+}
+
+void SharedDraws::share_words() {
+  const auto has_few_digits = [&](const Stream& stream) {
+    return body_[stream.draws[0]].op == Op::DrawDigits && body_[stream.draws[0]].immediate <= 4;
+  };
+  // Such draws have a quicker way to themselves.
+  if (!empty() && std::ranges::all_of(streams_, has_few_digits)) return;
+  for (Value at{0}; at.index < body_.code.size() && streams_.size() + 2 <= most_with_words; ++at.index)
+    if (body_[at].op == Op::DrawWords && body_.of(body_[at].operands[0]).is_uniform())
+      streams_.insert(streams_.end(), 2, {body_[at].operands[0], {at}});
 }
 
 bool SharedDraws::share(Value draw) {
@@ -47,6 +58,8 @@ bool SharedDraws::share(Value draw) {
 std::string_view SharedDraws::use_of(const Stream& stream) const {
   const Instruction& first = body_[stream.draws[0]];
   if (first.op == Op::DrawBelow) return "Below";
+  if (first.op == Op::DrawWords)
+    return &stream == &streams_[number_of(stream.draws[0]).value()] ? "LowWords" : "HighWords";
   if (std::ranges::all_of(stream.draws, [&](Value draw) { return body_[draw].op == Op::DrawDigits; }))
     return "Digits";
   return stream.draws.size() == 1 && body_.of(first.operands[1]).is_uniform() ? "OneChance" : "Chances";
@@ -72,12 +85,16 @@ void SharedDraws::describe(Writer& out, Scalars& scalars) const {
              choices.empty() ? "" : "[[maybe_unused]] const Uniforms& u = a.steps[0]; ", choices);
 }
 
-std::string SharedDraws::expression(Value draw, const std::vector<std::string>& operands) const {
-  const Op op = body_[draw].op;
+std::optional<int> SharedDraws::number_of(Value draw) const {
   const auto shared = std::ranges::find_if(
       streams_, [&](const Stream& one) { return std::ranges::count(one.draws, draw) > 0; });
-  const std::ptrdiff_t n = shared - streams_.begin();
-  if (shared == streams_.end()) {
+  return shared == streams_.end() ? std::nullopt : std::optional(int(shared - streams_.begin()));
+}
+
+std::string SharedDraws::expression(Value draw, const std::vector<std::string>& operands) const {
+  const Op op = body_[draw].op;
+  const int n = number_of(draw).value_or(-1);
+  if (n < 0) {
     const std::string more =
         op == Op::DrawWords
             ? ""
@@ -86,6 +103,7 @@ std::string SharedDraws::expression(Value draw, const std::vector<std::string>& 
         called_.contains(draw) ? formatted("called<{}>", name_of(op)) : std::string(name_of(op));
     return formatted("{}({}, x, y, z{})", function, operands[0], more);
   }
+  if (op == Op::DrawWords) return formatted("i64(u64(at.digits[{}]) << 32 | at.digits[{}])", n + 1, n);
   if (op == Op::DrawChance) return formatted("is_below<{}>(at, {}, {})", n, operands[0], operands[1]);
   if (op == Op::DrawBelow) return formatted("at.digits[{}]", n);
   return formatted("at.digits[{}] >> {}", n, shared_digits - body_[draw].immediate);

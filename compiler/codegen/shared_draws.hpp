@@ -2,6 +2,7 @@
 
 // The draws that the cells of a run make together, as runtime/prelude/cells.hpp describes them.
 
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -12,12 +13,16 @@ namespace gcac::codegen {
 
 class SharedDraws {
  public:
-  SharedDraws(const passes::Body& body, Target target);
+  explicit SharedDraws(const passes::Body& body);
 
+  // For a GPU thread that takes a quad: its cells then draw their words together too.
+  void share_words();
   bool empty() const { return streams_.empty(); }
   // The members of a rule's struct that tell the loops about them.
   void describe(Writer& out, Scalars& scalars) const;
-  // Any draw of the body, shared or not.
+  // Which of them a draw is, if it is shared.
+  std::optional<int> number_of(Value draw) const;
+  // Any draw of the body on a GPU, shared or not.
   std::string expression(Value draw, const std::vector<std::string>& operands) const;
 
  private:

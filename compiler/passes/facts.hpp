@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <map>
 #include <vector>
 
 #include "runtime/core/program.hpp"
@@ -56,6 +57,7 @@ struct Context {
   std::vector<bool>
       odd_fields;  // Their ranges and types are of what is stored: half the value, rounded down.
   std::vector<ParameterRange> assumed_parameters;
+  std::map<VariableId, Code> formulas;  // Of the added tables that depend on parameters; see ComputedTable.
 
   // Knows the declared types, the extents, and the control variables that are set in one place.
   explicit Context(const Program& declared);

@@ -4,7 +4,7 @@
 #include <set>
 #include <utility>
 
-#include "compiler/passes/passes.hpp"
+#include "compiler/passes/loops.hpp"
 #include "compiler/passes/simplifier.hpp"
 
 namespace gcac::passes {
@@ -12,6 +12,8 @@ namespace {
 
 // A longer array stays in memory, since each use of a computed index costs a selection an element.
 constexpr std::int64_t max_promoted_length = 32;
+// Where loops stay: the longest array in registers whatever its indices, and with constant ones.
+constexpr std::int64_t max_selected_in_loop = 4, max_constantly_indexed = 128;
 constexpr std::int64_t max_unrolled_trips = 256;
 constexpr std::int64_t max_unrolled_instructions = 40000;
 // Once a rule's loops have made this many instructions in all, its later ones stay loops.
@@ -60,21 +62,25 @@ Code with_stores_last(Context& context, const ir::Rule& rule) {
   return out.finish(results);
 }
 
+// What a body keeps of the loops and the local arrays of a rule.
+struct Kept {
+  std::set<Value> loops;  // Others stay too if they are beyond the limits above.
+  std::function<bool(VariableId)> array;
+};
+
 class Flattener {
  public:
-  Flattener(const Context& context, GridId grid, const Code& code)
-      : program_(context.program), code_(code), out_(context, grid), moved_(code.size()), ends_(code.size()) {
-    std::vector<std::int32_t> open;
-    for (std::int32_t at = 0; at < code.size(); ++at) {
-      const Instruction& instruction = code.instructions[at];
-      if (instruction.op == Op::Else || instruction.op == Op::End) {
-        ends_[open.back()] = at;
-        open.pop_back();
-      }
-      if (instruction.op >= Op::If && instruction.op <= Op::Block) open.push_back(at);
-      if (instruction.op == Op::Get || instruction.op == Op::Set)
-        mentions_.try_emplace(instruction.variable(), at, at).first->second.second = at;
-    }
+  Flattener(Context& context, GridId grid, const Code& code, const Kept& kept)
+      : context_(context),
+        program_(context.program),
+        code_(code),
+        kept_(kept),
+        out_(context, grid),
+        moved_(code.size()),
+        ends_(region_ends(code)) {
+    for (std::int32_t at = 0; at < code.size(); ++at)
+      if (const Instruction& access = code.instructions[at]; access.op == Op::Get || access.op == Op::Set)
+        mentions_.try_emplace(access.variable(), at, at).first->second.second = at;
   }
 
   Body run() {
@@ -88,13 +94,14 @@ class Flattener {
  private:
   using Slot = std::pair<VariableId, std::int64_t>;
   using Values = std::map<Slot, Value>;
+  using Carried = std::map<Slot, VariableId>;  // Each in a variable of the loop's own.
 
   // A Block or a Loop.
   struct Region {
     Value path;                                   // The conditions of the Ifs that are open inside it.
     std::vector<std::pair<Value, Values>> exits;  // In order: the first whose condition holds was taken.
     bool stays = false;                           // A loop that is not unrolled.
-    std::vector<Slot> carried;
+    Carried carried;
   };
 
   // Returns whether control can reach the end.
@@ -130,7 +137,7 @@ class Flattener {
   }
 
   bool is_promoted(VariableId id) const {
-    return program_[id].kind == Variable::Kind::Local && program_[id].length() <= max_promoted_length;
+    return program_[id].kind == Variable::Kind::Local && (program_[id].shape.empty() || !kept_.array(id));
   }
 
   Value current(const Slot& slot) {
@@ -256,7 +263,7 @@ class Flattener {
     const std::int64_t limit = out_.constant_value(last) ? max_unrolled_trips : max_guarded_trips;
     const bool is_small = trips <= 1 || (unrolled_ <= max_unrolled_in_rule &&
                                          trips * copies_ * (ends_[at] - at) <= max_unrolled_instructions);
-    if (start && trips <= double(limit) && is_small)
+    if (start && trips <= double(limit) && is_small && (trips <= 1 || !kept_.loops.contains({at})))
       unroll(at, *start, std::int64_t(trips), last);
     else
       keep_loop(at, first, last);
@@ -285,11 +292,12 @@ class Flattener {
       if (const Instruction& one = code_.instructions[inner];
           one.op == Op::Set && is_promoted(one.variable()))
         assigned.insert(one.variable());
-    std::vector<Slot> carried;
+    Carried carried;
     for (const VariableId id : assigned)
       if (mentions_[id].first < at || mentions_[id].second > ends_[at])
         for (std::int64_t element = 0; element < program_[id].length(); ++element)
-          carried.emplace_back(id, element);
+          carried[{id, element}] =
+              context_.add_variable({program_[id].name, Variable::Kind::Local, program_[id].type});
     spill(carried);
     const Values before = values_;
     guarded([&] {
@@ -304,18 +312,20 @@ class Flattener {
     reload(carried);
   }
 
-  void spill(const std::vector<Slot>& slots) {
-    for (const Slot& slot : slots)
-      out_.add(Op::Set, {out_.integer(slot.second), current(slot)}, slot.first.index);
+  void spill(const Carried& carried) {
+    for (const auto& [slot, variable] : carried)
+      out_.add(Op::Set, {out_.integer(0), current(slot)}, variable.index);
   }
 
-  void reload(const std::vector<Slot>& slots) {
-    for (const Slot& slot : slots)
-      values_[slot] = out_.add(Op::Get, {out_.integer(slot.second)}, slot.first.index);
+  void reload(const Carried& carried) {
+    for (const auto& [slot, variable] : carried)
+      values_[slot] = out_.add(Op::Get, {out_.integer(0)}, variable.index);
   }
 
+  Context& context_;
   const Program& program_;
   const Code& code_;
+  const Kept& kept_;
   Simplifier out_;
   std::vector<Value> moved_;
   std::vector<std::int32_t> ends_;                                        // The Else or End of each region.
@@ -327,11 +337,46 @@ class Flattener {
   std::int64_t unrolled_ = 0;
 };
 
+// The arrays of a body that are better in memory, given that it has all but the shortest there.
+std::set<VariableId> arrays_for_memory(const Context& context, const Body& body) {
+  std::set<VariableId> arrays;
+  const std::vector<double> trips = trip_counts(body);
+  for (Value at{0}; at.index < body.code.size(); ++at.index) {
+    const Instruction& access = body[at];
+    if (access.op != Op::Get && access.op != Op::Set) continue;
+    const std::int64_t longest = body[access.operands[0]].op == Op::Constant ? max_constantly_indexed
+                                 : trips[at.index] > 1                       ? max_selected_in_loop
+                                                                             : max_promoted_length;
+    if (context.program[access.variable()].length() > longest) arrays.insert(access.variable());
+  }
+  return arrays;
+}
+
 }  // namespace
 
 Body flatten(Context& context, const ir::Rule& rule) {
   const Code code = with_stores_last(context, rule);
-  return Flattener(context, rule.grid, code).run();
+  const Kept kept = {{}, [&](VariableId id) { return context.program[id].length() > max_promoted_length; }};
+  return Flattener(context, rule.grid, code, kept).run();
+}
+
+Body flatten_short_loops(Context& context, const ir::Rule& rule, const Cost& cost) {
+  const Code code = with_stores_last(context, rule);
+  Kept kept = {long_loops(context, rule.grid, code, cost)};
+  // A first try shows which indices become constants.
+  bool has_arrays = false;
+  kept.array = [&](VariableId id) {
+    const bool is_long = context.program[id].length() > max_selected_in_loop;
+    has_arrays |= is_long;
+    return is_long;
+  };
+  Body body = Flattener(context, rule.grid, code, kept).run();
+  if (!has_arrays) return body;
+  const std::set<VariableId> arrays = arrays_for_memory(context, body);
+  kept.array = [&](VariableId id) {
+    return arrays.contains(id) || context.program[id].length() > max_constantly_indexed;
+  };
+  return Flattener(context, rule.grid, code, kept).run();
 }
 
 }  // namespace gcac::passes

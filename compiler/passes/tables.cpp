@@ -5,7 +5,7 @@
 #include <map>
 #include <set>
 
-#include "compiler/passes/passes.hpp"
+#include "compiler/passes/loops.hpp"
 #include "compiler/passes/simplifier.hpp"
 
 namespace gcac::passes {
@@ -139,20 +139,9 @@ Value index_of(Simplifier& out, const Body& body, const Cone& cone, const std::v
   return index;
 }
 
-}  // namespace
+using Tables = std::map<Value, std::pair<Cone, VariableId>>;
 
-Body look_up(Context& context, const Body& body, const Cost& cost) {
-  const ConeFinder finder(context, body, cost);
-  std::map<Value, std::pair<Cone, VariableId>> tables;
-  std::set<Value> freed;
-  for (Value at{body.code.size() - 1}; at.index >= 0 && tables.size() < most_tables; --at.index) {
-    const std::optional<Cone> cone = freed.contains(at) ? std::nullopt : finder.best(at);
-    if (!cone) continue;
-    Variable table = table_of(context, body, *cone, std::int64_t(finder.entries(cone->keys)));
-    if (!is_finite(table)) continue;
-    freed.insert(cone->freed.begin(), cone->freed.end());
-    tables[at] = {*cone, context.add_variable(std::move(table))};
-  }
+Body with_tables(const Context& context, const Body& body, const Tables& tables) {
   if (tables.empty()) return body;
   std::vector<Value> moved;
   return rewrite(context, body, [&](Simplifier& out, Instruction instruction) {
@@ -163,6 +152,102 @@ Body look_up(Context& context, const Body& body, const Cost& cost) {
     }
     return moved.emplace_back(out.add(std::move(instruction)));
   });
+}
+
+// Of a value that follows from counters and what is fixed for the run.
+Cone cone_of_counters(const Body& body, Value root) {
+  Cone cone;
+  std::set<Value> frontier = {root};
+  while (!frontier.empty()) {
+    const Value newest = frontier.extract(std::prev(frontier.end())).value();
+    if (body[newest].op == Op::Constant) continue;
+    (body[newest].op == Op::Loop ? cone.keys : cone.inner).push_back(newest);
+    if (body[newest].op != Op::Loop)
+      frontier.insert(body[newest].operands.begin(), body[newest].operands.end());
+  }
+  std::ranges::reverse(cone.inner);
+  return cone;
+}
+
+// The cone's value, with its keys taken from the index in the way that index_of() puts them together.
+Code formula_of(const Context& context, const Body& body, const Cone& cone) {
+  ir::Builder out(context.program);
+  std::map<Value, Value> moved;
+  Value rest = out.add(Op::Coordinate);
+  for (const Value key : cone.keys) {
+    const Range range = body.of(key).range;
+    const Value count = out.integer(std::int64_t(range.count()));
+    moved[key] = out.add(Op::Add, {out.add(Op::Modulo, {rest, count}), out.integer(range.low)});
+    rest = out.add(Op::FloorDivide, {rest, count});
+  }
+  for (const Value inner : cone.inner) {
+    Instruction instruction = body[inner];
+    for (Value& operand : instruction.operands)
+      operand = body[operand].op == Op::Constant ? out.add(body[operand]) : moved.at(operand);
+    moved[inner] = out.add(std::move(instruction));
+  }
+  return out.finish({moved.at(cone.inner.back())});
+}
+
+}  // namespace
+
+Body tabulate_counters(Context& context, const Body& body, const Cost& cost) {
+  constexpr double least_cost = 8, most_entries_in_all = 32768;
+  // What a value follows from, at worst.
+  enum Source : std::uint8_t { Constants, Parameters, Others };
+  std::vector<Source> sources(body.code.size(), Others);
+  std::set<Value> roots;
+  for (Value at{0}; at.index < body.code.size(); ++at.index) {
+    const Instruction& instruction = body[at];
+    const Op op = instruction.op;
+    Source& source = sources[at.index];
+    if (op == Op::Get && context.program[instruction.variable()].kind <= Variable::Kind::Derived)
+      source =
+          context.program[instruction.variable()].kind == Variable::Kind::Constant ? Constants : Parameters;
+    if (is_arithmetic(op)) source = Constants;
+    for (const Value operand : instruction.operands) source = std::max(source, sources[operand.index]);
+    if (op == Op::Constant || op == Op::Loop) source = Constants;
+    // An integer may be a link's offset, which a split run must be able to follow.
+    for (const Value operand : instruction.operands)
+      if (const Source own = sources[operand.index];
+          source == Others && own != Others && (own == Constants || body[operand].type != Type::Int))
+        roots.insert(operand);
+  }
+  Tables tables;
+  double room = most_entries_in_all;
+  for (const Value root : roots) {
+    const Cone cone = cone_of_counters(body, root);
+    double entries = 1, saved = 0;
+    for (const Value key : cone.keys) entries *= body.of(key).range.count();
+    for (const Value inner : cone.inner) saved += body.of(inner).is_uniform() ? 0 : cost(body[inner]);
+    if (saved < least_cost || entries > room) continue;
+    const bool is_constant = sources[root.index] == Constants;
+    Variable table = is_constant ? table_of(context, body, cone, std::int64_t(entries))
+                                 : Variable{body[root].name,
+                                            Variable::Kind::Derived,
+                                            ScalarType::of(body[root].type),
+                                            {std::int64_t(entries)}};
+    if (!is_finite(table)) continue;
+    room -= entries;
+    tables[root] = {cone, context.add_variable(std::move(table))};
+    if (!is_constant) context.formulas[tables[root].second] = formula_of(context, body, cone);
+  }
+  return with_tables(context, body, tables);
+}
+
+Body look_up(Context& context, const Body& body, const Cost& cost) {
+  const ConeFinder finder(context, body, cost);
+  Tables tables;
+  std::set<Value> freed;
+  for (Value at{body.code.size() - 1}; at.index >= 0 && tables.size() < most_tables; --at.index) {
+    const std::optional<Cone> cone = freed.contains(at) ? std::nullopt : finder.best(at);
+    if (!cone) continue;
+    Variable table = table_of(context, body, *cone, std::int64_t(finder.entries(cone->keys)));
+    if (!is_finite(table)) continue;
+    freed.insert(cone->freed.begin(), cone->freed.end());
+    tables[at] = {*cone, context.add_variable(std::move(table))};
+  }
+  return with_tables(context, body, tables);
 }
 
 }  // namespace gcac::passes

@@ -1,5 +1,8 @@
 // The general strategy: a pass over memory for each rule.
 
+#include <algorithm>
+
+#include "compiler/passes/passes.hpp"
 #include "compiler/strategy/strategy.hpp"
 
 namespace gcac::strategy {
@@ -28,6 +31,16 @@ class General final : public Strategy {
   const Schedule& schedule_;
 };
 
+// The host assigns a field that is equal in all cells, and runs no loop of a rule's.
+bool suits_uniform_fields(const passes::Context& context, const passes::Body& body) {
+  if (std::ranges::count(context.uniform_fields, true) == 0) return true;
+  const passes::Body known = passes::drop_idle_stores(context, body);
+  return std::ranges::none_of(known.code.instructions, [&](const Instruction& store) {
+    return store.op == Op::Store && context.uniform_fields[store.target] &&
+           !known.of(store.operands[1]).is_uniform();
+  });
+}
+
 }  // namespace
 
 std::unique_ptr<Strategy> general_strategy(const Sources& sources, Schedule& schedule) {
@@ -36,11 +49,14 @@ std::unique_ptr<Strategy> general_strategy(const Sources& sources, Schedule& sch
 
 void prepare_cells(const Sources& sources, Schedule& schedule, RuleId id) {
   RuleSchedule& rule = schedule.rules[id.index];
-  if (!rule.in_step) return;
+  passes::Context& context = schedule.context;
   const bool on_gpu = sources.target == Target::Cuda;
-  rule.body =
-      lower(schedule.context, sources.flat[id.index], on_gpu ? CellsOnGpu : CellsOnCpu, sources.trace);
-  if (on_gpu) rule.on_bytes = pack_bytes(schedule.context, rule.body);
+  const bool keeps_loops = suits_uniform_fields(context, sources.with_loops[id.index]);
+  rule.body = lower(context, (keeps_loops ? sources.with_loops : sources.flat)[id.index],
+                    on_gpu ? CellsOnGpu : CellsOnCpu, sources.trace);
+  if (!on_gpu || !rule.in_step) return;
+  rule.on_bytes = pack_bytes(context, rule.body);
+  if (!rule.on_bytes) rule.tiling = choose_tiling(context, schedule.storage, rule.body);
 }
 
 }  // namespace gcac::strategy

@@ -1,7 +1,7 @@
 #include "compiler/strategy/lowering.hpp"
 
 #include "compiler/ir/unit.hpp"
-#include "compiler/passes/passes.hpp"
+#include "compiler/passes/loops.hpp"
 #include "compiler/strategy/strip_limits.hpp"
 
 namespace gcac::strategy {
@@ -26,18 +26,35 @@ Body look_up(Context& context, const Body& body) {
   return passes::look_up(context, body, [](const Instruction& one) { return cost_of(one); });
 }
 
+Body tabulate_counters(Context& context, const Body& body) {
+  return passes::tabulate_counters(context, body, [](const Instruction& one) { return cost_of(one); });
+}
+
+// A vector would gather such a link's cells one by one.
+Body select_few_offsets(const Context& context, const Body& body) {
+  constexpr double gather_cost = 40;
+  const auto loads = std::ranges::count(body.code.instructions, Op::Load, &Instruction::op);
+  if (loads == 0 || loads > 16 || body.has(Op::Loop)) return body;
+  const Body selected = passes::select_offsets(context, body);
+  return cost_of(selected) < cost_of(body) + gather_cost * double(loads) ? selected : body;
+}
+
 Body tabulate_functions(const Context& context, const Body& body) {
   const Body tabulated = passes::tabulate_functions(context, body);
   return cost_of(tabulated) < cost_of(body) ? tabulated : body;
 }
 
 const std::vector<Pass>& all_passes() {
-  constexpr int every = ~0, strips = Values | Planes;
+  constexpr int every = ~0, strips = Values | Planes, cells = CellsOnGpu | CellsOnCpu;
   static const std::vector<Pass> list = {
       {"drop_idle_stores", every, passes::drop_idle_stores},
       {"select_cells", every, passes::select_cells},
       {"gather_link_writes", strips, passes::gather_link_writes},
       {"expand_choices", Planes, passes::expand_choices},
+      {"fuse_loops", cells, passes::fuse_loops},
+      {"narrow_variables", cells, passes::narrow_variables},
+      {"tabulate_counters", cells, tabulate_counters},
+      {"select_few_offsets", CellsOnCpu, select_few_offsets},
       // Narrow positions make for few offsets.
       {"separate_positions", Planes, passes::separate_positions},
       {"select_offsets", strips, passes::select_offsets},
@@ -45,14 +62,16 @@ const std::vector<Pass>& all_passes() {
       {"select_reflections", Reflected, passes::select_reflections},
       {"check_values", Values, checked<check_values>},
       {"check_planes", Planes, checked<check_planes>},
-      {"narrow_comparisons", Planes, passes::narrow_comparisons},
+      {"narrow_comparisons", Planes | CellsOnCpu, passes::narrow_comparisons},
       {"separate_positions", Planes, passes::separate_positions},
       // Late, since those before make keys narrow.
       {"tabulate", Planes, passes::tabulate},
       {"mask_chances", Planes, passes::mask_chances},
-      // A table would keep a CPU's compiler from using vectors.
+      // A CPU's vectors compute faster than they look up.
       {"look_up", CellsOnGpu, look_up},
-      {"tabulate_functions", CellsOnGpu | CellsOnCpu, tabulate_functions},
+      {"tabulate_functions", cells, tabulate_functions},
+      // Last, since it widens the range of a counter.
+      {"split_into_rows", cells, passes::split_into_rows},
   };
   return list;
 }

@@ -11,6 +11,7 @@
 #include "compiler/strategy/bytes.hpp"
 #include "compiler/strategy/exchanges.hpp"
 #include "compiler/strategy/strips.hpp"
+#include "compiler/strategy/tiling.hpp"
 
 namespace gcac::strategy {
 
@@ -26,6 +27,7 @@ struct RuleSchedule {
   std::vector<std::pair<std::string, Refusal>> refusals;  // Of the other strategies, by name.
   std::optional<StripForm> bit_fold;
   std::optional<ByteRule> on_bytes;
+  std::optional<Tiling> tiling;
 };
 
 // Foreaches of the step that share their kernels. Under the general strategy each is a group by itself.

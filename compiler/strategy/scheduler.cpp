@@ -6,7 +6,7 @@
 
 #include "compiler/passes/hidden.hpp"
 #include "compiler/passes/invariants.hpp"
-#include "compiler/passes/passes.hpp"
+#include "compiler/passes/loops.hpp"
 #include "compiler/strategy/strategy.hpp"
 
 namespace gcac::strategy {
@@ -279,6 +279,7 @@ void add_inferred(Sources sources, passes::Context context, std::vector<Schedule
   if (!has_found && context.assumed_parameters.empty()) return;
   if (std::ranges::any_of(context.odd_fields, std::identity())) {
     for (passes::Body& body : sources.flat) body = passes::encode_odd_fields(context, body);
+    for (passes::Body& body : sources.with_loops) body = passes::encode_odd_fields(context, body);
     for (auto& [rule, body] : sources.for_planes) body = passes::encode_odd_fields(context, body);
   }
   Schedule inferred = Scheduler(sources, context).run(false);
@@ -294,8 +295,11 @@ std::vector<Schedule> choose(const ir::Unit& unit, Target target, bool only_gene
   passes::Context context(unit.program);
   Sources sources = {unit, target, trace, step_graph(unit, context), step_ahead(unit).has_value()};
   for (const ir::Rule& rule : unit.rules) {
-    sources.flat.push_back(passes::flatten(context, with_boundary_of_links(context, rule)));
+    const ir::Rule bounded = with_boundary_of_links(context, rule);
+    sources.flat.push_back(passes::flatten(context, bounded));
     if (trace) trace("flatten", context, sources.flat.back());
+    sources.with_loops.push_back(
+        passes::flatten_short_loops(context, bounded, [](const Instruction& one) { return cost_of(one); }));
   }
   if (only_general) return {Scheduler(sources, context).run(true)};
   passes::HiddenFields hidden(context);

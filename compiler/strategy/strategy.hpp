@@ -19,6 +19,7 @@ struct Sources {
   std::vector<Sequence> sequences;
   bool runs_ahead = false;                    // Whether steps need not wait for their folds and reads.
   std::vector<passes::Body> flat;             // By rule.
+  std::vector<passes::Body> with_loops;       // Likewise, with only the short loops unrolled.
   std::map<RuleId, passes::Body> for_planes;  // Where hidden fields take the place of some terms.
   std::map<FieldId, passes::Body> fillers;    // Of those fields.
 };

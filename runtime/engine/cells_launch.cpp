@@ -33,6 +33,10 @@ std::optional<LocalLaunch> local_launch(const RulePlan& rule, const prelude::Sha
 }  // namespace
 
 Launch cells_launch(const RulePlan& rule, const prelude::Shape& shape) {
+  if (const auto& tile = rule.tile)
+    return {
+        {divide_up(shape.width, tile->width()) * divide_up(shape.height, tile->height()) * shape.depth, 1, 1},
+        {tile->threads(), 1}};
   std::int64_t across = divide_up(shape.width, rule.cells_per_thread);
   // Blocks are as square as the grid allows, so that rows share their neighbours in the cache.
   std::int64_t threads = std::min<std::int64_t>(

@@ -101,6 +101,7 @@ struct Plan {
   std::string source;
   std::optional<FleetPlan> fleet;
   std::vector<RuleId> fillers;  // Run once, to fill the hidden fields: those that no grid lists.
+  std::vector<ComputedTable> tables;
 };
 
 struct Module {

@@ -29,6 +29,14 @@ struct Kernel {
   bool steps_inline = false;  // Otherwise the struct has a pointer to them.
 };
 
+// A table that the program does not declare, and that follows from its parameters.
+struct ComputedTable {
+  std::int32_t target = -1;  // Of its Argument.
+  ScalarType type;
+  std::int64_t length = 0;
+  Code entry;  // Of the index, which it takes as the coordinate x.
+};
+
 struct FieldWrite {
   FieldId field;
   bool in_place = false;    // No cell reads another's value of it.
@@ -59,6 +67,17 @@ struct Locality {
   std::int64_t cell_bytes = 0;  // Read plus written.
 };
 
+// The cells that a GPU's block computes from a copy in shared memory. A warp takes 32 columns of `cells`
+// rows.
+struct CellTile {
+  int cells = 1;  // Along x, for each thread.
+  int warps_across = 1, warps_down = 1;
+
+  int width() const { return 32 * warps_across; }
+  int height() const { return cells * warps_down; }
+  int threads() const { return 32 * warps_across * warps_down; }
+};
+
 // How one rule runs a cell at a time.
 struct RulePlan {
   // How the kernel leaves a fold's result; see prelude/cells.hpp. OnHost has no kernel, as its term is
@@ -77,6 +96,7 @@ struct RulePlan {
   double cost = 0;           // Rough operations a cell.
   int chain = -1;            // Takes the rule's place, if there is one.
   Links links;
+  std::optional<CellTile> tile;  // Except in a fleet.
 };
 
 }  // namespace gcac

@@ -62,6 +62,7 @@ Workspace::Workspace(const Program& program, const Plan& plan, Device& device, c
     create({std::int32_t(n)}, state[field.initial]);
     if (needs[n].second_copy) fields_[n]->next();
   }
+  if (!plan.tables.empty()) compute_tables(plan, state);
 }
 
 void Workspace::create_view(GridId grid, const State& state) {
@@ -127,9 +128,21 @@ void Workspace::upload(Uploaded& to, std::span<const std::int64_t> values, const
   to.memory->upload(0, bytes);
 }
 
+void Workspace::compute_tables(const Plan& plan, State state) {
+  for (const ComputedTable& table : plan.tables) {
+    Machine machine(program_, table.entry);
+    std::vector<Bits> entries;
+    for (machine.cell[0] = 0; machine.cell[0] < table.length; ++machine.cell[0]) {
+      machine.run(state);
+      entries.push_back(machine.result(0));
+    }
+    upload(tables_[table.target], entries, table.type);
+  }
+}
+
 void Workspace::upload_tables(const Kernel& kernel, const State& state) {
   for (const auto [kind, target] : kernel.arguments) {
-    if (kind != Argument::Kind::Table) continue;
+    if (kind != Argument::Kind::Table || target >= std::ssize(program_.variables)) continue;
     const Variable& variable = program_.variables[target];
     const bool may_change =
         variable.kind == Variable::Kind::Central || variable.kind == Variable::Kind::Control;

@@ -63,6 +63,7 @@ class Workspace : private Environment {
 
   Bits perform(const Instruction& instruction, std::span<const Bits> operands) override;
   void create(FieldId field, const std::vector<Bits>& initial);
+  void compute_tables(const Plan& plan, State state);
   void upload(Uploaded& to, std::span<const std::int64_t> values, const ScalarType& type);
 
   const Program& program_;

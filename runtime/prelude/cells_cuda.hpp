@@ -1,12 +1,106 @@
 #pragma once
 
-// The loops of cells.hpp on a GPU. Where lanes work together, a warp has one run and lane l its quad l.
+// The general strategy on a GPU. Where lanes work together, a warp has one run and lane l its quad l. Besides
+// what cells.hpp lists, a rule has
+//   reach                how far its near links go along each axis
+//   width                the cells that a thread takes: 1 or 4
+//   Quads                a RowQuads for each row that it reads
+//   cell(a, at, quads)   the cell's new values, or its term of a fold
+//   store(a, cells)      where the new values go
 
 #include "runtime/prelude/cells.hpp"
 
 namespace gcac::prelude {
 
 constexpr u32 all_lanes = 0xFFFFFFFF;
+
+// No near link of an Inner cell leaves the grid. An InnerQuad cell is also cell `k` of a quad, for a k that
+// the compiler knows, so that four cells' loads become one.
+enum class Place { Edge, Inner, InnerQuad };
+
+template <Place place, int Draws>
+struct Site {
+  static constexpr bool is_inner = place != Place::Edge;
+  i32 x, y, z;
+  i64 row;
+  i32 column, k;
+  u32 digits[Draws + 1];
+};
+
+// A quad that the kernel does not write, in one load. NVRTC would load each cell of it apart.
+template <class T>
+GCAC_INLINE Quad<T> load_whole(const Quad<T>& quad) {
+#ifdef GCAC_FLEET
+  return quad;
+#else
+  u32 words[sizeof(T)];
+  if constexpr (sizeof(T) == 1) asm("ld.global.nc.b32 %0, [%1];" : "=r"(words[0]) : "l"(&quad));
+  if constexpr (sizeof(T) == 2)
+    asm("ld.global.nc.v2.b32 {%0, %1}, [%2];" : "=r"(words[0]), "=r"(words[1]) : "l"(&quad));
+  GCAC_UNROLL
+  for (int n = 0; n + 4 <= int(sizeof(T)); n += 4)
+    asm("ld.global.nc.v4.b32 {%0, %1, %2, %3}, [%4];"
+        : "=r"(words[n]), "=r"(words[n + 1]), "=r"(words[n + 2]), "=r"(words[n + 3])
+        : "l"(reinterpret_cast<const u32*>(&quad) + n));
+  Quad<T> cells;
+  memcpy(&cells, words, sizeof cells);
+  return cells;
+#endif
+}
+
+// The quads of one row that a thread's cells read, from `west` to `east` of its own. Each is loaded at its
+// first use, which the compiler knows once the cells are unrolled.
+template <class T, int west, int east>
+struct RowQuads {
+  Quad<T> quads[east - west + 1];
+  bool is_loaded[east - west + 1] = {};
+
+  GCAC_INLINE T cell(const Quad<T>* own, int offset) {
+    const int n = (offset >> 2) - west;
+    if (!is_loaded[n]) quads[n] = load_whole(own[offset >> 2]);
+    is_loaded[n] = true;
+    return quads[n].cell[offset & 3];
+  }
+};
+
+// For a field that is on planes or written in place, and for a link that goes far.
+struct NoQuads {};
+
+template <int dx, int dy, int dz, class Field, class G, Place place, int Draws, class Quads>
+GCAC_INLINE typename Field::Cell read_near(const Field& field, const G& grid, const Site<place, Draws>& at,
+                                           Quads&& quads, int element, typename Field::Cell outside = 0) {
+  const i64 rows = dy + i64(dz) * grid.height;
+  if constexpr (place == Place::Edge && (dx != 0 || dy != 0 || dz != 0)) {
+    return read(field, grid, element, dx != 0 ? bound<0>(grid, at.x + dx) : at.x,
+                dy != 0 ? bound<1>(grid, at.y + dy) : at.y, dz != 0 ? bound<2>(grid, at.z + dz) : at.z,
+                outside);
+  } else if constexpr (place == Place::InnerQuad && requires { field.quad(grid, 0, 0, 0); }) {
+    const auto* const own = &field.quad(grid, element, at.row, at.column) + rows * grid.quads;
+    const bool is_lone = (dx == 1 || dx == -1) && (at.k + dx) >> 2 != 0;
+    if constexpr (requires { quads.is_loaded; })
+      if (!is_lone) return quads.cell(own, at.k + dx);
+    return own[(at.k + dx) >> 2].cell[(at.k + dx) & 3];
+  } else {
+    return field.get(grid, element, at.row + rows, at.x + dx);
+  }
+}
+
+// Cells first..last of one row, with what they share.
+template <class Rule>
+struct RowOf {
+  i32 y = 0, z = 0;
+  i64 row;
+  i32 inner_first = 0, inner_last = 0;  // The cells between are Inner.
+
+  template <class G>
+  GCAC_INLINE RowOf(const G& grid, i64 index) : row(index) {
+    if (G::rank == 3) z = i32(row / grid.height);
+    if (G::rank >= 2) y = i32(row - i64(z) * grid.height);
+    constexpr i32 x_reach = Rule::reach[0], y_reach = Rule::reach[1], z_reach = Rule::reach[2];
+    if (y >= y_reach && y < grid.height - y_reach && z >= z_reach && z < grid.depth - z_reach)
+      inner_first = x_reach, inner_last = grid.width - x_reach;
+  }
+};
 
 // Lane g draws digit g of the run. Transposing each word then gives every lane all digits of its own cells.
 GCAC_INLINE void draw_for_warp(i64 stream, i32 run, i32 y, i32 z, u32 (&digits)[4]) {
@@ -39,6 +133,20 @@ GCAC_INLINE void draw_few_digits(const Arguments& a, i32 run, i32 y, i32 z,
   }
 }
 
+// A quad's cells go through Philox side by side, so that each round's key is made once.
+GCAC_INLINE void draw_words_of_quad(i64 stream, i32 column, i32 y, i32 z, u32 (&low)[4], u32 (&high)[4]) {
+  Block blocks[4];
+  GCAC_UNROLL
+  for (int k = 0; k < 4; ++k) blocks[k] = {{u32(4 * column + k), u32(y), u32(z), words_call}};
+  GCAC_UNROLL
+  for (int round = 0; round < 10; ++round) {
+    GCAC_UNROLL
+    for (Block& block : blocks) block = philox_round(stream, round, block);
+  }
+  GCAC_UNROLL
+  for (int k = 0; k < 4; ++k) low[k] = blocks[k].word[0], high[k] = blocks[k].word[1];
+}
+
 template <class Rule, class Arguments>
 GCAC_INLINE void draw_shared(const Arguments& a, int n, i32 column, i32 y, i32 z, u32 (&digits)[4]) {
   const i64 stream = Rule::stream(a, n), bound = Rule::operand(a, n);
@@ -61,6 +169,28 @@ GCAC_INLINE bool is_below(const Site<place, Draws>& at, i64 stream, i64 threshol
          (u32(threshold) != 0 && called<draw_chance>(stream, at.x, at.y, at.z, threshold));
 }
 
+// As moderate_square_root.
+GCAC_INLINE f32 moderate_quotient(f32 a, f32 b) {
+  f32 inverse = 0;
+  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(b));
+  inverse = fused(inverse, fused(-b, inverse, 1.0f), inverse);
+  const f32 rough = a * inverse;
+  return fused(fused(-b, rough, a), inverse, rough);
+}
+
+// Whether the operands of those two were all in their range. A NaN goes unnoticed, and gives NaN.
+class Magnitudes {
+ public:
+  GCAC_INLINE void note(f32 a) {
+    least_ = fminf(least_, absolute(a));
+    greatest_ = fmaxf(greatest_, absolute(a));
+  }
+  GCAC_INLINE bool are_moderate() const { return least_ >= 0x1p-60f && greatest_ <= 0x1p60f; }
+
+ private:
+  f32 least_ = 1, greatest_ = 1;
+};
+
 // The cells of one thread, and their results.
 template <class Rule>
 struct Cells {
@@ -78,8 +208,14 @@ struct Cells {
       draw_few_digits<Rule>(a, column / 32, line.y, line.z, digits);
     } else {
       GCAC_UNROLL
-      for (int n = 0; n < Rule::draws; ++n) draw_shared<Rule>(a, n, column, line.y, line.z, digits[n]);
+      for (int n = 0; n < Rule::draws; ++n) {
+        if (Rule::use(n) == Use::LowWords)
+          draw_words_of_quad(Rule::stream(a, n), column, line.y, line.z, digits[n], digits[n + 1]);
+        else if (Rule::use(n) != Use::HighWords)
+          draw_shared<Rule>(a, n, column, line.y, line.z, digits[n]);
+      }
     }
+    typename Rule::Quads quads;
     // Cells come in order, so passing the digits along keeps them in registers.
     const auto compute = [&](auto site, int k) {
       site = {column * width + k, line.y, line.z, row, column, k};
@@ -89,7 +225,7 @@ struct Cells {
         GCAC_UNROLL
         for (int next = 1; next < 4; ++next) digits[n][next - 1] = digits[n][next];
       }
-      return Rule::cell(a, site);
+      return Rule::cell(a, site, quads);
     };
     count = minimum(Rule::grid(a).width - column * width, width);
     if (column * width >= line.inner_first && column * width + width <= line.inner_last) {

@@ -6,22 +6,18 @@
 #include "runtime/prelude/random.hpp"
 
 #ifdef __CUDACC__
-#define GCAC_UNROLL _Pragma("unroll")
-#define GCAC_ROLLED _Pragma("unroll 1")
 #ifdef GCAC_FLEET
 // A fleet's kernel calls the others; see team.hpp.
-#define GCAC_KERNEL(name, Arguments, threads) GCAC_INLINE auto name(const Arguments& a, auto& share)
+#define GCAC_KERNEL(name, Arguments, ...) GCAC_INLINE auto name(const Arguments& a, auto& share)
 #define GCAC_SHARE share
 #else
 // Kernels take their arguments where the launch put them, without a copy for each thread.
-#define GCAC_KERNEL(name, Arguments, threads) \
-  extern "C" __global__ void __launch_bounds__(threads) name(const __grid_constant__ Arguments a)
+#define GCAC_KERNEL(name, Arguments, ...) \
+  extern "C" __global__ void __launch_bounds__(__VA_ARGS__) name(const __grid_constant__ Arguments a)
 #define GCAC_SHARE Share()
 #endif
 #else
-#define GCAC_UNROLL _Pragma("GCC unroll 64")
-#define GCAC_ROLLED _Pragma("GCC unroll 1")
-#define GCAC_KERNEL(name, Arguments, threads) \
+#define GCAC_KERNEL(name, Arguments, ...) \
   extern "C" void name(const Arguments& a, i64 first, i64 last, i64 parts)
 #define GCAC_SHARE \
   Share { first, last, parts }

@@ -45,7 +45,8 @@ GCAC_INLINE T combined(T old, T value) {
     return order_key(f64(value), how == Combine::Min) > order_key(f64(old), how == Combine::Min) ? value
                                                                                                  : old;
   else if constexpr (how == Combine::Add)
-    return T((T(-1) < 0 ? wrap_signed : wrap_unsigned)(wrapping_add(old, value), Bits));
+    return T(T(-1) < 0 ? wrap_signed(wrapping_add(old, value), Bits)
+                       : wrap_unsigned(wrapping_add(old, value), Bits));
   else if constexpr (how == Combine::Min)
     return minimum(old, value);
   else if constexpr (how == Combine::Max)
@@ -71,9 +72,8 @@ GCAC_INLINE void combine_at(const Array<T>& field, const G& grid, i64 element, i
 
 // With `<=` the lowest writer wins, so writers first claim their cells and then write where they won. A
 // claim of a later launch beats every earlier one, which saves clearing them.
-template <class G, class S>
-GCAC_INLINE u64 claim_of(const G& grid, const S& at, const Job& job) {
-  return u64(job.count) << 40 | (0xFFFFFFFFFF - u64(at.row * grid.width + at.x));
+GCAC_INLINE u64 claim_of(const Shape& shape, i64 row, i32 x, const Job& job) {
+  return u64(job.count) << 40 | (0xFFFFFFFFFF - u64(row * shape.width + x));
 }
 
 template <class G>

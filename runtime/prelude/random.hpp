@@ -35,22 +35,21 @@ GCAC_INLINE u64 wide_product(u32 a, u32 b) {
 #endif
 }
 
+template <class Key>
+GCAC_INLINE Block philox_round(const Key& key, int round, const Block& block) {
+  const u32 a = block.word[0], b = block.word[1], c = block.word[2], d = block.word[3];
+  const u64 first = wide_product(a, first_factor), second = wide_product(c, second_factor);
+  return {{u32(second >> 32) ^ b ^ round_key(key, round, 0), u32(second),
+           u32(first >> 32) ^ d ^ round_key(key, round, 1), u32(first)}};
+}
+
 // Philox4x32-10 (Salmon, Moraes, Dror and Shaw, 2011).
 template <class Key>
 GCAC_INLINE Block philox(const Key& key, u32 a, u32 b, u32 c, u32 d) {
-#ifdef __CUDACC__
-#pragma unroll
-#else
-#pragma GCC unroll 10
-#endif
-  for (int round = 0; round < 10; ++round) {
-    const u64 first = wide_product(a, first_factor), second = wide_product(c, second_factor);
-    a = u32(second >> 32) ^ b ^ round_key(key, round, 0);
-    b = u32(second);
-    c = u32(first >> 32) ^ d ^ round_key(key, round, 1);
-    d = u32(first);
-  }
-  return {{a, b, c, d}};
+  Block block = {{a, b, c, d}};
+  GCAC_UNROLL
+  for (int round = 0; round < 10; ++round) block = philox_round(key, round, block);
+  return block;
 }
 
 // The last counter word says what a call is for. Values below 64 number the binary digits.

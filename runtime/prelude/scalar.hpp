@@ -6,9 +6,13 @@
 #ifdef __CUDACC__
 #define GCAC_INLINE __device__ __forceinline__
 #define GCAC_OUT_OF_LINE inline __device__ __noinline__
+#define GCAC_UNROLL _Pragma("unroll")
+#define GCAC_ROLLED _Pragma("unroll 1")
 #else
 #define GCAC_INLINE inline __attribute__((always_inline))
 #define GCAC_OUT_OF_LINE inline __attribute__((noinline))
+#define GCAC_UNROLL _Pragma("GCC unroll 64")
+#define GCAC_ROLLED _Pragma("GCC unroll 1")
 #endif
 
 namespace gcac::prelude {
@@ -148,5 +152,21 @@ GCAC_INLINE f32 round_up(f32 a) { return GCAC_MATH(ceilf)(a); }
 GCAC_INLINE f64 round_up(f64 a) { return GCAC_MATH(ceil)(a); }
 GCAC_INLINE f32 round_even(f32 a) { return GCAC_MATH(rintf)(a); }
 GCAC_INLINE f64 round_even(f64 a) { return GCAC_MATH(rint)(a); }
+
+// Correctly rounded from 2^-60 to 2^60. It is the usual path of a GPU's own root, without the branch to the
+// other.
+GCAC_INLINE f32 moderate_square_root(f32 a) {
+#ifdef __CUDA_ARCH__
+  f32 inverse = 0;
+  asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(a));
+  const f32 root = a * inverse;
+  return fused(fused(-root, root, a), 0.5f * inverse, root);
+#else
+  return square_root(a);
+#endif
+}
+
+// A single value is a vector of one lane.
+GCAC_INLINE bool any_lane(bool holds) { return holds; }
 
 }  // namespace gcac::prelude

@@ -173,6 +173,12 @@ GCAC_INLINE void update_cells(const Arguments& a, Team& team) {
   __syncthreads();
 }
 
+// A block's shared memory is for the fields themselves.
+template <class Tiles, class Rule, class Arguments>
+GCAC_INLINE void update_tiles(const Arguments& a, Team& team) {
+  update_cells<Rule>(a, team);
+}
+
 template <class Rule, Fold kind, class Arguments>
 GCAC_INLINE auto fold_cells_of(const Arguments& a, Team& team) {
   const auto& grid = Rule::grid(a);

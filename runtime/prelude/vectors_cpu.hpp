@@ -3,24 +3,14 @@
 // A CPU's vector of 32-bit lanes, and random digits for all its lanes at once.
 
 #include "runtime/prelude/fields.hpp"
+#include "runtime/prelude/simd_cpu.hpp"
 
 namespace gcac::prelude {
 
 // A strip's outer lanes are halo, so four would waste half. Narrower machines use two registers for eight.
-#ifdef __AVX512F__
-constexpr int own_lanes = most_cpu_lanes;
-#else
-constexpr int own_lanes = 8;
-#endif
+constexpr int own_lanes = vector_bytes == 64 ? most_cpu_lanes : 8;
 using Word = u32 __attribute__((vector_size(4 * own_lanes)));
 using Run = u32 __attribute__((vector_size(16)));
-
-template <int... n>
-struct Indices {};
-template <int count, int... n>
-struct Counting : Counting<count - 1, count - 1, n...> {};
-template <int... n>
-struct Counting<0, n...> : Indices<n...> {};
 
 template <int (*source)(int), int... lane>
 GCAC_INLINE Word shuffled(const Word& a, const Word& b, Indices<lane...> /*lanes*/) {
@@ -65,10 +55,16 @@ GCAC_INLINE Word lane_numbers() {
 }
 
 // Lanes 4 * n to 4 * n + 3.
-GCAC_INLINE Run run_in(const Word& word, int n) {
+GCAC_INLINE Run run_in(const auto& word, int n) {
   Run run;
   __builtin_memcpy(&run, reinterpret_cast<const char*>(&word) + n * sizeof run, sizeof run);
   return run;
+}
+
+// Each lane gets the word that has its cell.
+template <class V, int... lane>
+GCAC_INLINE V repeated(Run run, Indices<lane...> /*lanes*/) {
+  return __builtin_shufflevector(run, run, lane % 4 ...);
 }
 
 GCAC_INLINE bool any_bit(const Word& word) {
@@ -79,51 +75,65 @@ GCAC_INLINE bool any_bit(const Word& word) {
 }
 
 #ifdef __AVX2__
-using Pairs = u64 __attribute__((vector_size(sizeof(Word))));
-
 // Of the low half of each pair. GCC multiplies all 64 bits for any way of writing this in C++.
-GCAC_INLINE Pairs wide_product(const Pairs& pairs, u64 factor) {
+template <class Pairs>
+GCAC_INLINE Pairs wide_products(const Pairs& pairs, u64 factor) {
   Pairs product;
   asm("vpmuludq %2, %1, %0" : "=v"(product) : "v"(pairs), "v"(Pairs() + factor));
   return product;
 }
 
-constexpr int low_halves(int lane) { return lane / 2 * 2 + lane % 2 * own_lanes; }
+template <class V, int... lane>
+GCAC_INLINE V low_halves(const V& even, const V& odd, Indices<lane...> /*lanes*/) {
+  return __builtin_shufflevector(even, odd, lane / 2 * 2 + lane % 2 * lanes_of<V>...);
+}
 
-// Word k of digits_of_run for each lane. The even lanes and the odd ones go through Philox apart, each with a
-// lane to spare for the high half of a product, and meet only at the end.
-template <class Key>
-GCAC_INLINE void digits_of_lanes(const Key& stream, const Word& runs, u32 y, u32 z, const Word& digits,
-                                 Word* words) {
-  Pairs blocks[2][4];
+// Word k of digits_of_run for each lane. A lane goes through Philox with another to spare for the high half
+// of a product. So in a full vector, the even lanes and the odd ones go apart, and meet only at the end.
+template <class Key, class V>
+GCAC_INLINE void digits_of_lanes(const Key& stream, const V& runs, u32 y, u32 z, const V& digits, V* words) {
+  constexpr int parts = 2 * sizeof(V) > vector_bytes ? 2 : 1;
+  using Pairs = Vector<u64, lanes_of<V> / parts>;
+  using Words = Vector<u32, 2 * lanes_of<Pairs>>;
+  const auto part = [](const V& all, int odd) {
+    if constexpr (parts == 1)
+      return convert<Pairs>(all);
+    else
+      return Pairs(all) >> 32 * odd;
+  };
+  Pairs blocks[parts][4];
   GCAC_UNROLL
-  for (int odd = 0; odd < 2; ++odd) {
-    blocks[odd][0] = Pairs(runs) >> 32 * odd;
-    blocks[odd][1] = Pairs(Word() + y);
-    blocks[odd][2] = Pairs(Word() + z);
-    blocks[odd][3] = Pairs(digits) >> 32 * odd;
+  for (int odd = 0; odd < parts; ++odd) {
+    blocks[odd][0] = part(runs, odd);
+    blocks[odd][1] = Pairs(Words() + y);
+    blocks[odd][2] = Pairs(Words() + z);
+    blocks[odd][3] = part(digits, odd);
   }
   GCAC_UNROLL
   for (int round = 0; round < 10; ++round) {
     GCAC_UNROLL
     for (Pairs* block : blocks) {
-      const Pairs first = wide_product(block[0], first_factor);
-      const Pairs second = wide_product(block[2], second_factor);
-      block[0] = Pairs(Word(second >> 32) ^ Word(block[1]) ^ round_key(stream, round, 0));
+      const Pairs first = wide_products(block[0], first_factor);
+      const Pairs second = wide_products(block[2], second_factor);
+      block[0] = Pairs(Words(second >> 32) ^ Words(block[1]) ^ round_key(stream, round, 0));
       block[1] = second;
-      block[2] = Pairs(Word(first >> 32) ^ Word(block[3]) ^ round_key(stream, round, 1));
+      block[2] = Pairs(Words(first >> 32) ^ Words(block[3]) ^ round_key(stream, round, 1));
       block[3] = first;
     }
   }
   GCAC_UNROLL
-  for (int k = 0; k < 4; ++k) words[k] = shuffled<low_halves>(Word(blocks[0][k]), Word(blocks[1][k]));
+  for (int k = 0; k < 4; ++k) {
+    if constexpr (parts == 1)
+      words[k] = convert<V>(blocks[0][k]);
+    else
+      words[k] = low_halves(V(blocks[0][k]), V(blocks[1][k]), Counting<lanes_of<V>>());
+  }
 }
 #else
 // In this form the compiler makes the calls side by side, with NEON's widening products.
-template <class Key>
-GCAC_INLINE void digits_of_lanes(const Key& stream, const Word& runs, u32 y, u32 z, const Word& digits,
-                                 Word* words) {
-  u32 lanes[4][own_lanes];
+template <class Key, class V>
+GCAC_INLINE void digits_of_lanes(const Key& stream, const V& runs, u32 y, u32 z, const V& digits, V* words) {
+  u32 lanes[4][lanes_of<V>];
   __builtin_memcpy(lanes[0], &runs, sizeof runs);
   __builtin_memcpy(lanes[3], &digits, sizeof digits);
 #ifdef __clang__
@@ -131,12 +141,12 @@ GCAC_INLINE void digits_of_lanes(const Key& stream, const Word& runs, u32 y, u32
 #else
   GCAC_ROLLED
 #endif
-  for (int lane = 0; lane < own_lanes; ++lane) {
+  for (int lane = 0; lane < lanes_of<V>; ++lane) {
     const Block block = digits_of_run(stream, lanes[0][lane], y, z, lanes[3][lane]);
     GCAC_UNROLL
     for (int k = 0; k < 4; ++k) lanes[k][lane] = block.word[k];
   }
-  for (int k = 0; k < 4; ++k) words[k] = word_of(lanes[k]);
+  for (int k = 0; k < 4; ++k) words[k] = load<lanes_of<V>>(lanes[k]);
 }
 #endif
 

@@ -132,6 +132,26 @@ TEST_CASE("Vectors of every width draw the interpreter's bits") {
     }
 }
 
+TEST_CASE("Vectors of every width compute the interpreter's bits") {
+  const ir::Unit unit = unit_from(
+      "grid g[75, 4] boundary mirror, fixed of u: f32; v: f64; s: u8; n: int; end "
+      "init do foreach g do u <= normal(); v <= uniform(); s <= random(256); n <= x * 0x12345678987 - 99; "
+      "end end "
+      "step do foreach g do s <= min(self[1, 0].s, self[-2, 1].s) ^ popcount(s) ^ s div 3; end "
+      "foreach g do u <= sin(1e6 * u) + pow(abs(u), 0.3) - tanh(sum(c in disk(7): c.u)) + atan2(u, log(s)) + "
+      "count(c in moore(2): chance(c.u) and random(3) == 1) / 9; end "
+      "foreach g do v <= tan(v) - round(v) + exp(-sqrt(abs(u))); n <= n % (s - 9) + floor(1e17 * u) + g[s, "
+      "y].n; end end");
+  const Module module = codegen::compile(unit, Target::Cpu, true);
+  const std::vector<std::byte> expected = cells_after(
+      unit, [&](const State& state) { return interp::make_interpreter(unit, state); }, 2, false);
+  for (const cpu::Level& level : cpu::levels())
+    if (cpu::runs(level.march)) {
+      CAPTURE(level.march);
+      CHECK((cells_after(unit, on_threads(module, 1, std::string(level.march)), 2, false) == expected));
+    }
+}
+
 TEST_CASE("For AArch64, bit planes, draws and reals compile to NEON", "[clang]") {
   const ir::Unit unit = unit_from(
       "grid g[64, 64] of a: bool; end grid h[64, 64] of u: f32; end step do "

@@ -298,7 +298,8 @@ TEST_CASE("A wide term of x and y takes the fewest hidden planes, unless it can 
 
 TEST_CASE("The general strategy looks the lattice gas's collisions up, and packs its links") {
   const Schedule schedule = strategy::choose(shipped_unit("lattice_gas"), Target::Cuda, true).at(0);
-  CHECK(schedule.context.program.variables.back().values.size() == 512);
+  CHECK(std::ranges::any_of(schedule.context.program.variables,
+                            [](const Variable& table) { return table.values.size() == 512; }));
   const strategy::ByteRule& rule = schedule.rules.at(2).on_bytes.value();
   CHECK(rule.windows.size() == 4);
   CHECK(count_of(rule.body, Op::Popcount) == 0);
