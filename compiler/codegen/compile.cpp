@@ -138,14 +138,15 @@ Scheduled schedule(const ir::Unit& written, Target target, bool only_general) {
     if (as_written.empty()) as_written = strategy::choose(written, target, false);
     return as_written[0];
   };
-  ir::Unit unit = sums::with_running_sums(
+  std::optional<ir::Unit> unit = sums::with_running_sums(
       written, {[&](RuleId rule) { return first().rules[rule.index].strategy != strategy::general; },
                 [&] { return likely_ranges(written.program, first().context); }});
-  const bool is_known =
-      !as_written.empty() && unit.program.variables.size() == written.program.variables.size();
-  std::vector<strategy::Schedule> schedules =
-      is_known ? std::move(as_written) : strategy::choose(unit, target, false);
-  return {std::move(unit), std::move(schedules)};
+  if (!unit) {
+    first();
+    return {written, std::move(as_written)};
+  }
+  std::vector<strategy::Schedule> schedules = strategy::choose(*unit, target, false);
+  return {std::move(*unit), std::move(schedules)};
 }
 
 Module compile(const ir::Unit& written, Target target, bool only_general) {

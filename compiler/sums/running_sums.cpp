@@ -192,7 +192,7 @@ void drop_unread_constants(ir::Unit& unit) {
 
 }  // namespace
 
-ir::Unit with_running_sums(const ir::Unit& unit, const AsWritten& as_written) {
+std::optional<ir::Unit> with_running_sums(const ir::Unit& unit, const AsWritten& as_written) {
   ir::Unit made = unit;
   passes::Context context(unit.program);
   std::size_t convolutions = 0;
@@ -214,7 +214,7 @@ ir::Unit with_running_sums(const ir::Unit& unit, const AsWritten& as_written) {
       convolutions += more;
       rewrite_rule(made, call.rule(), replacements, made.program.*caller);
     }
-  if (convolutions == 0) return made;
+  if (convolutions == 0) return std::nullopt;
   drop_unread_constants(made);
   ir::verify(made);
   return made;

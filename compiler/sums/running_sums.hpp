@@ -4,6 +4,7 @@
 // grids, which hidden foreaches fill with running sums just before the rule.
 
 #include <functional>
+#include <optional>
 
 #include "compiler/ir/unit.hpp"
 #include "compiler/sums/convolutions.hpp"
@@ -16,7 +17,7 @@ struct AsWritten {
   std::function<LikelyRanges()> likely_ranges;
 };
 
-// Ids keep their meanings, and new ones follow.
-ir::Unit with_running_sums(const ir::Unit& unit, const AsWritten& as_written);
+// Nothing, if no loop gains. Ids keep their meanings, and new ones follow.
+std::optional<ir::Unit> with_running_sums(const ir::Unit& unit, const AsWritten& as_written);
 
 }  // namespace gcac::sums
