@@ -17,12 +17,11 @@ class General final : public Strategy {
 
   Group propose(std::span<const RuleId> rules) override {
     const passes::Body& body = schedule_.rules[rules[0].index].body;
-    const passes::Accesses accesses = passes::accesses_of(schedule_.context, body);
+    if (!unit_[rules[0]].scan) return {general, {rules[0]}, seconds_alone(schedule_.context, body, target_)};
     // A scan's body has the loop that its kernel avoids.
-    const double operations = unit_[rules[0]].scan ? 16 * double(accesses.stored_bytes) : 1 + cost_of(body);
-    return {general,
-            {rules[0]},
-            seconds_of({double(accesses.read_bytes + accesses.stored_bytes), operations}, target_)};
+    const passes::Accesses accesses = passes::accesses_of(schedule_.context, body);
+    const auto stored = double(accesses.stored_bytes);
+    return {general, {rules[0]}, seconds_of({double(accesses.read_bytes) + stored, 16 * stored}, target_)};
   }
 
  private:

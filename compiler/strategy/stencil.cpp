@@ -23,6 +23,7 @@ bool Stencil::reads(FieldId field) const {
 
 std::vector<Tap*> Stencil::results() {
   std::vector<Tap*> taps;
+  taps.reserve(outputs.size());
   for (auto& [layer, tap] : outputs) taps.push_back(&tap);
   for (std::vector<Tap>& term : terms)
     for (Tap& tap : term) taps.push_back(&tap);

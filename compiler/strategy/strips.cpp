@@ -42,6 +42,7 @@ class GateCopier {
     for (const auto& [layer, output] : rule_.stores)
       builder_.write(layer, tap_of(rule_.circuit.outputs[output], int(rule_.leaves.size())));
     std::vector<Tap> bits;
+    bits.reserve(rule_.result.size());
     for (const int output : rule_.result)
       bits.push_back(tap_of(rule_.circuit.outputs[output], int(rule_.leaves.size())));
     if (!bits.empty()) builder_.add_term(std::move(bits));

@@ -67,8 +67,8 @@ prelude::Job cells_block_job(const RulePlan& rule, const prelude::Shape& shape) 
   std::int64_t across = divide_up(shape.width, rule.cells_per_thread);
   if (rule.whole_warps && rule.cells_per_thread != prelude::run_cells)
     across = divide_up(across, warp) * warp;
-  return {.columns = int(across),
-          .strips = 0xFFFFFFFF / across,
+  return {.reciprocal = prelude::u32(0xFFFFFFFF / across),
+          .columns = int(across),
           .warps = int(divide_up(across * shape.rows, warp))};
 }
 

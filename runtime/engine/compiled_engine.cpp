@@ -14,7 +14,7 @@ namespace {
 using Fold = RulePlan::Fold;
 
 // A claim holds the number of its launch in 24 bits.
-constexpr std::int64_t claim_launches = 1 << 24;
+constexpr int claim_launches = 1 << 24;
 // Folds' results wait in this many words, which are cleared together.
 constexpr std::int64_t result_words = 1 << 13;
 // Beyond this a step takes far longer than a round trip, so only longer passes are worth a third copy.
@@ -78,7 +78,7 @@ class CompiledEngine final : public Engine, private Deferring {
       if (write.copied) field.copy_to_next();
     }
     const bool claims = std::ranges::any_of(rule.writes, &FieldWrite::has_claims);
-    launch(rule, state, {.count = claims ? next_claim() : 0}, in_place);
+    launch(rule, state, {.claim = claims ? next_claim() : 0}, in_place);
     for (const FieldWrite& write : rule.writes)
       if (!write.in_place) (*workspace_)[write.field].swap();
   }
@@ -201,7 +201,7 @@ class CompiledEngine final : public Engine, private Deferring {
     });
   }
 
-  std::int64_t next_claim() {
+  int next_claim() {
     if (++claim_ < claim_launches) return claim_;
     for (FieldId id{0}; id.index < std::ssize(program_.fields); ++id.index) (*workspace_)[id].forget_claims();
     return claim_ = 1;
@@ -321,7 +321,7 @@ class CompiledEngine final : public Engine, private Deferring {
   std::vector<std::unique_ptr<ChainQueue>> queues_;  // By chain.
   ChainQueue* queue_ = nullptr;                      // The only one in which steps may wait.
   std::vector<std::int64_t> uniforms_;
-  std::int64_t claim_ = 0;
+  int claim_ = 0;
   std::optional<bool> defers_;
 
   std::unique_ptr<Memory> results_;

@@ -37,7 +37,7 @@ class ExchangeQueue final : public ChainQueue {
       const Span own = workspace_.own(rule_.grid);
       const Dispatch dispatch =
           exchange_dispatch(exchanges_, pass_, workspace_.shape(rule_.grid, own), words_).over(own);
-      const std::int64_t words = dispatch.job.count * pass_.step_words;
+      const std::int64_t words = dispatch.job.steps * pass_.step_words;
       workspace_.cover(chain_, rule_.grid, pass_, [&](std::span<const Span> /*own*/) {
         workspace_.launch(pass_, dispatch, std::span(words_).first(words), chain_.written);
       });

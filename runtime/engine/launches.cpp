@@ -9,7 +9,7 @@
 namespace gcac {
 namespace {
 
-constexpr int most_pieces = 8;
+constexpr prelude::i16 most_pieces = 8;
 
 double cells_of(const prelude::Shape& shape) { return double(shape.width) * double(shape.rows); }
 
@@ -202,7 +202,7 @@ Dispatch exchange_dispatch(const ExchangePlan& chain, const Kernel& kernel, cons
   }
   const std::int64_t threads = shape.rows * (shape.width >> chain.thread_bits);
   return {{{divide_up(threads, exchange_threads), 1, 1}, {exchange_threads, 1}},
-          {.count = count, .columns = int(in_thread)}};
+          {.steps = int(count), .thread_mask = int(in_thread)}};
 }
 
 }  // namespace gcac

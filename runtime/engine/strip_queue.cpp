@@ -76,7 +76,7 @@ class StripQueue final : public ChainQueue {
   void launch(bool is_followed) {
     std::span<const std::int64_t> left = words_;
     if (resident_) {
-      resident_->job.count = std::int64_t(steps_);
+      resident_->job.steps = int(steps_);
       workspace_.launch(*strips_.resident, *resident_, std::exchange(left, {}));
       if (steps_ % 2 != 0) swap_copies();
     }

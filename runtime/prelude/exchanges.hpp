@@ -84,20 +84,20 @@ GCAC_INLINE void exchange(const Arguments& a, Share /*share*/) {
   const i32 z = grid.rank == 3 ? i32(row / grid.height) : 0, y = i32(row - i64(z) * grid.height);
 
   typename Rule::Cell cells[count];
-  const Held loaded(in_row, a.job.columns);
+  const Held loaded(in_row, a.job.thread_mask);
   GCAC_UNROLL
   for (int cell = 0; cell < count; ++cell) cells[cell] = Rule::load(a, row, loaded(cell));
   GCAC_ROLLED
-  for (int step = 0; step < i32(a.job.count); ++step) {
+  for (int step = 0; step < a.job.steps; ++step) {
     const auto& u = a.steps[step];
     // A step that cannot tell a thread's cells apart works out once what follows from x.
-    if ((Rule::tested_bits(u) & a.job.columns) == 0)
+    if ((Rule::tested_bits(u) & a.job.thread_mask) == 0)
       exchange_once<Rule>(
           cells, a, u, [&](int /*cell*/) { return loaded.first; }, y, z);
     else
-      exchange_once<Rule>(cells, a, u, Held(in_row, afresh(a.job.columns)), y, z);
+      exchange_once<Rule>(cells, a, u, Held(in_row, afresh(a.job.thread_mask)), y, z);
   }
-  const Held stored(in_row, afresh(a.job.columns));
+  const Held stored(in_row, afresh(a.job.thread_mask));
   GCAC_UNROLL
   for (int cell = 0; cell < count; ++cell) Rule::store(a, row, stored(cell), cells[cell]);
 }

@@ -29,17 +29,22 @@ struct Shape {
 
 // What the runtime decides for one launch. Each kind of kernel uses its own part.
 struct Job {
-  u64* results;     // Folds.
-  i64 count;        // Link writes: a number that rises with each launch. Otherwise: the steps to take.
   i32 first, last;  // The positions along the last axis to go over: all, unless processes share the grid.
-  i32 columns;      // Strips, from here on. Quads or runs in a row.
-  i32 halo;         // Lanes on each side that only feed their neighbours.
-  i32 strip_rows;   // Along the last axis.
-  i32 tiles;        // Across y, in three dimensions.
-  i64 strips;       // In all, tiles included.
-  i32 pieces;       // On a GPU, a strip at the border is slower, so it is cut into this many; or 0.
-  i32 warps;        // That the strips fill, side by side.
-  i64 is_followed;  // By another step, so that a field which is written before it is read need not be stored.
+  u64* results;     // Folds.
+  i32 claim;        // Link writes: a number that rises with each launch.
+  i32 steps;        // Exchanges and resident strips: how many to take.
+  i32 thread_mask;  // Exchanges: the bits of x in which a thread's cells differ.
+  u32 reciprocal;   // Cells in a fleet: of `columns`, times 2^32.
+
+  i32 columns;     // The threads that a row takes: for strips, its quads or runs.
+  i32 warps;       // That the rows or the strips fill, side by side.
+  i32 halo;        // Strips, from here on. Lanes on each side that only feed their neighbours.
+  i32 strip_rows;  // Along the last axis.
+  i64 strips;      // In all, tiles included.
+  i32 tiles;       // Across y, in three dimensions.
+  i16 pieces;      // On a GPU, a strip at the border is slower, so it is cut into this many; or 0.
+  bool
+      is_followed;  // By another step, so that a field which is written before it is read need not be stored.
 };
 
 // The cells that a job goes over. In one dimension they are whole chunks of a fold.

@@ -73,7 +73,7 @@ GCAC_INLINE void combine_at(const Array<T>& field, const G& grid, i64 element, i
 // With `<=` the lowest writer wins, so writers first claim their cells and then write where they won. A
 // claim of a later launch beats every earlier one, which saves clearing them.
 GCAC_INLINE u64 claim_of(const Shape& shape, i64 row, i32 x, const Job& job) {
-  return u64(job.count) << 40 | (0xFFFFFFFFFF - u64(row * shape.width + x));
+  return u64(job.claim) << 40 | (0xFFFFFFFFFF - u64(row * shape.width + x));
 }
 
 template <class G>

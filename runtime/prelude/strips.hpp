@@ -345,7 +345,7 @@ GCAC_INLINE void stay_resident(const Arguments& launched, Share /*share*/) {
     i32 sources[span];
     GCAC_UNROLL
     for (int n = 0; n < span; ++n) sources[n] = strip.source(strip.top - Step::before + n);
-    for (i32 count = 0; count < i32(a.job.count); ++count) {
+    for (i32 count = 0; count < a.job.steps; ++count) {
       const auto uniforms = a.steps[count];
       typename Step::Stage stage = {};
       typename Chain::State state = {};

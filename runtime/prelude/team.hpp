@@ -108,7 +108,7 @@ class Team {
     GCAC_ROLLED
     for (u32 turn = warp; turn < u32(job.warps); turn += warps) {
       const u32 task = 32 * turn + lane;
-      u32 row = __umulhi(task, u32(job.strips));
+      u32 row = __umulhi(task, job.reciprocal);
       row += task - row * columns >= columns;
       if (row < u32(shape.rows)) visit(row, i32(task - row * columns));
     }

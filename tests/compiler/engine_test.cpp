@@ -272,8 +272,8 @@ TEST_CASE("A bitonic merge of 2^26 cells takes four passes") {
   for (std::span<std::int64_t> left = steps; !left.empty(); ++passes) {
     const auto [launch, job] = exchange_dispatch(exchanges, chain.passes[0], shape, left);
     CHECK(launch.blocks[0] * launch.threads[0] << exchanges.thread_bits == shape.width);
-    REQUIRE(job.count > 0);
-    left = left.subspan(job.count * step_words);
+    REQUIRE(job.steps > 0);
+    left = left.subspan(job.steps * step_words);
   }
   CHECK(passes == 4);
   CHECK(can_exchange(exchanges, shape, 64));
