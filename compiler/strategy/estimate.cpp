@@ -10,6 +10,7 @@ namespace {
 // What real kernels reach in a second. A core finds most of its bytes in the cache.
 constexpr Work gpu_rates = {.bytes = 2.7e12, .operations = 2.97e13, .gates = 1.647e13};
 constexpr Work cpu_rates = {.bytes = 4e10, .operations = 5e10, .gates = 4e10};
+constexpr double link_operations = 5;
 
 }  // namespace
 
@@ -29,7 +30,13 @@ double seconds_alone(const passes::Context& context, const passes::Body& body, T
     if (access.is_linked)
       bytes += double(context.program[id].length() *
                       (3 * context.program[id].type.bytes() + (access.is_claimed ? 16 : 0)));
-  return seconds_of({bytes, 1 + cost_of(body)}, target);
+  // A GPU's first cache serves a neighbour far slower than a register does.
+  const auto is_of_neighbour = [&](Value link) {
+    return body[link].op != Op::LoadNear || body.offset(body[link]) != Coordinates();
+  };
+  const double links =
+      target == Target::Cuda ? double(std::ranges::count_if(accesses.links, is_of_neighbour)) : 0;
+  return seconds_of({bytes, 1 + cost_of(body) + link_operations * links}, target);
 }
 
 double cost_of(const Instruction& instruction) {

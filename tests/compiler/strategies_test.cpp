@@ -201,6 +201,7 @@ TEST_CASE("Other rules of the same kinds get the same strategies") {
        "if kind != 0 and self[0, 1].kind == 0 then self[0, 1].kind <= kind; kind <= 0; end"},
       {"streamed", "grid g[1001, 77] boundary fixed of u: f32; old: f32; end",
        "u <= sum(c in von_neumann: c.u) * 0.5 - old; old <= u;"},
+      {"streamed", "grid g[99, 99, 99] of u: f32; end", "u <= (u + sum(c in moore: c.u)) / 27;"},
       {"streamed", "grid g[1001] boundary clamp of u: f64; end", "u <= u - 0.3 * (u - self[-1].u);"},
       {"streamed", "grid g[99, 99] boundary mirror of far: i32 = 1_000_000; end",
        "far <= min(far, 1 + min(c in von_neumann: c.far));"},
