@@ -210,7 +210,8 @@ class Scheduler {
     adopt(std::move(*groups));
   }
 
-  // A step of many long chains gives up speed, longest chain first, so as to compile in a bounded time.
+  // A step of many long chains gives up speed, longest chain first, so as to compile in a bounded time:
+  // first on small grids, and then on all.
   void keep_to_budget() {
     std::vector<Group*> groups;
     const auto chain_of = [](Group* group) -> StripChain& { return std::get<StripChain>(group->chain); };
@@ -220,6 +221,13 @@ class Scheduler {
         code += chain_of(groups.emplace_back(&group)).policy.code;
     std::ranges::stable_sort(groups, std::greater(),
                              [&](Group* group) { return chain_of(group).policy.code; });
+    for (Group* group : groups) {
+      if (code <= code_budget || groups.size() == 1) return;
+      StripPolicy& policy = chain_of(group).policy;
+      policy.resident = false;
+      policy.code -= policy.resident_code;
+      code -= std::exchange(policy.resident_code, 0);
+    }
     for (Group* group : groups) {
       if (code <= code_budget || groups.size() == 1) return;
       StripChain& chain = chain_of(group);

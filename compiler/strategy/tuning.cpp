@@ -232,6 +232,7 @@ StripPolicy tune(const passes::Context& context, const StripChain& chain, Target
   else
     add_forms(context, chain, model, best);
   best.code = model.code(best);
+  best.resident_code = best.resident ? 3 * model.code({1, best.single_tile, best.single_tile, 0}) : 0;
   return best;
 }
 

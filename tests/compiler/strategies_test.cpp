@@ -267,17 +267,21 @@ TEST_CASE("Loads reflect only where selections would allow no second step in a p
 }
 
 TEST_CASE("A step of many chains gives up speed to bound its code") {
-  const auto lean_chains = [](int count) {
+  // How many stay resident on small grids, and how many have the least code.
+  const auto forms = [](int count) {
     std::string step;
     for (int n = 0; n < count; ++n)
       step += "foreach g do a <= count(c in moore: c.a) in 2..3; end if g[0, 0].a then stop; end ";
-    return std::ranges::count(
-        fastest(unit_from(formatted("grid g[99, 99] of a: bool; end step do {} end", step)))
-            .chains<strategy::StripChain>(),
-        true, &strategy::StripChain::minimal_code);
+    const Schedule schedule =
+        fastest(unit_from(formatted("grid g[99, 99] of a: bool; end step do {} end", step)));
+    const auto chains = schedule.chains<strategy::StripChain>();
+    return std::pair(std::ranges::count_if(chains, [](const auto* chain) { return chain->policy.resident; }),
+                     std::ranges::count(chains, true, &strategy::StripChain::minimal_code));
   };
-  CHECK(lean_chains(2) == 0);
-  CHECK(lean_chains(12) >= 6);
+  CHECK(forms(2).first == 2);
+  CHECK(forms(12).first < 6);
+  CHECK(forms(12).second == 0);
+  CHECK(forms(24).second >= 12);
 }
 
 TEST_CASE("A wide term of x and y takes the fewest hidden planes, unless it can change") {
