@@ -33,8 +33,6 @@ void check_models(const std::string& backend) {
   const Scratch scratch;
   for (const std::filesystem::path& file : files) {
     const std::string model = file.stem();
-    // Its dense layers take minutes to compile.
-    if (model == "neural") continue;
     CAPTURE(model);
     // A checkpoint holds every field and central variable.
     const auto csv_on = [&](const std::string& name) -> std::string {

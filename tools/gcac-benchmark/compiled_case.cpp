@@ -30,6 +30,15 @@ std::string image_of(const std::string& source, Target target, int sm) {
   return target == Target::Cuda ? jit::compile_cuda(source, sm).image : jit::compile_cpp(source);
 }
 
+State state_at(const Program& program, const Size& size) {
+  constexpr const char* names[] = {"width", "height", "depth"};
+  std::vector<run::Assignment> extents;
+  extents.reserve(size.size());
+  for (std::size_t axis = 0; axis < size.size(); ++axis)
+    extents.emplace_back(names[axis], std::to_string(size[axis]));
+  return configure(program, run::parse_settings(program, extents), 0);
+}
+
 }  // namespace
 
 CompiledCase::CompiledCase(RuleCase task, const Device& device) : task_(std::move(task)) {
@@ -39,14 +48,14 @@ CompiledCase::CompiledCase(RuleCase task, const Device& device) : task_(std::mov
     module_ = codegen::compile(unit_, target, task_.only_general);
     std::string image = image_of(module_.plans[0].source, target, sm);
     compile_seconds_ = watch.seconds();
-    const strategy::Schedule schedule = strategy::choose(unit_, target, task_.only_general)[0];
+    const strategy::Schedule schedule = codegen::schedule(unit_, target, task_.only_general).schedules[0];
     for (RuleId rule{0}; rule.index < std::ssize(schedule.rules); ++rule.index)
       if (schedule.rules[rule.index].in_step) in_step_.push_back(rule);
     for (const strategy::StripChain* chain : schedule.chains<strategy::StripChain>()) {
       gates_ += chain->inner.count(strategy::Node::Kind::Gate);
       operations_ += chain->inner.count(strategy::Node::Kind::Operation);
     }
-    Simulation reference(unit_.program, state_at(checked_size()),
+    Simulation reference(unit_.program, state_at(unit_.program, checked_size()),
                          [&](const State& state) { return interp::make_interpreter(unit_, state); });
     expected_ = checked_cells(reference);
     return image;
@@ -164,20 +173,11 @@ Row CompiledCase::row_by_time(const std::shared_ptr<Device>& device) const {
           .remark = formatted("compiled in {:.1f} s", compile_seconds_)};
 }
 
-State CompiledCase::state_at(const Size& size) const {
-  constexpr const char* names[] = {"width", "height", "depth"};
-  std::vector<run::Assignment> extents;
-  extents.reserve(size.size());
-  for (std::size_t axis = 0; axis < size.size(); ++axis)
-    extents.emplace_back(names[axis], std::to_string(size[axis]));
-  return configure(unit_.program, run::parse_settings(unit_.program, extents), 0);
-}
-
 Simulation CompiledCase::simulation_at(const Size& size, const std::shared_ptr<Device>& device) const {
   const auto images = [this, sm = device->sm()](std::size_t plan) {
     return plan == 0 ? image_.get() : image_of(module_.plans[plan].source, module_.target, sm);
   };
-  return {unit_.program, state_at(size),
+  return {module_.program, state_at(module_.program, size),
           [&](const State& state) { return make_engine(module_, device, images, state); }};
 }
 
@@ -188,7 +188,7 @@ double CompiledCase::bytes_of(const Kernel& kernel) const {
   double bytes = 0;
   for (const auto [kind, target] : kernel.arguments) {
     if (kind != Argument::Kind::Input && kind != Argument::Kind::Output) continue;
-    const Footprint footprint(unit_.program.fields[target], module_.plans[0].storage[target],
+    const Footprint footprint(module_.program.fields[target], module_.plans[0].storage[target],
                               shape_of(extents));
     bytes += double(footprint.layers * footprint.layer_bytes);
   }

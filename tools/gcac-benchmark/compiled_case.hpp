@@ -52,7 +52,6 @@ class CompiledCase {
   std::string title() const;
   Size checked_size() const;
   std::vector<std::byte> checked_cells(Simulation& simulation) const;
-  State state_at(const Size& size) const;
   Simulation simulation_at(const Size& size, const std::shared_ptr<Device>& device) const;
   double bytes_of(const Kernel& kernel) const;
   Figure ceiling(const Ceilings& ceilings) const;
