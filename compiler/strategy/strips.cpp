@@ -236,6 +236,11 @@ StripRule prepare_strips(Context& context, RuleId id, const Body& flat, bool as_
   return rule;
 }
 
+bool is_known_to_host(const RuleSchedule& fold) {
+  return (fold.kind == ir::Rule::Kind::Any || fold.kind == ir::Rule::Kind::All) &&
+         fold.body.of(fold.body.code.results[0]).is_uniform();
+}
+
 class Strips final : public Strategy {
  public:
   Strips(const Sources& sources, Schedule& schedule, bool as_bits)
@@ -252,16 +257,19 @@ class Strips final : public Strategy {
                                             [](const Sequence& one) { return one.rules.back(); });
     if (sequence == sources_.sequences.end()) return group_of(rules, plain);
     const int repeats = sequence->rules.size() == ids.size() ? sequence->repeats : 1;
-    if (sequence->observations.empty()) plain.most_steps = repeats;
+    std::vector<Observation> observations = sequence->observations;
+    std::erase_if(observations, [&](const Observation& one) {
+      return one.fold && is_known_to_host(schedule_.rules[one.fold.index]);
+    });
+    if (observations.empty()) plain.most_steps = repeats;
     StripChain observing = plain;
     std::vector<StripRule> with_folds = rules;
-    for (const Observation& observation : sequence->observations)
+    for (const Observation& observation : observations)
       if (observing.observations.size() < most_observations && can_observe(observation, rules)) {
         observing.observations.push_back(observation);
         if (observation.fold) with_folds.push_back(prepared(observation.fold));
       }
-    if (observing.observations == sequence->observations && sources_.runs_ahead)
-      observing.most_steps = repeats;
+    if (observing.observations == observations && sources_.runs_ahead) observing.most_steps = repeats;
     try {
       if (!observing.observations.empty()) return group_of(with_folds, observing);
     } catch (const Refusal&) {  // NOLINT(bugprone-empty-catch): the folds have kernels of their own

@@ -70,7 +70,10 @@ void ThreadLimit::adjust(const Sample& sample, int most_threads) {
   if (sample.seconds_a_loop > long_loop_seconds) {
     limit_ = INT_MAX;
   } else if (stalls_in_a_row_ > 0) {
-    limit_ = std::max(1, threads - stalls_in_a_row_);
+    if (stalls_in_a_row_ == 1) fewest_ = before_stalls_ = threads;
+    // Any fewer would lose more than the stalls do.
+    fewest_ = std::clamp(int(before_stalls_ * (1 - sample.stalled)), 1, fewest_);
+    limit_ = std::max(fewest_, threads - stalls_in_a_row_);
     if (stalls_in_a_row_ == 1)
       samples_to_wait_ = std::exchange(backoff_, std::min(4 * backoff_, longest_backoff));
   } else if (samples_to_wait_ > 0) {

@@ -277,7 +277,8 @@ class CompiledEngine final : public Engine, private Deferring {
   }
 
   void collect() {
-    flush();
+    // What the host knows by itself ends no pass.
+    if (results_used_ > results_collected_) flush();
     std::vector<Bits> all(results_used_ - results_collected_);
     if (!all.empty())
       results_->download(results_collected_ * sizeof(Bits), std::as_writable_bytes(std::span(all)));

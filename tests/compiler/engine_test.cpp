@@ -80,6 +80,44 @@ class Processors final : public Device {
   int count_;
 };
 
+// The CPU, with a count of its launches.
+class Counting final : public Device {
+ public:
+  Target target() const override { return Target::Cpu; }
+  std::string name() const override { return {}; }
+  int processors() const override { return 1; }
+  void require_memory(double /*bytes*/) const override {}
+  std::unique_ptr<Memory> allocate(std::size_t size) override { return cpu_->allocate(size); }
+  std::unique_ptr<Library> load(const std::string& image) override {
+    return std::make_unique<Counted>(cpu_->load(image), launches);
+  }
+  void finish() override { cpu_->finish(); }
+
+  int launches = 0;
+
+ private:
+  struct Call final : Function {
+    Call(std::unique_ptr<Function> of, int& total) : real(std::move(of)), count(total) {}
+    void launch(const Launch& launch, std::span<const std::int64_t> arguments) override {
+      ++count;
+      real->launch(launch, arguments);
+    }
+    int resident_blocks(int /*threads*/) const override { return 1; }
+    std::unique_ptr<Function> real;
+    int& count;
+  };
+  struct Counted final : Library {
+    Counted(std::unique_ptr<Library> of, int& total) : real(std::move(of)), count(total) {}
+    std::unique_ptr<Function> function(const std::string& name) const override {
+      return std::make_unique<Call>(real->function(name), count);
+    }
+    std::unique_ptr<Library> real;
+    int& count;
+  };
+
+  std::shared_ptr<Device> cpu_ = open_cpu(1);
+};
+
 // Whether that many parts of this size cover the whole, with none to spare.
 bool just_cover(std::int64_t parts, std::int64_t size, std::int64_t whole) {
   return parts * size >= whole && (parts - 1) * size < whole;
@@ -175,6 +213,22 @@ TEST_CASE("A parameter beyond its guard gets a later plan") {
   Cells expected(200);
   for (std::int64_t x = 0; x < 200; ++x) expected[x] = (x + 7) % q;
   CHECK(run.first_field_after(7) == expected);
+}
+
+TEST_CASE("A fold that the host knows ends no pass") {
+  const Module module = codegen::compile(unit_from("grid g[200] of a: bool; left: u32 = 48; end "
+                                                   "step do foreach g do a <= a != self[1].a; left <= left - "
+                                                   "1; end if all(c in g: c.left == 0) then stop; end end"),
+                                         Target::Cpu);
+  const auto device = std::make_shared<Counting>();
+  Simulation simulation(module.program, configure(module.program, {}, 0), [&](const State& state) {
+    return make_engine(
+        module, device, [&](std::size_t plan) { return jit::compile_cpp(module.plans[plan].source); }, state);
+  });
+  simulation.advance(100);
+  simulation.engine().finish();
+  CHECK(simulation.state().generation == 48);
+  CHECK(device->launches == 6);
 }
 
 TEST_CASE("There is one plan where inference gains nothing") {

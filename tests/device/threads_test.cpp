@@ -105,7 +105,8 @@ std::vector<int> counts_with(cpu::ThreadLimit& limit, int free_cores, int sample
   std::vector<int> counts(samples);
   for (int& threads : counts) {
     threads = limit.of(16);
-    limit.adjust({threads > free_cores ? 0.5 : 0.01, seconds_a_loop}, 16);
+    limit.adjust(
+        {threads > free_cores ? std::max(0.3, 1 - double(free_cores) / threads) : 0.01, seconds_a_loop}, 16);
   }
   return counts;
 }
@@ -117,6 +118,12 @@ TEST_CASE("The threads follow the free cores") {
   counts_with(limit, free_cores, 100);
   CHECK(std::ranges::count(counts_with(limit, free_cores, 1000), free_cores) > 900);
   CHECK(counts_with(limit, 16, 100).back() == 16);
+}
+
+TEST_CASE("Stalls that fewer threads do not cure cost no more threads than their share") {
+  cpu::ThreadLimit limit;
+  for (int sample = 0; sample < 50; ++sample) limit.adjust({0.25, 1e-4}, 16);
+  CHECK(limit.of(16) == 12);
 }
 
 TEST_CASE("Long loops keep all threads on a busy machine") {
