@@ -20,7 +20,7 @@ constexpr double most_staged = 4096, most_local = 8192;
 // A loop's trip should have this many operations that do not wait for each other, in code no longer than
 // that.
 constexpr double overlapped = 64, longest_code = 2000;
-constexpr double longest_doubled = 200;
+constexpr double longest_doubled = 200, most_single_loads = 40;
 constexpr int most_copies = 4;
 
 constexpr Range i32_range = {-0x80000000LL, 0x7FFFFFFF};
@@ -32,6 +32,7 @@ class VectorWriter final : Packs {
 
   void write(Writer& out) {
     find_halves();
+    merge_many_loads();
     drop_large_windows();
     select(function_.roots);
     // Writing the code once shows what its lanes must hold.
@@ -78,8 +79,23 @@ class VectorWriter final : Packs {
     return frame_.schedule().storage[field.index].kind == Storage::Kind::Planes;
   }
 
-  static bool is_single(const passes::Box& box) {
-    return box.elements.count() * box.along[0].count() * box.along[1].count() * box.along[2].count() == 1;
+  static double cells_in(const passes::Box& box) {
+    return box.elements.count() * box.along[0].count() * box.along[1].count() * box.along[2].count();
+  }
+
+  // Each load at a constant offset has tests of its own for the edges, which are slow to compile.
+  void merge_many_loads() {
+    std::map<FieldId, std::pair<passes::Box, double>> fields;  // With the number of their loads.
+    for (const auto& [load, near] : near_) {
+      auto& [box, count] = fields.try_emplace(body_[load].field(), near.box, 0).first->second;
+      box = box.joined(near.box);
+      ++count;
+    }
+    for (auto& [load, near] : near_)
+      if (const auto& [box, count] = fields.at(body_[load].field());
+          count > most_single_loads && !is_on_planes(body_[load].field()) &&
+          cells_in(box) <= std::min(4 * count, most_staged / 8))
+        near.box = box;
   }
 
   void drop_large_windows() {
@@ -88,10 +104,11 @@ class VectorWriter final : Packs {
     std::erase_if(near_, [&](const auto& load) {
       const passes::Box& box = load.second.box;
       const FieldId field = body_[load.first].field();
-      if (is_single(box) || kept.contains(key_of(field, box))) return false;
+      if (cells_in(box) == 1 || kept.contains(key_of(field, box))) return false;
       const double more = box.elements.count() * box.along[1].count() * box.along[2].count() *
                           (1 + box.along[0].count() / 64) * program_[field].type.bytes();
-      if (is_on_planes(field) || bytes + more > most_staged) return true;
+      if (body_[load.first].op == Op::Load && (is_on_planes(field) || bytes + more > most_staged))
+        return true;
       bytes += more;
       kept.insert(key_of(field, box));
       return false;
@@ -116,6 +133,9 @@ class VectorWriter final : Packs {
   }
 
   void write_packs(Writer& out) {
+    for (const VariableId id : tables_)
+      out.line("const Table<{}, {}, lanes> {}({});", stored_type(program_[id].type), program_[id].length(),
+               table_name(id), frame_.table(id));
     std::vector<std::string> rows = {"chunk.row"};
     for (const auto& [text, name] : rows_) {
       out.line("const i64 {} = {};", name, text);
@@ -347,7 +367,7 @@ class VectorWriter final : Packs {
     };
     if (const auto near = near_.find(value); near != near_.end()) {
       const auto& [box, element, offsets] = near->second;
-      if (is_single(box)) {
+      if (cells_in(box) == 1) {
         const auto& [x, y, z] = box.along;
         reach_ = reach_.joined(x);
         return cells(
@@ -367,9 +387,17 @@ class VectorWriter final : Packs {
     return cells(read_text(frame_, body_, value, texts));
   }
 
+  std::string table_name(VariableId id) const { return identifier(program_[id].name, id.index) + "_table"; }
+
   std::string get(Value value, int copy) {
     const VariableId id = body_[value].variable();
     const Value index = body_[value].operands[0];
+    if (program_[id].kind != Variable::Kind::Local &&
+        body_.of(index).range.within(0, program_[id].length() - 1)) {
+      tables_.insert(id);
+      vector(stored_type(program_[id].type));
+      return result(value, formatted("{}[{}]", table_name(id), as(lanes_for(index), index, copy)));
+    }
     if (!divergence_.varies(id)) return by_lanes(value, copy);
     if (program_[id].shape.empty()) return converted(type(value), type(id), variable(id, copy));
     const std::string element = formatted("{}[{}]", variable(id, copy), in_lane(index, copy));
@@ -508,6 +536,7 @@ class VectorWriter final : Packs {
   SharedDraws draws_;
   std::vector<bool> halves_;
   std::map<Key, Window> windows_;
+  std::set<VariableId> tables_;
   std::map<std::string, std::string> rows_;  // Their names, by their texts.
   int lane_bytes_ = 1;
   Range held_ = {0, 0};         // By the integers that are not i64.

@@ -212,17 +212,44 @@ GCAC_OUT_OF_LINE auto gather_in_row(const Field field, const G grid, i64 element
       [&](int lane) { return read(field, grid, element, x[lane], y, z, outside); });
 }
 
-// Cells of one row of any grid. More often than not they turn out to be adjacent.
+// Cells of one row of any grid. More often than not they turn out to be adjacent, or within two vectors.
 template <class Field, class G, Simd V>
 GCAC_INLINE auto read(const Field& field, const G& grid, i64 element, V x, i64 y, i64 z,
                       typename Field::Cell outside = 0) {
+  constexpr int lanes = lanes_of<V>;
   if constexpr (!requires { Field::bits; })
-    if (x[0] >= 0 && x[0] <= grid.width - lanes_of<V> && grid.holds(0, y, z) &&
-        !any_lane(x != counting<V>() + x[0]))
-      return load<lanes_of<V>>(
-          &field.data[field.index(grid, element, grid.row_of(i32(y), i32(z)), i32(x[0]))]);
+    if (x[0] >= 0 && grid.holds(0, y, z)) {
+      const auto* const row = &field.data[field.index(grid, element, grid.row_of(i32(y), i32(z)), 0)];
+      if (x[0] <= grid.width - lanes && !any_lane(x != counting<V>() + x[0])) return load<lanes>(row + x[0]);
+      const auto first = minimum<Lane<V>>(x[0] & -lanes, grid.width - 2 * lanes);
+      const auto places = Unsigned<V>(x) - Lane<Unsigned<V>>(first);
+      if (first >= 0 && !any_lane(places >= 2 * lanes))
+        return permuted(load<lanes>(row + first), load<lanes>(row + first + lanes), places);
+    }
   return gather_in_row(field, grid, element, x, y, z, outside);
 }
+
+// A table whose index differs among the cells. A short one is held in two vectors.
+template <class T, int length, int lanes>
+class Table {
+ public:
+  GCAC_INLINE explicit Table(const T* entries) : entries_(entries) {
+    if constexpr (is_short) __builtin_memcpy(held_, entries, length * sizeof(T));
+  }
+
+  template <class Index>
+  GCAC_INLINE Vector<T, lanes> operator[](Index index) const {
+    if constexpr (is_short)
+      return permuted(held_[0], held_[length > lanes], index);
+    else
+      return by_lanes<Vector<T, lanes>>([&](int lane) { return entries_[index[lane]]; });
+  }
+
+ private:
+  static constexpr bool is_short = length <= 2 * lanes;
+  const T* entries_;
+  Vector<T, lanes> held_[2] = {};
+};
 
 template <class V>
 GCAC_OUT_OF_LINE void store_first(Lane<V>* to, V cells, i32 count) {

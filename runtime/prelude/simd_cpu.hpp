@@ -163,6 +163,17 @@ GCAC_INLINE To convert(From value) {
     return __builtin_convertvector(value, To);
 }
 
+// Each lane is the one of two vectors together that its index names.
+template <class V, class Index>
+GCAC_INLINE V permuted(V first, V second, Index index) {
+#ifdef __clang__
+  V both[2] = {first, second};
+  return by_lanes<V>([&](int lane) { return reinterpret_cast<const Lane<V>*>(both)[index[lane]]; });
+#else
+  return __builtin_shuffle(first, second, convert<Unsigned<V>>(index));
+#endif
+}
+
 template <Simd Mask, class V>
 GCAC_INLINE V blend(Mask mask, V yes, V no) {
   return convert<Signed<V>>(mask) ? yes : no;
