@@ -68,19 +68,24 @@ GCAC_OUT_OF_LINE f64 sum_in_pairs(f64* terms, f64* spare, i32 count) {
   return sum_in_pairs(spare, terms, (count + 1) / 2);
 }
 
-// The least or the greatest of some reals. They are ordered as integers of their own size, so that the loop
-// may be vectorised.
+// The least or the greatest of some reals, which whole vectors hold. They are ordered as integers.
 template <Fold kind, class Real>
 GCAC_INLINE Real extreme_of(const Real* terms, i32 count) {
-  using Key = typename Integers<sizeof(Real)>::Signed;
+  constexpr int lanes = vector_bytes / sizeof(Real);
+  using Keys = Signed<Vector<Real, lanes>>;
+  using Key = Lane<Keys>;
   constexpr Key largest = Key(~u64(0) >> (65 - 8 * sizeof(Key))), turned = kind == Fold::Min ? -1 : 0;
-  const auto ordered = [](Key bits) { return bits < 0 ? bits ^ largest : bits; };
-  Key best = ~largest;  // A NaN.
-  for (i32 n = 0; n < count; ++n) {
-    const Key key = ordered(reinterpret<Key>(terms[n])) ^ turned;
-    best = maximum(best, terms[n] == terms[n] ? key : ~largest);
+  const auto ordered = [](auto bits) { return bits < 0 ? bits ^ largest : bits; };
+  const Keys none = splat<Keys>(~largest);  // A NaN.
+  Keys best = none;
+  for (i32 n = 0; n < count; n += lanes) {
+    const auto some = load<lanes>(&terms[n]);
+    best = maximum<Keys>(best,
+                         (some == some) & first_lanes<Keys>(count - n) ? ordered(Keys(some)) ^ turned : none);
   }
-  return reinterpret<Real>(ordered(best ^ turned));
+  Key key = best[0];
+  for (int lane = 1; lane < lanes; ++lane) key = maximum<Key>(key, best[lane]);
+  return reinterpret<Real>(ordered(key ^ turned));
 }
 
 template <Fold kind, class T>
@@ -106,7 +111,7 @@ GCAC_INLINE void fold_cells_of(const Arguments a, Share share) {
   u64 total = 0;
   for_chunks<kind == Fold::RealSum ? fold_cells : Rule::grain>(
       Rule::grid(a), a.job, share, [&](const Chunk& chunk) __attribute__((always_inline)) {
-        alignas(vector_bytes) typename Rule::Result terms[2][fold_cells + 8];
+        alignas(vector_bytes) typename Rule::Result terms[2][fold_cells + vector_bytes];
         const i32 count = chunk.last - chunk.first;
         Rule::compute(a, chunk, terms[0]);
         if constexpr (kind == Fold::RealSum)

@@ -185,7 +185,7 @@ GCAC_INLINE Vector<i32, lanes> is_below(const Drawn<Rule>& drawn, i32 first, Hal
 
 // From here on, the draws of the cells from x, with a stream that they share.
 template <int lanes>
-static Halves<lanes> draw_words(i64 stream, i32 x, i32 y, i32 z) {
+static inline Halves<lanes> draw_words(i64 stream, i32 x, i32 y, i32 z) {
   using V = Vector<u32, lanes>;
   V words[4];
   digits_of_lanes(stream, counting<V>() + u32(x), y, z, splat<V>(words_call), words);
