@@ -83,6 +83,7 @@ class TileWriter final : Packs {
                        total(offsets[0]), total(offsets[1]), total(offsets[2]));
     }
     std::vector<std::string> texts;
+    texts.reserve(instruction.operands.size() + 4);
     for (const Value operand : instruction.operands) texts.push_back(name(operand, copy));
     if (op == Op::Load) return read_text(frame_, body_, value, texts);
     if (op == Op::Get && divergence_.varies(instruction.variable()))
@@ -120,12 +121,12 @@ class TileWriter final : Packs {
         slides |= std::ranges::count(near->second.offsets[0].terms, loop, &passes::Sum::Term::value) > 0;
     if (!slides || body_[at].op != Op::End ||
         !body_.of(first).range.joined(body_.of(last).range).within(-0x10000, 0x10000)) {
-      // A second trip hides the latency of the first one's loads.
-      out.line("{}", body_[at].op == Op::End && tiling_.unroll > 1 ? "#pragma unroll 2" : "GCAC_ROLLED");
+      // Later trips hide the latency of the first one's loads.
+      out.line("#pragma unroll {}", body_[at].op == Op::End ? std::min(tiling_.unroll, 4) : 1);
       return Packs::open_shared_loop(out, loop);
     }
-    out.open("in_groups<{}>({}, {}, [&](const i32 {})", tiling_.unroll, scalars_(first), scalars_(last),
-             scalars_(loop));
+    out.open("in_groups<{}>({}, {}, [&](const i32 {})", std::min(tiling_.unroll, copies_), scalars_(first),
+             scalars_(last), scalars_(loop));
     return ");";
   }
 

@@ -428,6 +428,7 @@ class VectorWriter final : Packs {
     if (op >= Op::Rgb) return by_lanes(value, copy);
     if (op >= Op::Exp) output_.headers.insert("functions_cpu.hpp");
     std::vector<std::string> texts;
+    texts.reserve(instruction.operands.size());
     for (const Value operand : instruction.operands)
       texts.push_back(symbol_of(op) != nullptr ? name(operand, copy) : as(lanes_for(operand), operand, copy));
     const std::string text = scalars_.expression(value, texts);

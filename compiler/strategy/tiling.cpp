@@ -12,12 +12,16 @@ namespace {
 constexpr double shared_bytes = 48 * 1024, most_table_bytes = 32 * 1024;
 // A cell's loads that a pack would share, and how often it must use each word that is staged for it.
 constexpr double least_loads = 64, least_reuse = 4;
+// In a tile each cell makes its own draws, which a warp would otherwise share.
+constexpr double loads_for_a_draw = 128;
 // Of a thread: registers, and operations in all and in unrolled trips. NVRTC takes a second for about 4,000.
 constexpr double most_held = 160, most_instructions = 6000, most_looped = 2400;
 
+constexpr int most_unrolled_trips = 16;
+
 // What a cell of the rule asks of a thread.
 struct Needs {
-  double loads = 0;
+  double loads = 0, shared_draws = 0;
   std::map<VariableId, double> entries;  // The loads among those that are of each table.
   double registers = 0;                  // That live through a loop.
   double instructions = 0;               // Outside the innermost loops,
@@ -68,6 +72,8 @@ std::optional<Needs> survey(const passes::Context& context, const passes::Body& 
       needs.loads += trips[at.index];
       needs.entries[instruction.variable()] += trips[at.index];
     }
+    if (op >= Op::DrawChance && op <= Op::DrawBelow && body.of(instruction.operands[0]).is_uniform())
+      ++needs.shared_draws;
     if (divergence.varies(at) && op != Op::Get && op != Op::Set && op != Op::Bound)
       (at.index < loop_end ? needs.looped_instructions : needs.instructions) += cost_of(instruction);
   }
@@ -86,7 +92,8 @@ std::optional<Tiling> choose_tiling(const passes::Context& context, std::span<co
     return std::nullopt;
   Tiling tiling;
   const std::optional<Needs> needs = survey(context, body, tiling);
-  if (!needs || needs->loads < least_loads || tiling.staged.empty()) return std::nullopt;
+  if (!needs || needs->loads < least_loads + loads_for_a_draw * needs->shared_draws || tiling.staged.empty())
+    return std::nullopt;
   constexpr CellTile tiles[] = {{16, 2, 2}, {8, 2, 4}, {8, 1, 4}, {4, 1, 8}, {4, 1, 4},
                                 {2, 1, 8},  {2, 1, 4}, {2, 1, 2}, {1, 1, 8}, {1, 1, 4}};
   for (const CellTile& tile : tiles) {
@@ -109,7 +116,7 @@ std::optional<Tiling> choose_tiling(const passes::Context& context, std::span<co
                                                     instructions(1) > most_instructions)))
       continue;
     if (least_reuse * bytes / 4 > needs->loads * tile.width() * tile.height()) return std::nullopt;
-    while (2 * tiling.unroll <= tile.cells &&
+    while (tiling.unroll < most_unrolled_trips &&
            instructions(2 * tiling.unroll) - instructions(0) <= most_looped)
       tiling.unroll *= 2;
     return tiling;

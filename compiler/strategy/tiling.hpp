@@ -17,7 +17,7 @@ struct Tiling {
   CellTile tile;
   std::map<FieldId, passes::Box> staged;
   std::set<VariableId> tables;  // Those that are copied too.
-  int unroll = 1;               // The trips of an innermost loop that share their loads.
+  int unroll = 1;               // How many trips of an innermost loop there is room to unroll.
 };
 
 std::optional<Tiling> choose_tiling(const passes::Context& context, std::span<const Storage> storage,

@@ -68,6 +68,11 @@ std::vector<std::string> features_of(const Plan& plan) {
   std::vector<std::string> features;
   if (!plan.parameters.empty()) features.emplace_back("small parameters");
   if (std::ranges::any_of(plan.storage, &Storage::is_odd)) features.emplace_back("odd fields");
+  if (!plan.tables.empty()) features.emplace_back("tables of parameters");
+  if (std::ranges::any_of(plan.rules, [](const RulePlan& rule) { return rule.tile.has_value(); }))
+    features.emplace_back("tiles in shared memory");
+  if (plan.source.find("Magnitudes magnitudes") != std::string::npos)
+    features.emplace_back("overlapped trips");
   for (const Chain& chain : plan.chains) {
     if (chain.strips() == nullptr) continue;
     if (chain.strips()->deep_tile.warps > 1) features.emplace_back("tiles of several warps");

@@ -46,6 +46,8 @@ std::string cost_text(const Schedule& schedule, RuleId id) {
   std::string text =
       formatted("about {} a cell",
                 counted(std::int64_t(strategy::cost_of(schedule.rules[id.index].body)), "operation"));
+  if (const auto& tiling = schedule.rules[id.index].tiling)
+    text += formatted(", on tiles of {}x{} cells", tiling->tile.width(), tiling->tile.height());
   for (const strategy::ExchangeChain* chain : schedule.chains<strategy::ExchangeChain>())
     if (chain->rule == id)
       text += formatted(
