@@ -121,8 +121,8 @@ class TileWriter final : Packs {
         slides |= std::ranges::count(near->second.offsets[0].terms, loop, &passes::Sum::Term::value) > 0;
     if (!slides || body_[at].op != Op::End ||
         !body_.of(first).range.joined(body_.of(last).range).within(-0x10000, 0x10000)) {
-      // Later trips hide the latency of the first one's loads.
-      out.line("#pragma unroll {}", body_[at].op == Op::End ? std::min(tiling_.unroll, 4) : 1);
+      // A second trip hides the latency of the first one's loads.
+      out.line("#pragma unroll {}", body_[at].op == Op::End ? std::min(tiling_.unroll, 2) : 1);
       return Packs::open_shared_loop(out, loop);
     }
     out.open("in_groups<{}>({}, {}, [&](const i32 {})", std::min(tiling_.unroll, copies_), scalars_(first),
