@@ -151,7 +151,7 @@ void Packs::write_statement(Writer& out, Value value) {
     return;
   }
   for (int copy = 0; copy < copies_; ++copy)
-    out.line("const {} {} = {};", type(value), name(value, copy), expression(value, copy));
+    out.line("{} {} = {};", type(value), name(value, copy), expression(value, copy));
 }
 
 void Packs::write_assignment(Writer& out, Value set) {

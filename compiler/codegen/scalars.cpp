@@ -323,7 +323,8 @@ void Scalars::write_statement(Writer& out, Value value) {
       // The counter must not step past the last number.
       return out.open("for (i64 {0} = {1}, more = {0} <= {2}; more; more = {0} < {2}, {0} += more)",
                       (*this)(value), texts[0], texts[1]);
-    default: out.line("const {} {} = {};", type(value), (*this)(value), expression(value, texts));
+    // Not `const`: NVRTC would try to evaluate it, in time that doubles with each selection on the way.
+    default: out.line("{} {} = {};", type(value), (*this)(value), expression(value, texts));
   }
 }
 

@@ -30,13 +30,16 @@ class General final : public Strategy {
   const Schedule& schedule_;
 };
 
-// The host assigns a field that is equal in all cells, and runs no loop of a rule's.
+// The host assigns a field that is equal in all cells, and runs no loop of a rule's. Nor has such a field
+// any memory for a loop to load from.
 bool suits_uniform_fields(const passes::Context& context, const passes::Body& body) {
   if (std::ranges::count(context.uniform_fields, true) == 0) return true;
   const passes::Body known = passes::drop_idle_stores(context, body);
-  return std::ranges::none_of(known.code.instructions, [&](const Instruction& store) {
-    return store.op == Op::Store && context.uniform_fields[store.target] &&
-           !known.of(store.operands[1]).is_uniform();
+  return std::ranges::none_of(known.code.instructions, [&](const Instruction& access) {
+    if ((access.op != Op::Load && access.op != Op::Store) || !context.uniform_fields[access.target])
+      return false;
+    return access.op == Op::Load || !known.of(access.operands[0]).is_uniform() ||
+           !known.of(access.operands[1]).is_uniform();
   });
 }
 

@@ -61,6 +61,7 @@ void check_splitting(const std::string& backend) {
   jobs.check_same("heat3d --size 21x18x70 --steps 15" + on, {3});
   jobs.check_same("elementary --size 100003 --steps 40" + on, {2});
   jobs.check_same("sandpile --size 11x11 -p heap=100" + on, {2});
+  jobs.check_same("tests/differential/forms/wide_discs.rule --size 90x75 --steps 2" + on, {3});
   jobs.check_same("tests/mpi/links.rule --steps 8" + on, {2, 5});
   jobs.check_same("tests/mpi/links.rule --size 9000x4 --steps 3" + on, {3});
   jobs.check_same("tests/differential/forms/running_sums.rule --size 70x90 -p reach=7 --steps 3" + on, {3});
