@@ -116,7 +116,7 @@ struct StagedTable {
   template <int threads>
   GCAC_INLINE void fill(const T* table) {
     constexpr int quads = length / 4;
-#pragma unroll 16
+#pragma unroll 8
     for (int n = threadIdx.x; n < quads; n += threads)
       reinterpret_cast<Quad<T>*>(entries)[n] = reinterpret_cast<const Quad<T>*>(table)[n];
     if (4 * quads + threadIdx.x < length) entries[4 * quads + threadIdx.x] = table[4 * quads + threadIdx.x];
