@@ -228,7 +228,9 @@ struct Cells {
       return Rule::cell(a, site, quads);
     };
     count = minimum(Rule::grid(a).width - column * width, width);
-    if (column * width >= line.inner_first && column * width + width <= line.inner_last) {
+    // A single cell's two forms cost about the same, so a warp that needs the second takes no other.
+    const i32 first = width == 1 ? column & ~31 : column * width, last = first + (width == 1 ? 32 : width);
+    if (first >= line.inner_first && last <= line.inner_last) {
       GCAC_UNROLL
       for (int k = 0; k < width; ++k)
         results[k] = compute(Site < width == 4 ? Place::InnerQuad : Place::Inner, Rule::draws > (), k);

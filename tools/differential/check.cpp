@@ -211,12 +211,14 @@ class Checker {
     std::vector<std::string> command = arguments_of(unit_.program, trial);
     command.insert(command.begin(), {"--backend", backend_name(target)});
     doing_ = "standalone " + joined(command, " ");
-    // With nothing loaded, the first plan serves.
-    const Images images{std::string(cpu::levels()[0].march),
-                        device_for(target, 1)->sm(),
-                        false,
-                        {image_of(form, 0)},
-                        {form.module.plans[0].fleet ? image_of(form, 0, true) : ""}};
+    // With nothing loaded, one plan serves the whole run.
+    const std::vector<Plan>& plans = form.module.plans;
+    const std::size_t plan =
+        first_plan(form.module, configure(form.module.program, trial.parameters, 0).variables);
+    Images images{std::string(cpu::levels()[0].march), device_for(target, 1)->sm(), false,
+                  std::vector<std::string>(plans.size()), std::vector<std::string>(plans.size())};
+    images.plans[plan] = image_of(form, plan);
+    if (plans[plan].fleet) images.fleets[plan] = image_of(form, plan, true);
     const Finished finished = run_from_memory(
         with_bundle(read_file(settings_.standalone_runtime, 1 << 30), {{form.module}, {images}}), command);
     if (finished.status != 0) throw std::runtime_error(finished.err);
