@@ -7,6 +7,7 @@
 #include "compiler/codegen/overlapped_loops.hpp"
 #include "compiler/codegen/shared_draws.hpp"
 #include "compiler/passes/accesses.hpp"
+#include "compiler/passes/passes.hpp"
 #include "runtime/engine/cells_launch.hpp"
 #include "runtime/support/files.hpp"
 
@@ -104,7 +105,10 @@ class CellsWriter {
         std::ranges::any_of(stored_, [&](FieldId field) { return is_on_planes(field); });
     plan_.whole_warps = stores_planes || !draws_.empty() || kind_ != ir::Rule::Kind::Update;
     // A large cell keeps enough loads in flight by itself, and a slow one needs all the threads it can get.
-    if (!plan_.whole_warps && (accesses_.stored_bytes >= 24 || plan_.cost > 300)) plan_.cells_per_thread = 1;
+    // But a warp can skip a colour only if each thread has both.
+    if (!plan_.whole_warps && (accesses_.stored_bytes >= 24 || plan_.cost > 300) &&
+        std::ranges::none_of(body_.code.instructions, passes::skips_a_colour))
+      plan_.cells_per_thread = 1;
     if (plan_.cells_per_thread != 4) return;
     draws_.share_words();
     for (const Value link : accesses_.links)

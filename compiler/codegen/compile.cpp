@@ -134,9 +134,10 @@ Plan generate(const ir::Unit& unit, const strategy::Schedule& schedule, Target t
 Scheduled schedule(const ir::Unit& written, Target target, bool only_general) {
   if (only_general) return {written, strategy::choose(written, target, true)};
   std::vector<strategy::Schedule> as_written;
+  // Where a run may give any range, a loop that is fast at its default is not fast enough.
   const auto first = [&]() -> const strategy::Schedule& {
     if (as_written.empty()) as_written = strategy::choose(written, target, false);
-    return as_written[0];
+    return as_written[!written.expected_parameters && as_written[0].has_exact_parameters() ? 1 : 0];
   };
   std::optional<ir::Unit> unit = sums::with_running_sums(
       written, {[&](RuleId rule) { return first().rules[rule.index].strategy != strategy::general; },

@@ -65,6 +65,33 @@ void Packs::select(const std::vector<Value>& roots) {
       std::ranges::copy(std::exchange(sets[body_[next].variable()], {}), std::back_inserter(waiting));
   }
   std::erase_if(near_, [&](const auto& load) { return !is_needed(load.first); });
+  if (std::ranges::none_of(body_.code.instructions, passes::skips_a_colour)) find_arms();
+}
+
+void Packs::find_arms() {
+  constexpr Arm everywhere = {{}, 0};
+  std::map<Value, Arm> users;
+  for (const Value result : body_.code.results) users[result] = everywhere;
+  // No value moves into a region, or past its end.
+  Value boundary{body_.code.size()};
+  for (Value at{body_.code.size() - 1}; at.index >= 0; --at.index) {
+    if (!is_needed(at)) continue;
+    const Instruction& instruction = body_[at];
+    if (instruction.op >= Op::If) boundary = at;
+    const auto user = users.find(at);
+    const bool moves = is_arithmetic(instruction.op) && varies(at) && user != users.end() &&
+                       user->second != everywhere && user->second.first < boundary;
+    if (moves) {
+      arms_[user->second].push_back(at);
+      in_arms_.insert(at);
+    }
+    const bool is_choice = instruction.op == Op::Select && varies(at) && !varies(instruction.operands[0]);
+    const std::vector<Value> inputs = inputs_of(at);
+    for (int n = 0; n < std::ssize(inputs); ++n) {
+      const Arm arm = is_choice && n > 0 ? Arm(at, n) : moves ? user->second : everywhere;
+      if (Arm& known = users.try_emplace(inputs[n], arm).first->second; known != arm) known = everywhere;
+    }
+  }
 }
 
 std::string Packs::suffix(int copy) const { return copies_ == 1 ? "" : formatted("_{}", copy); }
@@ -131,7 +158,37 @@ void Packs::declare_variables(Writer& out) {
 void Packs::write(Writer& out) {
   declare_variables(out);
   for (Value at{0}; at.index < body_.code.size(); ++at.index)
-    if (is_needed(at)) write_statement(out, at);
+    if (is_needed(at) && passes::skips_a_colour(body_[at]) && pairs_up())
+      at = write_paired(out, at);
+    else if (is_needed(at) && !in_arms_.contains(at))
+      write_statement(out, at);
+}
+
+// Returns the region's End.
+Value Packs::write_paired(Writer& out, Value region) {
+  constexpr int both = 2;
+  const std::string first = mask_of(region, 0);
+  out.line("const {} {} = {} & {};", mask_type(), first, live(0), name(body_[region].operands[0], 0));
+  std::set<Value> paired;
+  Value at{region.index + 1};
+  for (; body_[at].op != Op::End; ++at.index) {
+    if (!is_needed(at)) continue;
+    const Instruction& instruction = body_[at];
+    for (const Value operand : instruction.operands)
+      if (operand < region && varies(operand) && paired.insert(operand).second)
+        out.line("{} {} = paired({}, {}, {});", type(operand), name(operand, both), first, name(operand, 0),
+                 name(operand, 1));
+    if (instruction.op == Op::Set) {
+      const VariableId id = instruction.variable();
+      out.line("{} = {};", variable(id, 0), as(type(id), instruction.operands[1], both));
+      out.line("{} = swapped({});", variable(id, 1), variable(id, 0));
+    } else if (varies(at)) {
+      out.line("{} {} = {};", type(at), name(at, both), expression(at, both));
+    } else {
+      scalars_.write_statement(out, at);
+    }
+  }
+  return at;
 }
 
 void Packs::write_statement(Writer& out, Value value) {
@@ -150,8 +207,21 @@ void Packs::write_statement(Writer& out, Value value) {
     if (instruction.op != Op::Coordinate) scalars_.write_statement(out, value);
     return;
   }
+  if (arms_.contains({value, 1}) || arms_.contains({value, 2})) return write_choice(out, value);
   for (int copy = 0; copy < copies_; ++copy)
     out.line("{} {} = {};", type(value), name(value, copy), expression(value, copy));
+}
+
+void Packs::write_choice(Writer& out, Value select) {
+  for (int copy = 0; copy < copies_; ++copy) out.line("{} {};", type(select), name(select, copy));
+  for (const int side : {1, 2}) {
+    out.open("{}", side == 1 ? formatted("if ({})", scalars_(body_[select].operands[0])) : "else");
+    if (const auto own = arms_.find({select, side}); own != arms_.end())
+      for (const Value value : std::views::reverse(own->second)) write_statement(out, value);
+    for (int copy = 0; copy < copies_; ++copy)
+      out.line("{} = {};", name(select, copy), arm(select, side, copy));
+    out.close();
+  }
 }
 
 void Packs::write_assignment(Writer& out, Value set) {

@@ -5,6 +5,7 @@
 // GPU. Where the cells part, a mask tells which of them an effect is for.
 
 #include <map>
+#include <set>
 
 #include "compiler/codegen/frame.hpp"
 #include "compiler/passes/divergence.hpp"
@@ -42,6 +43,10 @@ class Packs {
   virtual std::string mask_type() const = 0;
   // A copy of a value, as another type that holds it.
   virtual std::string as(const std::string& type, Value value, int copy) = 0;
+  // A copy of a Select's operand, in the type of its result.
+  virtual std::string arm(Value select, int operand, int copy) {
+    return as(type(select), body_[select].operands[operand], copy);
+  }
   // The cells whose ends allow a loop this trip, counted from 0.
   virtual std::string has_trip(Value loop, const std::string& trip, int copy) = 0;
   // The cells that are in the grid.
@@ -52,6 +57,8 @@ class Packs {
   virtual void write_effect(Writer& out, Value effect) = 0;
   // Returns what follows its closing brace.
   virtual std::string open_shared_loop(Writer& out, Value loop);
+  // Whether two copies can put their cells of one colour into a third, by paired() and swapped().
+  virtual bool pairs_up() const { return false; }
 
   Frame& frame_;
   const passes::Body& body_;
@@ -64,15 +71,22 @@ class Packs {
  private:
   bool is_local(const Instruction& access) const;
   void declare_variables(Writer& out);
+  void find_arms();
   void write_statement(Writer& out, Value value);
+  void write_choice(Writer& out, Value select);
   void write_assignment(Writer& out, Value set);
   void open_region(Writer& out, Value region);
+  Value write_paired(Writer& out, Value region);
   void write_exit(Writer& out, Value exit);
   std::string mask_of(Value region, int copy) const;
   std::string any_in(Value region) const;
   std::string suffix(int copy) const;
 
   std::vector<bool> needed_;
+  // A Select that all cells decide alike is a branch. These are the values that only one of its arms needs.
+  using Arm = std::pair<Value, int>;
+  std::map<Arm, std::vector<Value>> arms_;
+  std::set<Value> in_arms_;
   std::vector<Value> open_;
   std::map<Value, std::string> closings_;
 };

@@ -212,6 +212,7 @@ class VectorWriter final : Packs {
     const int most = most_trips < 8 || has_large_arrays() ? 1 : parts || lane_bytes_ == 1 ? 2 : most_copies;
     while (copies_ < most && copies_ * innermost < overlapped && 2 * copies_ * length_ <= longest_code)
       copies_ *= 2;
+    if (std::ranges::any_of(body_.code.instructions, passes::skips_a_colour)) copies_ = 2;
     length_ *= copies_;
     Writer trial;
     write_pack(trial);
@@ -240,6 +241,7 @@ class VectorWriter final : Packs {
 
   std::string type(Value value) override { return halves_[value.index] ? "Halves<lanes>" : lanes_for(value); }
   std::string mask_type() const override { return "Mask"; }
+  bool pairs_up() const override { return copies_ == 2; }
   std::string live(int copy) override {
     return formatted("first_lanes<Mask>(is_inner ? lanes : width - ({}))", x_of(copy));
   }
@@ -404,13 +406,16 @@ class VectorWriter final : Packs {
     return varies(index) ? by_lanes(value, element + "[lane]") : result(value, element);
   }
 
+  std::string arm(Value select, int operand, int copy) override {
+    return halves_[select.index] ? halves(body_[select].operands[operand], copy)
+                                 : Packs::arm(select, operand, copy);
+  }
+
   std::string selection(Value value, int copy) {
-    const std::vector<Value>& operands = body_[value].operands;
-    const auto arm = [&](int n) {
-      return halves_[value.index] ? halves(operands[n], copy) : as(type(value), operands[n], copy);
-    };
-    if (!varies(operands[0])) return formatted("{} ? {} : {}", scalars_(operands[0]), arm(1), arm(2));
-    return formatted("blend({}, {}, {})", name(operands[0], copy), arm(1), arm(2));
+    const Value condition = body_[value].operands[0];
+    const std::string yes = arm(value, 1, copy), no = arm(value, 2, copy);
+    if (!varies(condition)) return formatted("{} ? {} : {}", scalars_(condition), yes, no);
+    return formatted("blend({}, {}, {})", name(condition, copy), yes, no);
   }
 
   std::string logic(Value value, int copy) {

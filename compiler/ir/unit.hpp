@@ -53,8 +53,8 @@ struct Unit {
   std::vector<Rule> rules;
   std::vector<ImportedFunction> imports;
   std::string imported_source;  // Defines the imports, for C++ and for CUDA, and needs no other file.
-  // Values that runs will give, where that is known. They decide only which plan is the fastest.
-  std::vector<std::pair<VariableId, Bits>> expected_parameters;
+  // All the values that runs will give, if that is known. They decide only which plan is the fastest.
+  std::optional<std::vector<std::pair<VariableId, Bits>>> expected_parameters;
 
   const Rule& operator[](RuleId id) const { return rules[id.index]; }
 };

@@ -24,7 +24,8 @@ Range product(const Range& a, const Range& b) {
 }
 
 Range quotient(const Range& a, const Range& b) {
-  if (b.low < 1) return spanning({0, a.low, a.high, -Wide(a.low), -Wide(a.high)});
+  if (b.low == 0) return spanning({0, a.low, a.high});
+  if (b.low < 0) return spanning({0, a.low, a.high, -Wide(a.low), -Wide(a.high)});
   const auto down = [](Wide top, Wide bottom) { return top / bottom - (top % bottom < 0); };
   return spanning({down(a.low, b.low), down(a.low, b.high), down(a.high, b.low), down(a.high, b.high)});
 }
@@ -235,6 +236,7 @@ Range Range::rounded_up() const {
 
 Context::Context(const Program& declared)
     : program(declared),
+      unit_fields(declared.fields.size()),
       uniform_fields(declared.fields.size()),
       odd_fields(declared.fields.size()),
       extent_numbers_(number_extents(declared)) {

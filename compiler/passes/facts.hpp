@@ -50,7 +50,8 @@ struct Facts {
 
 // What holds throughout a run.
 struct Context {
-  Program program;  // With the variables that passes have added.
+  Program program;          // With the variables that passes have added.
+  std::size_t unit_fields;  // Those after them are HiddenFields.
   std::vector<Range> variables;
   std::vector<Range> fields;
   std::vector<bool> uniform_fields;  // Equal in every cell.

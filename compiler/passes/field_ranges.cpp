@@ -125,7 +125,7 @@ void infer_field_ranges(Context& context, std::span<const Body> bodies) {
       if (is_write(write.op) && !is_real(context.program[write.field()].type.computed()))
         writes.emplace_back(body, write);
   }
-  for (std::size_t field = 0; field < declared.size(); ++field)
+  for (std::size_t field = 0; field < context.unit_fields; ++field)
     widen(field, context.variables[context.program.fields[field].initial.index].joined({0, 1}));
   for (std::vector<Range> before; before != context.fields;) {
     before = context.fields;

@@ -1,8 +1,6 @@
 #include "compiler/passes/invariants.hpp"
 
 #include <algorithm>
-#include <bit>
-#include <map>
 
 #include "compiler/passes/accesses.hpp"
 #include "compiler/passes/field_ranges.hpp"
@@ -10,8 +8,6 @@
 
 namespace gcac::passes {
 namespace {
-
-constexpr std::int64_t largest_small_parameter = 255;
 
 // Calls `visit` with each write to a field and the facts of the value written, under the context as it is.
 template <class Visit>
@@ -123,20 +119,6 @@ void narrow_storage(Context& context, std::size_t field) {
   if (!context.uniform_fields[field] && narrow.bytes() < type.bytes()) type = narrow;
 }
 
-// The variables that an extent is computed from, whatever the conditions.
-std::vector<bool> sizes_of(const Program& program) {
-  std::vector<bool> variables(program.variables.size()), values(program.setup.size());
-  for (const Grid& grid : program.grids)
-    for (const VariableId extent : grid.extents) variables[extent.index] = true;
-  for (Value at{program.setup.size() - 1}; at.index >= 0; --at.index) {
-    const Instruction& one = program.setup[at];
-    if (!values[at.index] && !(one.op == Op::Set && variables[one.target])) continue;
-    if (one.op == Op::Get) variables[one.target] = true;
-    for (const Value operand : one.operands) values[operand.index] = true;
-  }
-  return variables;
-}
-
 }  // namespace
 
 bool infer_invariants(Context& context, std::span<const Body> bodies) {
@@ -159,32 +141,6 @@ Body encode_odd_fields(const Context& context, const Body& body) {
     instruction.operands[1] = out.add(Op::ShiftRight, {instruction.operands[1], out.integer(1)});
     return out.add(std::move(instruction));
   });
-}
-
-std::vector<ParameterRange> small_parameters(const ir::Unit& unit) {
-  const Program& program = unit.program;
-  std::vector<std::pair<VariableId, Bits>> values = unit.expected_parameters;
-  for (const Instruction& set : program.setup.instructions)
-    if (set.op == Op::Set && program.setup[set.operands[1]].op == Op::Constant)
-      values.emplace_back(set.variable(), program.setup[set.operands[1]].immediate);
-  const std::vector<bool> is_size = sizes_of(program);
-  std::map<VariableId, Range> ranges;
-  for (const auto& [id, value] : values)
-    if (const Variable& variable = program[id]; variable.kind == Variable::Kind::Parameter &&
-                                                variable.shape.empty() &&
-                                                variable.type.computed() == Type::Int && !is_size[id.index])
-      ranges[id] = ranges.try_emplace(id, Range{0, 3}).first->second.joined({value, value});
-  std::vector<ParameterRange> small;
-  for (const auto& [id, range] : ranges) {
-    if (!range.within(-largest_small_parameter, largest_small_parameter)) continue;
-    // A power of two is often a number of states, which then fill their planes.
-    const Range round =
-        range.low == 0 && std::has_single_bit(std::uint64_t(range.high)) ? range : range.rounded_up();
-    const Range declared = Range::of(program[id].type);
-    if (!declared.within(round))
-      small.push_back({id, std::max(round.low, declared.low), std::min(round.high, declared.high)});
-  }
-  return small;
 }
 
 }  // namespace gcac::passes

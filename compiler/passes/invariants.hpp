@@ -1,10 +1,9 @@
 #pragma once
 
-// What stays true of a run as long as the program alone writes its grids, and its parameters stay small.
+// What stays true of a run as long as the program alone writes its grids.
 
 #include <span>
 
-#include "compiler/ir/unit.hpp"
 #include "compiler/passes/facts.hpp"
 
 namespace gcac::passes {
@@ -16,9 +15,5 @@ bool infer_invariants(Context& context, std::span<const Body> bodies);
 
 // An odd field, such as a spin of -1 or 1, is stored without its lowest bit.
 Body encode_odd_fields(const Context& context, const Body& body);
-
-// The integer parameters whose defaults, and any expected values, are small. Each gets a round range that
-// holds those.
-std::vector<ParameterRange> small_parameters(const ir::Unit& unit);
 
 }  // namespace gcac::passes

@@ -56,6 +56,15 @@ Body tabulate_functions(const Context& context, const Body& body);
 using Cost = std::function<double(const Instruction&)>;
 Body look_up(Context& context, const Body& body, const Cost& cost);
 
+// Costly arithmetic that only one colour of a checkerboard needs goes under an If, with this immediate. Its
+// condition repeats every two cells of a row and holds in at most one of them, and it has only arithmetic and
+// the Sets of its results, which no other cell uses.
+constexpr std::int64_t every_other_cell = 1;
+Body skip_other_colour(Context& context, const Body& body, const Cost& cost);
+inline bool skips_a_colour(const Instruction& one) {
+  return one.op == Op::If && one.immediate == every_other_cell;
+}
+
 // Whether a value is few enough bits to be worth computing a bit at a time.
 inline bool is_narrow(const Facts& facts) { return facts.range.bits() <= 16; }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "compiler/passes/displacement.hpp"
 #include "runtime/prelude/random.hpp"
 
 namespace gcac::passes {
@@ -281,6 +282,8 @@ Value Simplifier::simplify_bound(const Instruction& instruction) {
   if (source.op == Op::Bound && source.immediate == axis &&
       context_.has_same_extent(source.grid(), instruction.grid(), axis))
     return position;
+  if (const Value displaced = as_displacement(*this, instruction.grid(), axis, position))
+    return add(Op::Bound, {displaced}, instruction.target, axis);
   const auto is_same_bound = [&](Value value) {
     return code()[value].op == Op::Bound && code()[value].target == instruction.target &&
            code()[value].immediate == axis;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/passes/accesses.hpp"
+#include "compiler/passes/passes.hpp"
 
 namespace gcac::strategy {
 namespace {
@@ -69,7 +70,9 @@ double cost_of(const passes::Body& body) {
     const Op op = body[at].op;
     if (!body.of(at).is_uniform()) cost += trips.back() * cost_of(body[at]);
     if (op == Op::Loop || op == Op::If)
-      trips.push_back(trips.back() * (op == Op::If ? 1 : std::min(body.of(at).range.count(), 1000.0)));
+      trips.push_back(trips.back() * (op == Op::Loop ? std::min(body.of(at).range.count(), 1000.0)
+                                      : passes::skips_a_colour(body[at]) ? 0.5
+                                                                         : 1));
     if (op == Op::End) trips.pop_back();
   }
   return cost;

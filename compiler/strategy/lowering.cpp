@@ -22,12 +22,9 @@ Body checked(const Context& context, const Body& body) {
   return body;
 }
 
-Body look_up(Context& context, const Body& body) {
-  return passes::look_up(context, body, [](const Instruction& one) { return cost_of(one); });
-}
-
-Body tabulate_counters(Context& context, const Body& body) {
-  return passes::tabulate_counters(context, body, [](const Instruction& one) { return cost_of(one); });
+template <Body (*pass)(Context&, const Body&, const passes::Cost&)>
+Body by_cost(Context& context, const Body& body) {
+  return pass(context, body, [](const Instruction& one) { return cost_of(one); });
 }
 
 // A vector would gather such a link's cells one by one.
@@ -53,7 +50,7 @@ const std::vector<Pass>& all_passes() {
       {"expand_choices", Planes, passes::expand_choices},
       {"fuse_loops", cells, passes::fuse_loops},
       {"narrow_variables", cells, passes::narrow_variables},
-      {"tabulate_counters", cells, tabulate_counters},
+      {"tabulate_counters", cells, by_cost<passes::tabulate_counters>},
       {"select_few_offsets", CellsOnCpu, select_few_offsets},
       // Narrow positions make for few offsets.
       {"separate_positions", Planes, passes::separate_positions},
@@ -68,8 +65,9 @@ const std::vector<Pass>& all_passes() {
       {"tabulate", Planes, passes::tabulate},
       {"mask_chances", Planes, passes::mask_chances},
       // A CPU's vectors compute faster than they look up.
-      {"look_up", CellsOnGpu, look_up},
+      {"look_up", CellsOnGpu, by_cost<passes::look_up>},
       {"tabulate_functions", cells, tabulate_functions},
+      {"skip_other_colour", cells, by_cost<passes::skip_other_colour>},
       // Last, since it widens the range of a counter.
       {"split_into_rows", cells, passes::split_into_rows},
   };

@@ -2,6 +2,7 @@
 
 // How a program is to run: a value from which its kernels are generated. Only properties of the IR decide it.
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <variant>
@@ -45,6 +46,11 @@ struct Schedule {
   std::vector<Storage> storage;
   std::vector<Group> groups;  // In the order of the step.
 
+  bool has_exact_parameters() const {
+    return std::ranges::any_of(context.assumed_parameters,
+                               [](const ParameterRange& range) { return range.low == range.high; });
+  }
+
   template <class Chain>
   std::vector<const Chain*> chains() const {
     std::vector<const Chain*> found;
@@ -54,7 +60,7 @@ struct Schedule {
   }
 };
 
-// The fastest first. All but the last rely on what a loaded file or a large parameter can break.
+// The fastest first. All but the last rely on what a loaded file or a parameter can break.
 std::vector<Schedule> choose(const ir::Unit& unit, Target target, bool only_general, const Trace& trace = {});
 
 // See Module::step_ahead.

@@ -4,9 +4,6 @@
 #include <cmath>
 #include <utility>
 
-#include "compiler/passes/hidden.hpp"
-#include "compiler/passes/invariants.hpp"
-#include "compiler/passes/loops.hpp"
 #include "compiler/strategy/strategy.hpp"
 
 namespace gcac::strategy {
@@ -258,76 +255,10 @@ class Scheduler {
   std::set<FieldId> on_planes_;
 };
 
-// Whether more assumptions make the step any cheaper.
-bool pays(const Schedule& more, const Schedule& fewer) {
-  const auto layout = [](const Storage& storage) {
-    return std::tuple(storage.kind,
-                      storage.kind == Storage::Kind::Array ? storage.type.bytes() : storage.bits);
-  };
-  return !std::ranges::equal(more.storage, fewer.storage, {}, layout, layout) ||
-         !std::ranges::equal(more.rules, fewer.rules, {}, &RuleSchedule::strategy, &RuleSchedule::strategy);
-}
-
-// A rule that reads neighbours in just one other grid of its domain takes that grid's boundary for its own.
-ir::Rule with_boundary_of_links(const passes::Context& context, ir::Rule rule) {
-  std::set<GridId> linked;
-  for (const Instruction& bound : rule.body.instructions)
-    if (bound.op == Op::Bound && rule.body[bound.operands[0]].op != Op::Coordinate &&
-        rule.body[bound.operands[0]].op != Op::Constant &&
-        context.domain(bound.grid()) == context.domain(rule.grid))
-      linked.insert(bound.grid());
-  if (!linked.empty() && !linked.contains(rule.grid) && !context.program[rule.grid].is_view)
-    rule.grid = *linked.begin();
-  return rule;
-}
-
-// Puts a schedule that relies on what can be inferred in front of the others, if it pays.
-void add_inferred(Sources sources, passes::Context context, std::vector<Schedule>& schedules) {
-  const bool has_found = passes::infer_invariants(context, sources.flat);
-  if (!has_found && context.assumed_parameters.empty()) return;
-  if (std::ranges::any_of(context.odd_fields, std::identity())) {
-    for (passes::Body& body : sources.flat) body = passes::encode_odd_fields(context, body);
-    for (passes::Body& body : sources.with_loops) body = passes::encode_odd_fields(context, body);
-    for (auto& [rule, body] : sources.for_planes) body = passes::encode_odd_fields(context, body);
-  }
-  Schedule inferred = Scheduler(sources, context).run(false);
-  if (pays(inferred, schedules[0])) return void(schedules.insert(schedules.begin(), std::move(inferred)));
-  // What stands in the way once everything is inferred is what the author would have to change.
-  for (std::size_t rule = 0; rule < inferred.rules.size(); ++rule)
-    schedules[0].rules[rule].refusals = inferred.rules[rule].refusals;
-}
-
 }  // namespace
 
-std::vector<Schedule> choose(const ir::Unit& unit, Target target, bool only_general, const Trace& trace) {
-  passes::Context context(unit.program);
-  Sources sources = {unit, target, trace, step_graph(unit, context), step_ahead(unit).has_value()};
-  for (const ir::Rule& rule : unit.rules) {
-    const ir::Rule bounded = with_boundary_of_links(context, rule);
-    sources.flat.push_back(passes::flatten(context, bounded));
-    if (trace) trace("flatten", context, sources.flat.back());
-    sources.with_loops.push_back(
-        passes::flatten_short_loops(context, bounded, [](const Instruction& one) { return cost_of(one); }));
-  }
-  if (only_general) return {Scheduler(sources, context).run(true)};
-  passes::HiddenFields hidden(context);
-  for (const Sequence& sequence : sources.sequences)
-    for (const RuleId rule : sequence.rules)
-      if (auto body = hidden.take_terms_of(sources.flat[rule.index]))
-        sources.for_planes[rule] = std::move(*body);
-  sources.fillers = std::move(hidden.fillers);
-  std::vector<Schedule> schedules = {Scheduler(sources, context).run(false)};
-  add_inferred(sources, context, schedules);
-  const std::vector<passes::Range> declared = context.variables;
-  context.assume(passes::small_parameters(unit));
-  const auto is_narrowed = [&](const Instruction& one) {
-    return one.op == Op::Get && context.variables[one.target] != declared[one.target];
-  };
-  if (std::ranges::any_of(sources.flat, [&](const passes::Body& body) {
-        return std::ranges::any_of(body.code.instructions, is_narrowed);
-      }))
-    add_inferred(sources, context, schedules);
-  return schedules;
+Schedule best_schedule(const Sources& sources, const passes::Context& context, bool only_general) {
+  return Scheduler(sources, context).run(only_general);
 }
 
 }  // namespace gcac::strategy

@@ -3,21 +3,21 @@
 #include <algorithm>
 #include <optional>
 
+#include "compiler/passes/loops.hpp"
+
 namespace gcac::strategy {
 namespace {
 
 class Regions {
  public:
-  explicit Regions(const Code& code) : code_(code), ends_(code.size()) {
+  Regions(const Code& code, const passes::Context& context) : code_(code), ends_(passes::region_ends(code)) {
     std::vector<std::int32_t> open;
     for (std::int32_t at = 0; at < code.size(); ++at) {
       const Op op = code.instructions[at].op;
-      if (op == Op::Else || op == Op::End) {
-        ends_[open.back()] = at;
-        open.pop_back();
-      }
+      if (op == Op::Else || op == Op::End) open.pop_back();
       around_.push_back(open);
       if (op >= Op::If && op <= Op::Block) open.push_back(at);
+      facts_.push_back(passes::facts_of(context, {}, code.instructions[at], facts_));
     }
   }
 
@@ -38,18 +38,19 @@ class Regions {
 
   std::int32_t end(std::int32_t region) const { return ends_[region]; }
 
+  // At least 1, if it is known. A `while` counts to the largest number.
+  std::optional<double> trips(std::int32_t loop) const {
+    const auto is_known = [&](Value end) { return facts_[end.index].range.count() == 1; };
+    if (!std::ranges::all_of(code_.instructions[loop].operands, is_known)) return std::nullopt;
+    return facts_[loop].range.count();
+  }
+
  private:
   const Code& code_;
   std::vector<std::int32_t> ends_;
   std::vector<std::vector<std::int32_t>> around_;
+  std::vector<passes::Facts> facts_;
 };
-
-// At least 1, if it is a constant. A `while` counts to the largest number.
-std::optional<double> trips_of(const Code& step, std::int32_t loop) {
-  const Instruction &first = step[step[{loop}].operands[0]], &last = step[step[{loop}].operands[1]];
-  if (first.op != Op::Constant || last.op != Op::Constant) return std::nullopt;
-  return std::max(1.0, double(last.immediate) - double(first.immediate) + 1);
-}
 
 // Goes round from a sequence's last foreach, within these instructions. Returns whether it is the next to
 // run.
@@ -80,7 +81,7 @@ void find_what_follows(const Code& step, const Regions& regions, std::int32_t la
   if (is_alone && in_step.observations.empty()) sequence.repeats = endless_steps;
   if (loops.empty() || sequence.repeats > 1) return;
   // A loop of unknown length is often as short as a few sweeps.
-  sequence.repeats = int(std::min<double>(trips_of(step, loops.back()).value_or(2), endless_steps));
+  sequence.repeats = int(std::min<double>(regions.trips(loops.back()).value_or(2), endless_steps));
 }
 
 }  // namespace
@@ -111,20 +112,22 @@ std::vector<Sequence> step_graph(const ir::Unit& unit, const passes::Context& co
     if ((op == Op::Else || op == Op::End) && has_foreach.back()) continues = false;
     if (op == Op::End) has_foreach.pop_back();
   }
-  const Regions regions(step);
+  const Regions regions(step, context);
   for (std::size_t n = 0; n < sequences.size(); ++n) find_what_follows(step, regions, lasts[n], sequences[n]);
   return sequences;
 }
 
-double calls_a_step(const Program& program, RuleId rule) {
-  const Code& step = program.step;
-  const auto call = std::ranges::find_if(step.instructions, [&](const Instruction& one) {
-    return (one.op == Op::Foreach || one.op == Op::Fold) && one.rule() == rule;
-  });
-  if (call == step.instructions.end()) return 0;
-  double calls = 1;
-  for (const std::int32_t loop : Regions(step).loops(std::int32_t(call - step.instructions.begin())))
-    if (const double trips = trips_of(step, loop).value_or(1); trips < endless_steps) calls *= trips;
+std::map<RuleId, double> calls_a_step(const passes::Context& context) {
+  const Code& step = context.program.step;
+  const Regions regions(step, context);
+  std::map<RuleId, double> calls;
+  for (std::int32_t at = 0; at < step.size(); ++at) {
+    const Instruction& call = step.instructions[at];
+    if (call.op != Op::Foreach && call.op != Op::Fold) continue;
+    double& count = calls[call.rule()] = 1;
+    for (const std::int32_t loop : regions.loops(at))
+      if (const double trips = regions.trips(loop).value_or(1); trips < endless_steps) count *= trips;
+  }
   return calls;
 }
 

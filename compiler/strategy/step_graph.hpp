@@ -2,6 +2,7 @@
 
 // The order of a step's foreaches, folds and reads, as far as it is the same at every step.
 
+#include <map>
 #include <vector>
 
 #include "compiler/ir/unit.hpp"
@@ -22,7 +23,7 @@ struct Sequence {
 
 std::vector<Sequence> step_graph(const ir::Unit& unit, const passes::Context& context);
 
-// How often a step calls a foreach or a fold, counting conditions as true and other loops as one trip.
-double calls_a_step(const Program& program, RuleId rule);
+// How often a step calls each foreach and fold, counting conditions as true and unknown loops as one trip.
+std::map<RuleId, double> calls_a_step(const passes::Context& context);
 
 }  // namespace gcac::strategy

@@ -11,7 +11,7 @@
 
 namespace gcac::strategy {
 
-// What every schedule for a unit starts from.
+// What a schedule starts from.
 struct Sources {
   const ir::Unit& unit;
   Target target;
@@ -38,6 +38,9 @@ class Strategy {
 std::unique_ptr<Strategy> general_strategy(const Sources& sources, Schedule& schedule);
 std::unique_ptr<Strategy> strips_strategy(const Sources& sources, Schedule& schedule, bool as_bits);
 std::unique_ptr<Strategy> exchanges_strategy(const Sources& sources, Schedule& schedule);
+
+// The one with the least estimated time.
+Schedule best_schedule(const Sources& sources, const passes::Context& context, bool only_general);
 
 // Gives a rule the form that its general kernels are written from.
 void prepare_cells(const Sources& sources, Schedule& schedule, RuleId rule);

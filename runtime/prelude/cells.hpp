@@ -23,7 +23,7 @@ enum class Use {
 struct Interval {
   int low, high;
 
-  constexpr int count() const { return high - low + 1; }
+  GCAC_INLINE constexpr int count() const { return high - low + 1; }
 };
 
 // The elements of a field and the offsets that some links may read.

@@ -40,6 +40,22 @@ GCAC_INLINE Mask first_lanes(i32 count) {
   return counting<Mask>() < Lane<Mask>(clamp_index(count, lanes_of<Mask> + 1));
 }
 
+template <class V, int... lane>
+GCAC_INLINE V swapped(V cells, Indices<lane...> /*lanes*/) {
+  return __builtin_shufflevector(cells, cells, (lane ^ 1)...);
+}
+// Each even lane changes places with the next.
+template <class V>
+GCAC_INLINE V swapped(V cells) {
+  return swapped(cells, Counting<lanes_of<V>>());
+}
+
+// One colour of a checkerboard from two vectors: the second's cells fill the gaps of the first's.
+template <class Mask, class V>
+GCAC_INLINE V paired(Mask colour, V first, V second) {
+  return blend(colour, first, swapped(second));
+}
+
 // The row that an offset leads to, or -1 beyond a fixed boundary.
 template <class G>
 GCAC_INLINE i64 row_beside(const G& grid, const Chunk& chunk, i32 dy, i32 dz) {

@@ -58,6 +58,17 @@ TEST_CASE("Emitted CUDA compiles by itself", "[nvcc]") {
   CHECK(contains(scratch.read("drift.cubin"), "_on_line_8"));
 }
 
+TEST_CASE("So does that of each kind of kernel", "[nvcc]") {
+  const std::string rule =
+      GENERATE("heat3d", "fft", "lenia", "nbody", "ants", "tools/gcac-benchmark/everyday/growth.rule");
+  CAPTURE(rule);
+  const Scratch scratch;
+  const std::string source = printed_by(gcac({"emit", rule, "--target", "cuda"}));
+  printed_by(execute({"nvcc", "-std=c++20", "--fmad=false", "-ptx", scratch.write("rule.cu", source), "-o",
+                      scratch.path("rule.ptx")}));
+  CHECK(contains(scratch.read("rule.ptx"), ".entry"));
+}
+
 TEST_CASE("explain tells the strategy, its cost, the memory, and what ruled out a faster one") {
   const std::string life = printed_by(gcac({"explain", "life", "--backend", "cuda", "--size", "8192x8192"}));
   CHECK(contains(life, "foreach world: bit-planes\n  8 gates for 32 cells"));
@@ -98,7 +109,7 @@ observe total = sum(c in g: c.n);)",
   CHECK(contains(cyclic, "p.rule:4: fold over g: in the pass of the foreach on line 3\n"));
   CHECK(contains(cyclic, "p.rule:6: fold over g in an observation: bit-planes\n"));
   CHECK(contains(cyclic, "  n: 4 bit planes\n"));
-  CHECK(contains(cyclic, "compiled for q from 0 to 15\nestimate: "));
+  CHECK(contains(cyclic, "compiled for q = 12\nestimate: "));
   // The type is no obstacle, since the range is known.
   const std::string drawing = explained("n <= normal() > 0;", "3");
   CHECK(contains(drawing.substr(0, drawing.find("grid g")),

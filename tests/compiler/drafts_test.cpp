@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "compiler/passes/invariants.hpp"
+#include "compiler/passes/parameters.hpp"
+#include "compiler/passes/passes.hpp"
 #include "compiler/strategy/schedule.hpp"
 #include "compiler/strategy/step_graph.hpp"
 #include "tests/compiler/units.hpp"
@@ -67,8 +68,66 @@ TEST_CASE("Parameters that are no sizes are taken to stay near their values") {
   };
   CHECK(ranges() == "q 0..4 days 0..31 ");
   const auto small = passes::small_parameters(unit);
-  unit.expected_parameters = {{small[0].parameter, 2}, {small[0].parameter, 12}, {small[1].parameter, 300}};
+  unit.expected_parameters = {{{small[0].parameter, 2}, {small[0].parameter, 12}, {small[1].parameter, 300}}};
   CHECK(ranges() == "q 0..15 ");
+}
+
+TEST_CASE("A parameter is compiled in only where that pays, and only if the call gives it one value") {
+  const auto assumed = [](const std::string& rule, const std::vector<Bits>& given) {
+    ir::Unit unit = unit_from(formatted(
+        "parameter r = 20; parameter half = r div 2; grid g[64, 64] of u: f32; end step do {} end", rule));
+    const VariableId r = passes::small_parameters(unit).at(0).parameter;
+    unit.expected_parameters.emplace();
+    for (const Bits value : given) unit.expected_parameters->emplace_back(r, value);
+    std::string text;
+    const strategy::Schedule first = strategy::choose(unit, Target::Cuda, false)[0];
+    for (const auto& [id, low, high] : first.context.assumed_parameters)
+      if (low == high) text += formatted("{}={} ", unit.program[id].name, low);
+    return text;
+  };
+  const std::string loop = "foreach g do u <= sum(k in -half..half: self[k, 0].u); end";
+  CHECK(assumed(loop, {}) == "r=20 half=10 ");
+  CHECK(assumed(loop, {6, 6}) == "r=6 half=3 ");
+  CHECK(assumed(loop, {6, 8}).empty());
+  CHECK(assumed("foreach g do u <= r * self[1, 0].u; end", {}).empty());
+}
+
+TEST_CASE("A link that applies a boundary itself is as near as any") {
+  const auto gates = [](const std::string& extent, const std::string& boundary, const std::string& x) {
+    return whole_step(
+               formatted(
+                   "parameter width = 64; grid g[{}, 9] boundary {} of a: bool; end step do foreach g do "
+                   "a <= g[{}, y].a; end end",
+                   extent, boundary, x))
+        .inner.count(strategy::Node::Kind::Gate);
+  };
+  CHECK(gates("width", "wrap", "(x - 1 + width) % width") == 0);
+  CHECK(gates("64", "wrap", "(x + 63) % 64") == 0);
+  CHECK(gates("width", "wrap", "x == width - 1 ? 0 : x + 1") == 0);
+  CHECK(gates("width", "clamp", "clamp(x + 2, 0, width - 1)") == 0);
+  // Where the grid has another boundary, the cell's position chooses.
+  CHECK(gates("width", "wrap", "max(x - 1, 0)") == 1);
+  CHECK(first_schedule("parameter width = 64; grid g[width, 9] of a: bool; end step do foreach g do "
+                       "a <= g[(x + 1) % (width - 1), y].a; end end")
+            .groups[0]
+            .strategy == strategy::general);
+}
+
+TEST_CASE("Costly arithmetic is skipped on the other colour of a checkerboard") {
+  const auto skips = [](const std::string& test) {
+    const ir::Unit unit =
+        unit_from(formatted("grid g[64, 64] of u: f32; end step do foreach g do if {} then u <= sin(self[1, "
+                            "0].u) * cos(u); end end end",
+                            test));
+    return std::ranges::any_of(strategy::choose(unit, Target::Cpu, false)[0].rules[0].body.code.instructions,
+                               passes::skips_a_colour);
+  };
+  CHECK(skips("(x + y + generation) % 2 == 0"));
+  CHECK(skips("u > 0 and x % 2 != y % 2"));
+  CHECK(skips("x % 2 + 2 * (y % 2) == generation % 4"));
+  CHECK(!skips("x % 2 + 2 * (y % 2) != generation % 4"));
+  CHECK(!skips("(2 * x + y) % 2 == 0"));
+  CHECK(!skips("x % 2 == 0 or u > 0"));
 }
 
 TEST_CASE("Tests of one draw are one comparison, unless a cell may need two") {

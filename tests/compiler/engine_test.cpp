@@ -209,7 +209,7 @@ TEST_CASE("A parameter beyond its guard gets a later plan") {
                                          Target::Cpu);
   const std::int64_t q = GENERATE(2, 3, 4, 150);
   LineRun run(module, {{module.plans[0].parameters.at(0).parameter, q}});
-  CHECK(run.plan == (q <= 3 ? 0 : 1));
+  CHECK(run.plan == (q == 3 ? 0 : q < 3 ? 1 : 2));
   Cells expected(200);
   for (std::int64_t x = 0; x < 200; ++x) expected[x] = (x + 7) % q;
   CHECK(run.first_field_after(7) == expected);

@@ -67,6 +67,9 @@ Finished run_from_memory(const std::string& executable, std::vector<std::string>
 std::vector<std::string> features_of(const Plan& plan) {
   std::vector<std::string> features;
   if (!plan.parameters.empty()) features.emplace_back("small parameters");
+  if (std::ranges::any_of(plan.parameters, [](const ParameterRange& one) { return one.low == one.high; }))
+    features.emplace_back("exact parameters");
+  if (plan.source.find("of_colour_") != std::string::npos) features.emplace_back("skipped colours");
   if (std::ranges::any_of(plan.storage, &Storage::is_odd)) features.emplace_back("odd fields");
   if (!plan.tables.empty()) features.emplace_back("tables of parameters");
   if (std::ranges::any_of(plan.rules, [](const RulePlan& rule) { return rule.tile.has_value(); }))
@@ -246,6 +249,7 @@ Verdict check(const std::string& source, std::int64_t seed, const Settings& sett
   } catch (const std::exception& failure) {
     return {.fault = "refused: " + gist_of(failure.what())};
   }
+  if (!Dice(seed, "expects").one_in(3)) unit.expected_parameters = draw_expected(unit.program, seed);
   Checker checker(unit, seed, settings, verdict);
   try {
     checker.run();

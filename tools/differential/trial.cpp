@@ -100,6 +100,11 @@ std::vector<std::pair<VariableId, Bits>> draw_parameters(const Program& program,
   return values;
 }
 
+// An integer that is no extent.
+bool is_number(const Variable& parameter) {
+  return parameter.type.computed() == Type::Int && std::ranges::count(extent_names, parameter.name) == 0;
+}
+
 // A user's program may have requirements, and extents that other parameters decide.
 bool is_acceptable(const Program& program, const Trial& trial, double most_cells) {
   try {
@@ -178,6 +183,12 @@ std::string cell_difference(const Field& field, const Trace::Cells& expected, co
 
 }  // namespace
 
+std::vector<std::pair<VariableId, Bits>> draw_expected(const Program& program, std::int64_t seed) {
+  std::vector<std::pair<VariableId, Bits>> values = draw_parameters(program, {}, seed);
+  std::erase_if(values, [&](const auto& value) { return !is_number(program[value.first]); });
+  return values;
+}
+
 std::optional<Trial> draw_trial(const ir::Unit& unit, std::int64_t seed, double budget, bool is_wide) {
   const Program& program = unit.program;
   Dice dice(seed, "trial");
@@ -193,9 +204,14 @@ std::optional<Trial> draw_trial(const ir::Unit& unit, std::int64_t seed, double 
   trial.threads = dice.among({1, 1, 2, 3});
   trial.loads = !dice.one_in(4);
   const double most_cells = budget / cost / double(trial.steps);
+  const bool is_as_expected = unit.expected_parameters && !Dice(seed, "expected").one_in(8);
   for (std::int64_t attempt = 0; attempt < 100; ++attempt) {
     const Coordinates extents = draw_extents(program.grids[0], dice, most_cells, is_wide);
     trial.parameters = draw_parameters(program, extents, seed ^ attempt << 56);
+    if (is_as_expected && attempt < 50) {
+      std::erase_if(trial.parameters, [&](const auto& value) { return is_number(program[value.first]); });
+      std::ranges::copy(*unit.expected_parameters, std::back_inserter(trial.parameters));
+    }
     if (is_acceptable(program, trial, most_cells)) return trial;
   }
   return std::nullopt;

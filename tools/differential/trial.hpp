@@ -24,6 +24,9 @@ struct Trial {
   std::vector<Storage> guards;  // By field, if loaded cells are to keep within them.
 };
 
+// Values of the integer parameters that are no extents. Most trials of a unit that expects them keep to them.
+std::vector<std::pair<VariableId, Bits>> draw_expected(const Program& program, std::int64_t seed);
+
 // Parameters named width, height and depth get awkward sizes, such that the interpreter would carry out about
 // `budget` instructions at most; with `is_wide`, the width is a large power of two. There is no
 // trial if the program accepts no such parameters.

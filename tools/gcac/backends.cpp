@@ -4,7 +4,7 @@
 
 #include "compiler/codegen/compile.hpp"
 #include "compiler/interp/interpreter.hpp"
-#include "compiler/passes/invariants.hpp"
+#include "compiler/passes/parameters.hpp"
 #include "runtime/cuda/device.hpp"
 #include "runtime/jit/cache.hpp"
 #include "runtime/jit/compile.hpp"
@@ -31,9 +31,10 @@ Target target_of(const BackendOptions& options) {
 
 Module module_of(const ir::Unit& unit, Target target, const CompileOptions& options) {
   const std::string compiler = jit::program_identity();
-  std::string ranges;
-  for (const auto& [parameter, low, high] : passes::small_parameters(unit))
-    ranges += formatted("{} {} {},", parameter.index, low, high);
+  std::string ranges = unit.expected_parameters ? "all known: " : "";
+  for (const auto& assumed : {passes::small_parameters(unit), passes::exact_parameters(unit)})
+    for (const auto& [parameter, low, high] : assumed)
+      ranges += formatted("{} {} {},", parameter.index, low, high);
   Module module = module_from(
       jit::cached({"module", compiler, unit.program.identity, unit.imported_source,
                    target == Target::Cuda ? "cuda" : "cpu", options.strategy, ranges},

@@ -22,10 +22,13 @@ void explain(const ExplainCall& call) {
   const State state = run::start_afresh(unit.program, call.run).state;
   print(formatted("On {}:\n{}", target == Target::Cuda ? "a GPU" : "the CPU",
                   explanation(unit, schedules[0], target, state)));
-  const bool has_inferred = schedules.size() > (schedules[0].context.assumed_parameters.empty() ? 1 : 2);
-  if (schedules.size() > 1)
-    print(formatted("\nIf a loaded file holds values that the program itself never would{}:\n{}",
-                    has_inferred ? "" : ", or a parameter is out of that range",
+  // The call's parameters suit the first plan, so only a file leads to another.
+  const auto relies_on_fields = [&](const strategy::Schedule& schedule) {
+    return schedule.context.fields != schedules.back().context.fields ||
+           schedule.context.uniform_fields != schedules.back().context.uniform_fields;
+  };
+  if (relies_on_fields(schedules[0]))
+    print(formatted("\nIf a loaded file holds values that the program itself never would:\n{}",
                     explanation(unit, schedules.back(), target, state)));
 }
 

@@ -134,12 +134,12 @@ std::string estimate_text(const ir::Unit& unit, const Schedule& schedule, Target
     const auto [width, height, depth] = state.extents(grid);
     return double(width) * double(height) * double(depth);
   };
+  std::map<RuleId, double> calls = strategy::calls_a_step(schedule.context);
   double seconds = 0, updates = 0;
   const auto add = [&](RuleId rule, double a_cell, double launches) {
     if (is_idle(unit, rule, state)) return;
     const double least = target == Target::Cuda ? launches * gpu_launch_seconds : 0;
-    seconds += strategy::calls_a_step(unit.program, rule) *
-               std::max(least, a_cell * cells_of(unit.program[unit[rule].grid]));
+    seconds += calls[rule] * std::max(least, a_cell * cells_of(unit.program[unit[rule].grid]));
   };
   for (const strategy::Group& group : schedule.groups) {
     const auto* strips = std::get_if<strategy::StripChain>(&group.chain);
@@ -170,7 +170,8 @@ std::string explanation(const ir::Unit& unit, const Schedule& schedule, Target t
   text += formatted("memory: {}\n",
                     byte_count(memory_needed(program, codegen::generate(unit, schedule, target), state)));
   for (const auto& [parameter, low, high] : schedule.context.assumed_parameters)
-    text += formatted("compiled for {} from {} to {}\n", program[parameter].name, low, high);
+    text += formatted("compiled for {} {}\n", program[parameter].name,
+                      low == high ? formatted("= {}", low) : formatted("from {} to {}", low, high));
   return text + estimate_text(unit, schedule, target, state);
 }
 
