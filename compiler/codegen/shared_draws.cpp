@@ -5,8 +5,8 @@
 namespace gcac::codegen {
 namespace {
 
-// Each takes four registers in a GPU thread.
-constexpr std::size_t most_shared_streams = 8, most_with_words = 4;
+// Each takes four registers in a GPU thread. A draw for each of eight neighbours leaves room for a few more.
+constexpr std::size_t most_shared_streams = 12, most_with_words = 4;
 // The keys of each take twenty. With hundreds of them spilled, ptxas 13.0 recomputes some from the wrong
 // register.
 constexpr int most_inlined_on_gpu = 4;

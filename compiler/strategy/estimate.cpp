@@ -23,7 +23,8 @@ double seconds_of(const Work& work, Target target) {
   return std::max(memory, arithmetic) + 0.25 * std::min(memory, arithmetic);
 }
 
-double seconds_alone(const passes::Context& context, const passes::Body& body, Target target) {
+double seconds_alone(const passes::Context& context, const passes::Body& body, Target target,
+                     std::optional<double> operations) {
   const passes::Accesses accesses = passes::accesses_of(context, body);
   auto bytes = double(accesses.read_bytes + accesses.stored_bytes);
   // Link writes have a kernel of their own, and their claims another.
@@ -37,7 +38,7 @@ double seconds_alone(const passes::Context& context, const passes::Body& body, T
   };
   const double links =
       target == Target::Cuda ? double(std::ranges::count_if(accesses.links, is_of_neighbour)) : 0;
-  return seconds_of({bytes, 1 + cost_of(body) + link_operations * links}, target);
+  return seconds_of({bytes, 1 + operations.value_or(cost_of(body)) + link_operations * links}, target);
 }
 
 double cost_of(const Instruction& instruction) {

@@ -2,6 +2,8 @@
 
 // How long work takes: on an H100, or on one core of its host. docs/performance.md has the ceilings.
 
+#include <optional>
+
 #include "compiler/passes/facts.hpp"
 #include "runtime/engine/module.hpp"
 
@@ -18,7 +20,8 @@ struct Work {
 };
 
 double seconds_of(const Work& work, Target target);
-// For a cell of a rule that has a pass over memory to itself.
-double seconds_alone(const passes::Context& context, const passes::Body& body, Target target);
+// For a cell of a rule that has a pass over memory to itself. Its operations are cost_of() it, unless given.
+double seconds_alone(const passes::Context& context, const passes::Body& body, Target target,
+                     std::optional<double> operations = {});
 
 }  // namespace gcac::strategy

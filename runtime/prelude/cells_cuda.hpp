@@ -204,7 +204,7 @@ struct Cells {
   template <class Arguments>
   GCAC_INLINE Cells(const Arguments& a, const RowOf<Rule>& line, i32 at) : row(line.row), column(at) {
     u32 digits[Rule::draws + 1][4] = {};
-    if constexpr (Rule::digits > 0 && Rule::digits <= 4) {
+    if constexpr (Rule::digits > 0 && Rule::digits <= 4 && Rule::draws * Rule::digits <= 32) {
       draw_few_digits<Rule>(a, column / 32, line.y, line.z, digits);
     } else {
       GCAC_UNROLL

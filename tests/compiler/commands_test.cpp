@@ -92,6 +92,26 @@ TEST_CASE("explain tells the strategy, its cost, the memory, and what ruled out 
   CHECK(contains(merge.substr(second_plan), "pointer: 4 bytes a cell"));
 }
 
+TEST_CASE("explain counts the trips that a run's loops take") {
+  const Scratch scratch;
+  const auto operations = [&](const std::string& sum, const std::string& size) {
+    const std::string text = printed_by(gcac(
+        {"explain",
+         scratch.write(
+             "p.rule",
+             formatted(
+                 "program p; parameter width = 8; parameter height = 8; grid g[width, height] of u: f32; end "
+                 "step do foreach g do u <= {}; end end",
+                 sum)),
+         "--backend", "cpu", "--size", size}));
+    return std::stod(text.substr(text.find("about ") + 6));
+  };
+  // A load and an addition for each of the disc's 708 cells.
+  CHECK(operations("sum(c in disk(15): c.u)", "64x64") == Approx(2 * 708).epsilon(0.01));
+  const std::string row = "sum(k in 0..width - 1: g[k, y].u * u)";
+  CHECK(operations(row, "30000x2") == Approx(10 * operations(row, "3000x2")).epsilon(0.01));
+}
+
 TEST_CASE("explain names every obstacle, and covers folds, parameters and the rate") {
   const Scratch scratch;
   const auto explained = [&](const std::string& rule, const std::string& q) {

@@ -1,12 +1,14 @@
 #include "tools/gcac/explanation.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "compiler/codegen/compile.hpp"
 #include "compiler/strategy/step_graph.hpp"
 #include "runtime/engine/workspace.hpp"
 #include "runtime/support/format.hpp"
 #include "runtime/support/words.hpp"
+#include "tools/gcac/cell_work.hpp"
 
 namespace gcac {
 namespace {
@@ -37,15 +39,12 @@ std::string strips_text(const strategy::StripChain& chain) {
   return policy.tile.warps > 1 ? text + formatted(" on {} warps", policy.tile.warps) : text;
 }
 
-std::string cost_text(const Schedule& schedule, RuleId id) {
+std::string cost_text(const Schedule& schedule, RuleId id, Target target, const State& state) {
   for (const strategy::StripChain* chain : schedule.chains<strategy::StripChain>())
     if (std::ranges::count(chain->rules, id) != 0) return strips_text(*chain);
-  if (const auto& on_bytes = schedule.rules[id.index].on_bytes)
-    return formatted("about {} a cell, on 16 bytes at a time",
-                     counted(std::int64_t(on_bytes->cost), "operation"));
-  std::string text =
-      formatted("about {} a cell",
-                counted(std::int64_t(strategy::cost_of(schedule.rules[id.index].body)), "operation"));
+  const double operations = std::min(operations_a_cell(schedule, id, target, state), 1e18);
+  std::string text = formatted("about {} a cell", counted(std::llround(operations), "operation"));
+  if (schedule.rules[id.index].on_bytes) text += ", on 16 bytes at a time";
   if (const auto& tiling = schedule.rules[id.index].tiling)
     text += formatted(", on tiles of {}x{} cells", tiling->tile.width(), tiling->tile.height());
   for (const strategy::ExchangeChain* chain : schedule.chains<strategy::ExchangeChain>())
@@ -71,11 +70,12 @@ bool is_idle(const ir::Unit& unit, RuleId id, const State& state) {
   return has_stand_in && stands_in == has_tables;
 }
 
-std::string foreach_text(const ir::Unit& unit, const Schedule& schedule, RuleId id, const State& state) {
+std::string foreach_text(const ir::Unit& unit, const Schedule& schedule, RuleId id, Target target,
+                         const State& state) {
   const strategy::RuleSchedule& rule = schedule.rules[id.index];
   std::string text = formatted("{}:{}: foreach {}{}: {}\n  {}\n", unit.program.file, rule.line,
                                unit.program[unit[id].grid].name, rule.in_step ? "" : " in init",
-                               rule.strategy, cost_text(schedule, id));
+                               rule.strategy, cost_text(schedule, id, target, state));
   if (std::ranges::count(unit.rules, id, &ir::Rule::serves) > 0)
     return text + (is_idle(unit, id, state)
                        ? "  that is with running sums; with these parameters its loops run as written\n"
@@ -96,7 +96,8 @@ const strategy::StripChain* chain_that_folds(const Schedule& schedule, RuleId fo
 }
 
 // Of the step or an observation; nothing for another.
-std::string fold_text(const ir::Unit& unit, const Schedule& schedule, RuleId id) {
+std::string fold_text(const ir::Unit& unit, const Schedule& schedule, RuleId id, Target target,
+                      const State& state) {
   const auto is_in = [id](const Code& code) {
     return std::ranges::any_of(
         code.instructions, [id](const Instruction& one) { return one.op == Op::Fold && one.rule() == id; });
@@ -108,8 +109,9 @@ std::string fold_text(const ir::Unit& unit, const Schedule& schedule, RuleId id)
                                      unit.program[unit[id].grid].name, in_step ? "" : " in an observation");
   if (const strategy::StripChain* chain = chain_that_folds(schedule, id))
     return formatted("{}: in the pass of the foreach on line {}\n", head, unit[chain->rules.back()].line);
-  return formatted("{}: {}\n  {}, in a pass of its own\n", head, rule.strategy,
-                   rule.bit_fold ? std::string("32 cells at a time") : cost_text(schedule, id));
+  return formatted(
+      "{}: {}\n  {}, in a pass of its own\n", head, rule.strategy,
+      rule.bit_fold ? std::string("32 cells at a time") : cost_text(schedule, id, target, state));
 }
 
 std::string grid_text(const ir::Unit& unit, const Schedule& schedule, const Grid& grid, const State& state) {
@@ -141,14 +143,20 @@ std::string estimate_text(const ir::Unit& unit, const Schedule& schedule, Target
     const double least = target == Target::Cuda ? launches * gpu_launch_seconds : 0;
     seconds += calls[rule] * std::max(least, a_cell * cells_of(unit.program[unit[rule].grid]));
   };
+  const auto alone = [&](RuleId rule) {
+    return strategy::seconds_alone(schedule.context, schedule.rules[rule.index].body, target,
+                                   operations_a_cell(schedule, rule, target, state));
+  };
   for (const strategy::Group& group : schedule.groups) {
+    const RuleId first = group.rules[0];
+    const bool is_plain = group.strategy == strategy::general && !unit[first].scan;
     const auto* strips = std::get_if<strategy::StripChain>(&group.chain);
-    add(group.rules[0], group.seconds, strips != nullptr ? 1.0 / strips->policy.depth : 1);
+    add(first, is_plain ? alone(first) : group.seconds, strips != nullptr ? 1.0 / strips->policy.depth : 1);
   }
   for (RuleId id{0}; id.index < std::ssize(unit.rules); ++id.index)
     if (const strategy::RuleSchedule& fold = schedule.rules[id.index];
         fold.kind != ir::Rule::Kind::Update && chain_that_folds(schedule, id) == nullptr)
-      add(id, strategy::seconds_alone(schedule.context, fold.body, target) / (fold.bit_fold ? 8 : 1), 1);
+      add(id, alone(id) / (fold.bit_fold ? 8 : 1), 1);
   for (const Grid& grid : unit.program.grids)
     if (grid.is_stepped && !grid.is_hidden()) updates += cells_of(grid);
   if (updates == 0 || seconds == 0) return "";
@@ -163,8 +171,8 @@ std::string explanation(const ir::Unit& unit, const Schedule& schedule, Target t
   std::string text;
   for (RuleId id{0}; id.index < std::ssize(unit.rules); ++id.index)
     if (!program[unit[id].grid].is_view && !unit[id].serves)
-      text += unit[id].kind == ir::Rule::Kind::Update ? foreach_text(unit, schedule, id, state)
-                                                      : fold_text(unit, schedule, id);
+      text += unit[id].kind == ir::Rule::Kind::Update ? foreach_text(unit, schedule, id, target, state)
+                                                      : fold_text(unit, schedule, id, target, state);
   for (const Grid& grid : program.grids)
     if (!grid.is_view && !grid.is_hidden()) text += grid_text(unit, schedule, grid, state);
   text += formatted("memory: {}\n",
