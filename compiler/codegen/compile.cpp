@@ -9,6 +9,9 @@
 namespace gcac::codegen {
 namespace {
 
+// For a cell, on a GPU.
+constexpr double running_sum_seconds = 8e-12;
+
 void add_mathematics(Output& output) {
   for (const strategy::RuleSchedule& rule : output.schedule.rules)
     for (Value at{0}; at.index < rule.body.code.size(); ++at.index) {
@@ -139,9 +142,16 @@ Scheduled schedule(const ir::Unit& written, Target target, bool only_general) {
     if (as_written.empty()) as_written = strategy::choose(written, target, false);
     return as_written[!written.expected_parameters && as_written[0].has_exact_parameters() ? 1 : 0];
   };
+  const auto is_fast = [&](RuleId rule) {
+    return std::ranges::any_of(first().groups, [&](const strategy::Group& group) {
+      return std::ranges::count(group.rules, rule) > 0 &&
+             (group.strategy == strategy::bit_planes ||
+              (group.strategy != strategy::general &&
+               group.seconds < running_sum_seconds * double(group.rules.size())));
+    });
+  };
   std::optional<ir::Unit> unit = sums::with_running_sums(
-      written, {[&](RuleId rule) { return first().rules[rule.index].strategy != strategy::general; },
-                [&] { return likely_ranges(written.program, first().context); }});
+      written, {is_fast, [&] { return likely_ranges(written.program, first().context); }});
   if (!unit) {
     first();
     return {written, std::move(as_written)};

@@ -3,6 +3,7 @@
 // (Leiserson and Saxe, 1991): from the earliest schedule, delay the best set by one until none gains.
 
 #include <algorithm>
+#include <numeric>
 #include <set>
 #include <tuple>
 
@@ -126,6 +127,27 @@ double cost_alone(const Instruction& draw) {
   return calls * cost_of(draw);
 }
 
+// A lane has four cells, and holds each that it takes from another lane for as long as its own.
+double most_live_words(Stencil& stencil) {
+  const int count = int(stencil.nodes.size());
+  std::vector<int> last_uses(count), west(count), east(count);
+  for_each_use(stencil, [&](int consumer, int lag, const Tap& tap) {
+    if (stencil.delay(lag, tap) != 0 || stencil.nodes[tap.node].history > 0) return;
+    last_uses[tap.node] = consumer < 0 ? count : consumer;
+    west[tap.node] = std::min(west[tap.node], tap.dx);
+    east[tap.node] = std::max(east[tap.node], tap.dx);
+  });
+  std::vector<double> changes(count + 1);
+  for (int n = 0; n < count; ++n) {
+    if (last_uses[n] <= n) continue;
+    const double words = stencil.nodes[n].words * (1 + 0.25 * std::min(east[n] - west[n], 8));
+    changes[n] += words;
+    changes[last_uses[n]] -= words;
+  }
+  std::partial_sum(changes.begin(), changes.end(), changes.begin());
+  return std::ranges::max(changes);
+}
+
 void measure(Stencil& stencil) {
   std::vector<Reach> reaches(stencil.nodes.size());
   Reach whole;
@@ -154,6 +176,7 @@ void measure(Stencil& stencil) {
   }
   for (const Tap* tap : stencil.results()) use(whole, stencil.lag, *tap);
   for (const std::vector<Tap>& term : stencil.terms) stencil.operations += 2 * double(term.size());
+  stencil.live_words = most_live_words(stencil);
   stencil.shifts = int(shifts.size());
   stencil.side = std::max(whole.west, whole.east);
   stencil.margin = std::max(whole.above, whole.below);

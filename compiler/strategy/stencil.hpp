@@ -78,6 +78,8 @@ struct Stencil {
   // How far the step reaches, and how far its outputs trail its inputs.
   int side = 0, margin = 0, before = 0, lag = 0;
   int kept_words = 0;  // Of all histories, for each cell or word.
+  double live_words =
+      0;  // Likewise, the most that a row's own values take at once, in the order of the nodes.
   // The node, its delay and the offset, of each row that goes from one patch to the next along y.
   std::set<std::tuple<int, int, int>> crossings;
 

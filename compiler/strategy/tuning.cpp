@@ -68,8 +68,11 @@ class Model {
   }
 
   int registers(int depth, Tile tile) const {
-    const double temporaries =
-        std::min(10.0, chain_.inner.operations / 8) + chain_.border.count(Node::Kind::Column);
+    // The compiler finds an order that needs fewer, unless many values each serve many sums.
+    const double live = !chain_.as_bits && chain_.inner.live_words > 12
+                            ? chain_.inner.live_words
+                            : std::min(10.0, chain_.inner.operations / 8);
+    const double temporaries = live + chain_.border.count(Node::Kind::Column);
     // The first few uniforms have registers of their own kind.
     const int uniforms =
         chain_.as_bits ? std::max(0, chain_.inner.count(Node::Kind::Uniform) - 24) * (depth - 1) : 0;

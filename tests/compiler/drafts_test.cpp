@@ -207,6 +207,18 @@ TEST_CASE("A tall box keeps few words from row to row") {
   CHECK(stencil.kept_words < 20);
 }
 
+TEST_CASE("A weighted sum whose products would spill from a strip goes to tiles") {
+  const auto rule = [](int radius) {
+    return first_schedule(
+               formatted("parameter s = 9.0; grid g[64, 64] of u: f64; end step do foreach g do "
+                         "u <= sum(c in moore({}): exp(-(c.dx * c.dx + c.dy * c.dy) / s) * c.u); end end",
+                         radius))
+        .rules[0];
+  };
+  CHECK(rule(2).strategy == strategy::streamed);
+  CHECK(rule(6).tiling);
+}
+
 TEST_CASE("Many fields in three dimensions get tiles of several warps") {
   const std::string path = "tools/gcac-benchmark/everyday/maxwell.rule";
   const strategy::Schedule schedule =

@@ -23,7 +23,8 @@ std::string after_each_pass(const ir::Unit& unit, bool only_general) {
 
 std::string emitted(const EmitCall& call) {
   if (call.target == "rule") return source_of(call.compile).text;
-  const ir::Unit unit = unit_of(call.compile);
+  ir::Unit unit = unit_of(call.compile);
+  unit.expected_parameters.emplace();  // As for a run that gives none.
   if (call.target == "ir") return ir::to_text(unit);
   // Not from the cache, whose entry may have the line numbers of an earlier layout of the file.
   const Target target = call.target == "cpp" ? Target::Cpu : Target::Cuda;
