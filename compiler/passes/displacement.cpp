@@ -1,5 +1,9 @@
 #include "compiler/passes/displacement.hpp"
 
+#include <algorithm>
+#include <bit>
+#include <utility>
+
 #include "runtime/prelude/scalar.hpp"
 
 namespace gcac::passes {
@@ -11,6 +15,7 @@ constexpr int most_depth = 4;
 struct Linear {
   std::int64_t own = 0, extents = 0;
   Sum rest;
+  bool has_blocks = false;  // Whether the start of a block was taken for a position less its remainder.
 };
 
 // One end of an axis.
@@ -64,17 +69,47 @@ class Axis {
   // Whether offset_of() would only put the same sum together again.
   bool is_plain(Value position, Freedom freedom) const {
     const Linear sum = linear(position);
-    return sum.own == 1 && (freedom != Freedom::Wrap ||
-                            (sum.extents == 0 && nearest(sum.rest.constant) == sum.rest.constant));
+    return sum.own == 1 && !sum.has_blocks &&
+           (freedom != Freedom::Wrap ||
+            (sum.extents == 0 && nearest(sum.rest.constant) == sum.rest.constant));
   }
 
  private:
   bool is_moderate(Value value) const { return out_.of(value).range.within(-max_cells, max_cells); }
   bool is_constant() const { return extent_.low == extent_.high; }
 
+  // The p and the n of `p div n * n`, for an n that is short enough for an offset.
+  std::optional<std::pair<Value, std::int64_t>> as_block_start(Value value) const {
+    const Instruction& top = out_[value];
+    if ((top.op != Op::Multiply && top.op != Op::And) || (out_.of(value).depends & (OnX << axis_)) == 0)
+      return {};
+    const std::int64_t n = out_.constant_value(top.operands[1]).value_or(0);
+    if (n < -max_near_offset || n > max_near_offset) return {};
+    if (top.op == Op::And && n < 0 && std::has_single_bit(std::uint64_t(-n))) return {{top.operands[0], -n}};
+    const Instruction& quotient = out_[top.operands[0]];
+    if (top.op == Op::And || n < 2 || (quotient.op != Op::FloorDivide && quotient.op != Op::ShiftRight))
+      return {};
+    const std::int64_t by = out_.constant_value(quotient.operands[1]).value_or(0);
+    if (quotient.op == Op::FloorDivide ? by != n : by < 1 || by > 8 || 1 << by != n) return {};
+    return {{quotient.operands[0], n}};
+  }
+
   Linear linear(Value value) const {
-    const Sum all = terms_of(out_.code(), value);
-    Linear sum = {.rest = {{}, all.constant}};
+    Sum all = terms_of(out_.code(), value);
+    Linear sum;
+    for (const Sum::Term& term : std::exchange(all.terms, {})) {
+      const auto block = term.negated ? std::nullopt : as_block_start(term.value);
+      if (!block || !is_moderate(block->first)) {
+        all.terms.push_back(term);
+        continue;
+      }
+      const Sum position = terms_of(out_.code(), block->first);
+      std::ranges::copy(position.terms, std::back_inserter(all.terms));
+      all.terms.push_back({out_.add(Op::Modulo, {block->first, out_.integer(block->second)}), true});
+      all.constant = prelude::wrapping_add(all.constant, position.constant);
+      sum.has_blocks = true;
+    }
+    sum.rest.constant = all.constant;
     for (const Sum::Term& term : all.terms) {
       const Instruction& one = out_[term.value];
       if (one.op == Op::Coordinate && one.immediate == axis_)
@@ -116,7 +151,7 @@ class Axis {
 
   // The end at which a cell must be, if a condition comes out so.
   End end_where(Value condition, bool holds) const {
-    const Instruction& test = out_[condition];
+    const Instruction test = out_[condition];
     if (!is_comparison(test.op) || out_[test.operands[0]].type != Type::Int ||
         !is_moderate(test.operands[0]) || !is_moderate(test.operands[1]))
       return End::None;

@@ -1,6 +1,7 @@
 #pragma once
 
-// Links that apply a boundary by arithmetic of their own, as `(x + 1) % width` and `max(x - 1, 0)` do.
+// Links that apply a boundary by arithmetic of their own, as `(x + 1) % width` and `max(x - 1, 0)` do, or
+// that go to the start of the cell's block, as `x div 2 * 2` does.
 
 #include "compiler/passes/simplifier.hpp"
 

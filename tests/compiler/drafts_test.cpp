@@ -105,6 +105,7 @@ TEST_CASE("A link that applies a boundary itself is as near as any") {
   CHECK(gates("64", "wrap", "(x + 63) % 64") == 0);
   CHECK(gates("width", "wrap", "x == width - 1 ? 0 : x + 1") == 0);
   CHECK(gates("width", "clamp", "clamp(x + 2, 0, width - 1)") == 0);
+  CHECK(gates("width", "wrap", "x div 2 * 2 + 1") == 1);
   // Where the grid has another boundary, the cell's position chooses.
   CHECK(gates("width", "wrap", "max(x - 1, 0)") == 1);
   CHECK(first_schedule("parameter width = 64; grid g[width, 9] of a: bool; end step do foreach g do "
