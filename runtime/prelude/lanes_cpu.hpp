@@ -17,12 +17,57 @@ GCAC_INLINE Word funnel(const Word& low, const Word& high) {
 
 GCAC_INLINE i32 warp_in_block() { return 0; }
 
+// A coordinate along y or z, which may differ among the lanes.
+using Along = Word;
+
+// Where a row and its halo fill half a vector or less, the strip is cut into bands that go side by side.
 struct Lanes {
   i64 strip;
   i32 first_column;  // Not yet wrapped.
-  i32 first_owned, last_owned;
+  i32 period;        // The lanes of a band.
+  u32 owners = 0;
+  i32 places[own_lanes];                // Of each lane in its band.
+  i32 shifts[own_lanes] = {};           // Of its positions from the first band's.
+  i64 targets[own_lanes];               // In runs, from the first column of the first band's row.
+  mutable i64 offsets[own_lanes] = {};  // In runs, of the row that it loads from the first band's.
 
-  GCAC_INLINE bool stores(int lane) const { return lane >= first_owned && lane < last_owned; }
+  GCAC_INLINE Lanes(i64 number, i32 first, i32 columns, i32 halo)
+      : strip(number),
+        first_column(first - halo),
+        period(2 * (columns + 2 * halo) <= own_lanes && halo > 0 ? columns + 2 * halo : own_lanes) {
+    GCAC_ROLLED
+    for (i32 lane = 0, place = 0; lane < own_lanes; ++lane, place = place + 1 == period ? 0 : place + 1) {
+      targets[lane] = places[lane] = place;
+      owners |= u32(place >= halo && place < halo + columns && lane - place + period <= own_lanes) << lane;
+    }
+  }
+
+  GCAC_INLINE bool has_bands() const { return period < own_lanes; }
+  // Returns the length of a band. The last ones overlap, so that none goes past the strip's end.
+  GCAC_OUT_OF_LINE i32 cut_into_bands(i32 length, i64 runs_a_position) {
+    const i32 bands = own_lanes / period, rows = (length + bands - 1) / bands;
+    GCAC_ROLLED
+    for (i32 lane = 0, shift = -rows; lane < own_lanes; ++lane) {
+      if (places[lane] == 0) shift = minimum(shift + rows, length - rows);
+      shifts[lane] = shift;
+      targets[lane] += shift * runs_a_position;
+    }
+    return rows;
+  }
+
+  // Of each lane's own position, when the first band is at this one.
+  GCAC_INLINE Word by_position(i32 position, auto of) const {
+    return has_bands() ? by_band(position, of) : Word() + u32(of(position));
+  }
+  GCAC_OUT_OF_LINE Word by_band(i32 position, auto of) const {
+    return by_lanes<Word>([&](int lane) { return of(position + shifts[lane]); });
+  }
+
+  GCAC_INLINE i32 column(int lane) const { return first_column + places[lane]; }
+  GCAC_INLINE int last() const { return period - 1; }
+  GCAC_INLINE i64 offset(int lane) const { return offsets[lane]; }
+  GCAC_INLINE i64 target(int lane) const { return first_column + targets[lane]; }
+  GCAC_INLINE bool stores(int lane) const { return (owners >> lane & 1) != 0; }
   GCAC_INLINE bool in_any(bool condition) const { return condition; }
   GCAC_INLINE Word from_west(const Word& value) const { return shuffled<west_of>(value, value); }
   GCAC_INLINE Word from_east(const Word& value) const { return shuffled<east_of>(value, value); }
@@ -59,7 +104,7 @@ GCAC_INLINE void scatter_runs(const Word* words, Use use) {
 
 // One random digit for each cell of the lanes' runs.
 template <class Key>
-GCAC_INLINE void draw_runs(Word* words, const Key& stream, const i32* columns, i32 y, i32 z, int digit) {
+GCAC_INLINE void draw_runs(Word* words, const Key& stream, const i32* columns, Along y, Along z, int digit) {
   digits_of_lanes(stream, word_of(reinterpret_cast<const u32*>(columns)), y, z, Word() + digit, words);
 }
 
@@ -87,7 +132,7 @@ GCAC_INLINE void for_own_lanes(const Job& job, Share share, Visit visit) {
   const i64 across = (job.columns + useful - 1) / useful, tasks = across * job.strips;
   for (i64 task = share.begin(tasks); task < share.end(tasks); ++task) {
     const i32 first = i32(task % across) * useful;
-    visit(Lanes{task / across, first - halo, halo, halo + minimum(useful, job.columns - first)}, -1);
+    visit(Lanes(task / across, first, minimum(useful, job.columns - first), halo), -1);
   }
 }
 

@@ -7,6 +7,7 @@
 namespace gcac::prelude {
 
 using Word = u32;
+using Along = i32;
 constexpr int own_lanes = 1;
 
 GCAC_INLINE Word word_of(const u32* lanes) { return *lanes; }
@@ -70,6 +71,11 @@ struct Lanes {
     strip = minimum(strip, job.strips - 1);
   }
 
+  GCAC_INLINE auto by_position(i32 position, auto of) const { return of(position); }
+  GCAC_INLINE i32 column(int /*lane*/) const { return first_column; }
+  GCAC_INLINE int last() const { return 0; }
+  GCAC_INLINE i32 offset(int /*lane*/) const { return 0; }
+  GCAC_INLINE i32 target(int /*lane*/) const { return first_column; }
   GCAC_INLINE bool stores(int /*lane*/) const { return owns; }
   GCAC_INLINE bool in_any(bool condition) const { return __any_sync(0xFFFFFFFF, condition); }
   template <class T>

@@ -115,7 +115,7 @@ struct Strip {
     bottom = G::rank == 1 ? 1 : minimum(top + job.strip_rows, job.last);
     if (G::rank == 1) lanes.first_column += job.first / Unit;
     for (int lane = 0; lane < own_lanes; ++lane)
-      columns[lane] = Wrapper((grid.width + Unit - 1) / Unit)(lanes.first_column + lane);
+      columns[lane] = Wrapper((grid.width + Unit - 1) / Unit)(lanes.column(lane));
     GCAC_UNROLL
     for (int row = 0; row < Rows; ++row)
       patch_ys[row] = reflected<(Ghosts > 0 ? G::along_y : Boundary::Wrap)>(first_y + row, grid.height);
@@ -135,7 +135,7 @@ struct Strip {
   }
 
   GCAC_INLINE i32 length() const { return G::rank == 3 ? grid.depth : grid.height; }
-  GCAC_INLINE i32 first_x(int lane) const { return (lanes.first_column + lane) * Unit; }
+  GCAC_INLINE i32 first_x(int lane) const { return lanes.column(lane) * Unit; }
   GCAC_INLINE bool is_past_row(int lane) const {
     return first_x(lane) < 0 || first_x(lane) + Unit > grid.width;
   }
@@ -148,7 +148,7 @@ struct Strip {
   GCAC_INLINE bool touches_border(int steps) const {
     const i32 before = steps * maximum(Chain::Inner::before, Chain::Border::before);
     const i32 after = steps * maximum(Chain::Inner::lag, Chain::Border::lag);
-    const bool is_past_x = is_past_row(0) || is_past_row(own_lanes - 1);
+    const bool is_past_x = is_past_row(0) || is_past_row(lanes.last());
     const bool is_past_y =
         G::rank == 3 && (first_y < rows_above || first_y - rows_above + Rows * Warps > grid.height);
     const bool is_past_end = G::rank > 1 && (top < before || bottom + after > length());
@@ -174,6 +174,28 @@ struct Strip {
   GCAC_INLINE i32 source_after(i32 position, i32 its_source) const {
     return Ghosts > 0 ? source(position + 1) : its_source + 1 == length() ? 0 : its_source + 1;
   }
+#ifdef __CUDACC__
+  GCAC_INLINE i32 cut_into_bands(i32 count) { return count; }
+  GCAC_INLINE void aim_bands(i32 /*position*/) const {}
+#else
+  GCAC_INLINE i64 runs_a_position() const { return i64(grid.runs) * (G::rank == 3 ? grid.height : 1); }
+  // Returns how many positions are left to go through, out of `count`.
+  GCAC_INLINE i32 cut_into_bands(i32 count) {
+    if (!lanes.has_bands()) return count;
+    bottom = top + lanes.cut_into_bands(bottom - top, runs_a_position());
+    return bottom - top;
+  }
+  // Before a position is loaded.
+  GCAC_INLINE void aim_bands(i32 position) const {
+    if (lanes.has_bands()) find_offsets(position);
+  }
+  GCAC_OUT_OF_LINE void find_offsets(i32 position) const {
+    const i32 first = source(position);
+    GCAC_ROLLED
+    for (int lane = 0; lane < own_lanes; ++lane)
+      lanes.offsets[lane] = (source(position + lanes.shifts[lane]) - first) * runs_a_position();
+  }
+#endif
   // For a position that is inside the grid already.
   GCAC_INLINE i64 row_at(i32 position, int row) const {
     return G::rank == 3 ? grid.row_of(patch_ys[row], position) : grid.row_of(position, 0);
@@ -266,6 +288,7 @@ GCAC_INLINE void stream_strip(const Arguments& a, const S& strip, i32 rows) {
   for (int depth = 0; depth < Depth; ++depth) Step::begin(stages[depth], a, a.steps[depth], strip);
   i32 position = strip.top - Depth * Step::before, source = strip.source(position);
   typename Chain::State ahead = {};
+  strip.aim_bands(position);
   Chain::load(ahead, a, strip, source);
   GCAC_ROLLED
   for (i32 left = rows + Depth * (Step::before + Step::lag); left > 0; left -= Unroll) {
@@ -273,6 +296,7 @@ GCAC_INLINE void stream_strip(const Arguments& a, const S& strip, i32 rows) {
     for (int turn = 0; turn < Unroll; ++turn, ++position) {
       typename Chain::State state = ahead;
       source = strip.source_after(position, source);
+      strip.aim_bands(position + 1);
       Chain::load(ahead, a, strip, source);
 #ifdef __CUDACC__
       constexpr int started = Depth;
@@ -322,12 +346,15 @@ GCAC_INLINE void stream(const Arguments& a, Share share) {
       inner.bottom = minimum(inner.bottom, inner.top + rows);
     }
     if constexpr (Unroll > 0) {
-      if (!is_at_border()) return stream_strip<Chain, Inner, Depth, Unroll, Chain::observes>(a, inner, rows);
+      if (!is_at_border())
+        return stream_strip<Chain, Inner, Depth, Unroll, Chain::observes>(a, inner,
+                                                                          inner.cut_into_bands(rows));
     }
     StripOf<Chain, true> border(Chain::grid(a), a.job, lanes, Depth * Chain::margin);
     border.top = inner.top;
     border.bottom = inner.bottom;
-    stream_strip<Chain, typename Chain::Border, Depth, BorderUnroll, Chain::observes>(a, border, rows);
+    stream_strip<Chain, typename Chain::Border, Depth, BorderUnroll, Chain::observes>(
+        a, border, border.cut_into_bands(rows));
   });
 }
 

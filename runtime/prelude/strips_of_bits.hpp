@@ -128,9 +128,10 @@ GCAC_BULKY void load_patch(Bits<Rows>& patch, const Planes<Width, Signed>& field
     const Quad<u32>* const runs = &field.run(strip.grid, plane, strip.row_at(position, row), 0);
     prefetch(runs + 4 * strip.grid.runs + strip.columns[0]);
     gather_runs(&patch[4 * row], [&](int lane) {
+      const Quad<u32>* const own = runs + strip.lanes.offset(lane);
       if constexpr (S::ghosts > 0)
-        if (own_lanes == 1 || strip.is_past_row(lane)) return run_with_ghosts(runs, strip, lane);
-      return runs[strip.columns[lane]];
+        if (own_lanes == 1 || strip.is_past_row(lane)) return run_with_ghosts(own, strip, lane);
+      return own[strip.columns[lane]];
     });
   }
 }
@@ -144,7 +145,7 @@ GCAC_BULKY void store_patch(const Bits<Rows>& patch, const Planes<Width, Signed>
     Quad<u32>* const runs = &field.run(strip.grid, plane, strip.row_at(position, row), 0);
     prefetch(runs + 4 * strip.grid.runs + strip.columns[0]);
     scatter_runs(&patch[4 * row], [&](int lane, const Quad<u32>& run) {
-      if (strip.lanes.stores(lane)) runs[strip.lanes.first_column + lane] = run;
+      if (strip.lanes.stores(lane)) runs[strip.lanes.target(lane)] = run;
     });
   }
 }
@@ -164,10 +165,19 @@ GCAC_BULKY Bits<S::rows> column_term(const S& strip, Term term) {
   return each<S::rows>([&](int i) { return word_of(words[i % 4]); });
 }
 
+// All ones in the rows of the patch for which holds(position, row).
+template <class S, class Holds>
+GCAC_INLINE Bits<S::rows> by_row(const S& strip, i32 position, Holds holds) {
+  Word rows[S::rows];
+  GCAC_UNROLL
+  for (int row = 0; row < S::rows; ++row)
+    rows[row] = strip.lanes.by_position(position, [&](i32 own) { return 0 - u32(holds(own, row)); });
+  return each<S::rows>([&](int i) { return rows[i / 4]; });
+}
+
 template <StripOfBits S, class Term>
 GCAC_INLINE Bits<S::rows> row_term(const S& strip, i32 position, Term term) {
-  return each<S::rows>(
-      [&](int i) { return Word() - u32(term(strip.y(position, i / 4), strip.z(position))); });
+  return by_row(strip, position, [&](i32 own, int row) { return term(strip.y(own, row), strip.z(own)); });
 }
 
 template <StripOfBits S>
@@ -188,7 +198,7 @@ template <int Rows, StripOfBits S>
 GCAC_INLINE Bits<Rows> fenced(const Bits<Rows>& patch, bool outside, const Bits<Rows>& inside, const S& strip,
                               i32 position) {
   const Bits<Rows> kept =
-      inside & each<Rows>([&](int i) { return Word() - u32(strip.holds_row(position, i / 4)); });
+      inside & by_row(strip, position, [&](i32 own, int row) { return strip.holds_row(own, row); });
   return (patch & kept) | (everywhere<Rows>(outside) & ~kept);
 }
 

@@ -6,8 +6,17 @@
 
 namespace gcac::prelude {
 
+template <class S>
+GCAC_INLINE Along y_of_lanes(const S& strip, i32 position, int row) {
+  return strip.lanes.by_position(position, [&](i32 own) { return strip.y(own, row); });
+}
+template <class S>
+GCAC_INLINE Along z_of_lanes(const S& strip, i32 position) {
+  return strip.lanes.by_position(position, [&](i32 own) { return strip.z(own); });
+}
+
 template <class S, class Key>
-GCAC_INLINE Bits<1> digit_of_runs(const S& strip, const Key& stream, i32 y, i32 z, int digit) {
+GCAC_INLINE Bits<1> digit_of_runs(const S& strip, const Key& stream, Along y, Along z, int digit) {
   Bits<1> words;
   draw_runs(words.at, stream, strip.columns, y, z, digit);
   return words;
@@ -18,14 +27,15 @@ GCAC_BULKY Bits<S::rows> draw_digit(const S& strip, i32 position, i64 stream, in
   Bits<1> rows[S::rows];
   GCAC_UNROLL
   for (int row = 0; row < S::rows; ++row)
-    rows[row] = digit_of_runs(strip, stream, strip.y(position, row), strip.z(position), digit);
+    rows[row] =
+        digit_of_runs(strip, stream, y_of_lanes(strip, position, row), z_of_lanes(strip, position), digit);
   return each<S::rows>([&](int i) { return rows[i / 4][i % 4]; });
 }
 
 // For the cells of the classes from `first` up to `last`, compares digits from the top until every cell has
 // met one that differs from its threshold's, which takes about a dozen for a warp's cells.
 template <int first_digit, int first, int last, int Classes, class S>
-GCAC_BULKY Bits<1> compare_digits(const S& strip, const RoundKeys& stream, i32 y, i32 z,
+GCAC_BULKY Bits<1> compare_digits(const S& strip, const RoundKeys& stream, Along y, Along z,
                                   const u64 (&thresholds)[Classes], const Bits<1> (&classes)[Classes]) {
   Bits<1> deciding = {}, open = {};
   u64 digits_in_use = 0;
@@ -90,7 +100,7 @@ GCAC_INLINE Bits<S::rows> draw_chances(const S& strip, i32 position, i64 stream,
       all[n] = each<1>([&](int k) { return classes[n][4 * row + k]; });
       drawn = drawn | (all[n] & everywhere<1>(thresholds[n] == certain));
     }
-    const i32 y = strip.y(position, row), z = strip.z(position);
+    const Along y = y_of_lanes(strip, position, row), z = z_of_lanes(strip, position);
     if (after_first_half == 0)
       drawn = drawn | compare_digits<first_digit, 0, half>(strip, keys, y, z, fractions, all);
     else if (before_last_half == 0)

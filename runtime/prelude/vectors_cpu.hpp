@@ -91,7 +91,8 @@ GCAC_INLINE V low_halves(const V& even, const V& odd, Indices<lane...> /*lanes*/
 // Word k of digits_of_run for each lane. A lane goes through Philox with another to spare for the high half
 // of a product. So in a full vector, the even lanes and the odd ones go apart, and meet only at the end.
 template <class Key, class V>
-GCAC_INLINE void digits_of_lanes(const Key& stream, const V& runs, u32 y, u32 z, const V& digits, V* words) {
+GCAC_INLINE void digits_of_lanes(const Key& stream, const V& runs, auto y, auto z, const V& digits,
+                                 V* words) {
   constexpr int parts = 2 * sizeof(V) > vector_bytes ? 2 : 1;
   using Pairs = Vector<u64, lanes_of<V> / parts>;
   using Words = Vector<u32, 2 * lanes_of<Pairs>>;
@@ -105,8 +106,8 @@ GCAC_INLINE void digits_of_lanes(const Key& stream, const V& runs, u32 y, u32 z,
   GCAC_UNROLL
   for (int odd = 0; odd < parts; ++odd) {
     blocks[odd][0] = part(runs, odd);
-    blocks[odd][1] = Pairs(Words() + y);
-    blocks[odd][2] = Pairs(Words() + z);
+    blocks[odd][1] = part(splat<V>(y), odd);
+    blocks[odd][2] = part(splat<V>(z), odd);
     blocks[odd][3] = part(digits, odd);
   }
   GCAC_UNROLL
@@ -132,17 +133,18 @@ GCAC_INLINE void digits_of_lanes(const Key& stream, const V& runs, u32 y, u32 z,
 #else
 // In this form the compiler makes the calls side by side, with NEON's widening products.
 template <class Key, class V>
-GCAC_INLINE void digits_of_lanes(const Key& stream, const V& runs, u32 y, u32 z, const V& digits, V* words) {
+GCAC_INLINE void digits_of_lanes(const Key& stream, const V& runs, auto y, auto z, const V& digits,
+                                 V* words) {
   u32 lanes[4][lanes_of<V>];
-  __builtin_memcpy(lanes[0], &runs, sizeof runs);
-  __builtin_memcpy(lanes[3], &digits, sizeof digits);
+  const V counters[4] = {runs, splat<V>(y), splat<V>(z), digits};
+  __builtin_memcpy(lanes, counters, sizeof lanes);
 #ifdef __clang__
 #pragma clang loop vectorize_width(4)
 #else
   GCAC_ROLLED
 #endif
   for (int lane = 0; lane < lanes_of<V>; ++lane) {
-    const Block block = digits_of_run(stream, lanes[0][lane], y, z, lanes[3][lane]);
+    const Block block = digits_of_run(stream, lanes[0][lane], lanes[1][lane], lanes[2][lane], lanes[3][lane]);
     GCAC_UNROLL
     for (int k = 0; k < 4; ++k) lanes[k][lane] = block.word[k];
   }
