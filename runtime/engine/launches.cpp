@@ -115,9 +115,9 @@ Dispatch strips_dispatch(const Chain& fused, int steps, const Grid& grid, const 
   const double work =
       cells_of(shape) * double(span.length()) / double(whole(grid, shape).length()) * fused.cost * steps;
   if (device.target() == Target::Cpu) {
-    // A shorter row gains more from bands, which need their halos.
-    if (const int widest = prelude::most_cpu_lanes * prelude::run_cells;
-        shape.width == widest || shape.width == widest / 2)
+    // A shorter row gains more from bands, unless it is so short that their halos would not hold its reach.
+    const int widest = prelude::most_cpu_lanes * prelude::run_cells;
+    if (shape.width == widest || shape.width == widest / 2 || shape.width < steps * chain.side)
       strips.close_ring(chain, grid, shape);
     // A whole number of strips for each thread, short enough that the next finds its halo in the cache.
     // Shorter ones start slower, but let a thread take more from one that is behind.
