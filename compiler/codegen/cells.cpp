@@ -87,10 +87,6 @@ class CellsWriter {
     passes::Range quads = {0, 0};
   };
 
-  bool is_on_planes(FieldId field) const {
-    return output_.schedule.storage[field.index].kind == Storage::Kind::Planes;
-  }
-
   void survey() {
     for (const auto& [field, access] : accesses_.fields) {
       if (access.is_stored) stored_.insert(field);
@@ -102,7 +98,7 @@ class CellsWriter {
       plan_.locality = {frame_.context().domain(body_.grid), reach_,
                         accesses_.read_bytes + accesses_.stored_bytes};
     const bool stores_planes =
-        std::ranges::any_of(stored_, [&](FieldId field) { return is_on_planes(field); });
+        std::ranges::any_of(stored_, [&](FieldId field) { return frame_.is_on_planes(field); });
     plan_.whole_warps = stores_planes || !draws_.empty() || kind_ != ir::Rule::Kind::Update;
     // A large cell keeps enough loads in flight by itself, and a slow one needs all the threads it can get.
     // But a warp can skip a colour only if each thread has both.
@@ -119,7 +115,8 @@ class CellsWriter {
     const FieldId field = load.field();
     const auto [dx, dy, dz] = body_.offset(load);
     const auto write = std::ranges::find(plan_.writes, field, &FieldWrite::field);
-    if (is_on_planes(field) || (write != plan_.writes.end() && write->in_place) || std::abs(dx) > quads_reach)
+    if (frame_.is_on_planes(field) || (write != plan_.writes.end() && write->in_place) ||
+        std::abs(dx) > quads_reach)
       return;
     const Row first = {identifier(program_[field].name, std::ssize(rows_))};
     Row& row = rows_.try_emplace({field, load.immediate, dy, dz}, first).first->second;

@@ -21,6 +21,9 @@ class Frame final : public Inputs {
   const passes::Context& context() const override { return schedule_.context; }
   const strategy::Schedule& schedule() const { return schedule_; }
   Target target() const { return target_; }
+  bool is_on_planes(FieldId field) const {
+    return schedule_.storage[field.index].kind == Storage::Kind::Planes;
+  }
 
   // A chain has host code for each of its rules. Uniforms go to the one that was named last.
   void use_rule(int rule);

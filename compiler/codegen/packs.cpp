@@ -8,6 +8,20 @@
 
 namespace gcac::codegen {
 
+std::string box_text(const passes::Box& box) {
+  std::vector<std::string> sides;
+  for (const passes::Range& range : {box.elements, box.along[0], box.along[1], box.along[2]})
+    sides.push_back(formatted("{{{}, {}}}", range.low, range.high));
+  return formatted("Box{{{}}}", joined(sides, ", "));
+}
+
+std::string outside_text(Frame& frame, FieldId field, const passes::Range& elements) {
+  const std::string text =
+      frame.outside(field, elements.count() == 1 ? std::optional(elements.low) : std::nullopt, "element");
+  return text.empty() ? "Zero()"
+                      : formatted("[&]([[maybe_unused]] int element) {{ return {}; }}", text.substr(2));
+}
+
 Packs::Packs(Frame& frame, const passes::Body& body)
     : frame_(frame),
       body_(body),
@@ -110,20 +124,6 @@ std::string Packs::total(const passes::Sum& sum) {
   for (const auto [value, negated] : sum.terms)
     text += (negated ? " - " : text.empty() ? "" : " + ") + scalars_(value);
   return text;
-}
-
-std::string Packs::text_of(const passes::Box& box) {
-  std::vector<std::string> sides;
-  for (const passes::Range& range : {box.elements, box.along[0], box.along[1], box.along[2]})
-    sides.push_back(formatted("{{{}, {}}}", range.low, range.high));
-  return formatted("Box{{{}}}", joined(sides, ", "));
-}
-
-std::string Packs::outside(FieldId field, const passes::Range& elements) {
-  const std::string text =
-      frame_.outside(field, elements.count() == 1 ? std::optional(elements.low) : std::nullopt, "element");
-  return text.empty() ? "Zero()"
-                      : formatted("[&]([[maybe_unused]] int element) {{ return {}; }}", text.substr(2));
 }
 
 std::string Packs::mask_of(Value region, int copy) const {

@@ -12,6 +12,11 @@
 
 namespace gcac::codegen {
 
+// A box as the prelude writes it.
+std::string box_text(const passes::Box& box);
+// A function of an element, which gives its value beyond a fixed boundary.
+std::string outside_text(Frame& frame, FieldId field, const passes::Range& elements);
+
 class Packs {
  public:
   Packs(Frame& frame, const passes::Body& body);
@@ -31,10 +36,6 @@ class Packs {
   std::string total(const passes::Sum& sum);
   // The cells that have come this far.
   std::string mask(int copy);
-  // A box as the prelude writes it.
-  static std::string text_of(const passes::Box& box);
-  // A function of an element, which gives its value beyond a fixed boundary.
-  std::string outside(FieldId field, const passes::Range& elements);
 
   // The values that an instruction's text names.
   virtual std::vector<Value> inputs_of(Value value) const;

@@ -34,9 +34,9 @@ class TileWriter final : Packs {
     out.line("const Place at({}, a.job);", frame_.grid(body_.grid));
     for (const auto& [field, box] : tiling_.staged) {
       out.line("__shared__ Staged<typename decltype({})::Cell, Place, {}> {};", frame_.input(field),
-               text_of(box), staged(field));
+               box_text(box), staged(field));
       out.line("{}.fill({}, {}, at, {});", staged(field), frame_.input(field),
-               frame_.grid(program_[field].grid), outside(field, box.elements));
+               frame_.grid(program_[field].grid), outside_text(frame_, field, box.elements));
     }
     for (const VariableId table : tiling_.tables) {
       out.line("__shared__ StagedTable<{}, {}> {};", stored_type(program_[table].type),

@@ -6,6 +6,7 @@
 #include "compiler/codegen/kernels.hpp"
 #include "compiler/codegen/packs.hpp"
 #include "compiler/codegen/shared_draws.hpp"
+#include "compiler/codegen/windows.hpp"
 #include "compiler/passes/loops.hpp"
 #include "compiler/strategy/estimate.hpp"
 
@@ -14,13 +15,12 @@ namespace {
 
 using passes::Range;
 
-// In bytes for one cell, on a thread's stack: the copies of rows, and the local arrays that still leave a
-// vector all its lanes.
-constexpr double most_staged = 4096, most_local = 8192;
+// In bytes for one cell, on a thread's stack: the local arrays that still leave a vector all its lanes.
+constexpr double most_local = 8192;
 // A loop's trip should have this many operations that do not wait for each other, in code no longer than
 // that.
 constexpr double overlapped = 64, longest_code = 2000;
-constexpr double longest_doubled = 200, most_single_loads = 40;
+constexpr double longest_doubled = 200;
 constexpr int most_copies = 4;
 
 constexpr Range i32_range = {-0x80000000LL, 0x7FFFFFFF};
@@ -28,12 +28,14 @@ constexpr Range i32_range = {-0x80000000LL, 0x7FFFFFFF};
 class VectorWriter final : Packs {
  public:
   VectorWriter(Output& output, Frame& frame, const passes::Body& body, const CellFunction& function)
-      : Packs(frame, body), output_(output), function_(function), draws_(body) {}
+      : Packs(frame, body),
+        output_(output),
+        function_(function),
+        draws_(body),
+        windows_(frame, body, near_) {}
 
   void write(Writer& out) {
     find_halves();
-    merge_many_loads();
-    drop_large_windows();
     select(function_.roots);
     // Writing the code once shows what its lanes must hold.
     Writer trial;
@@ -62,68 +64,6 @@ class VectorWriter final : Packs {
   }
 
  private:
-  struct Window {
-    std::string name;
-    FieldId field;
-    passes::Box box;
-  };
-
-  // A loop's loads of the same rows share a window.
-  using Key = std::tuple<FieldId, Bits, Bits, Bits, Bits, Bits, Bits>;
-  static Key key_of(FieldId field, const passes::Box& box) {
-    const auto& [x, y, z] = box.along;
-    return {field, box.elements.low, box.elements.high, y.low, y.high, z.low, z.high};
-  }
-
-  bool is_on_planes(FieldId field) const {
-    return frame_.schedule().storage[field.index].kind == Storage::Kind::Planes;
-  }
-
-  static double cells_in(const passes::Box& box) {
-    return box.elements.count() * box.along[0].count() * box.along[1].count() * box.along[2].count();
-  }
-
-  // Each load at a constant offset has tests of its own for the edges, which are slow to compile.
-  void merge_many_loads() {
-    std::map<FieldId, std::pair<passes::Box, double>> fields;  // With the number of their loads.
-    for (const auto& [load, near] : near_) {
-      auto& [box, count] = fields.try_emplace(body_[load].field(), near.box, 0).first->second;
-      box = box.joined(near.box);
-      ++count;
-    }
-    for (auto& [load, near] : near_)
-      if (const auto& [box, count] = fields.at(body_[load].field());
-          count > most_single_loads && !is_on_planes(body_[load].field()) &&
-          cells_in(box) <= std::min(4 * count, most_staged / 8))
-        near.box = box;
-  }
-
-  void drop_large_windows() {
-    std::set<Key> kept;
-    double bytes = 0;
-    std::erase_if(near_, [&](const auto& load) {
-      const passes::Box& box = load.second.box;
-      const FieldId field = body_[load.first].field();
-      if (cells_in(box) == 1 || kept.contains(key_of(field, box))) return false;
-      const double more = box.elements.count() * box.along[1].count() * box.along[2].count() *
-                          (1 + box.along[0].count() / 64) * program_[field].type.bytes();
-      if (body_[load.first].op == Op::Load && (is_on_planes(field) || bytes + more > most_staged))
-        return true;
-      bytes += more;
-      kept.insert(key_of(field, box));
-      return false;
-    });
-  }
-
-  std::string window(Value load) {
-    const FieldId field = body_[load].field();
-    const passes::Box& box = near_.at(load).box;
-    const std::string name = identifier(program_[field].name + "_window", std::ssize(windows_));
-    Window& window = windows_.try_emplace(key_of(field, box), Window{name, field, box}).first->second;
-    window.box = window.box.joined(box);
-    return window.name;
-  }
-
   std::string row(FieldId field, std::int64_t dy, std::int64_t dz) {
     if (dy == 0 && dz == 0) return "chunk.row";
     return rows_
@@ -151,14 +91,10 @@ class VectorWriter final : Packs {
       return out.close(");");
     }
     out.line("[[maybe_unused]] constexpr bool is_inner = false;");
-    for (const auto& [key, window] : windows_)
-      out.line("Window<{}, cells, {}> {};", stored_type(program_[window.field].type), text_of(window.box),
-               window.name);
+    windows_.declare(out);
     out.line("GCAC_ROLLED");
     out.open("for (i32 x = chunk.first; x < chunk.last; x += cells)");
-    for (const auto& [key, window] : windows_)
-      out.line("{}.move_to({}, {}, chunk, x, {});", window.name, frame_.input(window.field),
-               grid_of(window.field), outside(window.field, window.box.elements));
+    windows_.move(out);
     write_pack(out);
     out.close();
   }
@@ -364,12 +300,13 @@ class VectorWriter final : Packs {
     const Instruction& instruction = body_[value];
     const FieldId field = instruction.field();
     const auto cells = [&](const std::string& text) {
-      const std::string stored = vector(is_on_planes(field) ? "i32" : stored_type(program_[field].type));
+      const std::string stored =
+          vector(frame_.is_on_planes(field) ? "i32" : stored_type(program_[field].type));
       return stored == type(value) ? text : result(value, text);
     };
     if (const auto near = near_.find(value); near != near_.end()) {
       const auto& [box, element, offsets] = near->second;
-      if (cells_in(box) == 1) {
+      if (!Windows::needs_one(box)) {
         const auto& [x, y, z] = box.along;
         reach_ = reach_.joined(x);
         return cells(
@@ -378,8 +315,9 @@ class VectorWriter final : Packs {
                       x.low == 0 && y.low == 0 && z.low == 0 ? "" : frame_.outside(field, box.elements.low)));
       }
       const std::string dx = total(offsets[0]);
-      return cells(formatted("{}.template read<lanes>({}, i64({}){}, {}, {})", window(value), total(element),
-                             x_of(copy), dx == "0" ? "" : " + " + dx, total(offsets[1]), total(offsets[2])));
+      return cells(formatted("{}.template read<lanes>({}, i64({}){}, {}, {})", windows_.open(field, box),
+                             total(element), x_of(copy), dx == "0" ? "" : " + " + dx, total(offsets[1]),
+                             total(offsets[2])));
     }
     std::vector<std::string> texts = operands_in_lane(value, copy);
     const Value x = instruction.operands[1];
@@ -520,10 +458,10 @@ class VectorWriter final : Packs {
     for (int copy = 0; copy < copies_; ++copy) {
       if (instruction.op == Op::Store) {
         const FieldId field = instruction.field();
-        needs_runs_ |= is_on_planes(field);
+        needs_runs_ |= frame_.is_on_planes(field);
         out.line("write<is_inner>({}, grid(a), {}, chunk.row, {}, {});", frame_.output(field),
                  scalars_(instruction.operands[0]), x_of(copy),
-                 as(vector(is_on_planes(field) ? "i32" : stored_type(program_[field].type)),
+                 as(vector(frame_.is_on_planes(field) ? "i32" : stored_type(program_[field].type)),
                     instruction.operands[1], copy));
         continue;
       }
@@ -540,8 +478,8 @@ class VectorWriter final : Packs {
   Output& output_;
   const CellFunction& function_;
   SharedDraws draws_;
+  Windows windows_;
   std::vector<bool> halves_;
-  std::map<Key, Window> windows_;
   std::set<VariableId> tables_;
   std::map<std::string, std::string> rows_;  // Their names, by their texts.
   int lane_bytes_ = 1;
