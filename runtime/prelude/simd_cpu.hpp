@@ -154,7 +154,10 @@ GCAC_INLINE To convert(From value) {
     return result;
   }
 #endif
-  if constexpr (are_integers && to > 2 * from && A(-1) < 0)
+  // Clang compares bytes into plain chars, which are unsigned on Arm.
+  if constexpr (__is_same(A, char))
+    return convert<To>(Signed<From>(value));
+  else if constexpr (are_integers && to > 2 * from && A(-1) < 0)
     return convert<To>(convert<Like<typename Integers<2 * from>::Signed, From>>(value));
   else if constexpr (are_integers && (to > 2 * from || 2 * to < from))
     return convert<To>(

@@ -79,6 +79,14 @@ TEST_CASE("faults that were found stay mended with Clang", "[clang]") {
   }
 }
 
+TEST_CASE("a mask of bytes widens to all ones where char is unsigned, as on Arm", "[clang]") {
+  const testing::Outcome outcome =
+      testing::execute({"env", "CXX=clang++-19 -funsigned-char", testing::built("gcac-differ"),
+                        "tests/differential/faults/mask_of_bytes.rule"});
+  INFO(outcome.out << outcome.err);
+  CHECK(outcome.status == 0);
+}
+
 TEST_CASE("faults that were found stay mended on the GPU", "[gpu]") { check_folder("faults", Target::Cuda); }
 
 TEST_CASE("rare forms of kernel give the interpreter's bits on the CPU") {
