@@ -33,7 +33,8 @@ auto first_lane(V vector) {
 }
 template <class V>
 using Lane = decltype(first_lane(V()));
-template <class V>
+// Constrained, since Clang forms an overload's result type before it checks the overload's own constraints.
+template <Simd V>
 constexpr int lanes_of = sizeof(V) / sizeof(Lane<V>);
 // As many lanes of another type.
 template <class T, class V>
