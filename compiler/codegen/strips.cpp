@@ -19,6 +19,14 @@ using strategy::Tap;
 using Kind = Node::Kind;
 
 constexpr int longest_shared_shift = 8;
+constexpr int most_inlined_moves = 96;  // Of single rows.
+
+// Moves of tall patches are quicker inlined, but a CPU's compiler takes minutes over a few dozen.
+bool calls_moves(const Frame& frame, const StripChain& chain) {
+  const int rows = chain.policy.tile.rows;
+  return frame.target() == Target::Cpu && rows > 1 &&
+         rows * (chain.border.shifts + std::ssize(chain.border.crossings)) > most_inlined_moves;
+}
 
 // A Bool that is only moved about is held as 0 or 1, which saves turning it into a predicate and back.
 std::string layer_type(const Frame& frame, const Layer& layer) {
@@ -125,12 +133,17 @@ class StepWriter {
     return entry->second;
   }
 
+  std::string move_text(std::string_view function, int distance, const std::string& patch) const {
+    return formatted("{}{}<{}>({}, strip)", calls_moves(frame_, chain_) ? "call_" : "", function, distance,
+                     patch);
+  }
+
   std::string from_row(const std::string& patch, const Tap& tap, int delay) {
     if (tap.across == 0) return patch;
     const std::string_view side = tap.across < 0 ? "north" : "south";
     if (chain_.as_bits || std::abs(tap.across) > 1 ||
         !stencil_.crossings.contains({tap.node, delay, -tap.across}))
-      return moved(side, formatted("from_row<{}>({}, strip)", tap.across, patch));
+      return moved(side, move_text("from_row", tap.across, patch));
     return formatted("{}.{}", moved("rows", formatted("rows_beside({}, strip)", patch)), side);
   }
 
@@ -146,7 +159,7 @@ class StepWriter {
     // A short shift goes a cell at a time, so that it shares the work of shorter ones.
     const int stride = std::abs(tap.dx) <= longest_shared_shift ? std::clamp(tap.dx, -1, 1) : tap.dx;
     for (int dx = 0; dx != tap.dx && node.kind >= Kind::Column; dx += stride)
-      text = moved(stride < 0 ? "west" : "east", formatted("shifted<{}>({}, strip)", stride, text));
+      text = moved(stride < 0 ? "west" : "east", move_text("shifted", stride, text));
     if (chain_.as_bits) text = from_row(text, tap, delay);
     return tap.inverted ? "~" + text : text;
   }
@@ -361,6 +374,7 @@ Chain write_strips(Output& output, const StripChain& chain) {
           border.count(Kind::Chance) >
       0)
     output.headers.insert("strips_of_digits.hpp");
+  if (calls_moves(frame, chain)) output.headers.insert("strips_calling_cpu.hpp");
   if (!chain.observations.empty()) output.headers.insert("strips_observing.hpp");
   output.headers.insert(chain.as_bits ? "strips_of_bits.hpp" : "strips_of_values.hpp");
   return {.rules = chain.rules,

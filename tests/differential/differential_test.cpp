@@ -97,6 +97,21 @@ TEST_CASE("rare forms of kernel give the interpreter's bits on the GPU", "[gpu]"
   check_folder("forms", Target::Cuda);
 }
 
+TEST_CASE("a CPU calls the moves of a step that has many, with the same bits") {
+  const std::string source = R"(program many_moves;
+    parameter width = 8;
+    parameter height = 8;
+    parameter depth = 8;
+    grid g[width, height, depth] of n: u7; end
+    step do foreach g do n <= self[1, 1, 0].n ^ (self[-1, -1, 1].n & self[2, 1, -1].n); end end)";
+  bool calls = false;
+  const Verdict verdict =
+      check(source, 1, {.tamper = [&](std::string& code) { calls |= contains(code, "= call_shifted<"); }});
+  INFO(verdict.fault.value_or(""));
+  CHECK(!verdict.fault);
+  CHECK(calls);
+}
+
 TEST_CASE("a planted bug is found") {
   const std::string source = R"(program drift;
     parameter width = 8;
