@@ -34,11 +34,11 @@ class SumsWriter {
 
   RulePlan write(const ir::Gather& gather) {
     number("count", given(gather.count));
-    std::vector<std::string> tap;
-    tap.reserve(3);
-    for (int axis = 0; axis < 3; ++axis)
-      tap.push_back(
-          formatted("i32({}[n] - {})", frame_.table(gather.offsets[axis]), given(gather.origin[axis])));
+    // An axis that the grid lacks has no table of offsets.
+    std::vector<std::string> tap(3, "0");
+    for (int axis = 0; axis < context_.program[context_.program[gather.from].grid].rank; ++axis)
+      tap[axis] =
+          formatted("i32({}[n] - {})", frame_.table(gather.offsets[axis]), given(gather.origin[axis]));
     code_.open("static GCAC_INLINE Tap<Sum> tap(const auto& a, i32 n)");
     code_.line("[[maybe_unused]] const Uniforms& u = a.steps[0];");
     code_.line("return {{{}, Sum({}[n])}};", joined(tap, ", "), frame_.table(gather.weights));
