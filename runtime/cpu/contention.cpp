@@ -66,8 +66,10 @@ std::optional<Sample> ContentionMeter::end_loop() {
 
 void ThreadLimit::adjust(const Sample& sample, int most_threads) {
   const int threads = of(most_threads);
-  stalls_in_a_row_ = sample.stalled > most_stalled ? std::min(stalls_in_a_row_ + 1, most_threads) : 0;
-  if (sample.seconds_a_loop > long_loop_seconds) {
+  const bool is_long = sample.seconds_a_loop > long_loop_seconds;
+  stalls_in_a_row_ =
+      !is_long && sample.stalled > most_stalled ? std::min(stalls_in_a_row_ + 1, most_threads) : 0;
+  if (is_long) {
     limit_ = INT_MAX;
   } else if (stalls_in_a_row_ > 0) {
     if (stalls_in_a_row_ == 1) fewest_ = before_stalls_ = threads;

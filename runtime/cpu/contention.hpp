@@ -62,7 +62,7 @@ class ThreadLimit {
   int backoff_ = shortest_backoff;
   int samples_to_wait_ = 0;
   int stalls_in_a_row_ = 0;
-  int before_stalls_ = 0, fewest_ = 0;  // Threads, before those and after.
+  int before_stalls_ = 1, fewest_ = 1;  // Threads, before those and after.
 };
 
 }  // namespace gcac::cpu

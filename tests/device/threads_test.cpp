@@ -126,6 +126,20 @@ TEST_CASE("Stalls that fewer threads do not cure cost no more threads than their
   CHECK(limit.of(16) == 12);
 }
 
+TEST_CASE("No run of samples leaves fewer than one thread") {
+  const int most_threads = GENERATE(2, 3, 16);
+  const cpu::Sample kinds[] = {{0, 1e-4}, {0.9, 1e-4}, {0, 0.1}, {0.9, 0.1}};
+  int fewest = most_threads;
+  for (int choices = 0; choices < 1 << 16; ++choices) {
+    cpu::ThreadLimit limit;
+    for (int sample = 0; sample < 8; ++sample) {
+      limit.adjust(kinds[choices >> 2 * sample & 3], most_threads);
+      fewest = std::min(fewest, limit.of(most_threads));
+    }
+  }
+  CHECK(fewest == 1);
+}
+
 TEST_CASE("Long loops keep all threads on a busy machine") {
   cpu::ThreadLimit limit;
   CHECK(counts_with(limit, 1, 50, 0.1) == std::vector(50, 16));
