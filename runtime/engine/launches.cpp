@@ -32,6 +32,8 @@ class Strips {
                      ? int(divide_up(shape.height, chain.tile(steps).rows * chain.tile(steps).warps -
                                                        2 * steps * chain.margin))
                      : 1;
+    // Every lane of its halo would be short, so they would not hold the reach.
+    if (shape.width < reach) close_ring(chain, grid, shape);
   }
 
   // A whole row that wraps onto itself within the lanes needs no halo.
@@ -115,10 +117,9 @@ Dispatch strips_dispatch(const Chain& fused, int steps, const Grid& grid, const 
   const double work =
       cells_of(shape) * double(span.length()) / double(whole(grid, shape).length()) * fused.cost * steps;
   if (device.target() == Target::Cpu) {
-    // A shorter row gains more from bands, unless it is so short that their halos would not hold its reach.
+    // A shorter row gains more from bands.
     const int widest = prelude::most_cpu_lanes * prelude::run_cells;
-    if (shape.width == widest || shape.width == widest / 2 || shape.width < steps * chain.side)
-      strips.close_ring(chain, grid, shape);
+    if (shape.width == widest || shape.width == widest / 2) strips.close_ring(chain, grid, shape);
     // A whole number of strips for each thread, short enough that the next finds its halo in the cache.
     // Shorter ones start slower, but let a thread take more from one that is behind.
     const std::int64_t threads = device.processors(), rows = threads == 1 ? 512 : 256;
