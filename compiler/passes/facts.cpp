@@ -291,4 +291,11 @@ Facts facts_of(const Context& context, GridId grid, const Instruction& instructi
   return facts;
 }
 
+std::vector<Facts> facts_of(const Context& context, GridId grid, const Code& code) {
+  std::vector<Facts> facts;
+  facts.reserve(code.size());
+  for (const Instruction& one : code.instructions) facts.push_back(facts_of(context, grid, one, facts));
+  return facts;
+}
+
 }  // namespace gcac::passes

@@ -55,8 +55,8 @@ struct Context {
   std::vector<Range> variables;
   std::vector<Range> fields;
   std::vector<bool> uniform_fields;  // Equal in every cell.
-  std::vector<bool>
-      odd_fields;  // Their ranges and types are of what is stored: half the value, rounded down.
+  // Their ranges and types are of what is stored: half the value, rounded down.
+  std::vector<bool> odd_fields;
   std::vector<ParameterRange> assumed_parameters;
   std::map<VariableId, Code> formulas;  // Of the added tables that depend on parameters; see ComputedTable.
 
@@ -91,5 +91,6 @@ struct Body {
 // `known` covers the instruction's operands. Control code has no grid.
 Facts facts_of(const Context& context, GridId grid, const Instruction& instruction,
                const std::vector<Facts>& known);
+std::vector<Facts> facts_of(const Context& context, GridId grid, const Code& code);
 
 }  // namespace gcac::passes

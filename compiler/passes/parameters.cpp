@@ -35,28 +35,18 @@ std::vector<bool> assumable_of(const Program& program) {
   return assumable;
 }
 
-std::map<VariableId, Range> given_ranges(const ir::Unit& unit) {
-  std::map<VariableId, Range> ranges;
-  if (!unit.expected_parameters) return ranges;
-  for (const auto& [id, value] : *unit.expected_parameters) {
-    Range& range = ranges.try_emplace(id, Range{value, value}).first->second;
-    range = range.joined({value, value});
-  }
-  return ranges;
+using Ranges = std::map<VariableId, Range>;
+
+void include(Ranges& ranges, VariableId id, Bits value) {
+  Range& range = ranges.try_emplace(id, Range{value, value}).first->second;
+  range = range.joined({value, value});
 }
 
-}  // namespace
-
-std::vector<ParameterRange> small_parameters(const ir::Unit& unit) {
-  const Program& program = unit.program;
-  std::map<VariableId, Range> ranges = given_ranges(unit);
+std::vector<ParameterRange> small_parameters(const Program& program, const std::vector<bool>& assumable,
+                                             Ranges ranges) {
   for (const Instruction& set : program.setup.instructions)
-    if (set.op == Op::Set && program.setup[set.operands[1]].op == Op::Constant) {
-      const Bits value = program.setup[set.operands[1]].immediate;
-      Range& range = ranges.try_emplace(set.variable(), Range{value, value}).first->second;
-      range = range.joined({value, value});
-    }
-  const std::vector<bool> assumable = assumable_of(program);
+    if (set.op == Op::Set && program.setup[set.operands[1]].op == Op::Constant)
+      include(ranges, set.variable(), program.setup[set.operands[1]].immediate);
   std::vector<ParameterRange> small;
   for (const auto& [id, seen] : ranges) {
     if (!assumable[id.index] || !seen.within(-largest_small_parameter, largest_small_parameter)) continue;
@@ -70,11 +60,8 @@ std::vector<ParameterRange> small_parameters(const ir::Unit& unit) {
   return small;
 }
 
-std::vector<ParameterRange> exact_parameters(const ir::Unit& unit) {
-  const Program& program = unit.program;
-  const std::map<VariableId, Range> given = given_ranges(unit);
-  const std::vector<bool> assumable = assumable_of(program);
-  std::vector<ParameterRange> assumed = small_parameters(unit);
+std::vector<ParameterRange> made_exact(const Program& program, const std::vector<bool>& assumable,
+                                       const Ranges& given, std::vector<ParameterRange> assumed) {
   // A default may follow from the parameters before it.
   Context context(program);
   std::vector<Facts> facts;
@@ -89,6 +76,17 @@ std::vector<ParameterRange> exact_parameters(const ir::Unit& unit) {
     assumed.push_back({id, range.low, range.high});
   }
   return assumed;
+}
+
+}  // namespace
+
+AssumableParameters assumable_parameters(const ir::Unit& unit) {
+  Ranges given;
+  if (unit.expected_parameters)
+    for (const auto& [id, value] : *unit.expected_parameters) include(given, id, value);
+  const std::vector<bool> assumable = assumable_of(unit.program);
+  const std::vector<ParameterRange> small = small_parameters(unit.program, assumable, given);
+  return {small, made_exact(unit.program, assumable, given, small)};
 }
 
 }  // namespace gcac::passes

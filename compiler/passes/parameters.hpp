@@ -6,10 +6,13 @@
 
 namespace gcac::passes {
 
-// Those whose defaults, and any expected values, are small. Each gets a round range that holds them.
-std::vector<ParameterRange> small_parameters(const ir::Unit& unit);
+struct AssumableParameters {
+  // Those whose defaults, and any expected values, are small. Each gets a round range that holds them.
+  std::vector<ParameterRange> small;
+  // The same, but that each parameter which is expected to have just one value gets only that.
+  std::vector<ParameterRange> exact;
+};
 
-// The same, but that each parameter which is expected to have just one value gets only that.
-std::vector<ParameterRange> exact_parameters(const ir::Unit& unit);
+AssumableParameters assumable_parameters(const ir::Unit& unit);
 
 }  // namespace gcac::passes

@@ -17,9 +17,7 @@ constexpr double short_array = 16;
 class Sizer {
  public:
   Sizer(const Context& context, GridId grid, const Code& code, const Cost& cost)
-      : code_(code), sizes_(code.size()) {
-    for (const Instruction& instruction : code.instructions)
-      facts_.push_back(facts_of(context, grid, instruction, facts_));
+      : code_(code), facts_(facts_of(context, grid, code)), sizes_(code.size()) {
     const std::vector<bool> remains = remaining();
     for (std::int32_t at = 0; at < code.size(); ++at)
       if (remains[at] && code.instructions[at].op != Op::Get) sizes_[at] = cost(code.instructions[at]);

@@ -80,9 +80,10 @@ std::vector<Assumption> assumptions_of(const ir::Unit& unit, Target target, cons
       add();
   };
   add();
-  assume(passes::small_parameters(unit));
+  const auto [small, exact] = passes::assumable_parameters(unit);
+  assume(small);
   // Running sums suit any range, and their stand-ins would only seem to gain.
-  if (std::ranges::none_of(unit.program.grids, &Grid::is_hidden)) assume(passes::exact_parameters(unit));
+  if (std::ranges::none_of(unit.program.grids, &Grid::is_hidden)) assume(exact);
   return all;
 }
 

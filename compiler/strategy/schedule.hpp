@@ -47,8 +47,7 @@ struct Schedule {
   std::vector<Group> groups;  // In the order of the step.
 
   bool has_exact_parameters() const {
-    return std::ranges::any_of(context.assumed_parameters,
-                               [](const ParameterRange& range) { return range.low == range.high; });
+    return std::ranges::any_of(context.assumed_parameters, &ParameterRange::is_exact);
   }
 
   template <class Chain>

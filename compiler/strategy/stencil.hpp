@@ -77,9 +77,9 @@ struct Stencil {
 
   // How far the step reaches, and how far its outputs trail its inputs.
   int side = 0, margin = 0, before = 0, lag = 0;
-  int kept_words = 0;  // Of all histories, for each cell or word.
-  double live_words =
-      0;  // Likewise, the most that a row's own values take at once, in the order of the nodes.
+  // For each cell or word: all histories, and the most that a row's own values take at once.
+  int kept_words = 0;
+  double live_words = 0;
   // The node, its delay and the offset, of each row that goes from one patch to the next along y.
   std::set<std::tuple<int, int, int>> crossings;
 

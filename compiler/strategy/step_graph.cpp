@@ -10,14 +10,14 @@ namespace {
 
 class Regions {
  public:
-  Regions(const Code& code, const passes::Context& context) : code_(code), ends_(passes::region_ends(code)) {
+  Regions(const Code& code, const passes::Context& context)
+      : code_(code), ends_(passes::region_ends(code)), facts_(passes::facts_of(context, {}, code)) {
     std::vector<std::int32_t> open;
     for (std::int32_t at = 0; at < code.size(); ++at) {
       const Op op = code.instructions[at].op;
       if (op == Op::Else || op == Op::End) open.pop_back();
       around_.push_back(open);
       if (op >= Op::If && op <= Op::Block) open.push_back(at);
-      facts_.push_back(passes::facts_of(context, {}, code.instructions[at], facts_));
     }
   }
 
@@ -48,8 +48,8 @@ class Regions {
  private:
   const Code& code_;
   std::vector<std::int32_t> ends_;
-  std::vector<std::vector<std::int32_t>> around_;
   std::vector<passes::Facts> facts_;
+  std::vector<std::vector<std::int32_t>> around_;
 };
 
 // Goes round from a sequence's last foreach, within these instructions. Returns whether it is the next to

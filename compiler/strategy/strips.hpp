@@ -41,8 +41,8 @@ struct StripChain {
   GridId grid;
   std::vector<RuleId> rules;
   std::set<FieldId> written;
-  std::vector<Observation>
-      observations;    // That each step makes in passing. Folds have their bodies after the rules'.
+  // That each step makes in passing. Folds have their bodies after the rules'.
+  std::vector<Observation> observations;
   int most_steps = 1;  // That can be expected in a row.
   Stencil inner, border;
   StripPolicy policy;

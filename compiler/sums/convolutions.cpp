@@ -209,12 +209,7 @@ class Separator {
     const LikelyRanges likely = likely_();
     std::ranges::copy(likely.fields, context.fields.begin());
     std::ranges::copy(likely.variables, context.variables.begin());
-    const Code part = passes::slice(graph_.code(), {value});
-    std::vector<passes::Facts> facts;
-    facts.reserve(part.size());
-    for (const Instruction& instruction : part.instructions)
-      facts.push_back(passes::facts_of(context, graph_.grid(), instruction, facts));
-    return facts.back().range;
+    return passes::facts_of(context, graph_.grid(), passes::slice(graph_.code(), {value})).back().range;
   }
 
   // The values of the rule's own cell that keep this one from being a term.

@@ -26,11 +26,11 @@ bool is_repeatable(const Program& program, const Instruction& instruction) {
 
 NestFinder::NestFinder(passes::Context& context, const ir::Rule& rule)
     : context_(context), grid_(rule.grid), code_(rule.body), ends_(code_.size()), uses_(code_.size()) {
+  facts_ = passes::facts_of(context, grid_, code_);
   std::vector<std::int32_t> open;
   for (std::int32_t at = 0; at < code_.size(); ++at) {
     const Instruction& instruction = code_.instructions[at];
     const Op op = instruction.op;
-    facts_.push_back(passes::facts_of(context, grid_, instruction, facts_));
     for (const Value operand : instruction.operands) ++uses_[operand.index];
     if (is_access(op)) mentions_[instruction.variable()].push_back(at);
     const std::int32_t region = open.empty() ? -1 : open.back();

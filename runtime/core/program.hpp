@@ -47,6 +47,8 @@ struct Variable {
 struct ParameterRange {
   VariableId parameter;
   std::int64_t low = 0, high = 0;
+
+  bool is_exact() const { return low == high; }
 };
 
 enum class Boundary : std::uint8_t { Wrap, Fixed, Clamp, Mirror };

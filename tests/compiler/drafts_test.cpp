@@ -62,12 +62,12 @@ TEST_CASE("Parameters that are no sizes are taken to stay near their values") {
       "grid g[2 * side] of a: bool; end");
   const auto ranges = [&] {
     std::string text;
-    for (const auto& [id, low, high] : passes::small_parameters(unit))
+    for (const auto& [id, low, high] : passes::assumable_parameters(unit).small)
       text += formatted("{} {}..{} ", unit.program[id].name, low, high);
     return text;
   };
   CHECK(ranges() == "q 0..4 days 0..31 ");
-  const auto small = passes::small_parameters(unit);
+  const auto small = passes::assumable_parameters(unit).small;
   unit.expected_parameters = {{{small[0].parameter, 2}, {small[0].parameter, 12}, {small[1].parameter, 300}}};
   CHECK(ranges() == "q 0..15 ");
 }
@@ -76,7 +76,7 @@ TEST_CASE("A parameter is compiled in only where that pays, and only if the call
   const auto assumed = [](const std::string& rule, const std::vector<Bits>& given) {
     ir::Unit unit = unit_from(formatted(
         "parameter r = 20; parameter half = r div 2; grid g[64, 64] of u: f32; end step do {} end", rule));
-    const VariableId r = passes::small_parameters(unit).at(0).parameter;
+    const VariableId r = passes::assumable_parameters(unit).small.at(0).parameter;
     unit.expected_parameters.emplace();
     for (const Bits value : given) unit.expected_parameters->emplace_back(r, value);
     std::string text;

@@ -67,7 +67,7 @@ Finished run_from_memory(const std::string& executable, std::vector<std::string>
 std::vector<std::string> features_of(const Plan& plan) {
   std::vector<std::string> features;
   if (!plan.parameters.empty()) features.emplace_back("small parameters");
-  if (std::ranges::any_of(plan.parameters, [](const ParameterRange& one) { return one.low == one.high; }))
+  if (std::ranges::any_of(plan.parameters, &ParameterRange::is_exact))
     features.emplace_back("exact parameters");
   if (plan.source.find("of_colour_") != std::string::npos) features.emplace_back("skipped colours");
   if (std::ranges::any_of(plan.storage, &Storage::is_odd)) features.emplace_back("odd fields");

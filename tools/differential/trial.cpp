@@ -15,13 +15,12 @@ constexpr std::array<std::string_view, 3> extent_names = {"width", "height", "de
 
 // Rough instructions that the interpreter carries out, for each cell of the grid.
 double interpreted_cost(const ir::Unit& unit, const Code& code, GridId grid = {}) {
-  const passes::Context context(unit.program);
-  std::vector<passes::Facts> facts;
+  const std::vector<passes::Facts> facts = passes::facts_of(passes::Context(unit.program), grid, code);
   std::vector<double> trips = {1};
   double cost = 0;
-  for (const Instruction& instruction : code.instructions) {
+  for (Value at{0}; at.index < code.size(); ++at.index) {
+    const Instruction& instruction = code[at];
     const Op op = instruction.op;
-    facts.push_back(passes::facts_of(context, grid, instruction, facts));
     if (op == Op::Foreach || op == Op::Fold)
       cost +=
           trips.back() * interpreted_cost(unit, unit[instruction.rule()].body, unit[instruction.rule()].grid);
@@ -30,7 +29,7 @@ double interpreted_cost(const ir::Unit& unit, const Code& code, GridId grid = {}
     if (op == Op::End) trips.pop_back();
     if (op != Op::Loop) continue;
     // A `while` is a loop to the largest number, and one from x - r to x + r seems as long as the grid.
-    const double most = facts.back().range.count();
+    const double most = facts[at.index].range.count();
     trips.push_back(trips.back() * (most < 1e7 ? most : grid ? 12 : 3));
   }
   return cost;

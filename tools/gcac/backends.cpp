@@ -32,7 +32,8 @@ Target target_of(const BackendOptions& options) {
 Module module_of(const ir::Unit& unit, Target target, const CompileOptions& options) {
   const std::string compiler = jit::program_identity();
   std::string ranges = unit.expected_parameters ? "all known: " : "";
-  for (const auto& assumed : {passes::small_parameters(unit), passes::exact_parameters(unit)})
+  const auto [small, exact] = passes::assumable_parameters(unit);
+  for (const auto& assumed : {small, exact})
     for (const auto& [parameter, low, high] : assumed)
       ranges += formatted("{} {} {},", parameter.index, low, high);
   Module module = module_from(

@@ -19,11 +19,7 @@ std::vector<passes::Facts> facts_in_run(passes::Context context, const passes::B
         (variable.kind == Variable::Kind::Parameter || variable.kind == Variable::Kind::Derived) &&
         variable.shape.empty() && variable.type.computed() == Type::Int)
       context.variables[id.index] = {state[id][0], state[id][0]};
-  std::vector<passes::Facts> facts;
-  facts.reserve(body.code.size());
-  for (const Instruction& one : body.code.instructions)
-    facts.push_back(passes::facts_of(context, body.grid, one, facts));
-  return facts;
+  return passes::facts_of(context, body.grid, body.code);
 }
 
 double mean_trips(const Program& program, const passes::Body& body, const std::vector<passes::Facts>& facts,
