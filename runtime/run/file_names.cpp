@@ -30,15 +30,26 @@ std::optional<std::int64_t> generation_in(const std::string& path, const std::st
   return std::nullopt;
 }
 
-std::string latest_frame(const std::string& path) {
+std::string FrameFinder::latest(const std::string& path) {
   namespace fs = std::filesystem;
-  if (!is_sequence(path)) return path;
-  std::pair<std::int64_t, std::string> latest = {-1, path};
-  std::error_code ignored;
-  for (const fs::directory_entry& entry : fs::directory_iterator(fs::absolute(path).parent_path(), ignored))
-    if (const auto generation = generation_in(path, entry.path()))
-      latest = std::max(latest, {*generation, fs::path(path).replace_filename(entry.path().filename())});
-  return latest.second;
+  const std::string pattern = replaced(fs::path(path).filename(), "{generation}", "{}");
+  if (!is_sequence(pattern)) return path;
+  const std::size_t before = pattern.find("{}"), after = pattern.size() - pattern.rfind("{}") - 2;
+  const auto ends_of = [&](const std::string& name) {
+    return name.substr(0, before) + name.substr(name.size() - after);
+  };
+  const fs::path folder = fs::absolute(path).parent_path();
+  const std::scoped_lock lock(mutex_);
+  const auto [known, is_new] = names_.try_emplace({folder, before, after});
+  if (std::error_code ignored; is_new)
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored))
+      if (const std::string name = entry.path().filename(); name.size() > before + after)
+        known->second.emplace(ends_of(name), name);
+  std::pair<std::int64_t, std::string> found = {-1, path};
+  for (auto [at, end] = known->second.equal_range(ends_of(pattern)); at != end; ++at)
+    if (const auto generation = generation_in(path, at->second))
+      found = std::max(found, {*generation, fs::path(path).replace_filename(at->second)});
+  return found.second;
 }
 
 std::string shell_word(const std::string& path) {

@@ -1,9 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <tuple>
 
 namespace gcac::run {
 
@@ -20,8 +23,20 @@ std::string frame_path(const std::string& path, std::int64_t generation, std::in
 
 // The generation in the name of one of a sequence's files, if it is one.
 std::optional<std::int64_t> generation_in(const std::string& path, const std::string& file);
-// The file of a sequence that has the highest generation, or else `path` itself.
-std::string latest_frame(const std::string& path);
+
+// Finds the files of sequences. A sweep has one for each run, so it does not list their folder for each.
+class FrameFinder {
+ public:
+  // The file that has the highest generation, or else `path` itself.
+  std::string latest(const std::string& path);
+
+ private:
+  // A folder, and how long the text is before a name's first generation and after its last.
+  using Form = std::tuple<std::string, std::size_t, std::size_t>;
+
+  std::mutex mutex_;
+  std::map<Form, std::multimap<std::string, std::string>> names_;  // By that text.
+};
 
 // As one word for a shell.
 std::string shell_word(const std::string& path);

@@ -129,7 +129,7 @@ std::string RunList::path_for(std::int64_t run, std::string path, bool has_frame
 Options RunList::options(std::int64_t run) const {
   Options own = common_;
   if (!options_.is_sweep()) {
-    own.resume = latest_frame(own.resume);
+    own.resume = checkpoints_.latest(own.resume);
     return own;
   }
   own.of_run = formatted(" of run {}", run);
@@ -141,7 +141,7 @@ Options RunList::options(std::int64_t run) const {
   for (NamedFile& output : own.outputs)
     output.path = path_for(run, output.path, own.every > 0 && extension_of(output.path) != ".gif");
   own.checkpoint = path_for(run, own.checkpoint, false);
-  own.resume = latest_frame(path_for(run, own.resume, false));
+  own.resume = checkpoints_.latest(path_for(run, own.resume, false));
   // A sweep that was interrupted has no checkpoints of the runs that it never began.
   if (std::error_code ignored; run > 0 && !std::filesystem::exists(own.resume, ignored)) own.resume.clear();
   return own;

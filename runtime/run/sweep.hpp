@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/core/program.hpp"
+#include "runtime/run/file_names.hpp"
 #include "runtime/run/options.hpp"
 
 namespace gcac::run {
@@ -32,6 +33,7 @@ class RunList {
   const Options& options_;
   Options common_;  // Without the lists of values, which would be copied for every run.
   std::int64_t size_;
+  mutable FrameFinder checkpoints_;
 };
 
 }  // namespace gcac::run

@@ -66,3 +66,23 @@ TEST_CASE_METHOD(Interrupted, "One signal ends a step that would never end") {
   CHECK(outcome.status == 130);
   CHECK(contains(outcome.err, "a step that does not end"));
 }
+
+TEST_CASE_METHOD(Interrupted, "A run that is ended in such a step leaves a checkpoint from before it") {
+  write("later.rule", R"(program later;
+    grid g[4] of n: int; end
+    step do
+      foreach g do n <= n + 1; end
+      while generation == 1 and any(c in g: c.n > 0) do foreach g do n <= n; end end
+    end
+    observe total = sum(c in g: c.n);)");
+  // A run saves such a state once a second. Until its frame is read, this one waits between two steps.
+  const Outcome outcome = shell(R"(mkfifo 000001.csv
+      gcac run later.rule --backend interp --every 1 -o {}.csv --checkpoint a.npz &
+      until [ -e 000000.csv ]; do sleep 0.1; done
+      sleep 1.5; cat 000001.csv
+      until compgen -G '*standby.part'; do sleep 0.1; done
+      kill $!; wait $!)");
+  CHECK(outcome.status == 130);
+  CHECK(advice_in(outcome) == "--resume a.npz");
+  CHECK(csv("@later.rule --resume @a.npz --steps 1") == "generation,total\n1,4\n");
+}
