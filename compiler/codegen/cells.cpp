@@ -105,10 +105,22 @@ class CellsWriter {
     if (!plan_.whole_warps && (accesses_.stored_bytes >= 24 || plan_.cost > 300) &&
         std::ranges::none_of(body_.code.instructions, passes::skips_a_colour))
       plan_.cells_per_thread = 1;
+    plan_.shares_rows = shares_rows();
     if (plan_.cells_per_thread != 4) return;
     draws_.share_words();
     for (const Value link : accesses_.links)
       if (body_[link].op == Op::LoadNear) add_to_row(body_[link]);
+  }
+
+  bool shares_rows() const {
+    std::map<std::pair<FieldId, Bits>, std::pair<std::int64_t, std::int64_t>> rows;  // By array.
+    return std::ranges::any_of(accesses_.links, [&](Value link) {
+      const Instruction& load = body_[link];
+      if (load.op != Op::LoadNear) return true;
+      const Coordinates offset = body_.offset(load);
+      const std::pair row(offset[1], offset[2]);
+      return rows.try_emplace({load.field(), load.immediate}, row).first->second != row;
+    });
   }
 
   void add_to_row(const Instruction& load) {

@@ -102,7 +102,7 @@ void Output::use_for_target(std::string_view stem) {
 
 Plan generate(const ir::Unit& unit, const strategy::Schedule& schedule, Target target) {
   Output output{unit, schedule, target, {}, {"scalar.hpp"}};
-  Plan plan{schedule.storage, schedule.context.assumed_parameters};
+  Plan plan{schedule.storage, schedule.context.assumed_parameters, schedule.context.timers};
   write_made_tables(output);
   for (const auto& [id, entry] : schedule.context.formulas)
     plan.tables.push_back(

@@ -334,7 +334,7 @@ Chain write_strips(Output& output, const StripChain& chain) {
                  .margin = std::max(inner.margin, border.margin),
                  .span = inner.before + inner.lag,
                  .overrun = policy.depth * std::max({inner.before, inner.lag, border.before, border.lag}) +
-                            std::max(policy.unroll, policy.border_unroll) + 1};
+                            std::max(policy.unroll, policy.border_unroll) + 2};
   plan.observations = chain.observations;
   plan.has_slow_border = !policy.border_everywhere && policy.unroll > 0;
   Frame frame = output.frame();

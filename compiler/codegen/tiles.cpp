@@ -32,18 +32,18 @@ class TileWriter final : Packs {
     out.open("static GCAC_INLINE void compute(const auto& a)");
     out.line("[[maybe_unused]] const Uniforms& u = a.steps[0];");
     out.line("const Place at({}, a.job);", frame_.grid(body_.grid));
+    for (const VariableId table : tiling_.tables) {
+      out.line("__shared__ StagedTable<{}, {}> {};", stored_type(program_[table].type),
+               program_[table].length(), staged(table));
+      out.line("{}.fill<32 * Place::warps>({});", staged(table), frame_.table(table));
+    }
     for (const auto& [field, box] : tiling_.staged) {
       out.line("__shared__ Staged<typename decltype({})::Cell, Place, {}> {};", frame_.input(field),
                box_text(box), staged(field));
       out.line("{}.fill({}, {}, at, {});", staged(field), frame_.input(field),
                frame_.grid(program_[field].grid), outside_text(frame_, field, box.elements));
     }
-    for (const VariableId table : tiling_.tables) {
-      out.line("__shared__ StagedTable<{}, {}> {};", stored_type(program_[table].type),
-               program_[table].length(), staged(table));
-      out.line("{}.fill<32 * Place::warps>({});", staged(table), frame_.table(table));
-    }
-    out.line("__syncthreads();");
+    out.line("await_copies();");
     out.line("if (!at.is_in_grid) return;");
     out.line("[[maybe_unused]] const i32 width = {}.width, x = at.x, y = at.y, z = at.z;",
              frame_.grid(body_.grid));

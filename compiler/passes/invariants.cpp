@@ -5,6 +5,7 @@
 #include "compiler/passes/accesses.hpp"
 #include "compiler/passes/field_ranges.hpp"
 #include "compiler/passes/simplifier.hpp"
+#include "compiler/passes/timers.hpp"
 
 namespace gcac::passes {
 namespace {
@@ -124,6 +125,7 @@ void narrow_storage(Context& context, std::size_t field) {
 bool infer_invariants(Context& context, std::span<const Body> bodies) {
   const std::vector<Range> declared = context.fields;
   infer_field_ranges(context, bodies);
+  infer_timers(context, bodies);
   infer_uniformity(context, bodies);
   infer_odd_fields(context, bodies);
   for (std::size_t field = 0; field < declared.size(); ++field) narrow_storage(context, field);

@@ -105,6 +105,18 @@ std::optional<Schedule> with_invariants(Sources sources, passes::Context context
   return best_schedule(sources, context, false);
 }
 
+// Whether a run could change from one to the other, whatever its cells hold. Inference has limits, so more
+// assumptions need not give narrower ranges.
+bool can_give_way(const Schedule& more, const Schedule& fewer) {
+  return std::ranges::equal(more.storage, fewer.storage, [](const Storage& from, const Storage& to) {
+    const auto values = [](const Storage& one) {
+      return one.is_odd ? passes::Range{2 * one.low + 1, 2 * one.high + 1} : passes::Range{one.low, one.high};
+    };
+    return values(from).within(values(to)) && (from.is_odd || !to.is_odd) &&
+           (from.kind == Storage::Kind::Uniform || to.kind != Storage::Kind::Uniform);
+  });
+}
+
 // Whether more assumptions make the step any cheaper.
 bool pays(const Schedule& more, const Schedule& fewer) {
   const std::map<RuleId, double> calls = calls_a_step(more.context);
@@ -140,6 +152,7 @@ std::vector<Schedule> choose(const ir::Unit& unit, Target target, bool only_gene
     std::optional<Schedule> schedule = other.get();
     if (!schedule) continue;
     if (pays(*schedule, schedules[0])) {
+      std::erase_if(schedules, [&](const Schedule& later) { return !can_give_way(*schedule, later); });
       schedules.insert(schedules.begin(), std::move(*schedule));
       continue;
     }

@@ -57,7 +57,9 @@ class Model {
   // Of the kernels that a policy needs. Each finds its strips, and each form of the step moves its layers.
   double code(const StripPolicy& policy) const {
     const auto form = [&](const Stencil& stencil, int depth, Tile tile, int unroll) {
-      const double step = 4 * stencil.operations + 6 * stencil.count(Node::Kind::Row);
+      double step = 4 * stencil.operations + 6 * stencil.count(Node::Kind::Row);
+      // A chance has up to three loops over digits, which mostly choose among its thresholds.
+      for (const Node& node : stencil.nodes) step += 50 * double(node.thresholds.size());
       const double turn = step * rows_computed(depth, tile) + 12 * state_words_ * tile.rows;
       return unroll == 0 ? 0 : 300 + 80 * stencil.count(Node::Kind::Column) + unroll * turn;
     };
@@ -150,8 +152,8 @@ void add_forms(const passes::Context& context, const StripChain& chain, const Mo
   const Grid& grid = context.program[chain.grid];
   const bool wraps = grid.boundaries[0] == Boundary::Wrap;
   const double slowness = model.border_slowness(wraps);
-  // A warp of bits spans 4,096 cells, so about half of them meet a border.
-  if (chain.as_bits && !wraps) best.seconds = model.time(best.depth, best.tile, (1 + slowness) / 2);
+  // A warp of bits spans 4,096 cells, so on all but the widest grids most of them meet a border.
+  if (chain.as_bits && !wraps) best.seconds = model.time(best.depth, best.tile, slowness);
   // The model sees neither the loop that loads a second ghost, nor the piecing of quads at a seam. And a
   // selection among values takes longer than their arithmetic, which only patches have the time for.
   const bool is_plain_bits = chain.as_bits && (!chain.reflects_loads || chain.border.side <= 1);
@@ -230,7 +232,8 @@ StripPolicy tune(const passes::Context& context, const StripChain& chain, Target
   best.seconds = least;
   if (model.code({1, best.single_tile, best.single_tile, 0}) > most_chain_code)
     throw Refusal{0, "its kernel would take too long to compile"};
-  if (chain.minimal_code)
+  // A second form of a very long step would double the wait for the compiler.
+  if (chain.minimal_code || model.code(best) > most_chain_code)
     best.unroll = 0;
   else
     add_forms(context, chain, model, best);

@@ -51,6 +51,16 @@ struct ParameterRange {
   bool is_exact() const { return low == high; }
 };
 
+// A counter whose range in a cell depends on the cell's stage, which is another field.
+struct Timer {
+  struct Stage {
+    std::int64_t number = 0, low = 0, high = 0;
+  };
+
+  FieldId counter, stage;
+  std::vector<Stage> stages;  // No cell is in any other.
+};
+
 enum class Boundary : std::uint8_t { Wrap, Fixed, Clamp, Mirror };
 
 struct Grid {

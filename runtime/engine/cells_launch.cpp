@@ -38,10 +38,12 @@ Launch cells_launch(const RulePlan& rule, const prelude::Shape& shape) {
         {divide_up(shape.width, tile->width()) * divide_up(shape.height, tile->height()) * shape.depth, 1, 1},
         {tile->threads(), 1}};
   std::int64_t across = divide_up(shape.width, rule.cells_per_thread);
-  // Blocks are as square as the grid allows, so that rows share their neighbours in the cache.
-  std::int64_t threads = std::min<std::int64_t>(
-      std::bit_ceil(std::uint64_t(across)),
-      std::max(warp, cell_threads / std::int64_t(std::bit_floor(std::uint64_t(shape.rows)))));
+  // Rows that share their neighbours find them in the cache if blocks are square. Memory prefers wide ones,
+  // but a warp that works together takes as long beyond the end of a row.
+  const std::int64_t rows =
+      rule.shares_rows || rule.whole_warps ? std::int64_t(std::bit_floor(std::uint64_t(shape.rows))) : 1;
+  std::int64_t threads =
+      std::min<std::int64_t>(std::bit_ceil(std::uint64_t(across)), std::max(warp, cell_threads / rows));
   if (rule.whole_warps) threads = std::max(threads, warp);
   if (rule.fold != RulePlan::Fold::None) {
     threads = warp;

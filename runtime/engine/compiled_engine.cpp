@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "runtime/engine/chain_queue.hpp"
+#include "runtime/engine/timers.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/progress.hpp"
 
@@ -62,25 +63,8 @@ class CompiledEngine final : public Engine, private Deferring {
   }
 
   void update(RuleId id, State& state) override {
-    const RulePlan& rule = plan().rules[id.index];
-    if (rule.chain >= 0) {
-      if (queue_ != queues_[rule.chain].get()) flush();
-      queue_ = queues_[rule.chain].get();
-      if (queue_->push(id, state)) return;
-    }
-    flush();
-    if (program_[rule.grid].is_view) workspace_->create_view(rule.grid, state);
-    std::vector<FieldId> in_place;
-    for (const FieldWrite& write : rule.writes) {
-      FieldStore& field = (*workspace_)[write.field];
-      field.is_blank = false;
-      if (write.in_place) in_place.push_back(write.field);
-      if (write.copied) field.copy_to_next();
-    }
-    const bool claims = std::ranges::any_of(rule.writes, &FieldWrite::has_claims);
-    launch(rule, state, {.claim = claims ? next_claim() : 0}, in_place);
-    for (const FieldWrite& write : rule.writes)
-      if (!write.in_place) (*workspace_)[write.field].swap();
+    if (!state.initialising) check_timers();
+    apply(id, state);
   }
 
   Bits fold(RuleId rule, State& state) override {
@@ -97,6 +81,7 @@ class CompiledEngine final : public Engine, private Deferring {
     flush();
     while (!(*workspace_)[field].accepts(first, cells)) adopt(plan_ + 1);
     (*workspace_)[field].write(first, cells);
+    is_unchecked_ = true;
   }
 
   void finish() override {
@@ -106,6 +91,7 @@ class CompiledEngine final : public Engine, private Deferring {
 
   Deferring* deferring() override {
     if (device_->target() != Target::Cuda || split_ != nullptr || !module_.step_ahead) return nullptr;
+    check_timers();
     const std::size_t bytes = workspace_->allocated_bytes();
     const auto observes_in_passing = [](const Chain& chain) {
       return chain.passes[0].steps > 1 && chain.strips() != nullptr && !chain.strips()->observations.empty();
@@ -132,6 +118,7 @@ class CompiledEngine final : public Engine, private Deferring {
   }
 
   Grids grids() {
+    check_timers();
     flush();
     return {plan_, *workspace_};
   }
@@ -147,6 +134,38 @@ class CompiledEngine final : public Engine, private Deferring {
 
   void flush() {
     if (queue_ != nullptr) queue_->flush();
+  }
+
+  void apply(RuleId id, State& state) {
+    const RulePlan& rule = plan().rules[id.index];
+    if (rule.chain >= 0) {
+      if (queue_ != queues_[rule.chain].get()) flush();
+      queue_ = queues_[rule.chain].get();
+      if (queue_->push(id, state)) return;
+    }
+    flush();
+    if (program_[rule.grid].is_view) workspace_->create_view(rule.grid, state);
+    std::vector<FieldId> in_place;
+    for (const FieldWrite& write : rule.writes) {
+      FieldStore& field = (*workspace_)[write.field];
+      field.is_blank = false;
+      if (write.in_place) in_place.push_back(write.field);
+      if (write.copied) field.copy_to_next();
+    }
+    const bool claims = std::ranges::any_of(rule.writes, &FieldWrite::has_claims);
+    launch(rule, state, {.claim = claims ? next_claim() : 0}, in_place);
+    for (const FieldWrite& write : rule.writes)
+      if (!write.in_place) (*workspace_)[write.field].swap();
+  }
+
+  // This part of the guard concerns two fields at once, so it waits until all are written.
+  void check_timers() {
+    if (!std::exchange(is_unchecked_, false)) return;
+    const auto is_kept = [&](const Timer& timer) {
+      const bool here = holds(timer, program_, *workspace_);
+      return split_ != nullptr ? split_->in_all(here) : here;
+    };
+    while (!std::ranges::all_of(plan().timers, is_kept)) adopt(plan_ + 1);
   }
 
   // Takes up a plan, and moves the cells over from the one before.
@@ -182,7 +201,7 @@ class CompiledEngine final : public Engine, private Deferring {
           chain.strips() != nullptr
               ? strip_queue(program_, chain, *device_, *workspace_)
               : exchange_queue(program_, chain, plan().rules[chain.rules[0].index], *workspace_));
-    for (const RuleId filler : plan().fillers) update(filler, configured_);
+    for (const RuleId filler : plan().fillers) apply(filler, configured_);
   }
 
   void launch(const RulePlan& rule, State& state, const prelude::Job& job,
@@ -323,6 +342,7 @@ class CompiledEngine final : public Engine, private Deferring {
   ChainQueue* queue_ = nullptr;                      // The only one in which steps may wait.
   std::vector<std::int64_t> uniforms_;
   int claim_ = 0;
+  bool is_unchecked_ = false;  // Cells have been written since the timers were checked.
   std::optional<bool> defers_;
 
   std::unique_ptr<Memory> results_;

@@ -94,7 +94,8 @@ struct FleetPlan {
 
 struct Plan {
   std::vector<Storage> storage;            // By field.
-  std::vector<ParameterRange> parameters;  // Part of the guard too.
+  std::vector<ParameterRange> parameters;  // These two are part of the guard too.
+  std::vector<Timer> timers;
   std::vector<RulePlan> rules;
   std::vector<Chain> chains;
   std::vector<std::string> strategies;

@@ -56,6 +56,8 @@ class Split {
 
   // A fold's words from every slab, in order. Only the first process gets more than its own.
   virtual std::vector<Bits> gather(std::vector<Bits> words) = 0;
+  // Whether something holds in every slab. All processes get the answer.
+  virtual bool in_all(bool holds) = 0;
 
  protected:
   ~Split() = default;

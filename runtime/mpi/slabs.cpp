@@ -101,4 +101,9 @@ std::vector<Bits> Slabs::gather(std::vector<Bits> words) {
   return words;
 }
 
+bool Slabs::in_all(bool holds) {
+  const std::vector<std::string> faults = world_.gather(holds ? "" : "broken");
+  return world_.broadcast(joined(faults, "")).empty();
+}
+
 }  // namespace gcac::mpi

@@ -20,6 +20,7 @@ class Slabs final : public Split {
   void cover(Workspace& workspace, const RulePlan& rule, const State& state, const Launcher& launch) override;
   void cover(Workspace& workspace, const Chain& chain, const Kernel& pass, const Launcher& launch) override;
   std::vector<Bits> gather(std::vector<Bits> words) override;
+  bool in_all(bool holds) override;
 
   // For writes that are no launch's.
   void note_change(FieldId field) { ++versions_[field.index]; }

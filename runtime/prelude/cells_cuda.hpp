@@ -66,14 +66,30 @@ struct RowQuads {
 // For a field that is on planes or written in place, and for a link that goes far.
 struct NoQuads {};
 
+// As bound(), from a position in the grid. Short links wrap a cell at a time, which takes no branch, so that
+// they share the work and their loads go out together.
+template <int axis, int offset, class G>
+GCAC_INLINE i32 beside(const G& grid, i32 position) {
+  if constexpr (offset == 0) {
+    return position;
+  } else if constexpr (G::along(axis) != Boundary::Wrap || offset < -4 || offset > 4) {
+    return bound<axis>(grid, position + offset);
+  } else if constexpr (offset > 0) {
+    const i32 next = beside<axis, offset - 1>(grid, position) + 1;
+    return next == grid.extent(axis) ? 0 : next;
+  } else {
+    const i32 nearer = beside<axis, offset + 1>(grid, position);
+    return (nearer == 0 ? grid.extent(axis) : nearer) - 1;
+  }
+}
+
 template <int dx, int dy, int dz, class Field, class G, Place place, int Draws, class Quads>
 GCAC_INLINE typename Field::Cell read_near(const Field& field, const G& grid, const Site<place, Draws>& at,
                                            Quads&& quads, int element, typename Field::Cell outside = 0) {
   const i64 rows = dy + i64(dz) * grid.height;
   if constexpr (place == Place::Edge && (dx != 0 || dy != 0 || dz != 0)) {
-    return read(field, grid, element, dx != 0 ? bound<0>(grid, at.x + dx) : at.x,
-                dy != 0 ? bound<1>(grid, at.y + dy) : at.y, dz != 0 ? bound<2>(grid, at.z + dz) : at.z,
-                outside);
+    return read(field, grid, element, beside<0, dx>(grid, at.x), beside<1, dy>(grid, at.y),
+                beside<2, dz>(grid, at.z), outside);
   } else if constexpr (place == Place::InnerQuad && requires { field.quad(grid, 0, 0, 0); }) {
     const auto* const own = &field.quad(grid, element, at.row, at.column) + rows * grid.quads;
     const bool is_lone = (dx == 1 || dx == -1) && (at.k + dx) >> 2 != 0;

@@ -54,6 +54,8 @@ struct Grid : Shape {
   static constexpr int rank = Rank;
   static constexpr Boundary along_x = X, along_y = Y, along_z = Z;
 
+  static GCAC_INLINE constexpr Boundary along(int axis) { return axis == 0 ? X : axis == 1 ? Y : Z; }
+  GCAC_INLINE i32 extent(int axis) const { return axis == 0 ? width : axis == 1 ? height : depth; }
   // Of a position that its boundary has been applied to.
   GCAC_INLINE bool holds(i64 x, i64 y, i64 z) const {
     return (X != Boundary::Fixed || u64(x) < u64(width)) && (Y != Boundary::Fixed || u64(y) < u64(height)) &&
@@ -64,8 +66,8 @@ struct Grid : Shape {
 
 template <int axis, class Int, class G>
 GCAC_INLINE Int bound(const G& grid, Int position) {
-  constexpr Boundary kind = axis == 0 ? G::along_x : axis == 1 ? G::along_y : G::along_z;
-  const Int extent = axis == 0 ? grid.width : axis == 1 ? grid.height : grid.depth;
+  constexpr Boundary kind = G::along(axis);
+  const Int extent = grid.extent(axis);
   if constexpr (kind == Boundary::Wrap)
     return wrap_index(position, extent);
   else if constexpr (kind == Boundary::Clamp)

@@ -155,7 +155,12 @@ struct DigitMasks {
 // out again in each turn of a loop.
 GCAC_INLINE u32 kept(u32 value) { return __shfl_sync(0xFFFFFFFF, value, 0); }
 
-GCAC_INLINE void prefetch(const void* /*address*/) {}
+// A fleet's cells may be in shared memory.
+GCAC_INLINE void prefetch([[maybe_unused]] const void* address) {
+#if defined(__CUDA_ARCH__) && !defined(GCAC_FLEET)
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+#endif
+}
 
 // The first warps are offered the pieces of every strip, and the rest whole strips, as piece -1.
 template <int Warps, class Visit>

@@ -79,7 +79,7 @@ GCAC_INLINE i32 reflected(i32 position, i32 extent) {
 // Where a lane's strip lies. `Unit` is the cells of a lane along x. On the `Border` it may straddle
 // the end of a row, or lie beyond a boundary that does not wrap. With `Ghosts`, what it loads from beyond a
 // `clamp` or `mirror` boundary is what a link would find there, up to that many cells along x.
-template <class G, int Unit, int Rows, int Warps, bool Border, int Ghosts>
+template <class G, int Unit, int Rows, int Warps, bool Border, int Ghosts, bool Prefetches>
 struct Strip {
   static constexpr int unit = Unit, rows = Rows, warps = Warps;
   static constexpr bool is_border = Border;
@@ -175,9 +175,16 @@ struct Strip {
     return Ghosts > 0 ? source(position + 1) : its_source + 1 == length() ? 0 : its_source + 1;
   }
 #ifdef __CUDACC__
+  // The row after one that is being loaded.
+  GCAC_INLINE void look_ahead(i32 position, auto cells_at) const {
+    if constexpr (Prefetches) prefetch(cells_at(minimum(position + 1, length() - 1)));
+  }
   GCAC_INLINE i32 cut_into_bands(i32 count) { return count; }
   GCAC_INLINE void aim_bands(i32 /*position*/) const {}
 #else
+  GCAC_INLINE void look_ahead(i32 position, auto runs_at) const {
+    prefetch(runs_at(position) + 4 * grid.runs);
+  }
   GCAC_INLINE i64 runs_a_position() const { return i64(grid.runs) * (G::rank == 3 ? grid.height : 1); }
   // Returns how many positions are left to go through, out of `count`.
   GCAC_INLINE i32 cut_into_bands(i32 count) {
@@ -324,17 +331,19 @@ GCAC_INLINE void stream_strip(const Arguments& a, const S& strip, i32 rows) {
   }
 }
 
-template <class Chain, bool Border>
-using StripOf =
-    Strip<typename Chain::G, Chain::unit, Chain::rows, Chain::warps, Border, Border ? Chain::ghosts : 0>;
+template <class Chain, bool Border, bool Prefetches = false>
+using StripOf = Strip<typename Chain::G, Chain::unit, Chain::rows, Chain::warps, Border,
+                      Border ? Chain::ghosts : 0, Prefetches>;
 
 // A strip takes the cheapest form of the step that is right for its lanes. An `Unroll` of 0 leaves Inner out,
 // for a kernel that is seldom run.
 template <class Chain, int Depth, int Unroll, int BorderUnroll, class Arguments>
 GCAC_INLINE void stream(const Arguments& a, Share share) {
   using Inner = typename Chain::Inner;
+  // Few warps fit beside such long steps, too few to hide the wait for memory. A patch has loads enough.
+  constexpr bool prefetches = Chain::G::rank == 2 && (Depth > 1 || Chain::unit == run_cells);
   for_own_lanes<Chain::warps>(a.job, share, [&](const Lanes& lanes, i32 piece) {
-    StripOf<Chain, false> inner(Chain::grid(a), a.job, lanes, Depth * Chain::margin);
+    StripOf<Chain, false, prefetches> inner(Chain::grid(a), a.job, lanes, Depth * Chain::margin);
     const auto is_at_border = [&] {
       return (Chain::border_everywhere && inner.has_seam()) || inner.template touches_border<Chain>(Depth);
     };
@@ -350,7 +359,7 @@ GCAC_INLINE void stream(const Arguments& a, Share share) {
         return stream_strip<Chain, Inner, Depth, Unroll, Chain::observes>(a, inner,
                                                                           inner.cut_into_bands(rows));
     }
-    StripOf<Chain, true> border(Chain::grid(a), a.job, lanes, Depth * Chain::margin);
+    StripOf<Chain, true, prefetches> border(Chain::grid(a), a.job, lanes, Depth * Chain::margin);
     border.top = inner.top;
     border.bottom = inner.bottom;
     stream_strip<Chain, typename Chain::Border, Depth, BorderUnroll, Chain::observes>(

@@ -126,7 +126,9 @@ GCAC_BULKY void load_patch(Bits<Rows>& patch, const Planes<Width, Signed>& field
   GCAC_UNROLL
   for (int row = 0; row < Rows; ++row) {
     const Quad<u32>* const runs = &field.run(strip.grid, plane, strip.row_at(position, row), 0);
-    prefetch(runs + 4 * strip.grid.runs + strip.columns[0]);
+    strip.look_ahead(position, [&](i32 later) {
+      return &field.run(strip.grid, plane, strip.row_at(later, row), strip.columns[0]);
+    });
     gather_runs(&patch[4 * row], [&](int lane) {
       const Quad<u32>* const own = runs + strip.lanes.offset(lane);
       if constexpr (S::ghosts > 0)
@@ -143,7 +145,8 @@ GCAC_BULKY void store_patch(const Bits<Rows>& patch, const Planes<Width, Signed>
   for (int row = 0; row < Rows; ++row) {
     if (!strip.stores_row(row)) continue;
     Quad<u32>* const runs = &field.run(strip.grid, plane, strip.row_at(position, row), 0);
-    prefetch(runs + 4 * strip.grid.runs + strip.columns[0]);
+    if constexpr (own_lanes > 1)
+      strip.look_ahead(position, [&](i32 /*later*/) { return runs + strip.columns[0]; });
     scatter_runs(&patch[4 * row], [&](int lane, const Quad<u32>& run) {
       if (strip.lanes.stores(lane)) runs[strip.lanes.target(lane)] = run;
     });

@@ -17,7 +17,11 @@ GCAC_INLINE void load_patch(Patch<T, Rows>& patch, const Array<Stored>& field, i
   }
   GCAC_UNROLL
   for (int row = 0; row < Rows; ++row) {
-    const Quad<Stored> quad = field.quad(strip.grid, element, strip.row_at(position, row), strip.columns[0]);
+    const auto quad_at = [&](i32 at) {
+      return &field.quad(strip.grid, element, strip.row_at(at, row), strip.columns[0]);
+    };
+    strip.look_ahead(position, quad_at);
+    const Quad<Stored> quad = *quad_at(position);
     GCAC_UNROLL
     for (int k = 0; k < 4; ++k) patch[4 * row + k] = T(quad.cell[k]);
   }

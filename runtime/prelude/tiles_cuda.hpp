@@ -58,8 +58,8 @@ struct Staged {
   template <class Field, class G>
   GCAC_INLINE void fill(const Field& field, const G& grid, const Place& at, auto outside) {
     constexpr int turns = (columns + 31) / 32;
-    // A thread has about sixteen loads in flight: of several elements, or else of several rows.
-    constexpr int elements = box.elements.count(), lines = (15 + turns) / turns;
+    // A thread has about 32 loads in flight: of several elements, or else of several rows.
+    constexpr int elements = box.elements.count(), lines = (31 + turns) / turns;
     constexpr int at_once = elements < lines ? elements : lines,
                   batch = lines / at_once > 4 ? 4 : lines / at_once;
     const i32 used = at.rows + box.y.count() - 1;
@@ -109,17 +109,35 @@ struct Staged {
   }
 };
 
+// To shared memory. It is there after await_copies().
+GCAC_INLINE void start_copy(Quad<u32>* to, const Quad<u32>* from) {
+#if __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.ca.shared.global [%0], [%1], 16;" ::"r"(u32(__cvta_generic_to_shared(to))),
+               "l"(from));
+#else
+  *to = *from;
+#endif
+}
+
+// Of the whole block.
+GCAC_INLINE void await_copies() {
+#if __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
+  __syncthreads();
+}
+
 template <class T, int length>
 struct StagedTable {
   alignas(16) T entries[length];
 
   template <int threads>
   GCAC_INLINE void fill(const T* table) {
-    constexpr int quads = length / 4;
+    constexpr int together = sizeof(Quad<u32>) / sizeof(T), copies = length / together;
 #pragma unroll 8
-    for (int n = threadIdx.x; n < quads; n += threads)
-      reinterpret_cast<Quad<T>*>(entries)[n] = reinterpret_cast<const Quad<T>*>(table)[n];
-    if (4 * quads + threadIdx.x < length) entries[4 * quads + threadIdx.x] = table[4 * quads + threadIdx.x];
+    for (int n = threadIdx.x; n < copies; n += threads)
+      start_copy(reinterpret_cast<Quad<u32>*>(entries) + n, reinterpret_cast<const Quad<u32>*>(table) + n);
+    if (const u32 n = together * copies + threadIdx.x; n < length) entries[n] = table[n];
   }
 };
 

@@ -47,6 +47,40 @@ TEST_CASE("A wide field gets the planes that its values need") {
   CHECK(schedule.storage[0].bits == planes);
 }
 
+TEST_CASE("A counter that another field stops gets the planes that its values need") {
+  struct Example {
+    int planes;
+    std::string rule;
+  };
+  const auto [planes, rule] = GENERATE(values<Example>({
+      {4,
+       "if stage == 1 then n <= n + 1; if n + 1 >= days then stage <= 2; end elif stage == 0 and met then "
+       "stage <= 1; end"},
+      {4,
+       "if stage == 1 then n <= n - 1; if n == 1 then stage <= 0; end elif met then stage <= 1; n <= days; "
+       "end"},
+      {5,
+       "if ill then n <= n - 1; ill <= n > 1; else for c in moore do if c.ill and chance(0.1) then ill <= "
+       "true; n <= 9; end end end"},
+      {4,
+       "if stage == 0 then if met then stage <= 1; n <= 3; end elif n > 1 then n <= n - 1; elif n == 1 then "
+       "stage <= (stage + 1) % 3; n <= days; else n <= n - 1; end"},
+      // Each illness goes on from the count of the one before.
+      {0, "if stage == 1 then n <= n + 1; if n >= days then stage <= 0; end elif met then stage <= 1; end"},
+      // A neighbour's count says nothing of the cell's own.
+      {0,
+       "if stage == 1 then n <= n + 1; if self[1, 0].n >= days then stage <= 2; end elif stage == 0 and met "
+       "then stage <= 1; end"},
+  }));
+  CAPTURE(rule);
+  const strategy::Schedule schedule = first_schedule(
+      formatted("parameter days = 14; grid g[64, 64] of n: int; stage: int; ill: bool; end "
+                "init do foreach g do if x == y then stage <= 1; ill <= true; n <= 1; end end end "
+                "step do foreach g do let met = any(c in moore: c.stage == 1) and chance(0.3); {} end end",
+                rule));
+  CHECK(schedule.storage[0].bits == planes);
+}
+
 TEST_CASE("An array is stored as narrowly as its range allows") {
   const strategy::Schedule schedule = first_schedule(
       "grid g[64, 64] of small: int; middling: int; u: f32; end "

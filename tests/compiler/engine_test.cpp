@@ -167,6 +167,25 @@ TEST_CASE("An inferred range gives a plan on planes, until a loaded value breaks
   CHECK(run.first_field_after(9) == expected);
 }
 
+TEST_CASE("A timer is on planes, until a loaded count does not suit its cell's stage") {
+  const Module module = codegen::compile(
+      unit_with_rule("grid g[200] of days: int; stage: int = 1; end",
+                     "if stage == 1 then days <= days + 1; if days >= 2 or x == 7 then stage <= 2; end end"),
+      Target::Cpu);
+  REQUIRE(module.plans[0].storage[0].bits == 2);
+
+  // As on resuming, the count comes while its cell is still in the default stage.
+  const std::int64_t stage = GENERATE(1, 2);
+  LineRun run(module);
+  run.load(0, 150, {3});
+  run.load(1, 150, {stage});
+  Cells expected(200, 3);
+  expected[7] = 1;
+  expected[150] = stage == 1 ? 4 : 3;
+  CHECK(run.first_field_after(9) == expected);
+  CHECK(run.plan == (stage == 1 ? 1 : 0));
+}
+
 TEST_CASE("A field that stays equal in all cells is one value, until a loaded value differs") {
   const Module module = codegen::compile(unit_with_rule("grid g[200] of total: int; term: int = 1; end",
                                                         "total <= total + term; term <= term * 2;"),

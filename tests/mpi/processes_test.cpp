@@ -88,6 +88,15 @@ TEST_CASE_METHOD(Jobs, "A file that breaks a plan's guard in one slab changes th
         "generation,total\n0,1021\n1,21\n");
 }
 
+TEST_CASE_METHOD(Jobs, "So does one in which a single cell's count does not suit its stage") {
+  write("ill.rule",
+        "program ill; grid g[3, 4] of days: int; ill: bool = true; end "
+        "step do foreach g do if ill then days <= days + 1; ill <= days < 2; end end end "
+        "observe total = sum(c in g: c.days);");
+  write("start.csv", "0,0,0\n0,0,0\n0,0,0\n0,3,0\n");
+  CHECK(split_csv(2, "@ill.rule --backend cpu -i days=@start.csv --steps 4") == "generation,total\n4,37\n");
+}
+
 // ASan cannot start under a limit on data.
 #ifndef GCAC_SANITIZE
 TEST_CASE_METHOD(Jobs, "No process holds the whole grid, even to save it") {

@@ -71,6 +71,7 @@ std::vector<std::string> features_of(const Plan& plan) {
     features.emplace_back("exact parameters");
   if (plan.source.find("of_colour_") != std::string::npos) features.emplace_back("skipped colours");
   if (std::ranges::any_of(plan.storage, &Storage::is_odd)) features.emplace_back("odd fields");
+  if (!plan.timers.empty()) features.emplace_back("timers");
   if (!plan.tables.empty()) features.emplace_back("tables of parameters");
   if (std::ranges::any_of(plan.rules, [](const RulePlan& rule) { return rule.tile.has_value(); }))
     features.emplace_back("tiles in shared memory");

@@ -1,0 +1,60 @@
+#include "compiler/passes/cases.hpp"
+
+#include "compiler/passes/simplifier.hpp"
+
+namespace gcac::passes {
+namespace {
+
+// As facts_of, but following what is settled in one case.
+Range range_in_case(const Context& context, GridId grid, const Instruction& instruction,
+                    const std::vector<Facts>& known) {
+  const std::vector<Value>& operands = instruction.operands;
+  const auto of = [&](std::size_t n) {
+    return n < operands.size() ? known[operands[n].index].range : Range{0, 0};
+  };
+  const auto is_settled = [&](std::size_t n) { return of(n).low == of(n).high; };
+  const Op op = instruction.op;
+  if (op == Op::Select && is_settled(0)) return of(of(0).low != 0 ? 1 : 2);
+  if (instruction.type == Type::Bool && op == Op::And)
+    return {of(0).low & of(1).low, of(0).high & of(1).high};
+  if (instruction.type == Type::Bool && op == Op::Or) return {of(0).low | of(1).low, of(0).high | of(1).high};
+  // A real is never settled.
+  if (is_arithmetic(op) && !is_real(instruction.type) && is_settled(0) && is_settled(1) && is_settled(2)) {
+    const Type operand_type = instruction.type == Type::Bool && !is_comparison(op) ? Type::Bool : Type::Int;
+    const Bits value = evaluate(instruction, operand_type, of(0).low, of(1).low, of(2).low);
+    return {value, value};
+  }
+  return facts_of(context, grid, instruction, known).range;
+}
+
+}  // namespace
+
+CaseFacts::CaseFacts(const Body& body, const std::vector<Value>& results)
+    : part_{body.grid, slice(body.code, results)} {}
+
+std::vector<Value> CaseFacts::own_loads() const {
+  std::vector<Value> loads;
+  for (Value at{0}; at.index < code().size(); ++at.index)
+    if (part_[at].op == Op::LoadNear && part_.offset(part_[at]) == Coordinates()) loads.push_back(at);
+  return loads;
+}
+
+const std::vector<Facts>& CaseFacts::in_general(const Context& context) {
+  return part_.facts = in(context, {});
+}
+
+std::vector<Facts> CaseFacts::in(const Context& context, const Case& supposed) const {
+  std::vector<Facts> facts;
+  facts.reserve(code().size());
+  for (Value at{0}; at.index < code().size(); ++at.index) {
+    if (const auto known = supposed.find(at); known != supposed.end())
+      facts.push_back({{known->second, known->second}});
+    else if (part_[at].op == Op::Shifted && !supposed.empty())  // A case tells nothing of a neighbour.
+      facts.push_back(part_.of(at));
+    else
+      facts.push_back({range_in_case(context, part_.grid, part_[at], facts)});
+  }
+  return facts;
+}
+
+}  // namespace gcac::passes
