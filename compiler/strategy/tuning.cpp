@@ -57,9 +57,7 @@ class Model {
   // Of the kernels that a policy needs. Each finds its strips, and each form of the step moves its layers.
   double code(const StripPolicy& policy) const {
     const auto form = [&](const Stencil& stencil, int depth, Tile tile, int unroll) {
-      double step = 4 * stencil.operations + 6 * stencil.count(Node::Kind::Row);
-      // A chance has up to three loops over digits, which mostly choose among its thresholds.
-      for (const Node& node : stencil.nodes) step += 50 * double(node.thresholds.size());
+      const double step = 4 * stencil.operations + 6 * stencil.count(Node::Kind::Row);
       const double turn = step * rows_computed(depth, tile) + 12 * state_words_ * tile.rows;
       return unroll == 0 ? 0 : 300 + 80 * stencil.count(Node::Kind::Column) + unroll * turn;
     };

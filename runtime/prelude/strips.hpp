@@ -340,8 +340,10 @@ using StripOf = Strip<typename Chain::G, Chain::unit, Chain::rows, Chain::warps,
 template <class Chain, int Depth, int Unroll, int BorderUnroll, class Arguments>
 GCAC_INLINE void stream(const Arguments& a, Share share) {
   using Inner = typename Chain::Inner;
-  // Few warps fit beside such long steps, too few to hide the wait for memory. A patch has loads enough.
-  constexpr bool prefetches = Chain::G::rank == 2 && (Depth > 1 || Chain::unit == run_cells);
+  // Few warps fit beside such long steps, too few to hide the wait for memory. A patch has loads enough,
+  // and so has a cell of many layers.
+  constexpr bool prefetches =
+      Chain::G::rank == 2 && sizeof(typename Chain::State) <= 96 && (Depth > 1 || Chain::unit == run_cells);
   for_own_lanes<Chain::warps>(a.job, share, [&](const Lanes& lanes, i32 piece) {
     StripOf<Chain, false, prefetches> inner(Chain::grid(a), a.job, lanes, Depth * Chain::margin);
     const auto is_at_border = [&] {
