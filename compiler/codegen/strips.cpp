@@ -367,7 +367,8 @@ Chain write_strips(Output& output, const StripChain& chain) {
                                plan.tile(depth).warps, depth, depth == policy.depth ? policy.unroll : 0,
                                depth == policy.depth ? policy.border_unroll : 1)));
   if (policy.resident)
-    plan.resident = frame.kernel(code, name + "_resident", 0, resident_threads, "stay_resident<Chain<1, 1>>");
+    plan.resident = frame.kernel(code, name + "_resident", 0, resident_threads,
+                                 formatted("stay_resident<Chain<1, 1>, {}>", policy.resident_inner));
   frame.write(output.writer, name, code);
   output.use_for_target("lanes");
   if (inner.count(Kind::Digit) + inner.count(Kind::Chance) + border.count(Kind::Digit) +

@@ -152,7 +152,9 @@ std::vector<Schedule> choose(const ir::Unit& unit, Target target, bool only_gene
     std::optional<Schedule> schedule = other.get();
     if (!schedule) continue;
     if (pays(*schedule, schedules[0])) {
-      std::erase_if(schedules, [&](const Schedule& later) { return !can_give_way(*schedule, later); });
+      const auto is_narrower = [&](const Schedule& later) { return !can_give_way(*schedule, later); };
+      const auto last = schedules.end() - 1;
+      schedules.erase(std::remove_if(schedules.begin(), last, is_narrower), last);
       schedules.insert(schedules.begin(), std::move(*schedule));
       continue;
     }

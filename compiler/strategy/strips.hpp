@@ -31,9 +31,10 @@ struct StripPolicy {
   // the strips of a grid whose rows need it.
   bool border_everywhere = false;
   bool resident = false;
-  double seconds = 0;        // Expected, for a step of a cell.
-  double code = 0;           // Rough instructions of all its kernels, on a GPU.
-  double resident_code = 0;  // The part of that which only small grids use.
+  bool resident_inner = true;  // Whether that kernel has both forms of the step.
+  double seconds = 0;          // Expected, for a step of a cell.
+  double code = 0;             // Rough instructions of all its kernels, on a GPU.
+  double resident_code = 0;    // The part of that which only small grids use.
 };
 
 struct StripChain {

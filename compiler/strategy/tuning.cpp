@@ -168,6 +168,7 @@ void add_forms(const passes::Context& context, const StripChain& chain, const Mo
   });
   best.resident = model.margin() == 0 && span <= 4 && !has_timed_columns && model.registers(1, {}) <= 128 &&
                   model.instructions(1, {}) * span <= 2 * most_loop_instructions;
+  best.resident_inner = !is_plain_bits || slowness > 1.05;
 }
 
 // The smallest first.

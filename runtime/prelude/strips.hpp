@@ -341,9 +341,9 @@ template <class Chain, int Depth, int Unroll, int BorderUnroll, class Arguments>
 GCAC_INLINE void stream(const Arguments& a, Share share) {
   using Inner = typename Chain::Inner;
   // Few warps fit beside such long steps, too few to hide the wait for memory. A patch has loads enough,
-  // and so has a cell of many layers.
+  // and so has a cell of many planes.
   constexpr bool prefetches =
-      Chain::G::rank == 2 && sizeof(typename Chain::State) <= 96 && (Depth > 1 || Chain::unit == run_cells);
+      Chain::G::rank == 2 && (Chain::unit == run_cells ? sizeof(typename Chain::State) <= 96 : Depth > 1);
   for_own_lanes<Chain::warps>(a.job, share, [&](const Lanes& lanes, i32 piece) {
     StripOf<Chain, false, prefetches> inner(Chain::grid(a), a.job, lanes, Depth * Chain::margin);
     const auto is_at_border = [&] {
@@ -372,7 +372,7 @@ GCAC_INLINE void stream(const Arguments& a, Share share) {
 #ifdef __CUDACC__
 // A grid that fits one block takes many steps in one launch, with a barrier between them, and stays in the
 // multiprocessor's own cache. A strip is a single position, so the compiler drops what would serve the next.
-template <class Chain, class Arguments>
+template <class Chain, bool HasInner, class Arguments>
 GCAC_INLINE void stay_resident(const Arguments& launched, Share /*share*/) {
   Arguments a = launched;
   const auto run = [&](auto step, const auto& strip) {
@@ -399,11 +399,12 @@ GCAC_INLINE void stay_resident(const Arguments& launched, Share /*share*/) {
   };
   // The whole block takes one form, since all its threads must reach the same barrier.
   const Lanes lanes(a.job, threadIdx.x / 32);
-  const StripOf<Chain, false> inner(Chain::grid(a), a.job, lanes, Chain::margin);
-  if (__syncthreads_or(inner.template touches_border<Chain>(1)))
-    run(typename Chain::Border(), StripOf<Chain, true>(Chain::grid(a), a.job, lanes, Chain::margin));
-  else
-    run(typename Chain::Inner(), inner);
+  if constexpr (HasInner) {
+    const StripOf<Chain, false> inner(Chain::grid(a), a.job, lanes, Chain::margin);
+    if (!__syncthreads_or(inner.template touches_border<Chain>(1)))
+      return run(typename Chain::Inner(), inner);
+  }
+  run(typename Chain::Border(), StripOf<Chain, true>(Chain::grid(a), a.job, lanes, Chain::margin));
 }
 #endif
 

@@ -58,6 +58,7 @@ void check_splitting(const std::string& backend) {
   jobs.check_same("life --size 1000x301 --steps 30" + on, {1, 2, 3});
   jobs.check_same("life --size 70x3 --steps 20" + on, {5});
   jobs.check_same("ising --size 260x130 --steps 9 --seed 5" + on, {3});
+  jobs.check_same("heat --size 300x200 --steps 20" + on, {3});
   jobs.check_same("heat3d --size 21x18x70 --steps 15" + on, {3});
   jobs.check_same("elementary --size 100003 --steps 40" + on, {2});
   jobs.check_same("sandpile --size 11x11 -p heap=100" + on, {2});
