@@ -158,7 +158,8 @@ class TimerFinder {
   bool close(const Timer& timer, std::span<const Body> bodies, Counts& counts) {
     std::vector<Move> moves;
     for (const Body& body : bodies) {
-      if ((effort_left_ -= body.code.size()) < 0) return false;
+      effort_left_ -= body.code.size();
+      if (effort_left_ < 0) return false;
       if (const Value stage = stored(body, timer.stage), count = stored(body, timer.counter); stage || count)
         moves.emplace_back(context_, body, timer, stage, count);
     }
