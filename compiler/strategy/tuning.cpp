@@ -132,7 +132,7 @@ StripPolicy tune_for_cpu(const StripChain& chain, const Model& model) {
     policy.unroll = 0;
   for (const int depth : depths)
     if (model.margin() == 0 && !chain.reflects_loads && depth <= chain.most_steps && model.halo(depth) <= 1 &&
-        depth * chain.inner.operations <= 160 && depth * chain.inner.lag <= 8)
+        depth * chain.inner.operations <= 320 && depth * chain.inner.lag <= 8)
       policy.depth = depth;
   policy.seconds = model.time(policy.depth, tile);
   return policy;

@@ -26,10 +26,9 @@ struct Lanes {
   i32 first_column;  // Not yet wrapped.
   i32 period;        // The lanes of a band.
   u32 owners = 0;
-  i32 places[own_lanes];                // Of each lane in its band.
-  i32 shifts[own_lanes] = {};           // Of its positions from the first band's.
-  i64 targets[own_lanes];               // In runs, from the first column of the first band's row.
-  mutable i64 offsets[own_lanes] = {};  // In runs, of the row that it loads from the first band's.
+  i32 places[own_lanes];       // Of each lane in its band.
+  i32 shifts[own_lanes] = {};  // Of its positions from the first band's.
+  i64 targets[own_lanes];      // In runs, from the first column of the first band's row.
 
   GCAC_INLINE Lanes(i64 number, i32 first, i32 columns, i32 halo)
       : strip(number),
@@ -42,7 +41,7 @@ struct Lanes {
     }
   }
 
-  GCAC_INLINE bool has_bands() const { return period < own_lanes; }
+  GCAC_INLINE bool has_bands() const { return __builtin_expect(period < own_lanes, false); }
   // Returns the length of a band. The last ones overlap, so that none goes past the strip's end.
   GCAC_OUT_OF_LINE i32 cut_into_bands(i32 length, i64 runs_a_position) {
     const i32 bands = own_lanes / period, rows = (length + bands - 1) / bands;
@@ -65,7 +64,6 @@ struct Lanes {
 
   GCAC_INLINE i32 column(int lane) const { return first_column + places[lane]; }
   GCAC_INLINE int last() const { return period - 1; }
-  GCAC_INLINE i64 offset(int lane) const { return offsets[lane]; }
   GCAC_INLINE i64 target(int lane) const { return first_column + targets[lane]; }
   GCAC_INLINE bool stores(int lane) const { return (owners >> lane & 1) != 0; }
   GCAC_INLINE bool in_any(bool condition) const { return condition; }

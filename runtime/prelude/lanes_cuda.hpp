@@ -74,7 +74,6 @@ struct Lanes {
   GCAC_INLINE auto by_position(i32 position, auto of) const { return of(position); }
   GCAC_INLINE i32 column(int /*lane*/) const { return first_column; }
   GCAC_INLINE int last() const { return 0; }
-  GCAC_INLINE i32 offset(int /*lane*/) const { return 0; }
   GCAC_INLINE i32 target(int /*lane*/) const { return first_column; }
   GCAC_INLINE bool stores(int /*lane*/) const { return owns; }
   GCAC_INLINE bool in_any(bool condition) const { return __any_sync(0xFFFFFFFF, condition); }

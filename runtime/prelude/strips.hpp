@@ -179,28 +179,34 @@ struct Strip {
   GCAC_INLINE void look_ahead(i32 position, auto cells_at) const {
     if constexpr (Prefetches) prefetch(cells_at(minimum(position + 1, length() - 1)));
   }
+  GCAC_INLINE i32 loaded_run(int lane) const { return columns[lane]; }
   GCAC_INLINE i32 cut_into_bands(i32 count) { return count; }
   GCAC_INLINE void aim_bands(i32 /*position*/) const {}
 #else
+  mutable i64 sources[own_lanes];
+
+  // From the start of the first band's row.
+  GCAC_INLINE i64 loaded_run(int lane) const { return sources[lane]; }
   GCAC_INLINE void look_ahead(i32 position, auto runs_at) const {
     prefetch(runs_at(position) + 4 * grid.runs);
   }
   GCAC_INLINE i64 runs_a_position() const { return i64(grid.runs) * (G::rank == 3 ? grid.height : 1); }
   // Returns how many positions are left to go through, out of `count`.
   GCAC_INLINE i32 cut_into_bands(i32 count) {
+    for (int lane = 0; lane < own_lanes; ++lane) sources[lane] = columns[lane];
     if (!lanes.has_bands()) return count;
     bottom = top + lanes.cut_into_bands(bottom - top, runs_a_position());
     return bottom - top;
   }
   // Before a position is loaded.
   GCAC_INLINE void aim_bands(i32 position) const {
-    if (lanes.has_bands()) find_offsets(position);
+    if (lanes.has_bands()) find_sources(position);
   }
-  GCAC_OUT_OF_LINE void find_offsets(i32 position) const {
+  GCAC_OUT_OF_LINE void find_sources(i32 position) const {
     const i32 first = source(position);
     GCAC_ROLLED
     for (int lane = 0; lane < own_lanes; ++lane)
-      lanes.offsets[lane] = (source(position + lanes.shifts[lane]) - first) * runs_a_position();
+      sources[lane] = columns[lane] + (source(position + lanes.shifts[lane]) - first) * runs_a_position();
   }
 #endif
   // For a position that is inside the grid already.
@@ -340,10 +346,11 @@ using StripOf = Strip<typename Chain::G, Chain::unit, Chain::rows, Chain::warps,
 template <class Chain, int Depth, int Unroll, int BorderUnroll, class Arguments>
 GCAC_INLINE void stream(const Arguments& a, Share share) {
   using Inner = typename Chain::Inner;
-  // Few warps fit beside such long steps, too few to hide the wait for memory. A patch has loads enough,
-  // and so has a cell of many planes.
+  // Few warps fit beside a long pass, too few to hide the wait for memory. It does not help where memory is
+  // busy anyway: with patches, a single step of values, or several steps of many planes.
   constexpr bool prefetches =
-      Chain::G::rank == 2 && (Chain::unit == run_cells ? sizeof(typename Chain::State) <= 96 : Depth > 1);
+      Chain::G::rank == 2 &&
+      (Chain::unit == run_cells ? Depth == 1 || sizeof(typename Chain::State) <= 96 : Depth > 1);
   for_own_lanes<Chain::warps>(a.job, share, [&](const Lanes& lanes, i32 piece) {
     StripOf<Chain, false, prefetches> inner(Chain::grid(a), a.job, lanes, Depth * Chain::margin);
     const auto is_at_border = [&] {

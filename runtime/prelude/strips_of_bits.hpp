@@ -130,10 +130,10 @@ GCAC_BULKY void load_patch(Bits<Rows>& patch, const Planes<Width, Signed>& field
       return &field.run(strip.grid, plane, strip.row_at(later, row), strip.columns[0]);
     });
     gather_runs(&patch[4 * row], [&](int lane) {
-      const Quad<u32>* const own = runs + strip.lanes.offset(lane);
       if constexpr (S::ghosts > 0)
-        if (own_lanes == 1 || strip.is_past_row(lane)) return run_with_ghosts(own, strip, lane);
-      return own[strip.columns[lane]];
+        if (own_lanes == 1 || strip.is_past_row(lane))
+          return run_with_ghosts(runs + (strip.loaded_run(lane) - strip.columns[lane]), strip, lane);
+      return runs[strip.loaded_run(lane)];
     });
   }
 }
