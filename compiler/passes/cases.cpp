@@ -6,7 +6,7 @@ namespace gcac::passes {
 namespace {
 
 // As facts_of, but following what is settled in one case.
-Range range_in_case(const Context& context, GridId grid, const Instruction& instruction,
+Facts facts_in_case(const Context& context, GridId grid, const Instruction& instruction,
                     const std::vector<Facts>& known) {
   const std::vector<Value>& operands = instruction.operands;
   const auto of = [&](std::size_t n) {
@@ -14,17 +14,18 @@ Range range_in_case(const Context& context, GridId grid, const Instruction& inst
   };
   const auto is_settled = [&](std::size_t n) { return of(n).low == of(n).high; };
   const Op op = instruction.op;
-  if (op == Op::Select && is_settled(0)) return of(of(0).low != 0 ? 1 : 2);
+  if (op == Op::Select && is_settled(0)) return known[operands[of(0).low != 0 ? 1 : 2].index];
   if (instruction.type == Type::Bool && op == Op::And)
-    return {of(0).low & of(1).low, of(0).high & of(1).high};
-  if (instruction.type == Type::Bool && op == Op::Or) return {of(0).low | of(1).low, of(0).high | of(1).high};
+    return {{of(0).low & of(1).low, of(0).high & of(1).high}};
+  if (instruction.type == Type::Bool && op == Op::Or)
+    return {{of(0).low | of(1).low, of(0).high | of(1).high}};
   // A real is never settled.
   if (is_arithmetic(op) && !is_real(instruction.type) && is_settled(0) && is_settled(1) && is_settled(2)) {
     const Type operand_type = instruction.type == Type::Bool && !is_comparison(op) ? Type::Bool : Type::Int;
     const Bits value = evaluate(instruction, operand_type, of(0).low, of(1).low, of(2).low);
-    return {value, value};
+    return {{value, value}};
   }
-  return facts_of(context, grid, instruction, known).range;
+  return facts_of(context, grid, instruction, known);
 }
 
 }  // namespace
@@ -52,7 +53,7 @@ std::vector<Facts> CaseFacts::in(const Context& context, const Case& supposed) c
     else if (part_[at].op == Op::Shifted && !supposed.empty())  // A case tells nothing of a neighbour.
       facts.push_back(part_.of(at));
     else
-      facts.push_back({range_in_case(context, part_.grid, part_[at], facts)});
+      facts.push_back(facts_in_case(context, part_.grid, part_[at], facts));
   }
   return facts;
 }

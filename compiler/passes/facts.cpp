@@ -5,6 +5,7 @@
 #include <map>
 #include <tuple>
 
+#include "compiler/passes/intervals.hpp"
 #include "runtime/prelude/random.hpp"
 
 namespace gcac::passes {
@@ -65,7 +66,6 @@ Range arithmetic_range(const Instruction& instruction, const Range& a, const Ran
     case Op::Popcount: return {0, a.low >= 0 ? a.bits() : 64};
     case Op::IntegerLog2: return {-1, a.high > 0 ? Range{0, a.high}.bits() - 1 : -1};
     case Op::Select: return b.joined(c);
-    case Op::Convert: return a;
     case Op::WrapUnsigned: return kept_or(Range::of({ScalarType::Kind::Unsigned, width}));
     case Op::WrapSigned: return kept_or(Range::of({ScalarType::Kind::Signed, width}));
     case Op::ClampIndex: {
@@ -120,6 +120,10 @@ Range range_of(const Context& context, GridId grid, const Instruction& instructi
     case Op::Load:
     case Op::LoadNear: return context.fields[instruction.target];
     case Op::Shifted: return operand(3);
+    case Op::Convert:
+      if (const auto& real = known[instruction.operands[0].index].interval)
+        return spanning({prelude::to_integer(real->low), prelude::to_integer(real->high)});
+      return operand(0);
     case Op::Get: return context.variables[instruction.target];
     case Op::Loop: return {operand(0).low, std::max(operand(0).low, operand(1).high)};
     default: return arithmetic_range(instruction, operand(0), operand(1), operand(2));
@@ -286,7 +290,8 @@ Coordinates Body::offset(const Instruction& load) const {
 
 Facts facts_of(const Context& context, GridId grid, const Instruction& instruction,
                const std::vector<Facts>& known) {
-  Facts facts{range_of(context, grid, instruction, known), own_dependence(context, instruction)};
+  Facts facts{range_of(context, grid, instruction, known), own_dependence(context, instruction),
+              interval_of(instruction, known)};
   for (const Value operand : instruction.operands) facts.depends |= known[operand.index].depends;
   return facts;
 }

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <limits>
 #include <map>
+#include <optional>
 #include <vector>
 
 #include "runtime/core/program.hpp"
@@ -31,6 +32,11 @@ struct Range {
   bool operator==(const Range&) const = default;
 };
 
+// Of a real that is never NaN or infinite. Both ends included.
+struct Interval {
+  double low = 0, high = 0;
+};
+
 // A set of these says what a value depends on. A value with none is fixed for the run.
 enum Dependence : std::uint8_t {
   OnX = 1,
@@ -43,6 +49,7 @@ enum Dependence : std::uint8_t {
 struct Facts {
   Range range;
   std::uint8_t depends = 0;
+  std::optional<Interval> interval;  // What bounds `floor(3 * uniform())`.
 
   bool is_uniform() const { return (depends & ~OnTime) == 0; }
   bool depends_on_cells() const { return (depends & OnCells) != 0; }

@@ -38,6 +38,16 @@ TEST_CASE("A wide field gets the planes that its values need") {
       {4, "", "n <= n == 11 ? 0 : n + 1;"},
       {5, "", "n <= n > 0 ? n - 1 : self[1, 0].n == 0 ? days : 0;"},
       {0, "", "n <= self[1, 0].n + 1;"},
+      {2, "n <= floor(uniform() * 4);", "n <= self[1, 0].n;"},
+      {3, "n <= round(uniform() * 4);", "n <= self[1, 0].n;"},
+      {3, "n <= 1 + int(uniform() * q);", "n <= self[1, 0].n;"},
+      {1, "n <= 2 * int(2 * uniform()) - 1;", "n <= -self[1, 0].n;"},
+      {4, "n <= round(8 + 5 * sin(x / 9));", "n <= self[1, 0].n;"},
+      {3, "n <= random(8);", "n <= floor((self[1, 0].n + self[0, 1].n) / 2);"},
+      // Each can be infinite or NaN.
+      {0, "n <= floor(1 / uniform());", "n <= self[1, 0].n;"},
+      {0, "n <= floor(1 + sqrt(normal()));", "n <= self[1, 0].n;"},
+      {0, "n <= floor(uniform() * heat);", "n <= self[1, 0].n;"},
   }));
   CAPTURE(init, rule);
   const strategy::Schedule schedule = first_schedule(
