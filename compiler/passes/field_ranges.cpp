@@ -9,8 +9,8 @@ namespace gcac::passes {
 namespace {
 
 constexpr int most_bits = 16;
-// A range grows a value at a time up to this size, and then a bit at a time.
-constexpr double most_exact_values = 256;
+// A range grows by just what is written this many times, and then a bit at a time.
+constexpr int most_exact_rounds = 256;
 constexpr double most_splits = 1024;
 // Instructions evaluated, after which precision gives way to time.
 constexpr std::int64_t effort = 2'000'000;
@@ -42,10 +42,17 @@ class Write {
         cases *= range.count();
         keys[load] = range;
       }
-    effort_left -= std::int64_t(cases) * code.size();
-    Range all = cases_.in(context, numbered(keys, 0)).back().range;
-    for (std::int64_t number = 1; number < std::int64_t(cases); ++number)
-      all = all.joined(cases_.in(context, numbered(keys, number)).back().range);
+    Range all = over(context, keys, effort_left);
+    const auto counter = own_loads_.empty() ? keys.end() : keys.find(own_loads_[0]);
+    if (counter == keys.end() || code[counter->first].field() != field) return all;
+    // Each new count is tried at once. A round for each would try all the old ones again.
+    Range tried = counter->second;
+    const double most_counts = most_splits * tried.count() / cases;
+    while (!all.within(tried) && all.joined(tried).count() <= most_counts && effort_left >= 0) {
+      const std::int64_t next = all.high > tried.high ? ++tried.high : --tried.low;
+      counter->second = {next, next};
+      all = all.joined(over(context, keys, effort_left));
+    }
     return all;
   }
 
@@ -63,6 +70,17 @@ class Write {
     return supposed;
   }
 
+  // What is written in all cases of the keys.
+  Range over(const Context& context, const std::map<Value, Range>& keys, std::int64_t& effort_left) const {
+    std::int64_t cases = 1;
+    for (const auto& [load, range] : keys) cases *= std::int64_t(range.count());
+    effort_left -= cases * cases_.code().size();
+    Range all = cases_.in(context, numbered(keys, 0)).back().range;
+    for (std::int64_t number = 1; number < cases; ++number)
+      all = all.joined(cases_.in(context, numbered(keys, number)).back().range);
+    return all;
+  }
+
   bool combines_;
   CaseFacts cases_;
   std::vector<Value> own_loads_;  // Those of the written field first.
@@ -73,8 +91,9 @@ class Write {
 void infer_field_ranges(Context& context, std::span<const Body> bodies) {
   const std::vector<Range> declared = context.fields;
   std::int64_t effort_left = effort;
+  std::vector<int> rounds(declared.size());
   const auto widen = [&](std::size_t field, Range range) {
-    if (range.count() > most_exact_values || effort_left < 0) range = range.rounded_up();
+    if (++rounds[field] > most_exact_rounds || effort_left < 0) range = range.rounded_up();
     context.fields[field] =
         range.within(declared[field]) && range.bits() <= most_bits ? range : declared[field];
   };
