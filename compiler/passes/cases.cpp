@@ -31,7 +31,11 @@ Facts facts_in_case(const Context& context, GridId grid, const Instruction& inst
 }  // namespace
 
 CaseFacts::CaseFacts(const Body& body, const std::vector<Value>& results)
-    : part_{body.grid, slice(body.code, results)} {}
+    : part_{body.grid, slice(body.code, results)} {
+  for (Value at{0}; at.index < code().size(); ++at.index)
+    if (part_[at].op == Op::Select && part_[at].type == Type::Int)
+      for (const int arm : {0, 1}) add_literal(code(), arms_[at][arm], part_[at].operands[0], arm == 0);
+}
 
 std::vector<Value> CaseFacts::own_loads() const {
   std::vector<Value> loads;
@@ -48,12 +52,16 @@ std::vector<Facts> CaseFacts::in(const Context& context, const Case& supposed) c
   std::vector<Facts> facts;
   facts.reserve(code().size());
   for (Value at{0}; at.index < code().size(); ++at.index) {
+    const Instruction& one = part_[at];
+    const auto arm = [&](int n) { return range_where(code(), facts, one.operands[1 + n], arms_.at(at)[n]); };
     if (const auto known = supposed.find(at); known != supposed.end())
       facts.push_back({{known->second, known->second}});
-    else if (part_[at].op == Op::Shifted && !supposed.empty())  // A case tells nothing of a neighbour.
+    else if (one.op == Op::Shifted && !supposed.empty())  // A case tells nothing of a neighbour.
       facts.push_back(part_.of(at));
+    else if (one.op == Op::Select && one.type == Type::Int && facts[one.operands[0].index].range.count() > 1)
+      facts.push_back({arm(0).joined(arm(1))});
     else
-      facts.push_back(facts_in_case(context, part_.grid, part_[at], facts));
+      facts.push_back(facts_in_case(context, part_.grid, one, facts));
   }
   return facts;
 }

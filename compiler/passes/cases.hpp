@@ -2,9 +2,10 @@
 
 // The ranges of a rule's values in one case: where some values of its own cell are supposed to be known.
 
+#include <array>
 #include <map>
 
-#include "compiler/passes/facts.hpp"
+#include "compiler/passes/literals.hpp"
 
 namespace gcac::passes {
 
@@ -25,6 +26,7 @@ class CaseFacts {
 
  private:
   Body part_;
+  std::map<Value, std::array<Literals, 2>> arms_;  // What holds on each side of a selection of integers.
 };
 
 }  // namespace gcac::passes

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "compiler/passes/literals.hpp"
 #include "compiler/passes/passes.hpp"
 #include "compiler/passes/simplifier.hpp"
 #include "runtime/prelude/random.hpp"
@@ -11,7 +12,7 @@
 namespace gcac::passes {
 namespace {
 
-constexpr std::size_t most_literals = 8, most_tried_values = 64;
+constexpr std::size_t most_tried_values = 64;
 constexpr double most_tried_cases = 4096;
 
 // The least 64 digits that are at least k / n, by long division.
@@ -45,18 +46,6 @@ Value expand_choice(Simplifier& out, Value stream, Value n) {
   return out.add(Op::Min, {sum, out.integer(out.of(n).range.high - 1)});
 }
 
-// A Bool and the value that it must have.
-using Literal = std::pair<Value, bool>;
-using Literals = std::set<Literal>;
-
-void add_literal(const Body& body, Literals& literals, Value value, bool holds) {
-  const Instruction& test = body[value];
-  if (literals.size() >= most_literals) return;
-  if (test.op == Op::Not) return add_literal(body, literals, test.operands[0], !holds);
-  if (test.op != (holds ? Op::And : Op::Or)) return void(literals.emplace(value, holds));
-  for (const Value part : test.operands) add_literal(body, literals, part, holds);
-}
-
 // For each value, what holds in all the cells in which it can matter.
 std::vector<Literals> conditions_of(const Body& body) {
   std::vector<Literals> conditions(body.code.size());
@@ -67,9 +56,9 @@ std::vector<Literals> conditions_of(const Body& body) {
     for (std::size_t n = 0; n < user.operands.size(); ++n) {
       // What holds of one cell says nothing of its neighbour.
       Literals here = user.op == Op::Shifted ? Literals() : conditions[at.index];
-      if (user.op == Op::Select && n > 0) add_literal(body, here, user.operands[0], n == 1);
+      if (user.op == Op::Select && n > 0) add_literal(body.code, here, user.operands[0], n == 1);
       if ((user.op == Op::And || user.op == Op::Or) && user.type == Type::Bool)
-        add_literal(body, here, user.operands[1 - n], user.op == Op::And);
+        add_literal(body.code, here, user.operands[1 - n], user.op == Op::And);
       const std::int32_t operand = user.operands[n].index;
       if (is_used[operand])
         std::erase_if(here, [&](const Literal& one) { return !conditions[operand].contains(one); });

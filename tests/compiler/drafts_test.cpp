@@ -47,6 +47,15 @@ TEST_CASE("A wide field gets the planes that its values need") {
       {1, "n <= 2 * int(2 * uniform()) - 1;", "n <= -self[1, 0].n;"},
       {4, "n <= round(8 + 5 * sin(x / 9));", "n <= self[1, 0].n;"},
       {3, "n <= random(8);", "n <= floor((self[1, 0].n + self[0, 1].n) / 2);"},
+      {7, "n <= x % 16;",
+       "var h = n + 1 - 3 * count(c in moore: c.n < 9); if h > 100 then h = 100; elif h < 0 then h = 0; end "
+       "n <= h;"},
+      {8, "", "var m = sum(c in moore: c.n) div 8 + 1; if m > 255 then m = 0; end n <= m;"},
+      {9, "", "var m = sum(c in moore: c.n) div 8 + 1; if m > 256 then m = 0; end n <= m;"},
+      {3, "", "let m = self[1, 0].n + 1; n <= m == 8 ? 0 : m;"},
+      {4, "n <= x % 16;", "for c in moore do if c.n > 0 and chance(0.1) then n <= c.n - 1; end end"},
+      // The test is of another value.
+      {0, "", "if self[0, 1].n < 9 then n <= self[1, 0].n + 1; end"},
       // Each can be infinite or NaN.
       {0, "n <= floor(1 / uniform());", "n <= self[1, 0].n;"},
       {0, "n <= floor(1 + sqrt(normal()));", "n <= self[1, 0].n;"},
