@@ -130,8 +130,10 @@ StripPolicy tune_for_cpu(const StripChain& chain, const Model& model) {
   // A long step dwarfs the work at the border, so its one form serves everywhere.
   if (chain.border.operations > 30 && chain.border.operations < 1.25 * chain.inner.operations)
     policy.unroll = 0;
+  // A long step waits for no memory, so more of them in a pass would only take longer to compile.
+  const bool gains_by_depth = model.margin() == 0 && !chain.reflects_loads && chain.inner.operations <= 80;
   for (const int depth : depths)
-    if (model.margin() == 0 && !chain.reflects_loads && depth <= chain.most_steps && model.halo(depth) <= 1 &&
+    if (gains_by_depth && depth <= chain.most_steps && model.halo(depth) <= 1 &&
         depth * chain.inner.operations <= 320 && depth * chain.inner.lag <= 8)
       policy.depth = depth;
   policy.seconds = model.time(policy.depth, tile);

@@ -149,6 +149,8 @@ std::string compile_cpp(std::string_view source, std::string_view march,
 #ifdef __x86_64__
   // Otherwise loops use half of each AVX-512 register.
   options.emplace_back("-mprefer-vector-width=512");
+  // These processors reorder instructions themselves. GCC 13 can spend most of its time on doing it for them.
+  options.emplace_back("-fno-schedule-insns2");
 #endif
   options.insert(options.end(), extra.begin(), extra.end());
   // Older processors get fma and floor from libm, and any loop may become a call to memset.
