@@ -9,9 +9,9 @@
 namespace gcac::cpu {
 namespace {
 
-// A few time slices.
-constexpr double seconds_a_sample = 0.01;
 constexpr double most_stalled = 0.2;
+// Enough for another program's short burst, which is over before fewer threads could help.
+constexpr double most_slack = 0.03;
 // So many take up that share of a sample, which then need not go on.
 constexpr int most_sleeps = 16;
 // A loop that outlasts a time slice gains even by a thread that has a core for half of the time.
@@ -61,14 +61,15 @@ std::optional<Sample> ContentionMeter::end_loop() {
     stalled -= seconds - past.seconds_in_loops;
   // Page faults and a hypervisor stop threads too, and would stop fewer threads just as long.
   if (period_.preemptions_at_start == past.preemptions_at_start) stalled = 0;
-  return Sample{std::max(stalled, 0.0) / seconds, past.seconds_in_loops / double(past.loops)};
+  return Sample{std::max(stalled, 0.0) / seconds, past.seconds_in_loops / double(past.loops), seconds};
 }
 
 void ThreadLimit::adjust(const Sample& sample, int most_threads) {
   const int threads = of(most_threads);
   const bool is_long = sample.seconds_a_loop > long_loop_seconds;
-  stalls_in_a_row_ =
-      !is_long && sample.stalled > most_stalled ? std::min(stalls_in_a_row_ + 1, most_threads) : 0;
+  const double slack = slack_ + (most_stalled - sample.stalled) * sample.seconds;
+  slack_ = std::clamp(slack, 0.0, most_slack);
+  stalls_in_a_row_ = !is_long && slack < 0 ? std::min(stalls_in_a_row_ + 1, most_threads) : 0;
   if (is_long) {
     limit_ = INT_MAX;
   } else if (stalls_in_a_row_ > 0) {
@@ -81,6 +82,8 @@ void ThreadLimit::adjust(const Sample& sample, int most_threads) {
   } else if (samples_to_wait_ > 0) {
     --samples_to_wait_;
   } else {
+    // A thread on trial goes again at its first stall.
+    if (threads < most_threads) slack_ = 0;
     limit_ = threads + 1 < most_threads ? threads + 1 : INT_MAX;
     backoff_ = std::max(backoff_ - 1, shortest_backoff);
   }

@@ -18,10 +18,14 @@ double cpu_seconds(pthread_t thread);
 // Some sandboxes count that only in ticks.
 bool has_exact_cpu_clocks();
 
-// About a hundredth of a second, or one longer loop, of the thread that calls the loops.
+// A few time slices.
+constexpr double seconds_a_sample = 0.01;
+
+// About so long, or one longer loop, of the thread that calls the loops.
 struct Sample {
   double stalled = 0;  // The share of it in which the thread had no core, or waited for one that had none.
   double seconds_a_loop = 0;
+  double seconds = seconds_a_sample;
 };
 
 // Takes samples of the thread that made it.
@@ -59,6 +63,7 @@ class ThreadLimit {
   static constexpr int shortest_backoff = 3, longest_backoff = 48;  // In samples.
 
   int limit_ = INT_MAX;
+  double slack_ = 0;  // Seconds of stalls that the calm samples before have made up for.
   int backoff_ = shortest_backoff;
   int samples_to_wait_ = 0;
   int stalls_in_a_row_ = 0;

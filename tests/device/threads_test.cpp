@@ -126,6 +126,12 @@ TEST_CASE("Stalls that fewer threads do not cure cost no more threads than their
   CHECK(limit.of(16) == 12);
 }
 
+TEST_CASE("A stall now and then costs no thread") {
+  cpu::ThreadLimit limit;
+  for (int sample = 1; sample <= 1000; ++sample) limit.adjust({sample % 5 == 0 ? 0.6 : 0.02, 1e-4}, 16);
+  CHECK(limit.of(16) == 16);
+}
+
 TEST_CASE("No run of samples leaves fewer than one thread") {
   const int most_threads = GENERATE(2, 3, 16);
   const cpu::Sample kinds[] = {{0, 1e-4}, {0.9, 1e-4}, {0, 0.1}, {0.9, 0.1}};
