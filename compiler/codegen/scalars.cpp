@@ -98,7 +98,7 @@ std::string literal(Type type, Bits bits) {
   std::string text = value_text(type, bits);
   if (type == Type::Int) {
     if (!Range{bits, bits}.fits_i32()) text += "LL";
-  } else if (!std::isfinite(type == Type::F32 ? as_f32(bits) : as_f64(bits))) {
+  } else if (!std::isfinite(as_real(type, bits))) {
     return type == Type::F32 ? formatted("reinterpret<f32>({:#x}U)", bits)
                              : formatted("reinterpret<f64>({:#x}ULL)", std::uint64_t(bits));
   } else {

@@ -17,8 +17,6 @@ namespace {
 
 using Cells = std::vector<std::byte>;
 
-double as_real(Type type, Bits value) { return type == Type::F32 ? as_f32(value) : as_f64(value); }
-
 // The minimum or maximum of folds and link writes: NaN is ignored, and -0 is below +0.
 Bits extreme(bool lowest, Type type, Bits a, Bits b) {
   if (!is_real(type)) return lowest ? std::min(a, b) : std::max(a, b);
@@ -95,7 +93,7 @@ class Interpreter final : public Engine, private Environment {
     const double infinity = (lowest ? 1 : -1) * std::numeric_limits<double>::infinity();
     Bits total = 0;
     if (is_real(type))
-      total = type == Type::F32 ? bits_of(float(infinity)) : bits_of(infinity);
+      total = bits_of(type, infinity);
     else if (kind != Kind::Sum)
       total = lowest ? ScalarType::of(type).highest() : ScalarType::of(type).lowest();
     for_each_cell(rule, state, [&] {

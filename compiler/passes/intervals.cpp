@@ -9,8 +9,6 @@ namespace {
 // Both leave room for the functions' last bits.
 constexpr Interval of_normal = {-6.8, 6.8}, of_sine = {-1.001, 1.001};
 
-double real_from(Type type, Bits bits) { return type == Type::F32 ? as_f32(bits) : as_f64(bits); }
-
 std::optional<Interval> hull(std::initializer_list<double> values) {
   if (!std::ranges::all_of(values, [](double value) { return std::isfinite(value); })) return std::nullopt;
   return Interval{std::min(values), std::max(values)};
@@ -18,7 +16,7 @@ std::optional<Interval> hull(std::initializer_list<double> values) {
 
 std::optional<Interval> converted(const Instruction& convert, const Facts& operand) {
   const auto end = [&](Type type, Bits bits) {
-    return real_from(convert.type, evaluate(convert, type, bits, 0, 0));
+    return as_real(convert.type, evaluate(convert, type, bits, 0, 0));
   };
   if (const auto& real = operand.interval)
     return hull({end(Type::F64, bits_of(real->low)), end(Type::F64, bits_of(real->high))});
@@ -29,9 +27,8 @@ std::optional<Interval> converted(const Instruction& convert, const Facts& opera
 // For an operation that is monotonic in each operand. Rounding is too, so the ends need no margin.
 std::optional<Interval> at_corners(const Instruction& instruction, const Interval& a, const Interval& b) {
   const Type type = instruction.type;
-  const auto bits = [&](double value) { return type == Type::F32 ? bits_of(float(value)) : bits_of(value); };
   const auto at = [&](double first, double second) {
-    return real_from(type, evaluate(instruction, type, bits(first), bits(second), 0));
+    return as_real(type, evaluate(instruction, type, bits_of(type, first), bits_of(type, second), 0));
   };
   return hull({at(a.low, b.low), at(a.low, b.high), at(a.high, b.low), at(a.high, b.high)});
 }
@@ -42,7 +39,7 @@ std::optional<Interval> interval_of(const Instruction& instruction, const std::v
   const Op op = instruction.op;
   const std::vector<Value>& operands = instruction.operands;
   if (!is_real(instruction.type)) return std::nullopt;
-  if (op == Op::Constant) return hull({real_from(instruction.type, instruction.immediate)});
+  if (op == Op::Constant) return hull({as_real(instruction.type, instruction.immediate)});
   if (!is_arithmetic(op)) return std::nullopt;
   if (op == Op::Convert) return converted(instruction, known[operands[0].index]);
   if (op == Op::WordsUniform) return Interval{0, 1 - 0x1p-24};

@@ -197,8 +197,7 @@ Value Simplifier::simplify_real(const Instruction& instruction) {
   if (instruction.operands.size() != 2) return {};
   const Value a = instruction.operands[0], b = instruction.operands[1];
   const auto is = [&](Value value, double number) {
-    return constant_value(value) ==
-           (instruction.type == Type::F32 ? bits_of(float(number)) : bits_of(number));
+    return constant_value(value) == bits_of(instruction.type, number);
   };
   switch (instruction.op) {
     case Op::Add: return is(a, -0.0) ? b : is(b, -0.0) ? a : Value();

@@ -121,9 +121,8 @@ Variable table_of(const Context& context, const Body& body, const Cone& cone, st
 // Infinities and NaNs have no literals.
 bool is_finite(const Variable& table) {
   const Type type = table.type.computed();
-  return !is_real(type) || std::ranges::all_of(table.values, [&](Bits entry) {
-    return std::isfinite(type == Type::F32 ? as_f32(entry) : as_f64(entry));
-  });
+  return !is_real(type) ||
+         std::ranges::all_of(table.values, [&](Bits entry) { return std::isfinite(as_real(type, entry)); });
 }
 
 Value index_of(Simplifier& out, const Body& body, const Cone& cone, const std::vector<Value>& moved) {

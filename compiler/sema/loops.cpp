@@ -74,7 +74,7 @@ Number lower_term(const Context& at, const Expression& fold) {
 }
 
 Value real_constant(const Context& at, const Scalar& type, double value) {
-  return at.code().constant(type.computed(), type == f32_type ? bits_of(float(value)) : bits_of(value));
+  return at.code().constant(type.computed(), bits_of(type.computed(), value));
 }
 
 // The result of an empty fold, but for a real sum: that starts at -0, which no first term is changed by.

@@ -105,9 +105,8 @@ Bits Machine::compute(const Instruction& instruction, State& state, Environment*
     const Bits result = evaluate(instruction, (*code_)[instruction.operands.back()].type, a, b, operand(2));
     if (checks) {
       const bool is_store = (op == Op::WrapUnsigned || op == Op::WrapSigned) && instruction.target == 1;
-      const bool divides_by_zero =
-          ((op == Op::FloorDivide || op == Op::Modulo) && b == 0) ||
-          (op == Op::Divide && (instruction.type == Type::F32 ? as_f32(b) == 0 : as_f64(b) == 0));
+      const bool divides_by_zero = ((op == Op::FloorDivide || op == Op::Modulo) && b == 0) ||
+                                   (op == Op::Divide && as_real(instruction.type, b) == 0);
       if (divides_by_zero || ((is_store || op == Op::ClampIndex) && result != a))
         environment->notice(instruction, a);
     }

@@ -18,6 +18,11 @@ inline Bits bits_of(double value) { return std::bit_cast<Bits>(value); }
 inline float as_f32(Bits bits) { return std::bit_cast<float>(std::uint32_t(bits)); }
 inline double as_f64(Bits bits) { return std::bit_cast<double>(bits); }
 inline bool is_real(Type type) { return type == Type::F32 || type == Type::F64; }
+// For either type of real.
+inline Bits bits_of(Type type, double value) {
+  return type == Type::F32 ? bits_of(float(value)) : bits_of(value);
+}
+inline double as_real(Type type, Bits bits) { return type == Type::F32 ? as_f32(bits) : as_f64(bits); }
 
 // The type of something stored: a field or a variable.
 struct ScalarType {

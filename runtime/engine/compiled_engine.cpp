@@ -36,8 +36,7 @@ void add_in_pairs(std::vector<Bits>& terms, std::int64_t length) {
 
 Bits from_order_key(std::uint64_t key, bool lowest, Type type) {
   if (!is_real(type)) return prelude::integer_of_key(key, lowest);
-  const double real = prelude::real_of_key(key, lowest);
-  return type == Type::F32 ? bits_of(float(real)) : bits_of(real);
+  return bits_of(type, prelude::real_of_key(key, lowest));
 }
 
 bool has_room(const Device& device, double bytes) {

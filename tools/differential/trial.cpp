@@ -74,7 +74,7 @@ Bits draw_value(const ScalarType& type, Dice& dice, std::int64_t spread) {
     double value = double(dice.bits() >> 11) * 0x1p-53;
     if (spread > 0) value = std::round(value * 16) / 4 - 2;
     if (spread > 1 && dice.one_in(16)) value = dice.among<double>({-0.0, 1e-42, 1e38, -HUGE_VAL, NAN});
-    return type.computed() == Type::F32 ? bits_of(float(value)) : bits_of(value);
+    return bits_of(type.computed(), value);
   }
   if (spread < 2)
     return std::clamp(spread == 0 ? dice.below(2) : dice.between(-4, 7), type.lowest(), type.highest());
