@@ -1,11 +1,15 @@
 #include <unistd.h>
 
+#include <algorithm>
+#include <atomic>
 #include <cerrno>
 #include <csignal>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <future>
 
+#include "runtime/cpu/parallel_for.hpp"
 #include "runtime/cpu/processor.hpp"
 #include "runtime/jit/cache.hpp"
 #include "runtime/jit/compile.hpp"
@@ -58,6 +62,8 @@ std::string first_line_of(const Finished& finished) {
 // A private folder in which the compiler is run.
 class Workshop {
  public:
+  static inline std::atomic<int> in_use = 0;
+
   Workshop() {
     const std::string named = environment("TMPDIR");
     const std::string parent = named.empty() ? "/tmp" : std::filesystem::absolute(named).string();
@@ -65,19 +71,37 @@ class Workshop {
     if (!mkdtemp(folder_.data()))
       throw machine_error("cannot make a folder in {}: {}; set TMPDIR to another", parent,
                           std::strerror(errno));
+    ++in_use;
   }
   Workshop(const Workshop&) = delete;
   Workshop& operator=(const Workshop&) = delete;
   ~Workshop() {
+    --in_use;
     std::error_code ignored;
     std::filesystem::remove_all(folder_, ignored);
   }
 
-  Finished compile(std::string_view source, Words options) const {
+  // As so many objects at once; see GCAC_KERNEL.
+  Finished compile(std::string_view source, const Words& options, int objects = 1) const {
     if (!(std::ofstream(path("kernels.cpp")) << source << std::flush))
       throw machine_error("cannot write {}: {}", path("kernels.cpp"), std::strerror(errno));
-    options.insert(options.begin(), {path("kernels.cpp"), "-o", path("kernels.so")});
-    return call_compiler(options);
+    const auto call = [&](Words words) {
+      words.insert(words.end(), options.begin(), options.end());
+      return call_compiler(words);
+    };
+    if (objects == 1) return call({path("kernels.cpp"), "-o", path("kernels.so")});
+    // Each object has its own copy of the functions that the kernels share.
+    Words link = {"-o", path("kernels.so"), "-Wl,--allow-multiple-definition"};
+    std::vector<std::future<Finished>> compilers(objects);
+    for (int object = 0; object < objects; ++object) {
+      link.push_back(path(formatted("{}.o", object)));
+      compilers[object] = std::async(
+          call, Words{"-c", path("kernels.cpp"), "-o", link.back(), formatted("-DGCAC_OBJECTS={}", objects),
+                      formatted("-DGCAC_OBJECT={}", object)});
+    }
+    for (auto& compiler : compilers)
+      if (Finished finished = compiler.get(); finished.status != 0) return finished;
+    return call(link);
   }
 
   std::string library() const { return read_file(path("kernels.so"), 1 << 30); }
@@ -88,9 +112,18 @@ class Workshop {
   std::string folder_;
 };
 
+// Each object costs a reading of the source, so only CPUs that would be idle get one.
+int objects_for(std::string_view source) {
+  constexpr int most_objects = 8;
+  constexpr std::string_view kernel = "\nGCAC_KERNEL(";
+  int kernels = 0;
+  for (std::size_t at = source.find(kernel); at != source.npos; at = source.find(kernel, at + 1)) ++kernels;
+  return std::max(1, std::min({kernels, most_objects, cpu::default_threads() / Workshop::in_use}));
+}
+
 std::string run_compiler(std::string_view source, const Words& options) {
   const Workshop workshop;
-  const Finished finished = workshop.compile(source, options);
+  const Finished finished = workshop.compile(source, options, objects_for(source));
   if (finished.status == 0) return workshop.library();
   if (finished.status == 128 + SIGINT) throw Error(Status::Interrupted, "interrupted");
   const std::string name = joined(compiler_command(), " ");

@@ -170,6 +170,18 @@ TEST_CASE_METHOD(FreshCache, "a hit starts no compiler, until the compiler chang
   CHECK(scratch.read("starts").size() == 2);
 }
 
+TEST_CASE_METHOD(FreshCache, "kernels are compiled side by side, with the results of one compiler") {
+  const std::string body = formatted("echo >> '{}'; exec c++ \"$@\"", scratch.path("starts"));
+  const Setting compiler("CXX", script("counting", body));
+  const Setting threads("OMP_NUM_THREADS", "3");
+  const auto rows = [](const std::string& backend) {
+    return testing::gcac({"run", "life", "--size", "64x64", "--steps", "9", "--backend", backend}).out;
+  };
+  CHECK(rows("cpu") == rows("interp"));
+  // Three objects, and the link.
+  CHECK(scratch.read("starts").size() == 4);
+}
+
 TEST_CASE_METHOD(FreshCache, "a missing or broken compiler says what to install") {
   const auto compile = [] { compile_cpp("int x;"); };
   {
