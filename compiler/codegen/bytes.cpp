@@ -12,13 +12,13 @@ using strategy::ByteRule;
 
 class BytesWriter {
  public:
-  BytesWriter(Frame& frame, const ByteRule& rule)
-      : frame_(frame), rule_(rule), body_(rule.body), scalars_(frame, body_) {
+  BytesWriter(KernelSignature& signature, const ByteRule& rule)
+      : signature_(signature), rule_(rule), body_(rule.body), scalars_(signature, body_) {
     scalars_.stands_alone = [this](Value value) { return is_packed(value) || is_pair(value); };
     scalars_.special = [this](Value value) {
       // An unsigned index takes less of the logic unit to widen.
       if (const Instruction& get = body_[value]; get.op == Op::Get)
-        return formatted("{}[u32({})]", frame_.table(get.variable()), scalars_(get.operands[0]));
+        return formatted("{}[u32({})]", signature_.table(get.variable()), scalars_(get.operands[0]));
       if (is_pair(value))
         return formatted("pair_of({}, {}, k)", word(body_[value].operands[0]),
                          word(body_[body_[value].operands[1]].operands[0]));
@@ -26,7 +26,7 @@ class BytesWriter {
     };
     for (Value at{0}; at.index < body_.code.size(); ++at.index) {
       if (is_packed(at)) packed_.push_back(at);
-      if (body_[at].op == Op::Store && !frame.context().uniform_fields[body_[at].target])
+      if (body_[at].op == Op::Store && !signature.context().uniform_fields[body_[at].target])
         stores_.push_back(at);
     }
   }
@@ -42,7 +42,7 @@ class BytesWriter {
     out.open("struct Own");
     out.line("static constexpr int reach[3] = {{{}, {}, {}}}, width = group_cells;", whole[0], whole[1],
              whole[2]);
-    out.line("static GCAC_INLINE auto& grid(const auto& a) {{ return {}; }}", frame_.grid(body_.grid));
+    out.line("static GCAC_INLINE auto& grid(const auto& a) {{ return {}; }}", signature_.grid(body_.grid));
     out.open("static GCAC_INLINE void store(const auto& a, const auto& at)");
     out.line("if (at.count <= 0) return;");
     out.line("[[maybe_unused]] const Uniforms& u = a.steps[0];");
@@ -54,7 +54,7 @@ class BytesWriter {
     write_quad(out);
     out.close();
     for (const Value store : stores_)
-      out.line("store_group({}, grid(a), at, {}, {});", frame_.output(body_[store].field()),
+      out.line("store_group({}, grid(a), at, {}, {});", signature_.output(body_[store].field()),
                scalars_(body_[store].operands[0]), next(store));
     out.close();
     out.close(";");
@@ -87,7 +87,8 @@ class BytesWriter {
     for (const auto& [row, reach] : rule_.windows) {
       const auto [field, element, dy, dz] = row;
       out.line("const Window {} = read_window<{}, {}, {}, {}>({}, grid(a), at, {}{});", window(row),
-               reach.west, reach.east, dy, dz, frame_.input(field), element, frame_.outside(field, element));
+               reach.west, reach.east, dy, dz, signature_.input(field), element,
+               signature_.outside(field, element));
     }
     std::vector<Value> shared;
     for (const Value value : packed_)
@@ -116,7 +117,7 @@ class BytesWriter {
     out.open("for (int k = 0; k < 4; ++k)");
     // Even beyond the row's end, x must stay in the range that the rule's code relies on.
     const std::int64_t widest =
-        frame_.context().variables[frame_.context().program[body_.grid].extents[0].index].high;
+        signature_.context().variables[signature_.context().program[body_.grid].extents[0].index].high;
     out.line("[[maybe_unused]] const i32 x = {};",
              widest % prelude::group_cells == 0 ? "at.x + 4 * q + k"
                                                 : formatted("minimum(at.x + 4 * q + k, {})", widest - 1));
@@ -173,7 +174,7 @@ class BytesWriter {
     }
   }
 
-  Frame& frame_;
+  KernelSignature& signature_;
   const ByteRule& rule_;
   const passes::Body& body_;
   Scalars scalars_;
@@ -182,6 +183,8 @@ class BytesWriter {
 
 }  // namespace
 
-void write_bytes(Writer& code, Frame& frame, const ByteRule& rule) { BytesWriter(frame, rule).write(code); }
+void write_bytes(Writer& code, KernelSignature& signature, const ByteRule& rule) {
+  BytesWriter(signature, rule).write(code);
+}
 
 }  // namespace gcac::codegen

@@ -29,14 +29,14 @@ class CellsWriter {
         body_(output.schedule.rules[id.index].body),
         tiling_(output.schedule.rules[id.index].tiling),
         program_(output.schedule.context.program),
-        frame_(output.frame()),
-        scalars_(frame_, body_),
+        signature_(output.signature()),
+        scalars_(signature_, body_),
         draws_(body_) {
     plan_.grid = body_.grid;
     plan_.cost = 1 + strategy::cost_of(body_);
     scalars_.special = [this](Value value) { return special(value); };
     scalars_.special_loop = [this](Writer& out, const std::vector<Value>& loop) {
-      const bool overlaps = write_overlapped_loop(out, scalars_, frame_.context(), body_, loop);
+      const bool overlaps = write_overlapped_loop(out, scalars_, signature_.context(), body_, loop);
       // Otherwise ptxas saves registers by putting off each trip's loads.
       if (overlaps) least_blocks_ = 2;
       return overlaps;
@@ -47,9 +47,9 @@ class CellsWriter {
   RulePlan write() {
     const std::string name = output_.name_of(kind_ == ir::Rule::Kind::Update ? "foreach" : "fold", id_);
     std::vector<std::pair<std::string, std::string>> entries;
-    frame_.assign_uniform_fields(body_);
+    signature_.assign_uniform_fields(body_);
     if (const auto& on_bytes = output_.schedule.rules[id_.index].on_bytes) {
-      write_bytes(code_, frame_, *on_bytes);
+      write_bytes(code_, signature_, *on_bytes);
       output_.headers.insert("bytes_cuda.hpp");
       plan_.cells_per_thread = prelude::group_cells;
       plan_.whole_warps = false;
@@ -68,13 +68,13 @@ class CellsWriter {
       output_.headers.insert("tiles_cuda.hpp");
     }
     for (const auto& [kernel, call] : entries)
-      plan_.kernels.push_back(frame_.kernel(
+      plan_.kernels.push_back(signature_.kernel(
           code_, kernel, 1, tiling_ ? tiling_->tile.threads() : cell_threads, call, least_blocks_));
     if (!entries.empty()) {
       output_.use_for_target("cells");
-      frame_.write(output_.writer, name, code_);
+      signature_.write(output_.writer, name, code_);
     }
-    plan_.uniforms = frame_.host_code()[0];
+    plan_.uniforms = signature_.host_code()[0];
     return std::move(plan_);
   }
 
@@ -95,10 +95,10 @@ class CellsWriter {
         plan_.writes.push_back({field, in_place, !access.is_stored, access.is_claimed});
     }
     if (kind_ == ir::Rule::Kind::Update && accesses_.is_local)
-      plan_.locality = {frame_.context().domain(body_.grid), reach_,
+      plan_.locality = {signature_.context().domain(body_.grid), reach_,
                         accesses_.read_bytes + accesses_.stored_bytes};
     const bool stores_planes =
-        std::ranges::any_of(stored_, [&](FieldId field) { return frame_.is_on_planes(field); });
+        std::ranges::any_of(stored_, [&](FieldId field) { return signature_.is_on_planes(field); });
     plan_.whole_warps = stores_planes || !draws_.empty() || kind_ != ir::Rule::Kind::Update;
     // A large cell keeps enough loads in flight by itself, and a slow one needs all the threads it can get.
     // But a warp can skip a colour only if each thread has both.
@@ -127,7 +127,7 @@ class CellsWriter {
     const FieldId field = load.field();
     const auto [dx, dy, dz] = body_.offset(load);
     const auto write = std::ranges::find(plan_.writes, field, &FieldWrite::field);
-    if (frame_.is_on_planes(field) || (write != plan_.writes.end() && write->in_place) ||
+    if (signature_.is_on_planes(field) || (write != plan_.writes.end() && write->in_place) ||
         std::abs(dx) > quads_reach)
       return;
     const Row first = {identifier(program_[field].name, std::ssize(rows_))};
@@ -142,17 +142,17 @@ class CellsWriter {
       case Op::LoadNear: {
         const auto [dx, dy, dz] = body_.offset(instruction);
         const std::string outside =
-            dx == 0 && dy == 0 && dz == 0 ? "" : frame_.outside(field, instruction.immediate);
+            dx == 0 && dy == 0 && dz == 0 ? "" : signature_.outside(field, instruction.immediate);
         const auto row = rows_.find({field, instruction.immediate, dy, dz});
         return formatted(
-            "read_near<{}, {}, {}>({}, {}, at, {}, {}{})", dx, dy, dz, frame_.input(field),
-            frame_.grid(body_.grid),
+            "read_near<{}, {}, {}>({}, {}, at, {}, {}{})", dx, dy, dz, signature_.input(field),
+            signature_.grid(body_.grid),
             row != rows_.end() && std::abs(dx) <= quads_reach ? "quads." + row->second.name : "NoQuads()",
             instruction.immediate, outside);
       }
-      case Op::Load: return read_text(frame_, body_, value, scalars_.operands(value));
+      case Op::Load: return read_text(signature_, body_, value, scalars_.operands(value));
       case Op::Bound:
-        if (!passes::reach_of(frame_.context(), body_, instruction)) return "";
+        if (!passes::reach_of(signature_.context(), body_, instruction)) return "";
         return formatted("At::is_inner ? {} : {}", scalars_(instruction.operands[0]),
                          scalars_.expression(value, scalars_.operands(value)));
       case Op::DrawChance:
@@ -160,10 +160,10 @@ class CellsWriter {
       case Op::DrawBelow:
       case Op::DrawWords: return draws_.expression(value, scalars_.operands(value));
       case Op::Store:
-        return formatted("next.{}[{}] = {}", frame_.field_name(field), scalars_(instruction.operands[0]),
+        return formatted("next.{}[{}] = {}", signature_.field_name(field), scalars_(instruction.operands[0]),
                          scalars_(instruction.operands[1]));
       case Op::LinkWrite:
-        return link_write_text(frame_, body_, value, scalars_.operands(value), phase_ == Phase::Claims,
+        return link_write_text(signature_, body_, value, scalars_.operands(value), phase_ == Phase::Claims,
                                "at.row, x");
       default: return "";
     }
@@ -173,7 +173,7 @@ class CellsWriter {
     code_.open("struct {}", title);
     code_.line("static constexpr int reach[3] = {{{}, {}, {}}}, width = {};", reach_[0], reach_[1], reach_[2],
                plan_.cells_per_thread);
-    code_.line("static GCAC_INLINE auto& grid(const auto& a) {{ return {}; }}", frame_.grid(body_.grid));
+    code_.line("static GCAC_INLINE auto& grid(const auto& a) {{ return {}; }}", signature_.grid(body_.grid));
     draws_.describe(code_, scalars_);
   }
 
@@ -202,15 +202,15 @@ class CellsWriter {
     }
     if (roots.empty()) return false;
     if (phase != Phase::Own) output_.headers.insert("links.hpp");
-    if (frame_.target() == Target::Cpu) {
-      write_vectors(code_, output_, frame_, body_, {std::string(title), roots, phase == Phase::Claims});
+    if (signature_.target() == Target::Cpu) {
+      write_vectors(code_, output_, signature_, body_, {std::string(title), roots, phase == Phase::Claims});
       return true;
     }
     const std::set<FieldId> stored = phase == Phase::Own ? stored_ : std::set<FieldId>();
     open_rule(title);
     code_.open("struct Result");
     for (const FieldId field : stored)
-      code_.line("{} {}[{}];", stored_type(program_[field].type), frame_.field_name(field),
+      code_.line("{} {}[{}];", stored_type(program_[field].type), signature_.field_name(field),
                  program_[field].length());
     code_.close(";");
     open_cell();
@@ -225,11 +225,11 @@ class CellsWriter {
       code_.line(
           "for (int n = 0; n < {}; ++n) cells.store({}, grid(a), n, [n](const Result& next) {{ return "
           "next.{}[n]; }});",
-          program_[field].length(), frame_.output(field), frame_.field_name(field));
+          program_[field].length(), signature_.output(field), signature_.field_name(field));
     }
     code_.close();
     code_.close(";");
-    if (tiling_) write_tiles(code_, frame_, body_, *tiling_, roots);
+    if (tiling_) write_tiles(code_, signature_, body_, *tiling_, roots);
     return true;
   }
 
@@ -240,7 +240,7 @@ class CellsWriter {
     plan_.fold_type = body_[term].type;
     if (body_.of(term).is_uniform() && (kind_ == Kind::Any || kind_ == Kind::All)) {
       plan_.fold = Fold::OnHost;
-      frame_.given(body_, term);
+      signature_.given(body_, term);
       return "";
     }
     plan_.fold = kind_ == Kind::Sum ? is_real(plan_.fold_type) ? Fold::RealSum : Fold::Sum
@@ -249,11 +249,11 @@ class CellsWriter {
     constexpr const char* names[] = {"", "Sum", "RealSum", "Min", "Max"};
     if (const auto& gates = output_.schedule.rules[id_.index].bit_fold) {
       write_words(gates->body, gates->gates);
-      return formatted("fold_runs_of<Words, Fold::{}>", names[int(plan_.fold)]);
+      return formatted("fold_packets_of<Words, Fold::{}>", names[int(plan_.fold)]);
     }
     const std::string call = formatted("fold_cells_of<Term, Fold::{}>", names[int(plan_.fold)]);
-    if (frame_.target() == Target::Cpu) {
-      write_vectors(code_, output_, frame_, body_, {"Term", {term}});
+    if (signature_.target() == Target::Cpu) {
+      write_vectors(code_, output_, signature_, body_, {"Term", {term}});
       return call;
     }
     open_rule("Term");
@@ -267,14 +267,14 @@ class CellsWriter {
   }
 
   void write_words(const Body& body, const strategy::BitRule& rule) {
-    plan_.cells_per_thread = prelude::run_cells;
+    plan_.cells_per_thread = prelude::packet_cells;
     plan_.cost = 0.2;
     const logic::Network& network = rule.circuit.network;
     const auto name = [](logic::Signal signal) {
       return formatted("{}w{}", signal.complemented() ? "~" : "", signal.node());
     };
     code_.open("struct Words");
-    code_.line("static GCAC_INLINE auto& grid(const auto& a) {{ return {}; }}", frame_.grid(body.grid));
+    code_.line("static GCAC_INLINE auto& grid(const auto& a) {{ return {}; }}", signature_.grid(body.grid));
     code_.open("static GCAC_INLINE i64 total(const auto& a, i64 row, i32 column, int k, u32 cells)");
     code_.line("[[maybe_unused]] const Uniforms& u = a.steps[0];");
     code_.line("[[maybe_unused]] const u32 w0 = 0;");
@@ -285,10 +285,10 @@ class CellsWriter {
       if (node.is_gate())
         code_.line("const u32 w{} = {};", id, formula(node.table, fanins));
       else if (const strategy::Leaf& leaf = rule.leaves[node.input]; leaf.kind == strategy::Leaf::Kind::Term)
-        code_.line("const u32 w{} = -u32({} >> {} & 1);", id, frame_.given(body, leaf.value), leaf.index);
+        code_.line("const u32 w{} = -u32({} >> {} & 1);", id, signature_.given(body, leaf.value), leaf.index);
       else
-        code_.line("const u32 w{} = {}.run(grid(a), {}, row, column).cell[k];", id,
-                   frame_.input(leaf.layer.field), leaf.layer.index);
+        code_.line("const u32 w{} = {}.packet(grid(a), {}, row, column).cell[k];", id,
+                   signature_.input(leaf.layer.field), leaf.layer.index);
     }
     code_.line("i64 sum = 0;");
     for (std::size_t bit = 0; bit < rule.result.size(); ++bit) {
@@ -307,7 +307,7 @@ class CellsWriter {
   const Body& body_;
   const std::optional<strategy::Tiling>& tiling_;
   const Program& program_;
-  Frame frame_;
+  KernelSignature signature_;
   Scalars scalars_;
   SharedDraws draws_;
   Writer code_;
@@ -315,38 +315,40 @@ class CellsWriter {
   std::map<std::tuple<FieldId, Bits, Bits, Bits>, Row> rows_;  // By element, dy and dz.
   int least_blocks_ = 0;
   Phase phase_ = Phase::Own;
-  passes::Accesses accesses_ = passes::accesses_of(frame_.context(), body_);
+  passes::Accesses accesses_ = passes::accesses_of(signature_.context(), body_);
   const Coordinates& reach_ = accesses_.reach;
   std::set<FieldId> stored_;
 };
 
 }  // namespace
 
-std::string read_text(Frame& frame, const Body& body, Value load, const std::vector<std::string>& operands) {
+std::string read_text(KernelSignature& signature, const Body& body, Value load,
+                      const std::vector<std::string>& operands) {
   const FieldId field = body[load].field();
   const Instruction& element = body[body[load].operands[0]];
-  const std::int64_t last = frame.context().program[field].length() - 1;
+  const std::int64_t last = signature.context().program[field].length() - 1;
   const auto known = element.op == Op::Constant
                          ? std::optional(std::clamp<std::int64_t>(element.immediate, 0, last))
                          : std::nullopt;
-  return formatted("read({}, {}, {}{})", frame.input(field), frame.grid(frame.context().program[field].grid),
-                   joined(operands, ", "), frame.outside(field, known, operands[0]));
+  return formatted("read({}, {}, {}{})", signature.input(field),
+                   signature.grid(signature.context().program[field].grid), joined(operands, ", "),
+                   signature.outside(field, known, operands[0]));
 }
 
-std::string link_write_text(Frame& frame, const Body& body, Value write,
+std::string link_write_text(KernelSignature& signature, const Body& body, Value write,
                             const std::vector<std::string>& operands, bool claims, const std::string& place) {
   const FieldId field = body[write].field();
-  const Field& declared = frame.context().program[field];
-  const std::string where = formatted("{}, {}, {}, {}, {}", frame.grid(declared.grid), operands[0],
+  const Field& declared = signature.context().program[field];
+  const std::string where = formatted("{}, {}, {}, {}, {}", signature.grid(declared.grid), operands[0],
                                       operands[1], operands[2], operands[3]);
   constexpr const char* combinations[] = {"", "Add", "Min", "Max", "And", "Or", "Xor"};
   if (Combine(body[write].immediate) != Combine::Assign)
     return formatted("combine_at<Combine::{}, {}>({}, {}, {})", combinations[body[write].immediate],
-                     declared.type.width, frame.output(field), where, operands[4]);
+                     declared.type.width, signature.output(field), where, operands[4]);
   const std::string claim =
-      formatted("{}, claim_of({}, {}, a.job)", frame.claims(field), frame.grid(body.grid), place);
+      formatted("{}, claim_of({}, {}, a.job)", signature.claims(field), signature.grid(body.grid), place);
   if (claims) return formatted("claim_at({}, {})", claim, where);
-  return formatted("assign_at({}, {}, {}, {})", frame.output(field), claim, where, operands[4]);
+  return formatted("assign_at({}, {}, {}, {})", signature.output(field), claim, where, operands[4]);
 }
 
 RulePlan write_cells(Output& output, RuleId rule) { return CellsWriter(output, rule).write(); }

@@ -48,7 +48,7 @@ void write_made_tables(Output& output) {
                        is_in_constant_bank             ? "__constant__"
                        : output.target == Target::Cuda ? "__device__"
                                                        : "static",
-                       stored_type(table.type), output.frame().table(id));
+                       stored_type(table.type), output.signature().table(id));
     for (std::size_t first = 0; first < table.values.size(); first += 16) {
       std::vector<std::string> entries;
       for (std::size_t n = first; n < std::min(first + 16, table.values.size()); ++n)
@@ -86,10 +86,10 @@ sums::LikelyRanges likely_ranges(const Program& declared, const passes::Context&
 
 }  // namespace
 
-Frame Output::frame() const {
-  Frame frame(unit, schedule, target);
-  frame.use_rule(0);
-  return frame;
+KernelSignature Output::signature() const {
+  KernelSignature signature(unit, schedule, target);
+  signature.use_rule(0);
+  return signature;
 }
 
 std::string Output::name_of(std::string_view kind, RuleId rule) const {
@@ -129,8 +129,8 @@ Plan generate(const ir::Unit& unit, const strategy::Schedule& schedule, Target t
     for (const RuleId rule : plan.chains[chain].rules) plan.rules[rule.index].chain = chain;
   add_mathematics(output);
   plan.source = source_of(output);
-  if (target == Target::Cuda && unit.program.has_step) plan.fleet = write_fleet(output, plan);
-  if (plan.fleet) plan.fleet->source = "#define GCAC_FLEET\n" + source_of(output);
+  if (target == Target::Cuda && unit.program.has_step) plan.batch = write_batch(output, plan);
+  if (plan.batch) plan.batch->source = "#define GCAC_BATCH\n" + source_of(output);
   return plan;
 }
 

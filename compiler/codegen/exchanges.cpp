@@ -15,8 +15,8 @@ class ExchangeWriter {
       : output_(output),
         chain_(chain),
         body_(output.schedule.rules[chain.rule.index].body),
-        frame_(output.frame()),
-        scalars_(frame_, body_) {
+        signature_(output.signature()),
+        scalars_(signature_, body_) {
     scalars_.special = [this](Value value) { return special(value); };
     scalars_.stands_alone = [this](Value value) {
       return chain_.partner_loads.contains(value) || chain_.side_tests.contains(value);
@@ -25,10 +25,10 @@ class ExchangeWriter {
 
   Chain write() {
     // The runtime replaces the first uniform, so the rule's own uses of the distance get another.
-    frame_.given_apart(body_, chain_.distance);
+    signature_.given_apart(body_, chain_.distance);
     code_.open("struct Rule");
     code_.line("static constexpr int bits = {};", chain_.thread_bits);
-    code_.line("static GCAC_INLINE auto& grid(const auto& a) {{ return {}; }}", frame_.grid(body_.grid));
+    code_.line("static GCAC_INLINE auto& grid(const auto& a) {{ return {}; }}", signature_.grid(body_.grid));
     write_cell();
     code_.line("static GCAC_INLINE i64 tested_bits(const Uniforms& u) {{ return {}; }}", tested_bits());
     code_.blank();
@@ -43,13 +43,14 @@ class ExchangeWriter {
     code_.close(";");
 
     const std::string name = output_.name_of("exchange", chain_.rule);
-    const int steps = std::clamp(frame_.steps_that_fit(), 1, most_exchange_steps);
-    Chain plan{.rules = {chain_.rule},
-               .written = {chain_.written.begin(), chain_.written.end()},
-               .passes = {frame_.kernel(code_, name + "_pass", steps, exchange_threads, "exchange<Rule>")},
-               .form = ExchangePlan{chain_.thread_bits}};
-    frame_.write(output_.writer, name, code_);
-    plan.uniforms = frame_.host_code();
+    const int steps = std::clamp(signature_.steps_that_fit(), 1, most_exchange_steps);
+    Chain plan{
+        .rules = {chain_.rule},
+        .written = {chain_.written.begin(), chain_.written.end()},
+        .passes = {signature_.kernel(code_, name + "_pass", steps, exchange_threads, "exchange<Rule>")},
+        .form = ExchangePlan{chain_.thread_bits}};
+    signature_.write(output_.writer, name, code_);
+    plan.uniforms = signature_.host_code();
     output_.headers.insert("exchanges.hpp");
     return plan;
   }
@@ -58,28 +59,29 @@ class ExchangeWriter {
   template <class Line>
   void for_each_element(const std::set<FieldId>& fields, Line line) {
     for (const FieldId field : fields)
-      for (std::int64_t element = 0; element < frame_.context().program[field].length(); ++element)
-        line(field, element, formatted("cell.{}[{}]", frame_.field_name(field), element));
+      for (std::int64_t element = 0; element < signature_.context().program[field].length(); ++element)
+        line(field, element, formatted("cell.{}[{}]", signature_.field_name(field), element));
   }
 
   void write_cell() {
-    const Program& program = frame_.context().program;
+    const Program& program = signature_.context().program;
     code_.open("struct Cell");
     for (const FieldId field : chain_.fields)
       code_.line("{} {}[{}];",
-                 value_type(program[field].type.computed(), frame_.context().fields[field.index]),
-                 frame_.field_name(field), program[field].length());
+                 value_type(program[field].type.computed(), signature_.context().fields[field.index]),
+                 signature_.field_name(field), program[field].length());
     code_.close(";");
     code_.open("static GCAC_INLINE Cell load(const auto& a, i64 row, i32 x)");
     code_.line("Cell cell;");
     for_each_element(chain_.fields, [&](FieldId field, std::int64_t element, const std::string& member) {
-      code_.line("{} = {}.get(grid(a), {}, row, x);", member, frame_.input(field), element);
+      code_.line("{} = {}.get(grid(a), {}, row, x);", member, signature_.input(field), element);
     });
     code_.line("return cell;");
     code_.close();
     code_.open("static GCAC_INLINE void store(const auto& a, i64 row, i32 x, const Cell& cell)");
     for_each_element(chain_.written, [&](FieldId field, std::int64_t element, const std::string& member) {
-      code_.line("{0}.data[{0}.index(grid(a), {1}, row, x)] = {2};", frame_.output(field), element, member);
+      code_.line("{0}.data[{0}.index(grid(a), {1}, row, x)] = {2};", signature_.output(field), element,
+                 member);
     });
     code_.close();
     code_.open("static GCAC_INLINE Cell shuffled(Cell cell, int distance)");
@@ -118,13 +120,13 @@ class ExchangeWriter {
   std::string special(Value value) {
     const Instruction& instruction = body_[value];
     const auto member = [&](std::string_view cell, const std::string& element) {
-      return formatted("{}.{}[{}]", cell, frame_.field_name(instruction.field()), element);
+      return formatted("{}.{}[{}]", cell, signature_.field_name(instruction.field()), element);
     };
     if (chain_.side_tests.contains(value)) return chain_.side_tests.at(value) ? "is_upper" : "!is_upper";
     if (chain_.partner_loads.contains(value)) return member("partner", scalars_(instruction.operands[0]));
     switch (instruction.op) {
       case Op::LoadNear: return member("own", std::to_string(instruction.immediate));
-      case Op::Load: return read_text(frame_, body_, value, scalars_.operands(value));
+      case Op::Load: return read_text(signature_, body_, value, scalars_.operands(value));
       case Op::Store:
         return formatted("{} = {}", member("next", scalars_(instruction.operands[0])),
                          scalars_(instruction.operands[1]));
@@ -135,7 +137,7 @@ class ExchangeWriter {
   Output& output_;
   const strategy::ExchangeChain& chain_;
   const passes::Body& body_;
-  Frame frame_;
+  KernelSignature signature_;
   Scalars scalars_;
   Writer code_;
 };

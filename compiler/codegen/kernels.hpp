@@ -6,7 +6,7 @@
 #include <set>
 #include <string>
 
-#include "compiler/codegen/frame.hpp"
+#include "compiler/codegen/kernel_signature.hpp"
 #include "runtime/engine/module.hpp"
 
 namespace gcac::codegen {
@@ -19,7 +19,7 @@ struct Output {
   Writer writer;
   std::set<std::string> headers;  // Of runtime/prelude.
 
-  Frame frame() const;
+  KernelSignature signature() const;
   // A name for the kernels of a rule: "foreach_line_12_3".
   std::string name_of(std::string_view kind, RuleId rule) const;
   // "cells" gives runtime/prelude/cells_cuda.hpp, or cells_cpu.hpp.
@@ -39,24 +39,24 @@ struct CellFunction {
   bool claims = false;       // Its link writes only claim their cells.
 };
 // That struct on a CPU.
-void write_vectors(Writer& code, Output& output, Frame& frame, const passes::Body& body,
+void write_vectors(Writer& code, Output& output, KernelSignature& signature, const passes::Body& body,
                    const CellFunction& function);
 // The struct `Tiles`, which does a rule's own assignments on a GPU.
-void write_tiles(Writer& code, Frame& frame, const passes::Body& body, const strategy::Tiling& tiling,
-                 const std::vector<Value>& stores);
+void write_tiles(Writer& code, KernelSignature& signature, const passes::Body& body,
+                 const strategy::Tiling& tiling, const std::vector<Value>& stores);
 // The struct `Own`, for write_cells.
-void write_bytes(Writer& code, Frame& frame, const strategy::ByteRule& rule);
+void write_bytes(Writer& code, KernelSignature& signature, const strategy::ByteRule& rule);
 Chain write_strips(Output& output, const strategy::StripChain& chain);
 Chain write_exchanges(Output& output, const strategy::ExchangeChain& chain);
 // After all the others. There is none for a program that is too large.
-std::optional<FleetPlan> write_fleet(Output& output, const Plan& plan);
+std::optional<BatchPlan> write_batch(Output& output, const Plan& plan);
 
 // A Load, with these texts for its operands.
-std::string read_text(Frame& frame, const passes::Body& body, Value load,
+std::string read_text(KernelSignature& signature, const passes::Body& body, Value load,
                       const std::vector<std::string>& operands);
 
 // A LinkWrite likewise, by the cell at `place`: its row and its x.
-std::string link_write_text(Frame& frame, const passes::Body& body, Value write,
+std::string link_write_text(KernelSignature& signature, const passes::Body& body, Value write,
                             const std::vector<std::string>& operands, bool claims, const std::string& place);
 
 // The shortest expression for a gate in &, |, ^ and ~.

@@ -15,23 +15,23 @@ std::string box_text(const passes::Box& box) {
   return formatted("Box{{{}}}", joined(sides, ", "));
 }
 
-std::string outside_text(Frame& frame, FieldId field, const passes::Range& elements) {
+std::string outside_text(KernelSignature& signature, FieldId field, const passes::Range& elements) {
   const std::string text =
-      frame.outside(field, elements.count() == 1 ? std::optional(elements.low) : std::nullopt, "element");
+      signature.outside(field, elements.count() == 1 ? std::optional(elements.low) : std::nullopt, "element");
   return text.empty() ? "Zero()"
                       : formatted("[&]([[maybe_unused]] int element) {{ return {}; }}", text.substr(2));
 }
 
-Packs::Packs(Frame& frame, const passes::Body& body)
-    : frame_(frame),
+Packs::Packs(KernelSignature& signature, const passes::Body& body)
+    : signature_(signature),
       body_(body),
-      program_(frame.context().program),
-      divergence_(frame.context(), body),
-      scalars_(frame, body) {
+      program_(signature.context().program),
+      divergence_(signature.context(), body),
+      scalars_(signature, body) {
   for (Value at{0}; at.index < body.code.size(); ++at.index)
-    if (const auto near = passes::near_load(frame.context(), body, divergence_, at)) near_[at] = *near;
+    if (const auto near = passes::near_load(signature.context(), body, divergence_, at)) near_[at] = *near;
   scalars_.special = [this](Value value) {
-    return body_[value].op == Op::Load ? read_text(frame_, body_, value, scalars_.operands(value)) : "";
+    return body_[value].op == Op::Load ? read_text(signature_, body_, value, scalars_.operands(value)) : "";
   };
 }
 

@@ -7,7 +7,7 @@
 #include <map>
 #include <set>
 
-#include "compiler/codegen/frame.hpp"
+#include "compiler/codegen/kernel_signature.hpp"
 #include "compiler/passes/divergence.hpp"
 
 namespace gcac::codegen {
@@ -15,11 +15,11 @@ namespace gcac::codegen {
 // A box as the prelude writes it.
 std::string box_text(const passes::Box& box);
 // A function of an element, which gives its value beyond a fixed boundary.
-std::string outside_text(Frame& frame, FieldId field, const passes::Range& elements);
+std::string outside_text(KernelSignature& signature, FieldId field, const passes::Range& elements);
 
 class Packs {
  public:
-  Packs(Frame& frame, const passes::Body& body);
+  Packs(KernelSignature& signature, const passes::Body& body);
   Packs(const Packs&) = delete;
   Packs& operator=(const Packs&) = delete;
   virtual ~Packs() = default;
@@ -61,7 +61,7 @@ class Packs {
   // Whether two copies can put their cells of one colour into a third, by paired() and swapped().
   virtual bool pairs_up() const { return false; }
 
-  Frame& frame_;
+  KernelSignature& signature_;
   const passes::Body& body_;
   const Program& program_;
   const passes::Divergence divergence_;

@@ -9,13 +9,13 @@ namespace {
 class SumsWriter {
  public:
   SumsWriter(Output& output, RuleId id, FieldId from, FieldId to)
-      : output_(output), context_(output.schedule.context), id_(id), to_(to), frame_(output.frame()) {
+      : output_(output), context_(output.schedule.context), id_(id), to_(to), signature_(output.signature()) {
     const Field& sums = context_.program[to];
     code_.open("struct Sums");
-    member("grid", frame_.grid(sums.grid));
-    member("to", frame_.output(to));
-    member("source", frame_.grid(context_.program[from].grid));
-    member("from", frame_.input(from));
+    member("grid", signature_.grid(sums.grid));
+    member("to", signature_.output(to));
+    member("source", signature_.grid(context_.program[from].grid));
+    member("from", signature_.input(from));
     code_.line("using Sum = u{};", 8 * sums.type.bytes());
     code_.line("static constexpr Sum mask = Sum({});",
                literal(Type::Int, sums.type.lowest() < 0 ? -1 : sums.type.highest()));
@@ -38,10 +38,10 @@ class SumsWriter {
     std::vector<std::string> tap(3, "0");
     for (int axis = 0; axis < context_.program[context_.program[gather.from].grid].rank; ++axis)
       tap[axis] =
-          formatted("i32({}[n] - {})", frame_.table(gather.offsets[axis]), given(gather.origin[axis]));
+          formatted("i32({}[n] - {})", signature_.table(gather.offsets[axis]), given(gather.origin[axis]));
     code_.open("static GCAC_INLINE Tap<Sum> tap(const auto& a, i32 n)");
     code_.line("[[maybe_unused]] const Uniforms& u = a.steps[0];");
-    code_.line("return {{{}, Sum({}[n])}};", joined(tap, ", "), frame_.table(gather.weights));
+    code_.line("return {{{}, Sum({}[n])}};", joined(tap, ", "), signature_.table(gather.weights));
     code_.close();
     return finish("gather_taps", 8, std::min(double(context_.variables[gather.count.index].high), 200.0));
   }
@@ -61,7 +61,7 @@ class SumsWriter {
   std::string given(VariableId variable) {
     passes::Simplifier host(context_, {});
     const passes::Body body = host.finish({host.add(Op::Get, {host.integer(0)}, variable.index)});
-    return Scalars(frame_, body)(body.code.results[0]);
+    return Scalars(signature_, body)(body.code.results[0]);
   }
 
   // The kernel deals its tasks out to as many warps as `cells_per_thread` gives it.
@@ -73,10 +73,10 @@ class SumsWriter {
                   .writes = {{to_, true}},
                   .cells_per_thread = cells_per_thread,
                   .cost = cost * double(sums.length())};
-    plan.kernels = {frame_.kernel(code_, name + "_sums", 1, cell_threads, formatted("{}<Sums>", loop))};
+    plan.kernels = {signature_.kernel(code_, name + "_sums", 1, cell_threads, formatted("{}<Sums>", loop))};
     output_.use_for_target("scans");
-    frame_.write(output_.writer, name, code_);
-    plan.uniforms = frame_.host_code()[0];
+    signature_.write(output_.writer, name, code_);
+    plan.uniforms = signature_.host_code()[0];
     return plan;
   }
 
@@ -84,7 +84,7 @@ class SumsWriter {
   const passes::Context& context_;
   RuleId id_;
   FieldId to_;
-  Frame frame_;
+  KernelSignature signature_;
   Writer code_;
 };
 

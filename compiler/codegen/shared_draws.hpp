@@ -1,6 +1,6 @@
 #pragma once
 
-// The draws that the cells of a run make together, as runtime/prelude/cells.hpp describes them.
+// The draws that the cells of a packet make together, as runtime/prelude/cells.hpp describes them.
 
 #include <optional>
 #include <set>

@@ -9,9 +9,10 @@ const passes::Body& body_of_fold(const StripChain& chain, std::size_t fold) {
   return chain.inner.bodies[chain.rules.size() + fold];
 }
 
-std::string total_type(const Frame& frame, const StripChain& chain, RuleId rule, std::size_t fold) {
+std::string total_type(const KernelSignature& signature, const StripChain& chain, RuleId rule,
+                       std::size_t fold) {
   using Kind = ir::Rule::Kind;
-  const Kind kind = frame.schedule().rules[rule.index].kind;
+  const Kind kind = signature.schedule().rules[rule.index].kind;
   if (kind == Kind::Sum) return "SumInPassing";
   return formatted("ExtremeInPassing<{}, {}>",
                    kind == Kind::Any || kind == Kind::All ? "i32" : term_type(chain, fold),
@@ -29,20 +30,20 @@ void write_terms(Writer& observe, const StripChain& chain, std::size_t fold) {
   }
 }
 
-void write_read(Writer& observe, Frame& frame, const StripChain& chain, const Observation& read,
+void write_read(Writer& observe, KernelSignature& signature, const StripChain& chain, const Observation& read,
                 const std::string& result) {
-  const std::string x = frame.slot("x"), y = frame.slot("y"), z = frame.slot("z");
-  const int planes = chain.as_bits ? frame.schedule().storage[read.field.index].bits : 1;
+  const std::string x = signature.slot("x"), y = signature.slot("y"), z = signature.slot("z");
+  const int planes = chain.as_bits ? signature.schedule().storage[read.field.index].bits : 1;
   for (int bit = 0; bit < planes; ++bit)
     observe.line("record<{}>(state.{}, strip, position, {}, {}, {}, {}, {});",
-                 chain.as_bits ? "u32" : stored_type(frame.context().program[read.field].type),
-                 layer_name(frame, {read.field, int(read.element) * planes + bit}), x, y, z, result, bit);
+                 chain.as_bits ? "u32" : stored_type(signature.context().program[read.field].type),
+                 layer_name(signature, {read.field, int(read.element) * planes + bit}), x, y, z, result, bit);
 }
 
 }  // namespace
 
-std::string layer_name(const Frame& frame, const strategy::Layer& layer) {
-  return formatted("{}_{}", frame.field_name(layer.field), layer.index);
+std::string layer_name(const KernelSignature& signature, const strategy::Layer& layer) {
+  return formatted("{}_{}", signature.field_name(layer.field), layer.index);
 }
 
 std::string term_name(std::size_t fold, std::size_t bit) { return formatted("term{}_bit{}", fold, bit); }
@@ -60,20 +61,20 @@ std::vector<int> hosts_of_bodies(const StripChain& chain) {
   return hosts;
 }
 
-void write_observations(Writer& code, Frame& frame, const StripChain& chain) {
+void write_observations(Writer& code, KernelSignature& signature, const StripChain& chain) {
   code.line("static constexpr bool observes = {};", !chain.observations.empty());
   if (chain.observations.empty()) return code.line("struct Totals {{}};");
   Writer observe, report;
   code.open("struct Totals");
   std::size_t fold = 0;
   for (int host = int(chain.rules.size()); const Observation& observation : chain.observations) {
-    frame.use_rule(host++);
-    const std::string result = frame.slot("result");
+    signature.use_rule(host++);
+    const std::string result = signature.slot("result");
     if (!observation.fold) {
-      write_read(observe, frame, chain, observation, result);
+      write_read(observe, signature, chain, observation, result);
       continue;
     }
-    code.line("{} fold_{};", total_type(frame, chain, observation.fold, fold), fold);
+    code.line("{} fold_{};", total_type(signature, chain, observation.fold, fold), fold);
     write_terms(observe, chain, fold);
     report.line("totals.fold_{}.report({});", fold++, result);
   }

@@ -2,12 +2,12 @@
 
 // The folds and reads that a chain's steps make in passing.
 
-#include "compiler/codegen/frame.hpp"
+#include "compiler/codegen/kernel_signature.hpp"
 
 namespace gcac::codegen {
 
 // The members of a chain's State.
-std::string layer_name(const Frame& frame, const strategy::Layer& layer);
+std::string layer_name(const KernelSignature& signature, const strategy::Layer& layer);
 std::string term_name(std::size_t fold, std::size_t bit);
 std::string term_type(const strategy::StripChain& chain, std::size_t fold);
 
@@ -15,6 +15,6 @@ std::string term_type(const strategy::StripChain& chain, std::size_t fold);
 std::vector<int> hosts_of_bodies(const strategy::StripChain& chain);
 
 // The struct Totals, and observe() and report(). Nothing may have asked for an observation's uniforms yet.
-void write_observations(Writer& code, Frame& frame, const strategy::StripChain& chain);
+void write_observations(Writer& code, KernelSignature& signature, const strategy::StripChain& chain);
 
 }  // namespace gcac::codegen

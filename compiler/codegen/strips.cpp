@@ -22,30 +22,30 @@ constexpr int longest_shared_shift = 8;
 constexpr int most_inlined_moves = 96;  // Of single rows.
 
 // Moves of tall patches are quicker inlined, but a CPU's compiler takes minutes over a few dozen.
-bool calls_moves(const Frame& frame, const StripChain& chain) {
+bool calls_moves(const KernelSignature& signature, const StripChain& chain) {
   const int rows = chain.policy.tile.rows;
-  return frame.target() == Target::Cpu && rows > 1 &&
+  return signature.target() == Target::Cpu && rows > 1 &&
          rows * (chain.border.shifts + std::ssize(chain.border.crossings)) > most_inlined_moves;
 }
 
 // A Bool that is only moved about is held as 0 or 1, which saves turning it into a predicate and back.
-std::string layer_type(const Frame& frame, const Layer& layer) {
-  const Type type = frame.context().program[layer.field].type.computed();
-  return value_type(type == Type::Bool ? Type::Int : type, frame.context().fields[layer.field.index]);
+std::string layer_type(const KernelSignature& signature, const Layer& layer) {
+  const Type type = signature.context().program[layer.field].type.computed();
+  return value_type(type == Type::Bool ? Type::Int : type, signature.context().fields[layer.field.index]);
 }
 
 // One form of the step: the struct Inner or Border.
 class StepWriter {
  public:
-  StepWriter(Frame& frame, const StripChain& chain, const Stencil& stencil)
-      : frame_(frame), chain_(chain), stencil_(stencil) {}
+  StepWriter(KernelSignature& signature, const StripChain& chain, const Stencil& stencil)
+      : signature_(signature), chain_(chain), stencil_(stencil) {}
 
   void write(Writer& out, std::string_view title) {
     for (int n = 0; n < std::ssize(stencil_.nodes); ++n) write_node(n);
     close_loop();
     Writer ending;
     for (const auto& [layer, tap] : stencil_.outputs) {
-      ending.line("state.{} = {};", layer_name(frame_, layer),
+      ending.line("state.{} = {};", layer_name(signature_, layer),
                   as_layer(layer, tap, operand(stencil_.lag, tap)));
     }
     for (std::size_t fold = 0; fold < stencil_.terms.size(); ++fold)
@@ -96,7 +96,7 @@ class StepWriter {
 
   std::string type_of(const Node& node) const {
     if (chain_.as_bits) return "Word";
-    if (!node.value) return layer_type(frame_, node.layer);
+    if (!node.value) return layer_type(signature_, node.layer);
     const Instruction& instruction = body_of(node)[node.value];
     const bool is_moved = instruction.type == Type::Bool && instruction.op == Op::Select;
     return value_type(is_moved ? Type::Int : instruction.type, body_of(node).of(node.value).range);
@@ -104,7 +104,7 @@ class StepWriter {
 
   std::string name_of(int index) const {
     const Node& node = stencil_.nodes[index];
-    if (node.layer.field) return identifier(frame_.context().program[node.layer.field].name, index);
+    if (node.layer.field) return identifier(signature_.context().program[node.layer.field].name, index);
     if (node.kind == Kind::Digit || node.kind == Kind::Chance) return identifier("drawn", index);
     return identifier(node.value ? body_of(node)[node.value].name : "", index);
   }
@@ -119,7 +119,7 @@ class StepWriter {
 
   void close_loop() {
     if (in_loop_.empty()) return;
-    advance_.line("{}", frame_.target() == Target::Cuda || in_loop_.size() * chain_.policy.tile.rows <= 16
+    advance_.line("{}", signature_.target() == Target::Cuda || in_loop_.size() * chain_.policy.tile.rows <= 16
                             ? "GCAC_UNROLL"
                             : "GCAC_ROLLED");
     write_block(advance_, "for (int i = 0; i < 4 * rows; ++i)", std::exchange(loop_, {}));
@@ -134,8 +134,8 @@ class StepWriter {
   }
 
   std::string move_text(std::string_view function, int distance, const std::string& patch) const {
-    return formatted("{}{}<{}>({}, strip)", calls_moves(frame_, chain_) ? "call_" : "", function, distance,
-                     patch);
+    return formatted("{}{}<{}>({}, strip)", calls_moves(signature_, chain_) ? "call_" : "", function,
+                     distance, patch);
   }
 
   std::string from_row(const std::string& patch, const Tap& tap, int delay) {
@@ -171,7 +171,7 @@ class StepWriter {
   }
 
   void write_term(Writer& out, const Node& node, const std::string& head) {
-    Scalars scalars(frame_, body_of(node));
+    Scalars scalars(signature_, body_of(node));
     out.open("{}", head);
     scalars.write(out, {node.value});
     out.line("return {};", scalar(scalars, node));
@@ -180,28 +180,28 @@ class StepWriter {
 
   // A value that a rule assigned may be held in another width than its field.
   std::string as_layer(const Layer& layer, const Tap& tap, const std::string& patch) const {
-    return as_type(layer_type(frame_, layer), tap, patch);
+    return as_type(layer_type(signature_, layer), tap, patch);
   }
   std::string as_type(const std::string& type, const Tap& tap, const std::string& patch) const {
     if (chain_.as_bits || type_of(stencil_.nodes[tap.node]) == type) return patch;
     return formatted("each<rows>([&](int i) {{ return {}({}[i]); }})", type, patch);
   }
 
-  std::string fence(const Node& node, const std::string& patch, const std::string& position) {
-    if (!std::exchange(has_fence_, true)) {
+  std::string boundary_fill(const Node& node, const std::string& patch, const std::string& position) {
+    if (!std::exchange(fills_boundary_, true)) {
       terms_.line("Patch<{}, rows> inside;", chain_.as_bits ? "Word" : "bool");
       prepare_.line("terms.inside = columns_inside(strip);");
     }
-    const int planes = chain_.as_bits ? frame_.schedule().storage[node.layer.field.index].bits : 1;
-    std::string outside = frame_.default_of(node.layer.field, node.layer.index / planes);
+    const int planes = chain_.as_bits ? signature_.schedule().storage[node.layer.field.index].bits : 1;
+    std::string outside = signature_.default_of(node.layer.field, node.layer.index / planes);
     if (chain_.as_bits) outside = formatted("({} >> {} & 1) != 0", outside, node.layer.index % planes);
-    return formatted("fenced({}, {}, terms.inside, strip, {})", patch, outside, position);
+    return formatted("fill_boundary({}, {}, terms.inside, strip, {})", patch, outside, position);
   }
 
   std::string operation(const Node& node, const std::vector<std::string>& patches,
                         const std::string& position) {
     const passes::Body& body = body_of(node);
-    Scalars scalars(frame_, body);
+    Scalars scalars(signature_, body);
     scalars.distrusts_indices = true;
     std::vector<std::string> operands;
     auto patch = patches.begin();
@@ -230,14 +230,14 @@ class StepWriter {
 
   void write_node(int index) {
     const Node& node = stencil_.nodes[index];
-    frame_.use_rule(hosts_of_bodies(chain_)[node.rule]);
-    Scalars scalars(frame_, body_of(node));
+    signature_.use_rule(hosts_of_bodies(chain_)[node.rule]);
+    Scalars scalars(signature_, body_of(node));
     const std::string name = name_of(index),
                       position = node.lag == 0 ? "position" : formatted("position - {}", node.lag);
     std::vector<std::string> operands;
     operands.reserve(node.operands.size());
     for (const Tap& tap : node.operands) operands.push_back(operand(node.lag, tap));
-    if ((node.kind == Kind::Fence || node.kind == Kind::Chance) &&
+    if ((node.kind == Kind::BoundaryFill || node.kind == Kind::Chance) &&
         std::ranges::any_of(node.operands, [&](const Tap& tap) { return in_loop_.contains(tap.node); }))
       close_loop();
     const auto define = [&](const std::string& value) { advance_.line("const auto {} = {};", name, value); };
@@ -256,9 +256,9 @@ class StepWriter {
       case Kind::Row:
         return write_term(advance_, node,
                           formatted("const auto {} = row_term(strip, {}, [&](i32 y, i32 z)", name, position));
-      case Kind::Input: return define("state." + layer_name(frame_, node.layer));
-      case Kind::Fence:
-        return define(fence(node, as_layer(node.layer, node.operands[0], operands[0]), position));
+      case Kind::Input: return define("state." + layer_name(signature_, node.layer));
+      case Kind::BoundaryFill:
+        return define(boundary_fill(node, as_layer(node.layer, node.operands[0], operands[0]), position));
       case Kind::Digit:
         return define(formatted("draw_digit(strip, {}, {}, {})", position, scalars(node.value), node.index));
       case Kind::Chance: {
@@ -274,7 +274,7 @@ class StepWriter {
       }
       case Kind::Gate:
         for (std::string& word : operands) word += "[i]";
-        if (frame_.target() == Target::Cpu) return add_to_loop(index, formula(node.table, operands));
+        if (signature_.target() == Target::Cpu) return add_to_loop(index, formula(node.table, operands));
         operands.resize(3, operands.back());
         return add_to_loop(index, formatted("lop3<{:#04x}>({})", node.table, joined(operands, ", ")));
       case Kind::Operation:
@@ -282,20 +282,20 @@ class StepWriter {
     }
   }
 
-  Frame& frame_;
+  KernelSignature& signature_;
   const StripChain& chain_;
   const Stencil& stencil_;
   Writer terms_, stage_, prepare_, begin_, advance_, loop_;
   std::set<int> in_loop_;
   std::map<std::string, std::string> moves_;
-  bool has_fence_ = false;
+  bool fills_boundary_ = false;
 };
 
-void write_state(Writer& code, Frame& frame, const StripChain& chain) {
+void write_state(Writer& code, KernelSignature& signature, const StripChain& chain) {
   code.open("struct State");
   for (const auto& [layer, tap] : chain.inner.outputs)
-    code.line("Patch<{}, rows> {};", chain.as_bits ? "Word" : layer_type(frame, layer),
-              layer_name(frame, layer));
+    code.line("Patch<{}, rows> {};", chain.as_bits ? "Word" : layer_type(signature, layer),
+              layer_name(signature, layer));
   for (std::size_t fold = 0; fold < chain.inner.terms.size(); ++fold)
     for (std::size_t bit = 0; bit < chain.inner.terms[fold].size(); ++bit)
       code.line("Patch<{}, rows> {};", term_type(chain, fold), term_name(fold, bit));
@@ -303,20 +303,20 @@ void write_state(Writer& code, Frame& frame, const StripChain& chain) {
   code.open("static GCAC_INLINE void load(State& state, const auto& a, const auto& strip, i32 position)");
   for (const auto& [layer, tap] : chain.inner.outputs)
     if (chain.reads(layer.field))
-      code.line("load_patch(state.{}, {}, {}, strip, position);", layer_name(frame, layer),
-                frame.input(layer.field), layer.index);
+      code.line("load_patch(state.{}, {}, {}, strip, position);", layer_name(signature, layer),
+                signature.input(layer.field), layer.index);
   code.close();
   code.open(
       "static GCAC_INLINE void store(const State& state, const auto& a, const auto& strip, i32 position)");
   for (const auto& [layer, tap] : chain.inner.outputs)
     if (chain.written.contains(layer.field))
       code.line("{}store_patch(state.{}, {}, {}, strip, position);",
-                chain.reads(layer.field) ? "" : "if (!a.job.is_followed) ", layer_name(frame, layer),
-                frame.output(layer.field), layer.index);
+                chain.reads(layer.field) ? "" : "if (!a.job.is_followed) ", layer_name(signature, layer),
+                signature.output(layer.field), layer.index);
   code.close();
   code.open("static GCAC_INLINE void swap(auto& a)");
   for (const FieldId field : chain.written)
-    code.line("swap_copies({}, {});", frame.input(field), frame.output(field));
+    code.line("swap_copies({}, {});", signature.input(field), signature.output(field));
   code.close();
 }
 
@@ -327,7 +327,7 @@ Chain write_strips(Output& output, const StripChain& chain) {
   const strategy::StripPolicy& policy = chain.policy;
   std::vector<Kernel> passes;
   StripPlan plan{.grid = chain.grid,
-                 .unit = chain.as_bits ? prelude::run_cells : prelude::quad_cells,
+                 .unit = chain.as_bits ? prelude::packet_cells : prelude::quad_cells,
                  .deep_tile = policy.tile,
                  .single_tile = policy.single_tile,
                  .side = std::max(inner.side, border.side),
@@ -337,49 +337,49 @@ Chain write_strips(Output& output, const StripChain& chain) {
                             std::max(policy.unroll, policy.border_unroll) + 2};
   plan.observations = chain.observations;
   plan.has_slow_border = !policy.border_everywhere && policy.unroll > 0;
-  Frame frame = output.frame();
+  KernelSignature signature = output.signature();
   for (int rule = 0; rule < std::ssize(chain.rules); ++rule) {
-    frame.use_rule(rule);
-    frame.assign_uniform_fields(inner.bodies[rule]);
+    signature.use_rule(rule);
+    signature.assign_uniform_fields(inner.bodies[rule]);
   }
   Writer code;
   code.line("template <int Rows, int Warps>");
   code.open("struct Chain");
-  code.line("using G = {};", frame.grid_type(chain.grid));
-  code.line("static constexpr int unit = {}, rows = Rows, warps = Warps, margin = {}, ghosts = {};",
+  code.line("using G = {};", signature.grid_type(chain.grid));
+  code.line("static constexpr int unit = {}, rows = Rows, warps = Warps, margin = {}, reflected_cells = {};",
             plan.unit, plan.margin, chain.reflects_loads ? std::max(plan.side, 1) : 0);
   code.line("static constexpr bool border_everywhere = {};", policy.border_everywhere);
-  code.line("static GCAC_INLINE const G& grid(const auto& a) {{ return {}; }}", frame.grid(chain.grid));
+  code.line("static GCAC_INLINE const G& grid(const auto& a) {{ return {}; }}", signature.grid(chain.grid));
   code.blank();
-  write_state(code, frame, chain);
-  write_observations(code, frame, chain);
+  write_state(code, signature, chain);
+  write_observations(code, signature, chain);
   code.blank();
-  StepWriter(frame, chain, inner).write(code, "Inner");
+  StepWriter(signature, chain, inner).write(code, "Inner");
   code.blank();
-  StepWriter(frame, chain, border).write(code, "Border");
+  StepWriter(signature, chain, border).write(code, "Border");
   code.close(";");
 
   const std::string name = output.name_of(chain.as_bits ? "planes" : "stream", chain.rules[0]);
   for (const int depth : std::set<int, std::greater<>>{policy.depth, 1})
     passes.push_back(
-        frame.kernel(code, formatted("{}_depth_{}", name, depth), depth, threads_of(plan.tile(depth)),
-                     formatted("stream<Chain<{}, {}>, {}, {}, {}>", plan.tile(depth).rows,
-                               plan.tile(depth).warps, depth, depth == policy.depth ? policy.unroll : 0,
-                               depth == policy.depth ? policy.border_unroll : 1)));
+        signature.kernel(code, formatted("{}_depth_{}", name, depth), depth, threads_of(plan.tile(depth)),
+                         formatted("stream<Chain<{}, {}>, {}, {}, {}>", plan.tile(depth).rows,
+                                   plan.tile(depth).warps, depth, depth == policy.depth ? policy.unroll : 0,
+                                   depth == policy.depth ? policy.border_unroll : 1)));
   if (policy.resident)
-    plan.resident = frame.kernel(code, name + "_resident", 0, resident_threads,
-                                 formatted("stay_resident<Chain<1, 1>, {}>", policy.resident_inner));
-  frame.write(output.writer, name, code);
+    plan.resident = signature.kernel(code, name + "_resident", 0, resident_threads,
+                                     formatted("stay_resident<Chain<1, 1>, {}>", policy.resident_inner));
+  signature.write(output.writer, name, code);
   output.use_for_target("lanes");
   if (inner.count(Kind::Digit) + inner.count(Kind::Chance) + border.count(Kind::Digit) +
           border.count(Kind::Chance) >
       0)
     output.headers.insert("strips_of_digits.hpp");
-  if (calls_moves(frame, chain)) output.headers.insert("strips_calling_cpu.hpp");
+  if (calls_moves(signature, chain)) output.headers.insert("strips_calling_cpu.hpp");
   if (!chain.observations.empty()) output.headers.insert("strips_observing.hpp");
   output.headers.insert(chain.as_bits ? "strips_of_bits.hpp" : "strips_of_values.hpp");
   return {.rules = chain.rules,
-          .uniforms = frame.host_code(),
+          .uniforms = signature.host_code(),
           .written = {chain.written.begin(), chain.written.end()},
           .passes = std::move(passes),
           .cost = (inner.operations + 4) / (chain.as_bits ? 32 : 1),

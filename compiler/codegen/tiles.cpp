@@ -10,8 +10,8 @@ namespace {
 
 class TileWriter final : Packs {
  public:
-  TileWriter(Frame& frame, const passes::Body& body, const strategy::Tiling& tiling)
-      : Packs(frame, body), tiling_(tiling) {
+  TileWriter(KernelSignature& signature, const passes::Body& body, const strategy::Tiling& tiling)
+      : Packs(signature, body), tiling_(tiling) {
     copies_ = tiling.tile.cells;
     // Entries that are known to be aligned are loaded four at a time.
     scalars_.special = [this, others = scalars_.special](Value value) {
@@ -19,7 +19,7 @@ class TileWriter final : Packs {
       if (get.op != Op::Get || program_[get.variable()].kind == Variable::Kind::Local) return others(value);
       if (tiling_.tables.contains(get.variable()))
         return formatted("{}.entries[{}]", staged(get.variable()), scalars_(get.operands[0]));
-      return formatted("aligned({})[{}]", frame_.table(get.variable()), scalars_(get.operands[0]));
+      return formatted("aligned({})[{}]", signature_.table(get.variable()), scalars_(get.operands[0]));
     };
   }
 
@@ -31,29 +31,29 @@ class TileWriter final : Packs {
     out.line("using Place = TilePlace<{}, {}, {}>;", tile.cells, tile.warps_across, tile.warps_down);
     out.open("static GCAC_INLINE void compute(const auto& a)");
     out.line("[[maybe_unused]] const Uniforms& u = a.steps[0];");
-    out.line("const Place at({}, a.job);", frame_.grid(body_.grid));
+    out.line("const Place at({}, a.job);", signature_.grid(body_.grid));
     for (const VariableId table : tiling_.tables) {
       out.line("__shared__ StagedTable<{}, {}> {};", stored_type(program_[table].type),
                program_[table].length(), staged(table));
-      out.line("{}.fill<32 * Place::warps>({});", staged(table), frame_.table(table));
+      out.line("{}.fill<32 * Place::warps>({});", staged(table), signature_.table(table));
     }
     for (const auto& [field, box] : tiling_.staged) {
-      out.line("__shared__ Staged<typename decltype({})::Cell, Place, {}> {};", frame_.input(field),
+      out.line("__shared__ Staged<typename decltype({})::Cell, Place, {}> {};", signature_.input(field),
                box_text(box), staged(field));
-      out.line("{}.fill({}, {}, at, {});", staged(field), frame_.input(field),
-               frame_.grid(program_[field].grid), outside_text(frame_, field, box.elements));
+      out.line("{}.fill({}, {}, at, {});", staged(field), signature_.input(field),
+               signature_.grid(program_[field].grid), outside_text(signature_, field, box.elements));
     }
     out.line("await_copies();");
     out.line("if (!at.is_in_grid) return;");
     out.line("[[maybe_unused]] const i32 width = {}.width, x = at.x, y = at.y, z = at.z;",
-             frame_.grid(body_.grid));
+             signature_.grid(body_.grid));
     Packs::write(out);
     out.close();
     out.close(";");
   }
 
  private:
-  std::string staged(FieldId field) const { return frame_.field_name(field) + "_tile"; }
+  std::string staged(FieldId field) const { return signature_.field_name(field) + "_tile"; }
   std::string staged(VariableId table) const {
     return identifier(program_[table].name, table.index) + "_copy";
   }
@@ -85,7 +85,7 @@ class TileWriter final : Packs {
     std::vector<std::string> texts;
     texts.reserve(instruction.operands.size() + 4);
     for (const Value operand : instruction.operands) texts.push_back(name(operand, copy));
-    if (op == Op::Load) return read_text(frame_, body_, value, texts);
+    if (op == Op::Load) return read_text(signature_, body_, value, texts);
     if (op == Op::Get && divergence_.varies(instruction.variable()))
       return variable(instruction.variable(), copy) +
              (program_[instruction.variable()].shape.empty() ? "" : formatted("[{}]", texts[0]));
@@ -107,8 +107,8 @@ class TileWriter final : Packs {
         cells.push_back(as(stored_type(program_[instruction.field()].type), value, copy));
     }
     if (instruction.op == Op::Store)
-      out.line("at.write({}, {}, {}, {{{}}});", frame_.output(instruction.field()), frame_.grid(body_.grid),
-               scalars_(index), joined(cells, ", "));
+      out.line("at.write({}, {}, {}, {{{}}});", signature_.output(instruction.field()),
+               signature_.grid(body_.grid), scalars_(index), joined(cells, ", "));
   }
 
   // Trips that are unrolled together find most of their loads among each other's.
@@ -135,9 +135,9 @@ class TileWriter final : Packs {
 
 }  // namespace
 
-void write_tiles(Writer& code, Frame& frame, const passes::Body& body, const strategy::Tiling& tiling,
-                 const std::vector<Value>& stores) {
-  TileWriter(frame, body, tiling).write(code, stores);
+void write_tiles(Writer& code, KernelSignature& signature, const passes::Body& body,
+                 const strategy::Tiling& tiling, const std::vector<Value>& stores) {
+  TileWriter(signature, body, tiling).write(code, stores);
 }
 
 void add_staged_links(Links& links, const passes::Context& context, const strategy::RuleSchedule& rule) {

@@ -15,8 +15,13 @@ std::string converted(const std::string& to, const std::string& from, const std:
 
 }  // namespace
 
-VectorOperations::VectorOperations(Output& output, Frame& frame, const passes::Body& body, bool claims)
-    : Packs(frame, body), draws_(body), windows_(frame, body, near_), output_(output), claims_(claims) {
+VectorOperations::VectorOperations(Output& output, KernelSignature& signature, const passes::Body& body,
+                                   bool claims)
+    : Packs(signature, body),
+      draws_(body),
+      windows_(signature, body, near_),
+      output_(output),
+      claims_(claims) {
   find_halves();
 }
 
@@ -52,7 +57,7 @@ std::string VectorOperations::live(int copy) {
 
 std::string VectorOperations::type(VariableId id) {
   const Variable& local = program_[id];
-  return local.shape.empty() ? lanes_for(local.type.computed(), frame_.context().variables[id.index])
+  return local.shape.empty() ? lanes_for(local.type.computed(), signature_.context().variables[id.index])
                              : vector(stored_type(local.type));
 }
 
@@ -133,7 +138,7 @@ std::string VectorOperations::expression(Value value, int copy) {
       const std::string positions = integers(body_.of(operands[0]).range.joined(i32_range));
       return converted(type(value), positions,
                        formatted("bounded<{}>({}, {})", instruction.immediate,
-                                 frame_.grid(instruction.grid()), as(positions, operands[0], copy)));
+                                 signature_.grid(instruction.grid()), as(positions, operands[0], copy)));
     }
     case Op::Call: {
       std::vector<std::string> texts = operands_in_lane(value, copy);
@@ -162,7 +167,8 @@ std::string VectorOperations::load(Value value, int copy) {
   const Instruction& instruction = body_[value];
   const FieldId field = instruction.field();
   const auto cells = [&](const std::string& text) {
-    const std::string stored = vector(frame_.is_on_planes(field) ? "i32" : stored_type(program_[field].type));
+    const std::string stored =
+        vector(signature_.is_on_planes(field) ? "i32" : stored_type(program_[field].type));
     return stored == type(value) ? text : result(value, text);
   };
   if (const auto near = near_.find(value); near != near_.end()) {
@@ -170,10 +176,10 @@ std::string VectorOperations::load(Value value, int copy) {
     if (!Windows::needs_one(box)) {
       const auto& [x, y, z] = box.along;
       reach_ = reach_.joined(x);
-      return cells(
-          formatted("read_near<lanes, {}, is_inner>({}, {}, {}, {}, {}{})", x.low, frame_.input(field),
-                    grid_of(field), box.elements.low, row(field, y.low, z.low), x_of(copy),
-                    x.low == 0 && y.low == 0 && z.low == 0 ? "" : frame_.outside(field, box.elements.low)));
+      return cells(formatted(
+          "read_near<lanes, {}, is_inner>({}, {}, {}, {}, {}{})", x.low, signature_.input(field),
+          grid_of(field), box.elements.low, row(field, y.low, z.low), x_of(copy),
+          x.low == 0 && y.low == 0 && z.low == 0 ? "" : signature_.outside(field, box.elements.low)));
     }
     const std::string dx = total(offsets[0]);
     return cells(formatted("{}.template read<lanes>({}, i64({}){}, {}, {})", windows_.open(field, box),
@@ -183,9 +189,9 @@ std::string VectorOperations::load(Value value, int copy) {
   std::vector<std::string> texts = operands_in_lane(value, copy);
   const Value x = instruction.operands[1];
   if (!varies(x) || std::ranges::count_if(instruction.operands, [&](Value one) { return varies(one); }) > 1)
-    return by_lanes(value, read_text(frame_, body_, value, texts));
+    return by_lanes(value, read_text(signature_, body_, value, texts));
   texts[1] = as(integers(body_.of(x).range.joined(i32_range)), x, copy);
-  return cells(read_text(frame_, body_, value, texts));
+  return cells(read_text(signature_, body_, value, texts));
 }
 
 std::string VectorOperations::table_name(VariableId id) const {
@@ -289,7 +295,7 @@ std::string VectorOperations::draw(Value value, int copy) {
   const std::vector<Value>& operands = instruction.operands;
   vector("u32");
   if (const std::optional<int> n = draws_.number_of(value)) {
-    uses_shared_draws_ = needs_runs_ = true;
+    uses_shared_draws_ = needs_packets_ = true;
     const std::string place = x_of(copy) + " - chunk.first";
     if (op == Op::DrawChance)
       return formatted("convert<Mask>(is_below<{}>(drawn, {}, {}))", *n, place, halves(operands[1], copy));
@@ -320,10 +326,10 @@ void VectorOperations::write_effect(Writer& out, Value effect) {
   for (int copy = 0; copy < copies_; ++copy) {
     if (instruction.op == Op::Store) {
       const FieldId field = instruction.field();
-      needs_runs_ |= frame_.is_on_planes(field);
-      out.line("write<is_inner>({}, grid(a), {}, chunk.row, {}, {});", frame_.output(field),
+      needs_packets_ |= signature_.is_on_planes(field);
+      out.line("write<is_inner>({}, grid(a), {}, chunk.row, {}, {});", signature_.output(field),
                scalars_(instruction.operands[0]), x_of(copy),
-               as(vector(frame_.is_on_planes(field) ? "i32" : stored_type(program_[field].type)),
+               as(vector(signature_.is_on_planes(field) ? "i32" : stored_type(program_[field].type)),
                   instruction.operands[1], copy));
       continue;
     }
@@ -331,7 +337,7 @@ void VectorOperations::write_effect(Writer& out, Value effect) {
     out.line("for_lanes({}, [&](int lane) {{ {}; }});", mask(copy),
              instruction.op == Op::Set
                  ? formatted("{}[{}][lane] = {}", variable(instruction.variable(), copy), texts[0], texts[1])
-                 : link_write_text(frame_, body_, effect, texts, claims_,
+                 : link_write_text(signature_, body_, effect, texts, claims_,
                                    formatted("chunk.row, {} + lane", x_of(copy))));
   }
 }
@@ -344,7 +350,7 @@ std::string VectorOperations::row(FieldId field, std::int64_t dy, std::int64_t d
       .first->second;
 }
 
-std::string VectorOperations::grid_of(FieldId field) { return frame_.grid(program_[field].grid); }
+std::string VectorOperations::grid_of(FieldId field) { return signature_.grid(program_[field].grid); }
 std::string VectorOperations::x_of(int copy) { return copy == 0 ? "x" : formatted("x + {} * lanes", copy); }
 
 }  // namespace gcac::codegen

@@ -12,7 +12,7 @@ namespace gcac::codegen {
 class VectorOperations : protected Packs {
  protected:
   // With `claims`, link writes only claim their cells.
-  VectorOperations(Output& output, Frame& frame, const passes::Body& body, bool claims);
+  VectorOperations(Output& output, KernelSignature& signature, const passes::Body& body, bool claims);
 
   // The names of vectors that hold these.
   std::string integers(const passes::Range& range);
@@ -33,7 +33,7 @@ class VectorOperations : protected Packs {
   std::set<VariableId> tables_;
   std::map<std::string, std::string> rows_;  // Their names, by their texts.
   passes::Range reach_ = {0, 0};             // Along x, of the links at constant offsets.
-  bool needs_runs_ = false, uses_shared_draws_ = false;
+  bool needs_packets_ = false, uses_shared_draws_ = false;
   SharedDraws draws_;
   Windows windows_;
 

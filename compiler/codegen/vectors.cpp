@@ -21,8 +21,9 @@ constexpr int most_copies = 4;
 
 class VectorWriter final : VectorOperations {
  public:
-  VectorWriter(Output& output, Frame& frame, const passes::Body& body, const CellFunction& function)
-      : VectorOperations(output, frame, body, function.claims), function_(function) {}
+  VectorWriter(Output& output, KernelSignature& signature, const passes::Body& body,
+               const CellFunction& function)
+      : VectorOperations(output, signature, body, function.claims), function_(function) {}
 
   void write(Writer& out) {
     select(function_.roots);
@@ -34,11 +35,11 @@ class VectorWriter final : VectorOperations {
     out.open("struct {}", function_.title);
     out.line("static constexpr int lanes = {}, cells = {} * lanes, grain = {};",
              has_large_arrays() ? "2" : formatted("vector_bytes / {}", lane_bytes_), copies_,
-             needs_runs_ ? "run_cells" : "cells");
+             needs_packets_ ? "packet_cells" : "cells");
     for (const std::string& type : types_) out.line("using v{0} = Vector<{0}, lanes>;", type);
     out.line("using Mask = Vector<i{}, lanes>;", 8 * lane_bytes_);
     if (!body_.code.results.empty()) out.line("using Result = {};", result_type().substr(1));
-    out.line("static GCAC_INLINE auto& grid(const auto& a) {{ return {}; }}", frame_.grid(body_.grid));
+    out.line("static GCAC_INLINE auto& grid(const auto& a) {{ return {}; }}", signature_.grid(body_.grid));
     if (uses_shared_draws_) draws_.describe(out, scalars_);
     out.blank();
     out.open(
@@ -56,7 +57,7 @@ class VectorWriter final : VectorOperations {
   void write_packs(Writer& out) {
     for (const VariableId id : tables_)
       out.line("const Table<{}, {}, lanes> {}({});", stored_type(program_[id].type), program_[id].length(),
-               table_name(id), frame_.table(id));
+               table_name(id), signature_.table(id));
     std::vector<std::string> rows = {"chunk.row"};
     for (const auto& [text, name] : rows_) {
       out.line("const i64 {} = {};", name, text);
@@ -138,9 +139,9 @@ class VectorWriter final : VectorOperations {
 
 }  // namespace
 
-void write_vectors(Writer& code, Output& output, Frame& frame, const passes::Body& body,
+void write_vectors(Writer& code, Output& output, KernelSignature& signature, const passes::Body& body,
                    const CellFunction& function) {
-  VectorWriter(output, frame, body, function).write(code);
+  VectorWriter(output, signature, body, function).write(code);
 }
 
 }  // namespace gcac::codegen

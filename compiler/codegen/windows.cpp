@@ -18,8 +18,9 @@ double cells_in(const passes::Box& box) {
 
 }  // namespace
 
-Windows::Windows(Frame& frame, const passes::Body& body, std::map<Value, passes::NearLoad>& near)
-    : frame_(frame), body_(body), program_(frame.context().program) {
+Windows::Windows(KernelSignature& signature, const passes::Body& body,
+                 std::map<Value, passes::NearLoad>& near)
+    : signature_(signature), body_(body), program_(signature.context().program) {
   merge_many_loads(near);
   drop_large_windows(near);
 }
@@ -41,7 +42,7 @@ void Windows::merge_many_loads(std::map<Value, passes::NearLoad>& near) const {
   }
   for (auto& [load, place] : near)
     if (const auto& [box, count] = fields.at(body_[load].field());
-        count > most_single_loads && !frame_.is_on_planes(body_[load].field()) &&
+        count > most_single_loads && !signature_.is_on_planes(body_[load].field()) &&
         cells_in(box) <= std::min(4 * count, most_staged / 8))
       place.box = box;
 }
@@ -55,7 +56,7 @@ void Windows::drop_large_windows(std::map<Value, passes::NearLoad>& near) const 
     if (!needs_one(box) || kept.contains(key_of(field, box))) return false;
     const double more = box.elements.count() * box.along[1].count() * box.along[2].count() *
                         (1 + box.along[0].count() / 64) * program_[field].type.bytes();
-    if (body_[load.first].op == Op::Load && (frame_.is_on_planes(field) || bytes + more > most_staged))
+    if (body_[load.first].op == Op::Load && (signature_.is_on_planes(field) || bytes + more > most_staged))
       return true;
     bytes += more;
     kept.insert(key_of(field, box));
@@ -78,9 +79,9 @@ void Windows::declare(Writer& out) const {
 
 void Windows::move(Writer& out) const {
   for (const auto& [key, window] : windows_)
-    out.line("{}.move_to({}, {}, chunk, x, {});", window.name, frame_.input(window.field),
-             frame_.grid(program_[window.field].grid),
-             outside_text(frame_, window.field, window.box.elements));
+    out.line("{}.move_to({}, {}, chunk, x, {});", window.name, signature_.input(window.field),
+             signature_.grid(program_[window.field].grid),
+             outside_text(signature_, window.field, window.box.elements));
 }
 
 }  // namespace gcac::codegen

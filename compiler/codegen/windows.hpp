@@ -6,7 +6,7 @@
 #include <string>
 #include <tuple>
 
-#include "compiler/codegen/frame.hpp"
+#include "compiler/codegen/kernel_signature.hpp"
 #include "compiler/passes/divergence.hpp"
 
 namespace gcac::codegen {
@@ -14,7 +14,7 @@ namespace gcac::codegen {
 class Windows {
  public:
   // Widens the boxes of loads that should share a window, and erases the loads whose window would not fit.
-  Windows(Frame& frame, const passes::Body& body, std::map<Value, passes::NearLoad>& near);
+  Windows(KernelSignature& signature, const passes::Body& body, std::map<Value, passes::NearLoad>& near);
 
   // A load of one place in the neighborhood reads the field itself.
   static bool needs_one(const passes::Box& box);
@@ -40,7 +40,7 @@ class Windows {
   void merge_many_loads(std::map<Value, passes::NearLoad>& near) const;
   void drop_large_windows(std::map<Value, passes::NearLoad>& near) const;
 
-  Frame& frame_;
+  KernelSignature& signature_;
   const passes::Body& body_;
   const Program& program_;
   std::map<Key, Window> windows_;

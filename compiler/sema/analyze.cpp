@@ -33,8 +33,8 @@ class Analysis {
         report_(source.name, text_),
         file_(syntax::parse(text_, report_)),
         compilation_{source, options, report_},
-        frame_{Frame::Kind::Constant, true, ir::Builder(compilation_.program())},
-        top_{&compilation_, &frame_} {}
+        code_unit_{CodeUnit::Kind::Constant, true, ir::Builder(compilation_.program())},
+        top_{&compilation_, &code_unit_} {}
 
   ir::Unit whole_program() {
     if (!file_.program) report_.add(Mistake::ProgramHeader, {});
@@ -145,8 +145,8 @@ class Analysis {
   }
 
   void lower_setup(bool checking) {
-    Frame frame = top_.new_frame(Frame::Kind::Control, checking);
-    const Context at = top_.in(frame, Place::Setup);
+    CodeUnit code_unit = top_.new_code_unit(CodeUnit::Kind::Control, checking);
+    const Context at = top_.in(code_unit, Place::Setup);
     // They were checked as they were resolved.
     if (!checking)
       for (const Initialiser& initialiser : compilation_.initialisers)
@@ -158,25 +158,25 @@ class Analysis {
       program().requirements.push_back({requirement.name().text, condition.span.line});
       at.emit(Op::Require, {lower_condition(at, condition)}, std::int32_t(program().requirements.size() - 1));
     });
-    program().setup = frame.code.finish();
+    program().setup = code_unit.code.finish();
   }
 
   void lower_control(bool checking) {
     for (const Kind kind : {Kind::Init, Kind::Step})
       each(kind, [&](const Declaration& control) {
-        Frame frame = top_.new_frame(Frame::Kind::Control, checking);
-        Context at = top_.in(frame, Place::Control);
+        CodeUnit code_unit = top_.new_code_unit(CodeUnit::Kind::Control, checking);
+        Context at = top_.in(code_unit, Place::Control);
         at.initialising = kind == Kind::Init;
         compilation_.sites = 0;
         lower_block(at, control.body);
-        (kind == Kind::Init ? program().init : program().step) = frame.code.finish();
+        (kind == Kind::Init ? program().init : program().step) = code_unit.code.finish();
         program().has_step |= kind == Kind::Step;
       });
   }
 
   void lower_observations(bool checking) {
-    Frame frame = top_.new_frame(Frame::Kind::Control, checking);
-    const Context at = top_.in(frame, Place::Observation);
+    CodeUnit code_unit = top_.new_code_unit(CodeUnit::Kind::Control, checking);
+    const Context at = top_.in(code_unit, Place::Observation);
     std::vector<Value> results;
     program().observations.clear();
     each(Kind::Observation, [&](const Declaration& observation) {
@@ -187,7 +187,7 @@ class Analysis {
       results.push_back(lower_number(at, *observation.binding.value).value);
       program().observations.push_back(name.text);
     });
-    program().observe = frame.code.finish(std::move(results));
+    program().observe = code_unit.code.finish(std::move(results));
   }
 
   void lower_views(bool checking) {
@@ -195,27 +195,27 @@ class Analysis {
     each(Kind::View, [&](const Declaration& view) {
       if (!pixels_.contains(&view)) return;
       const FieldId color = pixels_[&view];
-      Frame prepare = top_.new_frame(Frame::Kind::Control, checking);
-      Frame frame = top_.in(prepare, Place::View).new_frame(Frame::Kind::Rule, checking);
-      Context at = top_.in(frame, Place::View);
+      CodeUnit prepare = top_.new_code_unit(CodeUnit::Kind::Control, checking);
+      CodeUnit code_unit = top_.in(prepare, Place::View).new_code_unit(CodeUnit::Kind::Rule, checking);
+      Context at = top_.in(code_unit, Place::View);
       at.grid = program()[color].grid;
       const Span span = view.name().span;
-      frame.code.line = span.line;
+      code_unit.code.line = span.line;
       write_scalar(at, {.field = color}, std::get<Number>(lower_routine(at, view, color_type)).value);
       program().views.push_back({view.name().text,
-                                 add_rule(at, ir::Rule::Kind::Update, at.grid, frame.code.finish(), span),
+                                 add_rule(at, ir::Rule::Kind::Update, at.grid, code_unit.code.finish(), span),
                                  color, prepare.code.finish()});
     });
   }
 
   VariableId lower_alone(const Global& function, GridId grid, Span span) {
-    Frame frame = top_.new_frame(Frame::Kind::Rule, false);
-    const Context at = top_.in(frame, Place::Rule);
+    CodeUnit code_unit = top_.new_code_unit(CodeUnit::Kind::Rule, false);
+    const Context at = top_.in(code_unit, Place::Rule);
     const Memory argument =
         new_variable(at, function.declaration->members[0].name.text, Variable::Kind::Control,
                      std::get<Signature>(function.meaning).arguments[0], span);
     const Number result = as_number(at, apply_function(at, function, {read(at, argument)}), span);
-    add_rule(at, ir::Rule::Kind::Min, grid, frame.code.finish({result.value}), span);
+    add_rule(at, ir::Rule::Kind::Min, grid, code_unit.code.finish({result.value}), span);
     return argument.variable;
   }
 
@@ -272,7 +272,7 @@ class Analysis {
   diagnostics::Report report_;
   syntax::File file_;
   Compilation compilation_;
-  Frame frame_;
+  CodeUnit code_unit_;
   Context top_;
   std::map<const Declaration*, FieldId> pixels_;
 };

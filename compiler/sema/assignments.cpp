@@ -35,7 +35,7 @@ Target locate_name(const Context& at, const syntax::Name& name) {
             : local         ? "; declare a variable with 'var'"
                             : "; a value that lasts and changes is declared 'central'");
   }
-  if (at.frame->kind == Frame::Kind::Rule && (!local || local->frame != at.frame))
+  if (at.code_unit->kind == CodeUnit::Kind::Rule && (!local || local->code_unit != at.code_unit))
     at.fail(Mistake::RuleAssignsControl, name.span, name.text);
   if (slot) return {*slot, &name};
   const auto& central = std::get<Memory>(global->meaning);
@@ -105,7 +105,7 @@ Combine link_kind(const Context& at, const syntax::Name& assigner, const Target&
     expect(type.is_integer() || type.is_bool(), "integers or bools", "");
 
   const std::string& earlier =
-      at.frame->link_writers.try_emplace(target.slot.memory.field, assigner.text).first->second;
+      at.code_unit->link_writers.try_emplace(target.slot.memory.field, assigner.text).first->second;
   if (earlier != assigner.text) at.fail(Mistake::MixedLinkWrites, assigner.span, target.name->text, earlier);
   return kind;
 }

@@ -52,19 +52,19 @@ Value least_flaw(const Context& at, const std::vector<FieldId>& fields) {
 }  // namespace
 
 Code lower_audit(const Context& top) {
-  Frame control = top.new_frame(Frame::Kind::Control, false);
+  CodeUnit control = top.new_code_unit(CodeUnit::Kind::Control, false);
   std::vector<Value> results;
   for (GridId id{0}; id.index < std::ssize(top.program().grids); ++id.index) {
     std::vector<FieldId> reals = top.program()[id].fields;
     std::erase_if(reals, [&](FieldId field) { return !is_real(top.program()[field].type.computed()); });
     if (reals.empty()) continue;
-    Frame frame = top.new_frame(Frame::Kind::Rule, false);
-    Context at = top.in(frame, Place::Observation);
+    CodeUnit code_unit = top.new_code_unit(CodeUnit::Kind::Rule, false);
+    Context at = top.in(code_unit, Place::Observation);
     at.grid = id;
-    frame.code.line = top.program()[id].line;
+    code_unit.code.line = top.program()[id].line;
     const Value key = least_flaw(at, reals);
     const RuleId rule =
-        add_rule(at, ir::Rule::Kind::Min, id, frame.code.finish({key}), {.line = frame.code.line});
+        add_rule(at, ir::Rule::Kind::Min, id, code_unit.code.finish({key}), {.line = code_unit.code.line});
     results.push_back(control.code.add({Op::Fold, Type::Int, rule.index}));
   }
   return control.code.finish(std::move(results));

@@ -94,8 +94,8 @@ Operand field_loaded(const Context& at, const Expression& call, const Builtin& b
 
 Operand size_of(const Context& at, const Expression& call, const Builtin& /*builtin*/) {
   if (!at.compilation->sizes.contains(&call)) {
-    Frame frame = at.new_frame(Frame::Kind::Control, true);
-    const Operand operand = lower(at.in(frame, Place::Size), call[0]);
+    CodeUnit code_unit = at.new_code_unit(CodeUnit::Kind::Control, true);
+    const Operand operand = lower(at.in(code_unit, Place::Size), call[0]);
     const auto* array = std::get_if<Memory>(&operand);
     const auto* neighborhood = std::get_if<Neighborhood>(&operand);
     if (!array && !neighborhood) mismatch(at, call[0].span, "an array or a neighborhood", operand);
@@ -114,8 +114,8 @@ Operand neighborhood_of_radius(const Context& at, const Expression& call, const 
 Value within_loops(const Context& at, Value stream, const Iteration* iteration) {
   if (!iteration) return stream;
   stream = within_loops(at, stream, iteration->outer);
-  const Value number = at.emit(Op::Subtract, {at.capture(iteration->counter, iteration->frame),
-                                              at.capture(iteration->first, iteration->frame)});
+  const Value number = at.emit(Op::Subtract, {at.capture(iteration->counter, iteration->code_unit),
+                                              at.capture(iteration->first, iteration->code_unit)});
   return at.emit(Op::Substream, {stream, number});
 }
 

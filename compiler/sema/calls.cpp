@@ -121,7 +121,7 @@ Operand lower_routine(const Context& at, const Declaration& declaration, const D
 
 Operand apply_function(const Context& at, const Global& function, const std::vector<Operand>& arguments) {
   Scope scope;
-  Context inner = {at.compilation, at.frame, Place::Function, &scope};
+  Context inner = {at.compilation, at.code_unit, Place::Function, &scope};
   inner.iteration = at.iteration;
   inner.initialising = at.initialising;
   inner.inlined = true;
@@ -141,9 +141,9 @@ Signature check_function(const Context& at, const Declaration& function) {
     signature.arguments.push_back(lower_type(at, *argument.type));
   signature.result = lower_type(at, *function.binding.type);
 
-  Frame frame = at.new_frame(Frame::Kind::Control, true);
+  CodeUnit code_unit = at.new_code_unit(CodeUnit::Kind::Control, true);
   Scope scope;
-  Context inner = at.in(frame, Place::Function).in(scope);
+  Context inner = at.in(code_unit, Place::Function).in(scope);
   inner.needs = &signature.needs;
   for (std::size_t n = 0; n < function.members.size(); ++n) {
     const syntax::Name& name = function.members[n].name;

@@ -93,7 +93,7 @@ Memory field_of(const Context& at, const Cell& cell, FieldId field) {
   return {.type = at.compilation->field_types[field.index],
           .field = field,
           .cell = cell.at,
-          .stable = at.frame->kind == Frame::Kind::Rule};
+          .stable = at.code_unit->kind == CodeUnit::Kind::Rule};
 }
 
 Offset offset_at(const Context& at, const Neighborhood& neighborhood, Value index) {

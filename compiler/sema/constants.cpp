@@ -85,14 +85,14 @@ struct Computation {
 
 Computation lower_constant(const Context& at, const Expression& expression,
                            const std::optional<DataType>& type, bool checking) {
-  Frame frame = at.new_frame(Frame::Kind::Constant, checking);
-  Context inner = at.in(frame, Place::Constant);
+  CodeUnit code_unit = at.new_code_unit(CodeUnit::Kind::Constant, checking);
+  Context inner = at.in(code_unit, Place::Constant);
   inner.lists_offsets = at.lists_offsets;
   const Operand value = lower(inner, expression);
   Memory result = new_temporary(inner, "constant", type ? *type : data_type_of(inner, value, expression.span),
                                 expression.span);
   write(inner, {result}, value, expression.span, Passage::Store);
-  return {frame.code.finish(), std::move(result)};
+  return {code_unit.code.finish(), std::move(result)};
 }
 
 std::vector<Bits> run(const Context& at, const Computation& computation, Span span) {
@@ -147,7 +147,7 @@ std::optional<Certainty> certainty_of(const Context& at, const Expression& expre
       expression.kind == Expression::Kind::Name ? find_local(at, expression.name.text) : nullptr;
   if (!local || !local->certainty) return std::nullopt;
   const Certainty& sure = *local->certainty;
-  return sure.low == sure.high || (local->frame == at.frame && sure.branches == at.branches)
+  return sure.low == sure.high || (local->code_unit == at.code_unit && sure.branches == at.branches)
              ? local->certainty
              : std::nullopt;
 }

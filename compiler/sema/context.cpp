@@ -10,15 +10,15 @@ Value Context::emit(Op op, std::vector<Value> operands, std::int32_t target, Bit
 
 Value Context::integer(std::int64_t value) const { return code().integer(value); }
 
-Frame Context::new_frame(Frame::Kind kind, bool only_checks) const {
-  Frame result = {kind, only_checks, ir::Builder(program()), frame};
-  if (frame) result.code.line = code().line;
+CodeUnit Context::new_code_unit(CodeUnit::Kind kind, bool only_checks) const {
+  CodeUnit result = {kind, only_checks, ir::Builder(program()), code_unit};
+  if (code_unit) result.code.line = code().line;
   return result;
 }
 
-Context Context::in(Frame& inner, Place inner_place) const {
+Context Context::in(CodeUnit& inner, Place inner_place) const {
   Context result = *this;
-  result.frame = &inner;
+  result.code_unit = &inner;
   result.place = inner_place;
   result.lists_offsets = false;
   if (inner_place == Place::Rule && place == Place::Control) result.branches = 0;
@@ -73,19 +73,19 @@ void Context::need(Need needed, Span span, std::string_view what) const {
   if (place == Place::Setup) fail(Mistake::NotAvailable, span, what, place_name(), "; use it in 'init'");
   if (needed == Need::Draws && place != Place::Control && place != Place::Rule)
     fail(Mistake::NotAvailable, span, what, place_name(), "; draw in 'init' or 'step', and keep the result");
-  if (needed == Need::Imports && frame->kind != Frame::Kind::Rule)
+  if (needed == Need::Imports && code_unit->kind != CodeUnit::Kind::Rule)
     fail(Mistake::NotAvailable, span, what, place_name(), "; call it in a rule");
 }
 
 // The control code is waiting just before the instruction that runs the rule, so it can still be told to
 // put the value in a variable.
-Value Context::capture(Value value, Frame* owner) const {
-  if (owner == frame) return value;
+Value Context::capture(Value value, CodeUnit* owner) const {
+  if (owner == code_unit) return value;
   const Instruction original = owner->code[value];
   if (original.op == Op::Constant || checking()) return code().constant(original.type, original.immediate);
 
-  ensure(owner == frame->outer, "a rule captures only from its own control code");
-  VariableId& variable = frame->captures[value];
+  ensure(owner == code_unit->outer, "a rule captures only from its own control code");
+  VariableId& variable = code_unit->captures[value];
   if (!variable) {
     variable = {std::int32_t(program().variables.size())};
     program().variables.push_back({.name = original.name.empty() ? "captured" : original.name,

@@ -122,13 +122,13 @@ struct Origin {
 };
 
 // One Code in the making.
-struct Frame {
+struct CodeUnit {
   enum class Kind : std::uint8_t { Constant, Control, Rule };
 
   Kind kind;
   bool checking;
   ir::Builder code;
-  Frame* outer = nullptr;                            // The control code around a rule.
+  CodeUnit* outer = nullptr;                         // The control code around a rule.
   std::map<Value, VariableId> captures;              // Values of `outer` that the rule reads.
   std::map<FieldId, std::string> link_writers;       // The operator that writes each field through links.
   std::deque<Origin> origins;                        // Of a rule.
@@ -143,7 +143,7 @@ struct Certainty {
 
 struct Local {
   std::variant<std::monostate, Operand, Slot> meaning;  // Nothing, if its declaration had a mistake.
-  Frame* frame = nullptr;
+  CodeUnit* code_unit = nullptr;
   std::int32_t line = 0;
   const Origin* origin = nullptr;
   std::optional<Certainty> certainty;
@@ -159,7 +159,7 @@ struct Scope {
 struct Iteration {
   Value counter;
   Value first;
-  Frame* frame = nullptr;
+  CodeUnit* code_unit = nullptr;
   const Iteration* outer = nullptr;
 };
 
@@ -180,7 +180,7 @@ enum class Place : std::uint8_t { Constant, Setup, Function, Control, Observatio
 // Everything about one spot in a program. Inner constructs work on a copy.
 struct Context {
   Compilation* compilation = nullptr;
-  Frame* frame = nullptr;
+  CodeUnit* code_unit = nullptr;
   Place place = Place::Constant;
   Scope* scope = nullptr;
   GridId grid;  // Of the rule or the view.
@@ -195,15 +195,15 @@ struct Context {
   bool lists_offsets = false;
 
   Program& program() const { return compilation->program(); }
-  ir::Builder& code() const { return frame->code; }
-  bool checking() const { return frame->checking; }
+  ir::Builder& code() const { return code_unit->code; }
+  bool checking() const { return code_unit->checking; }
   bool has_self() const { return grid && !program()[grid].is_view; }
 
   Value emit(Op op, std::vector<Value> operands = {}, std::int32_t target = -1, Bits immediate = 0) const;
   Value integer(std::int64_t value) const;
 
-  Frame new_frame(Frame::Kind kind, bool only_checks) const;
-  Context in(Frame& inner, Place inner_place) const;
+  CodeUnit new_code_unit(CodeUnit::Kind kind, bool only_checks) const;
+  Context in(CodeUnit& inner, Place inner_place) const;
   Context in(Scope& inner) const;
   Context in_branch() const;
 
@@ -218,8 +218,8 @@ struct Context {
   void need(Need needed, Span span, std::string_view what) const;
   std::string_view place_name() const;
 
-  // A value of another frame, as this one can use it.
-  Value capture(Value value, Frame* owner) const;
+  // A value of another code_unit, as this one can use it.
+  Value capture(Value value, CodeUnit* owner) const;
 };
 
 // Held while something is lowered. It enforces the limits on depth and inlining, and sets the line.

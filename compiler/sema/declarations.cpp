@@ -46,8 +46,9 @@ void enter_enumeration(const Context& at, const Declaration& declaration) {
 // Checks a value that `setup` will compute, and gives its type.
 DataType check_initial(const Context& at, const Expression& value, Place place,
                        const std::optional<DataType>& type) {
-  Frame frame = at.new_frame(place == Place::Constant ? Frame::Kind::Constant : Frame::Kind::Control, true);
-  const Context inner = at.in(frame, place);
+  CodeUnit code_unit =
+      at.new_code_unit(place == Place::Constant ? CodeUnit::Kind::Constant : CodeUnit::Kind::Control, true);
+  const Context inner = at.in(code_unit, place);
   const Operand operand = lower(inner, value);
   if (type) fit(inner, operand, *type, value.span, Passage::Store);
   return type ? *type : data_type_of(inner, operand, value.span);
@@ -221,8 +222,8 @@ void declare(const Context& at, const syntax::File& file) {
 const Global& resolve(const Context& at, Global& global, Span span) {
   if (global.progress == Global::Progress::Resolving) report_cycle(at, global, span);
   if (global.progress == Global::Progress::Waiting) {
-    Frame frame = at.new_frame(Frame::Kind::Constant, true);
-    const Context top = {at.compilation, &frame};
+    CodeUnit code_unit = at.new_code_unit(CodeUnit::Kind::Constant, true);
+    const Context top = {at.compilation, &code_unit};
     const Descent descent(top, global.declaration->name().span, declaration_levels);
     global.progress = Global::Progress::Resolving;
     at.compilation->resolving.push_back(&global);

@@ -13,7 +13,7 @@ using Body = std::function<void(const Context&)>;
 // `known` has what there is to know of the variable.
 void run_body(const Context& at, const syntax::Name& variable, const Operand& item, Value counter,
               Value first, const Body& body, const Local& known = {}) {
-  const Iteration iteration = {counter, first, at.frame, at.iteration};
+  const Iteration iteration = {counter, first, at.code_unit, at.iteration};
   Scope scope;
   Context inner = at.in(scope);
   inner.iteration = &iteration;
@@ -122,16 +122,16 @@ Number sequential_fold(const Context& at, const Expression& fold, const Operand&
 }
 
 Number parallel_fold(const Context& at, const Expression& fold, GridId grid) {
-  Frame frame = at.new_frame(Frame::Kind::Rule, at.checking());
+  CodeUnit code_unit = at.new_code_unit(CodeUnit::Kind::Rule, at.checking());
   Scope scope;
-  const Context inner = at.in(frame, at.place).in(scope);
+  const Context inner = at.in(code_unit, at.place).in(scope);
   Context over_grid = inner;
   over_grid.grid = grid;
   declare_local(inner, fold[0].name, own_cell(over_grid));
   Number term = lower_term(inner, fold);
   const FoldKind kind = fold_kind(fold);
   if (kind == FoldKind::Sum && term.type.is_real()) term = {convert(inner, term, f64_type), f64_type};
-  const RuleId rule = add_rule(at, kind, grid, frame.code.finish({term.value}), fold.span);
+  const RuleId rule = add_rule(at, kind, grid, code_unit.code.finish({term.value}), fold.span);
   return {at.code().add({Op::Fold, term.type.computed(), rule.index}), term.type};
 }
 
@@ -225,18 +225,18 @@ RuleId add_rule(const Context& at, ir::Rule::Kind kind, GridId grid, Code body, 
 
 Operand lower_fold(const Context& at, const Expression& fold) {
   const Descent descent(at, fold.span, 2);
-  if (const Memory* shared = find_in(at.frame->shared_folds, &fold)) return read(at, *shared);
+  if (const Memory* shared = find_in(at.code_unit->shared_folds, &fold)) return read(at, *shared);
   const Operand domain = lower(at, fold[1]);
   const auto* grid = std::get_if<GridId>(&domain);
-  if (grid && at.frame->kind == Frame::Kind::Control) return parallel_fold(at, fold, *grid);
-  if (grid && at.frame->kind == Frame::Kind::Rule)
+  if (grid && at.code_unit->kind == CodeUnit::Kind::Control) return parallel_fold(at, fold, *grid);
+  if (grid && at.code_unit->kind == CodeUnit::Kind::Rule)
     if (const std::optional<Operand> shared = share_fold(at, fold)) return *shared;
   return sequential_fold(at, fold, domain);
 }
 
 Operand lower_array(const Context& at, const Expression& array) {
   const Descent descent(at, array.span, 2);
-  if (at.frame->kind != Frame::Kind::Constant &&
+  if (at.code_unit->kind != CodeUnit::Kind::Constant &&
       (at.compilation->constants.contains(&array) || is_constant(at, array)))
     return evaluate(at, array);
   return array.kind == Expression::Kind::Array ? lower_listing(at, array) : lower_comprehension(at, array);

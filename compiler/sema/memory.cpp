@@ -89,7 +89,7 @@ Memory new_variable(const Context& at, std::string_view name, Variable::Kind kin
 }
 
 Memory new_temporary(const Context& at, std::string_view name, const DataType& type, Span span) {
-  const bool in_rule = at.frame->kind == Frame::Kind::Rule;
+  const bool in_rule = at.code_unit->kind == CodeUnit::Kind::Rule;
   return new_variable(at, name, in_rule ? Variable::Kind::Local : Variable::Kind::Control, type, span);
 }
 

@@ -11,20 +11,20 @@ std::string quoted(const syntax::Name& name) { return "'" + name.text + "'"; }
 
 // A rule cannot change a variable of the control code.
 Memory as_seen_from(const Context& at, Memory memory) {
-  memory.stable = memory.stable || (at.frame->kind == Frame::Kind::Rule &&
+  memory.stable = memory.stable || (at.code_unit->kind == CodeUnit::Kind::Rule &&
                                     at.program()[memory.variable].kind != Variable::Kind::Local);
   return memory;
 }
 
 Operand read_local(const Context& at, const Local& local, const syntax::Name& name) {
   if (std::holds_alternative<std::monostate>(local.meaning)) throw Abandoned();
-  if (at.place == Place::Constant && local.frame != at.frame)
+  if (at.place == Place::Constant && local.code_unit != at.code_unit)
     at.fail(Mistake::NotConstant, name.span, quoted(name));
   if (const auto* slot = std::get_if<Slot>(&local.meaning))
     return get(at, {slot->form, as_seen_from(at, slot->memory)});
   Operand operand = std::get<Operand>(local.meaning);
-  if (local.frame != at.frame)
-    for (Value* value : values_of(operand)) *value = at.capture(*value, local.frame);
+  if (local.code_unit != at.code_unit)
+    for (Value* value : values_of(operand)) *value = at.capture(*value, local.code_unit);
   return operand;
 }
 
@@ -129,7 +129,7 @@ Local& declare_local(const Context& at, const syntax::Name& name, decltype(Local
   if (const auto* operand = std::get_if<Operand>(&meaning))
     if (const auto* number = std::get_if<Number>(operand)) at.code().name(number->value, name.text);
   const auto [entry, is_new] =
-      at.scope->locals.try_emplace(name.text, Local{std::move(meaning), at.frame, name.span.line});
+      at.scope->locals.try_emplace(name.text, Local{std::move(meaning), at.code_unit, name.span.line});
   if (is_new) return entry->second;
   entry->second.meaning = {};
   at.fail(Mistake::Duplicate, name.span, name.text, entry->second.line);

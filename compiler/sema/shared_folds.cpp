@@ -40,7 +40,7 @@ class Invariance {
   bool holds_for_name(const std::string& name) {
     if (std::ranges::count(bound_, name) > 0) return true;
     if (const Local* local = find_local(at_, name)) {
-      if (local->frame != at_.frame) return true;
+      if (local->code_unit != at_.code_unit) return true;
       needs.push_back(local->origin);
       return local->origin != nullptr;
     }
@@ -123,10 +123,10 @@ std::optional<std::vector<const Origin*>> with_their_needs(std::vector<const Ori
   return ordered;
 }
 
-bool keeps_origins(const Context& at) { return at.frame->kind == Frame::Kind::Rule && !at.inlined; }
+bool keeps_origins(const Context& at) { return at.code_unit->kind == CodeUnit::Kind::Rule && !at.inlined; }
 
 Origin& new_origin(const Context& at, const syntax::Name& name) {
-  std::deque<Origin>& origins = at.frame->origins;
+  std::deque<Origin>& origins = at.code_unit->origins;
   return origins.emplace_back(Origin{origins.size(), &name});
 }
 
@@ -183,7 +183,7 @@ std::optional<Operand> share_fold(const Context& at, const Expression& fold) {
   for (const Origin* origin : *origins) results = std::min(results * origin->trips, most_results + 1);
   if (results > most_results) return std::nullopt;
 
-  Context control = at.in(*at.frame->outer, at.place);
+  Context control = at.in(*at.code_unit->outer, at.place);
   control.is_sharing = true;
   control.loop = nullptr;
   control.routine = nullptr;
@@ -197,7 +197,7 @@ std::optional<Operand> share_fold(const Context& at, const Expression& fold) {
   });
   if (at.compilation->abandoned != abandoned) throw Abandoned();
   if (results == 1) {
-    if (!at.is_sharing) control.frame->shared_folds[&fold] = shared;
+    if (!at.is_sharing) control.code_unit->shared_folds[&fold] = shared;
     return read(at, shared);
   }
   Value trip = at.integer(0);

@@ -110,7 +110,7 @@ void lower_while(const Context& at, const Statement& statement) {
   expect_place(at, statement, at.place == Place::Control,
                "control code, so that a rule always ends; use a 'for' with a 'break'");
   const Value first = at.integer(0);
-  const Iteration iteration = {at.emit(Op::Loop, {first, at.integer(INT64_MAX)}), first, at.frame,
+  const Iteration iteration = {at.emit(Op::Loop, {first, at.integer(INT64_MAX)}), first, at.code_unit,
                                at.iteration};
   Context inner = at.in_branch();
   inner.iteration = &iteration;
@@ -125,16 +125,16 @@ void lower_foreach(const Context& at, const Statement& statement) {
   const Operand over = lower(at, statement.expressions[0]);
   if (!std::holds_alternative<GridId>(over)) mismatch(at, statement.expressions[0].span, "a grid", over);
 
-  Frame frame = at.new_frame(Frame::Kind::Rule, at.checking());
-  Context inner = at.in(frame, Place::Rule);
+  CodeUnit code_unit = at.new_code_unit(CodeUnit::Kind::Rule, at.checking());
+  Context inner = at.in(code_unit, Place::Rule);
   inner.grid = std::get<GridId>(over);
   inner.loop = nullptr;
   // Op::Ordinal already tells the runs of one foreach apart.
   inner.iteration = nullptr;
   lower_block(inner, statement.blocks[0]);
-  at.emit(
-      Op::Foreach, {},
-      add_rule(at, ir::Rule::Kind::Update, inner.grid, frame.code.finish(), statement.keyword.span).index);
+  at.emit(Op::Foreach, {},
+          add_rule(at, ir::Rule::Kind::Update, inner.grid, code_unit.code.finish(), statement.keyword.span)
+              .index);
 }
 
 void lower_return(const Context& at, const Statement& statement) {

@@ -166,7 +166,7 @@ void measure(Stencil& stencil) {
     node.below = reaches[n].below;
     stencil.kept_words += node.history * node.words;
     // A Philox call is 20 logic operations for four words, and a warp waits for about 13 digits.
-    if (node.kind == Node::Kind::Gate || node.kind == Node::Kind::Fence) stencil.operations += 1;
+    if (node.kind == Node::Kind::Gate || node.kind == Node::Kind::BoundaryFill) stencil.operations += 1;
     if (node.kind == Node::Kind::Digit) stencil.operations += 6;
     if (node.kind == Node::Kind::Chance) stencil.operations += 13 * (8 + double(node.operands.size()));
     if (node.kind == Node::Kind::Draw)

@@ -31,9 +31,9 @@ std::vector<Tap*> Stencil::results() {
 }
 
 StencilBuilder::StencilBuilder(const passes::Context& context, GridId grid, bool on_border)
-    : context_(context), grid_(grid), has_fence_(false) {
+    : context_(context), grid_(grid), fills_boundary_(false) {
   for (int axis = 0; axis < rank(); ++axis)
-    has_fence_ |= on_border && context.program[grid].boundaries[axis] == Boundary::Fixed;
+    fills_boundary_ |= on_border && context.program[grid].boundaries[axis] == Boundary::Fixed;
 }
 
 const passes::Body& StencilBuilder::begin_rule(passes::Body body) {
@@ -52,11 +52,12 @@ Tap StencilBuilder::read(const Layer& layer, int words) {
   const bool looks_out = accesses_.fields[layer.field].is_read_elsewhere;
   const Tap tap = current(layer, words);
   const Node& node = stencil_.nodes[tap.node];
-  if (!has_fence_ || !looks_out || (node.kind == Kind::Fence && node.layer == layer && tap == Tap{tap.node}))
+  if (!fills_boundary_ || !looks_out ||
+      (node.kind == Kind::BoundaryFill && node.layer == layer && tap == Tap{tap.node}))
     return tap;
   // Inside the grid the two are equal, so only one need be kept.
   return stencil_.outputs[layer] =
-             add({.kind = Kind::Fence, .operands = {tap}, .layer = layer, .words = words});
+             add({.kind = Kind::BoundaryFill, .operands = {tap}, .layer = layer, .words = words});
 }
 
 Tap StencilBuilder::term(Value value, int bit, int words) {

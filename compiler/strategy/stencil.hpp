@@ -37,16 +37,16 @@ struct Tap {
 struct Node {
   enum class Kind : std::uint8_t {
     Zero,
-    Uniform,    // Bit `index` of `value`, or all of it. So are the next two.
-    Column,     // Depends on x.
-    Row,        // Depends on y and z.
-    Input,      // `layer`, before the step.
-    Fence,      // Its operand, with `layer`'s default beyond a fixed boundary.
-    Digit,      // Digit `index` of the stream `value`.
-    Chance,     // A draw from the stream `value`, from digit `index`, against the set operand's threshold.
-    Gate,       // `table` of up to three operands.
-    Operation,  // The instruction `value`, with operands for those of its own that are not uniform.
-    Draw,       // The same for a draw, which is of its own position.
+    Uniform,       // Bit `index` of `value`, or all of it. So are the next two.
+    Column,        // Depends on x.
+    Row,           // Depends on y and z.
+    Input,         // `layer`, before the step.
+    BoundaryFill,  // Its operand, with `layer`'s default beyond a fixed boundary.
+    Digit,         // Digit `index` of the stream `value`.
+    Chance,        // A draw from the stream `value`, from digit `index`, against the set operand's threshold.
+    Gate,          // `table` of up to three operands.
+    Operation,     // The instruction `value`, with operands for those of its own that are not uniform.
+    Draw,          // The same for a draw, which is of its own position.
   };
 
   Kind kind = Kind::Zero;
@@ -123,7 +123,7 @@ class StencilBuilder {
 
   const passes::Context& context_;
   GridId grid_;
-  bool has_fence_;
+  bool fills_boundary_;
   Stencil stencil_;
   passes::Accesses accesses_;  // Of the latest rule.
   std::map<std::vector<std::int64_t>, int> known_;

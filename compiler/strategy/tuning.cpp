@@ -181,7 +181,7 @@ std::vector<Tile> tiles_for(const StripChain& chain, const Model& model, int dep
   const int most_rows = chain.minimal_code ? fewest_rows + 1
                         : chain.as_bits    ? most_patch_rows
                                            : fewest_rows - 1 + most_stored_rows_of_values;
-  // A step of bits is too short for barriers. A fleet runs the single step, and has no room for a tile.
+  // A step of bits is too short for barriers. A batch runs the single step, and has no room for a tile.
   if (chain.as_bits ? depth <= most_steps_of_bits : depth == 1)
     for (int rows = fewest_rows; rows <= std::min(most_rows, most_patch_rows); ++rows)
       tiles.push_back({rows});

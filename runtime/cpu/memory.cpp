@@ -93,7 +93,7 @@ Buffer Buffer::reserved(std::size_t size) {
   return buffer;
 }
 
-void Buffer::hold(std::size_t offset, std::size_t size) {
+void Buffer::commit(std::size_t offset, std::size_t size) {
   if (bytes_.size() < huge_page) return;
   const std::size_t into_page = offset % sysconf(_SC_PAGESIZE);
   std::byte* const start = bytes_.data() + offset - into_page;

@@ -18,13 +18,13 @@ class Buffer {
  public:
   Buffer() = default;
   explicit Buffer(std::size_t size);
-  // Addresses alone: a part takes no memory, and cannot be written, until it is held.
+  // Addresses alone: a part takes no memory, and cannot be written, until it is committed.
   static Buffer reserved(std::size_t size);
   Buffer(Buffer&& other) noexcept;
   Buffer& operator=(Buffer&& other) noexcept;
   ~Buffer();
 
-  void hold(std::size_t offset, std::size_t size);
+  void commit(std::size_t offset, std::size_t size);
   std::byte* data() const { return bytes_.data(); }
   std::size_t size() const { return bytes_.size(); }
   template <class T>

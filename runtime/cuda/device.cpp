@@ -128,8 +128,8 @@ Buffer Buffer::reserved(const Device& device, std::size_t size) {
   return buffer;
 }
 
-void Buffer::hold(std::size_t offset, std::size_t size) {
-  if (prepare(offset, size)) allocation_->reservation->hold(offset, size);
+void Buffer::commit(std::size_t offset, std::size_t size) {
+  if (prepare(offset, size)) allocation_->reservation->commit(offset, size);
 }
 
 void Buffer::Free::operator()(const Allocation* allocation) const {

@@ -58,9 +58,9 @@ class Buffer {
  public:
   Buffer() = default;
   Buffer(const Device& device, std::size_t size);
-  // Addresses alone. A part may be used once it is held, and then starts as zeros.
+  // Addresses alone. A part may be used once it is committed, and then starts as zeros.
   static Buffer reserved(const Device& device, std::size_t size);
-  void hold(std::size_t offset, std::size_t size);
+  void commit(std::size_t offset, std::size_t size);
   // A buffer that holds a copy of a vector or span.
   template <std::ranges::contiguous_range Values>
   static Buffer of(const Device& device, const Values& values) {

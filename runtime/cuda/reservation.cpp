@@ -30,7 +30,7 @@ Reservation::~Reservation() {
   driver().cuMemAddressFree(address_, size_);
 }
 
-void Reservation::hold(std::size_t offset, std::size_t size) {
+void Reservation::commit(std::size_t offset, std::size_t size) {
   const std::size_t end = whole_granules(offset + size, granule_);
   for (std::size_t first = offset - offset % granule_; first < end;) {
     const auto after = mapped_.upper_bound(first);

@@ -17,7 +17,7 @@ class Reservation {
 
   std::uint64_t address() const { return address_; }
   // Memory that is new is zeros.
-  void hold(std::size_t offset, std::size_t size);
+  void commit(std::size_t offset, std::size_t size);
 
  private:
   void map(std::size_t first, std::size_t last);

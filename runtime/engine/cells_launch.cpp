@@ -47,7 +47,7 @@ Launch cells_launch(const RulePlan& rule, const prelude::Shape& shape) {
   if (rule.whole_warps) threads = std::max(threads, warp);
   if (rule.fold != RulePlan::Fold::None) {
     threads = warp;
-    if (rule.cells_per_thread != prelude::run_cells)
+    if (rule.cells_per_thread != prelude::packet_cells)
       across = shape.fold_chunks * warp;
     else
       across = divide_up(across, warp);
@@ -67,7 +67,7 @@ bool gains_by_wavefronts(const RulePlan& rule) {
 
 prelude::Job cells_block_job(const RulePlan& rule, const prelude::Shape& shape) {
   std::int64_t across = divide_up(shape.width, rule.cells_per_thread);
-  if (rule.whole_warps && rule.cells_per_thread != prelude::run_cells)
+  if (rule.whole_warps && rule.cells_per_thread != prelude::packet_cells)
     across = divide_up(across, warp) * warp;
   return {.reciprocal = prelude::u32(0xFFFFFFFF / across),
           .columns = int(across),

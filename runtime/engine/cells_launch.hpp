@@ -11,7 +11,7 @@ namespace gcac {
 constexpr int cell_threads = 256;
 
 Launch cells_launch(const RulePlan& rule, const prelude::Shape& shape);
-// For a run of a fleet, which has one block.
+// For a run of a batch, which has one block.
 prelude::Job cells_block_job(const RulePlan& rule, const prelude::Shape& shape);
 // Whether it is a stencil that would wait for memory on a CPU, at one step a pass.
 bool gains_by_wavefronts(const RulePlan& rule);

@@ -39,7 +39,7 @@ Bits from_order_key(std::uint64_t key, bool lowest, Type type) {
   return bits_of(type, prelude::real_of_key(key, lowest));
 }
 
-bool has_room(const Device& device, double bytes) {
+bool has_memory(const Device& device, double bytes) {
   try {
     device.require_memory(bytes);
     return true;
@@ -98,7 +98,7 @@ class CompiledEngine final : public Engine, private Deferring {
     if (!defers_)
       defers_ =
           bytes < most_bytes_to_defer || (std::ranges::any_of(plan().chains, observes_in_passing) &&
-                                          (!program_.can_stop() || has_room(*device_, 2 * double(bytes))));
+                                          (!program_.can_stop() || has_memory(*device_, 2 * double(bytes))));
     return *defers_ ? this : nullptr;
   }
 
@@ -208,7 +208,7 @@ class CompiledEngine final : public Engine, private Deferring {
     uniforms_.clear();
     workspace_->compute_uniforms(rule.uniforms, state, uniforms_);
     if (rule.kernels.empty()) return;
-    workspace_->cover(rule, state, [&](std::span<const Span> spans) {
+    workspace_->for_each_region(rule, state, [&](std::span<const Span> spans) {
       for (const Kernel& kernel : rule.kernels) {
         workspace_->upload_tables(kernel, state);
         for (const Span span : spans)

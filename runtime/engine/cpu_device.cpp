@@ -29,7 +29,7 @@ class Launches {
     if (!launch.local ||
         (threads == 1 && launch.local->lines.bytes * launch.local->lines.count() <= cache_bytes())) {
       finish();
-      return run(entry, arguments.data(), team_for(launch.work, threads));
+      return run(entry, arguments.data(), threads_for(launch.work, threads));
     }
     if (!waiting_.empty() && !can_join(*launch.local, threads)) finish();
     local_ = waiting_.empty() ? *launch.local : joined_with(*launch.local);
@@ -42,10 +42,10 @@ class Launches {
   void finish() {
     if (waiting_.empty()) return;
     const std::vector<Call> calls = std::exchange(waiting_, {});
-    const int team = team_for(std::exchange(work_, 0), threads_);
-    if (calls.size() == 1) return run(calls[0].entry, calls[0].arguments.data(), team);
+    const int used = threads_for(std::exchange(work_, 0), threads_);
+    if (calls.size() == 1) return run(calls[0].entry, calls[0].arguments.data(), used);
     const std::int64_t lines = local_.lines.count();
-    cpu::Wavefront(local_.lines, team, cache_bytes())
+    cpu::Wavefront(local_.lines, used, cache_bytes())
         .run(int(calls.size()), [&](int pass, std::int64_t first, std::int64_t last) {
           calls[pass].entry(calls[pass].arguments.data(), first, last, lines);
         });
@@ -64,12 +64,12 @@ class Launches {
   }
 
   // It is all threads or one, so that each finds the same rows in its cache at every launch.
-  static int team_for(double work, int threads) { return work < 2 * work_for_a_thread ? 1 : threads; }
+  static int threads_for(double work, int threads) { return work < 2 * work_for_a_thread ? 1 : threads; }
 
-  static void run(Entry* entry, const void* arguments, int team) {
-    if (team == 1) return entry(arguments, 0, 1, 1);
-    const std::int64_t parts = team * parts_a_thread;
-    cpu::parallel_for(team, parts,
+  static void run(Entry* entry, const void* arguments, int used) {
+    if (used == 1) return entry(arguments, 0, 1, 1);
+    const std::int64_t parts = used * parts_a_thread;
+    cpu::parallel_for(used, parts,
                       [&](std::int64_t first, std::int64_t last) { entry(arguments, first, last, parts); });
   }
 
@@ -110,7 +110,7 @@ class HostMemory final : public Memory {
 
   std::int64_t address() const override { return reinterpret_cast<std::int64_t>(buffer_.data()); }
   std::size_t size() const override { return buffer_.size(); }
-  void hold(std::size_t offset, std::size_t size) override { buffer_.hold(offset, size); }
+  void commit(std::size_t offset, std::size_t size) override { buffer_.commit(offset, size); }
   void clear() override { std::memset(finished(), 0, size()); }
   void upload(std::size_t offset, std::span<const std::byte> bytes) override {
     std::ranges::copy(bytes, finished() + offset);

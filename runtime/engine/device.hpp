@@ -24,7 +24,7 @@ class Memory {
   virtual std::int64_t address() const = 0;
   virtual std::size_t size() const = 0;
   // Puts memory behind a part of what was only reserved.
-  virtual void hold(std::size_t /*offset*/, std::size_t /*size*/) {}
+  virtual void commit(std::size_t /*offset*/, std::size_t /*size*/) {}
   virtual void clear() = 0;
   virtual void upload(std::size_t offset, std::span<const std::byte> bytes) = 0;
   virtual void download(std::size_t offset, std::span<std::byte> bytes) const = 0;
@@ -71,7 +71,7 @@ class Device {
   virtual int shared_bytes() const { return 0; }  // The most that a block can have.
   virtual void require_memory(double bytes) const = 0;
   virtual std::unique_ptr<Memory> allocate(std::size_t size) = 0;
-  // Addresses alone, of which only the parts that are held may be used.
+  // Addresses alone, of which only the parts that are committed may be used.
   virtual std::unique_ptr<Memory> reserve(std::size_t size) { return allocate(size); }
   virtual std::unique_ptr<Library> load(const std::string& image) = 0;
   virtual void finish() = 0;

@@ -38,7 +38,7 @@ class ExchangeQueue final : public ChainQueue {
       const Dispatch dispatch =
           exchange_dispatch(exchanges_, pass_, workspace_.shape(rule_.grid, own), words_).over(own);
       const std::int64_t words = dispatch.job.steps * pass_.step_words;
-      workspace_.cover(chain_, rule_.grid, pass_, [&](std::span<const Span> /*own*/) {
+      workspace_.for_each_region(chain_, rule_.grid, pass_, [&](std::span<const Span> /*own*/) {
         workspace_.launch(pass_, dispatch, std::span(words_).first(words), chain_.written);
       });
       words_.erase(words_.begin(), words_.begin() + words);

@@ -10,13 +10,13 @@ namespace gcac {
 namespace {
 
 using prelude::group_cells;
+using prelude::packet_cells;
 using prelude::quad_cells;
-using prelude::run_cells;
 
-constexpr std::int64_t run_bytes = run_cells / 8;
+constexpr std::int64_t packet_bytes = packet_cells / 8;
 
 // Where a cell's bit lies among the words of its row.
-std::int64_t word_of(std::int64_t x) { return x / run_cells * 4 + x % 4; }
+std::int64_t word_of(std::int64_t x) { return x / packet_cells * 4 + x % 4; }
 int bit_of(std::int64_t x) { return int(x / 4 % 32); }
 
 }  // namespace
@@ -28,7 +28,7 @@ prelude::Shape shape_of(const Coordinates& extents) {
       int(height),
       int(depth),
       int(width < group_cells ? divide_up(width, quad_cells) : divide_up(width, group_cells) * 4),
-      int(divide_up(width, run_cells)),
+      int(divide_up(width, packet_cells)),
       int(divide_up(width, prelude::fold_cells)),
       height * depth};
   // In a large grid, the gap keeps the arrays of one field from falling on the same cache sets.
@@ -36,13 +36,13 @@ prelude::Shape shape_of(const Coordinates& extents) {
     return units < 4096 ? units : divide_up(units, 32) * 32 + 96;
   };
   shape.array_quads = with_gap(shape.quads * shape.rows);
-  shape.plane_runs = with_gap(shape.runs * shape.rows);
+  shape.plane_packets = with_gap(shape.packets * shape.rows);
   return shape;
 }
 
 struct FieldStore::Window {
   std::int64_t first, count;  // Cells.
-  std::int64_t begin, end;    // Units from the start of a layer: runs of a plane, or cells of an array.
+  std::int64_t begin, end;    // Units from the start of a layer: packets of a plane, or cells of an array.
   std::int64_t pitch;         // Units in a row.
   std::int64_t unit_bytes;
 
@@ -55,7 +55,7 @@ Footprint::Footprint(const Field& field, const Storage& storage, const prelude::
       claim_layer_bytes(shape.array_quads * quad_cells * std::int64_t(sizeof(Bits))) {
   if (storage.kind != Storage::Kind::Planes) return;
   layers *= storage.bits;
-  layer_bytes = shape.plane_runs * run_bytes;
+  layer_bytes = shape.plane_packets * packet_bytes;
 }
 
 FieldStore::FieldStore(Device& device, const Field& field, const Storage& storage,
@@ -75,7 +75,7 @@ void FieldStore::create(const std::vector<Bits>& initial, int rank, std::optiona
   own_ = slab.value_or(Span{0, extents_of(shape_)[rank - 1]});
   is_slab_ = slab.has_value();
   if (storage_.kind == Storage::Kind::Uniform) return;
-  hold(own_);
+  commit(own_);
   current_ = allocate(bytes(), false);
   std::int64_t next_layer = 0;
   for (const auto [start, size] : pieces(own_)) {
@@ -97,12 +97,13 @@ void FieldStore::create(const std::vector<Bits>& initial, int rank, std::optiona
 std::vector<FieldStore::Piece> FieldStore::pieces(Span span, std::int64_t count, Storage::Kind kind,
                                                   std::int64_t cell_bytes) const {
   const bool is_plane = kind == Storage::Kind::Planes;
-  const std::int64_t unit_bytes = is_plane ? run_bytes : quad_cells * cell_bytes;
+  const std::int64_t unit_bytes = is_plane ? packet_bytes : quad_cells * cell_bytes;
   const auto bytes_before = [&](std::int64_t position) {
-    if (rank_ == 1) return divide_up(position, is_plane ? run_cells : quad_cells) * unit_bytes;
-    return position * (rank_ == 3 ? shape_.height : 1) * (is_plane ? shape_.runs : shape_.quads) * unit_bytes;
+    if (rank_ == 1) return divide_up(position, is_plane ? packet_cells : quad_cells) * unit_bytes;
+    return position * (rank_ == 3 ? shape_.height : 1) * (is_plane ? shape_.packets : shape_.quads) *
+           unit_bytes;
   };
-  const std::size_t stride = (is_plane ? shape_.plane_runs : shape_.array_quads) * unit_bytes,
+  const std::size_t stride = (is_plane ? shape_.plane_packets : shape_.array_quads) * unit_bytes,
                     first = bytes_before(span.first), last = bytes_before(span.last);
   std::vector<Piece> all;
   for (std::int64_t layer = 0; layer < count && first < last; ++layer)
@@ -117,20 +118,22 @@ std::vector<FieldStore::Piece> FieldStore::claim_pieces(Span span) const {
 std::unique_ptr<Memory> FieldStore::allocate(std::size_t size, bool is_for_claims) {
   if (!is_slab_) return device_.allocate(size);
   std::unique_ptr<Memory> memory = device_.reserve(size);
-  for (const Span span : held_)
+  for (const Span span : committed_)
     for (const Piece piece : is_for_claims ? claim_pieces(span) : pieces(span))
-      memory->hold(piece.offset, piece.size);
+      memory->commit(piece.offset, piece.size);
   return memory;
 }
 
-void FieldStore::hold(Span span) {
-  const auto covers = [&](Span held) { return held.first <= span.first && span.last <= held.last; };
-  if (!is_slab_ || std::ranges::any_of(held_, covers)) return;
-  held_.push_back(span);
+void FieldStore::commit(Span span) {
+  const auto covers = [&](Span committed) {
+    return committed.first <= span.first && span.last <= committed.last;
+  };
+  if (!is_slab_ || std::ranges::any_of(committed_, covers)) return;
+  committed_.push_back(span);
   for (Memory* memory : {current_.get(), next_.get(), claims_.get()})
     if (memory != nullptr)
       for (const Piece piece : memory == claims_.get() ? claim_pieces(span) : pieces(span))
-        memory->hold(piece.offset, piece.size);
+        memory->commit(piece.offset, piece.size);
 }
 
 Memory& FieldStore::next() {
@@ -167,13 +170,13 @@ Span FieldStore::own_cells() const {
 
 FieldStore::Window FieldStore::window(std::int64_t first, std::int64_t count) const {
   const bool is_plane = storage_.kind == Storage::Kind::Planes;
-  const std::int64_t pitch = is_plane ? shape_.runs : shape_.quads * quad_cells;
+  const std::int64_t pitch = is_plane ? shape_.packets : shape_.quads * quad_cells;
   const auto unit = [&](std::int64_t cell) {
-    return cell / shape_.width * pitch + cell % shape_.width / (is_plane ? run_cells : 1);
+    return cell / shape_.width * pitch + cell % shape_.width / (is_plane ? packet_cells : 1);
   };
   return {first,       count,
           unit(first), unit(first + count - 1) + 1,
-          pitch,       is_plane ? run_bytes : storage_.type.bytes()};
+          pitch,       is_plane ? packet_bytes : storage_.type.bytes()};
 }
 
 // Calls visit(cell, unit, first_x, last_x) for each row: the place of `first_x` among the window's cells,
@@ -241,9 +244,9 @@ void FieldStore::write_stored(std::int64_t first, std::span<const std::byte> cel
     const std::span<std::byte> raw = std::as_writable_bytes(std::span(words)).first(part.bytes());
     const std::size_t offset = layer * layer_bytes() + part.begin * part.unit_bytes;
     if (storage_.kind == Storage::Kind::Planes) {
-      // The first run and the last may hold other cells too.
-      current_->download(offset, raw.first(run_bytes));
-      current_->download(offset + raw.size() - run_bytes, raw.last(run_bytes));
+      // The first packet and the last may hold other cells too.
+      current_->download(offset, raw.first(packet_bytes));
+      current_->download(offset + raw.size() - packet_bytes, raw.last(packet_bytes));
     }
     for_each_row(part, [&](std::int64_t cell, std::int64_t unit, std::int64_t first_x, std::int64_t last_x) {
       if (storage_.kind == Storage::Kind::Array) {

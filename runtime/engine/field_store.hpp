@@ -30,9 +30,9 @@ class FieldStore {
   std::size_t allocated_bytes() const;
 
   // Makes the first copy, with every cell at the default. With a slab, only those cells are ours, and
-  // others have no memory until they are held.
+  // others have no memory until they are committed.
   void create(const std::vector<Bits>& initial, int rank, std::optional<Span> slab);
-  void hold(Span span);
+  void commit(Span span);
   bool exists() const { return current_ != nullptr || storage_.kind == Storage::Kind::Uniform; }
 
   Memory& current() const { return *current_; }
@@ -101,7 +101,7 @@ class FieldStore {
   int rank_ = 1;
   Span own_;
   bool is_slab_ = false;
-  std::vector<Span> held_;
+  std::vector<Span> committed_;
 };
 
 }  // namespace gcac

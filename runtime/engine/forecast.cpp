@@ -12,22 +12,22 @@ namespace {
 constexpr double cycles_a_second = 1.7e9, operations_a_second = 1.5e13, bytes_a_second = 2.5e12;
 constexpr double launch_seconds = 4e-6, round_trip_seconds = 10e-6, cached_bytes = 32e6;
 constexpr double barrier_cycles = 100, near_load_cycles = 50, far_load_cycles = 300;
-// To send a fleet off and have it back, and the host's work for each of its runs.
-constexpr double fleet_seconds = 30e-6, member_seconds = 1e-6;
+// To send a batch off and have it back, and the host's work for each of its runs.
+constexpr double batch_seconds = 30e-6, member_seconds = 1e-6;
 // Where the two are close, launches are the surer guess; most of all for a run that has no others to wait
 // for.
 constexpr double doubt_of_many = 1.25, doubt_of_one = 1.75;
 
 }  // namespace
 
-double room_needed(const Program& program, const Plan& plan, const State& state) {
-  const FleetPlan& fleet = plan.fleet.value();
+double shared_bytes_needed(const Program& program, const Plan& plan, const State& state) {
+  const BatchPlan& batch = plan.batch.value();
   double bytes = 0;
-  for (const FieldId id : fleet.fields) {
+  for (const FieldId id : batch.fields) {
     const Footprint footprint(program[id], plan.storage[id.index],
                               shape_of(state.extents(program[program[id].grid])));
     const auto copies =
-        1 + std::ranges::count(fleet.kernel.arguments, Argument{Argument::Kind::Output, id.index});
+        1 + std::ranges::count(batch.kernel.arguments, Argument{Argument::Kind::Output, id.index});
     bytes += double(copies) * 16 * std::ceil(double(footprint.layers) * double(footprint.layer_bytes) / 16);
   }
   return bytes;
@@ -39,7 +39,7 @@ StepModel::StepModel(const Module& module, const Plan& plan, const State& state,
       plan_(plan),
       state_(state),
       shared_bytes_(shared_bytes),
-      room_needed_(room_needed(module.program, plan, state)),
+      shared_bytes_needed_(shared_bytes_needed(module.program, plan, state)),
       steps_unbroken_(every > 0 ? double(every) : 1e9) {
   const auto add_calls = [&](const Code& code, double share) {
     for (const Instruction& instruction : code.instructions) {
@@ -70,18 +70,19 @@ StepModel::Turns StepModel::turns_of(const Call& call, int warps) const {
 }
 
 // What is left for fields, beside the head of the record, in each of the blocks that run at once.
-double StepModel::room(int warps, double blocks) const {
-  const FleetPlan& fleet = plan_.fleet.value();
+double StepModel::shared_bytes(int warps, double blocks) const {
+  const BatchPlan& batch = plan_.batch.value();
   const std::size_t head =
-      sizeof(prelude::Job) * (fleet.kernel.arguments.size() + fleet.rules.size()) +
-      sizeof(Bits) * (fleet.kernel.step_words + fleet.fields.size() + fleet.variables.size());
-  return shared_bytes_ / std::min(blocks, fleet.most_threads / 32.0 / warps) - double(head) - 2048;
+      sizeof(prelude::Job) * (batch.kernel.arguments.size() + batch.rules.size()) +
+      sizeof(Bits) * (batch.kernel.step_words + batch.fields.size() + batch.variables.size());
+  return shared_bytes_ / std::min(blocks, batch.most_threads / 32.0 / warps) - double(head) - 2048;
 }
 
 // A multiprocessor's time for so many blocks. It has four schedulers, and one warp cannot keep one busy.
 double StepModel::block_seconds(int warps, double blocks) const {
-  const double waves = std::ceil(blocks * warps * 32 / plan_.fleet->most_threads);
-  const double load_cycles = room_needed_ <= room(warps, blocks) ? near_load_cycles : far_load_cycles;
+  const double waves = std::ceil(blocks * warps * 32 / plan_.batch->most_threads);
+  const double load_cycles =
+      shared_bytes_needed_ <= shared_bytes(warps, blocks) ? near_load_cycles : far_load_cycles;
   double cycles = 0;
   for (const Call& call : calls_) {
     const auto [count, instructions] = turns_of(call, warps);
@@ -109,7 +110,7 @@ double StepModel::launched_seconds(const Call& call) const {
   const double together = is_alone ? steps_unbroken_ : 1;
   if (const StripPlan* strips = chain.strips();
       strips != nullptr && resident_dispatch(*strips, module_.program[strips->grid], shape))
-    return std::max(launch_seconds / together, block_seconds(plan_.fleet->most_threads / 32, 1) / 2);
+    return std::max(launch_seconds / together, block_seconds(plan_.batch->most_threads / 32, 1) / 2);
   return std::max(launch_seconds / std::min<double>(together, chain.passes[0].steps),
                   latency + cells * chain.cost / operations_a_second);
 }
@@ -117,7 +118,7 @@ double StepModel::launched_seconds(const Call& call) const {
 Forecast StepModel::forecast() const {
   constexpr double crowd = 16;
   Forecast result{HUGE_VAL, HUGE_VAL, reads_ * (module_.step_ahead ? launch_seconds : round_trip_seconds)};
-  for (int warps = 1; warps * 32 <= plan_.fleet->most_threads; warps *= 2) {
+  for (int warps = 1; warps * 32 <= plan_.batch->most_threads; warps *= 2) {
     result.alone = std::min(result.alone, block_seconds(warps, 1));
     result.crowded = std::min(result.crowded, block_seconds(warps, crowd) / crowd);
   }
@@ -126,7 +127,7 @@ Forecast StepModel::forecast() const {
 }
 
 Blocks StepModel::blocks_for(std::int64_t runs, int multiprocessors) const {
-  const int most = plan_.fleet->most_threads;
+  const int most = plan_.batch->most_threads;
   const double bytes = memory_needed(module_.program, plan_, state_),
                blocks = double(divide_up(runs, multiprocessors));
   Blocks best;
@@ -137,7 +138,7 @@ Blocks StepModel::blocks_for(std::int64_t runs, int multiprocessors) const {
     if (bytes * double(std::min<std::int64_t>(runs, multiprocessors * (most / threads))) > cached_bytes)
       seconds += bytes * double(runs) / bytes_a_second;
     if (seconds < least)
-      std::tie(least, best) = std::pair(seconds, Blocks{threads, room(threads / 32, blocks)});
+      std::tie(least, best) = std::pair(seconds, Blocks{threads, shared_bytes(threads / 32, blocks)});
   }
   return best;
 }
@@ -149,7 +150,7 @@ Sharing share_out(std::span<const Forecast> runs, int multiprocessors) {
   for (const Forecast& run : runs) all_launched += run.launched + 2 * round_trip_seconds;
   Sharing best{.seconds = all_launched};
   const double doubt = runs.size() == 1 ? doubt_of_one : doubt_of_many;
-  double crowded = 0, host = fleet_seconds, launched = all_launched;
+  double crowded = 0, host = batch_seconds, launched = all_launched;
   for (const Forecast& run : sorted) {
     crowded += run.crowded / multiprocessors;
     host += member_seconds;

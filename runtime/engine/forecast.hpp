@@ -1,6 +1,6 @@
 #pragma once
 
-// Whether runs are faster in a fleet, with a block each, or one after another, with launches that spread over
+// Whether runs are faster in a batch, with a block each, or one after another, with launches that spread over
 // the GPU. These are pure functions, and rough: the figures are an H100's.
 
 #include <span>
@@ -14,18 +14,18 @@ namespace gcac {
 struct Forecast {
   double alone = 0;     // In a block that has its multiprocessor to itself.
   double crowded = 0;   // Of a multiprocessor's time, among other blocks.
-  double launched = 0;  // Outside a fleet.
+  double launched = 0;  // Outside a batch.
 
   Forecast times(double steps) const { return {alone * steps, crowded * steps, launched * steps}; }
 };
 
 struct Blocks {
   int threads = 0;
-  double room = 0;  // A run whose fields need no more shared memory than this keeps them there.
+  double shared_bytes = 0;  // A run whose fields need no more shared memory than this keeps them there.
 };
-double room_needed(const Program& program, const Plan& plan, const State& state);
+double shared_bytes_needed(const Program& program, const Plan& plan, const State& state);
 
-// A run's step, with its share of a row each `every`. The plan must have a fleet.
+// A run's step, with its share of a row each `every`. The plan must have a batch.
 class StepModel {
  public:
   StepModel(const Module& module, const Plan& plan, const State& state, std::int64_t every, int shared_bytes);
@@ -48,7 +48,7 @@ class StepModel {
   };
 
   double block_seconds(int warps, double blocks) const;
-  double room(int warps, double blocks) const;
+  double shared_bytes(int warps, double blocks) const;
   Turns turns_of(const Call& call, int warps) const;
   double launched_seconds(const Call& call) const;
 
@@ -56,14 +56,14 @@ class StepModel {
   const Plan& plan_;
   const State& state_;
   int shared_bytes_;
-  double room_needed_;
+  double shared_bytes_needed_;
   std::vector<Call> calls_;
   double steps_unbroken_;  // By a fold or a read.
   double reads_ = 0;       // Of single cells.
 };
 
 struct Sharing {
-  double longest_alone = -1;  // The runs that take no longer than this go in the fleet.
+  double longest_alone = -1;  // The runs that take no longer than this go in the batch.
   double seconds = 0;         // For all the runs.
   double seconds_saved = 0;
 };

@@ -10,7 +10,7 @@ class GpuMemory final : public Memory {
 
   std::int64_t address() const override { return std::int64_t(buffer_.address()); }
   std::size_t size() const override { return buffer_.size(); }
-  void hold(std::size_t offset, std::size_t size) override { buffer_.hold(offset, size); }
+  void commit(std::size_t offset, std::size_t size) override { buffer_.commit(offset, size); }
   void clear() override { buffer_.fill(0); }
   void upload(std::size_t offset, std::span<const std::byte> bytes) override {
     buffer_.upload(bytes, offset);

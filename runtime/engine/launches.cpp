@@ -13,8 +13,8 @@ constexpr prelude::i16 most_pieces = 8;
 
 double cells_of(const prelude::Shape& shape) { return double(shape.width) * double(shape.rows); }
 
-bool wraps_runs(const StripPlan& chain, const Grid& grid) {
-  return chain.unit == prelude::run_cells && grid.boundaries[0] == Boundary::Wrap;
+bool wraps_packets(const StripPlan& chain, const Grid& grid) {
+  return chain.unit == prelude::packet_cells && grid.boundaries[0] == Boundary::Wrap;
 }
 
 class Strips {
@@ -24,9 +24,10 @@ class Strips {
     job_.first = int(span.first);
     job_.last = int(span.last);
     job_.columns = int(divide_up(grid.rank == 1 ? span.length() : shape.width, chain.unit));
-    // One lane of a halo may be the short run that ends a row.
-    const int reach = steps * chain.side,
-              missing = reach > 0 && wraps_runs(chain, grid) ? shape.runs * chain.unit - shape.width : 0;
+    // One lane of a halo may be the short packet that ends a row.
+    const int reach = steps * chain.side, missing = reach > 0 && wraps_packets(chain, grid)
+                                                        ? shape.packets * chain.unit - shape.width
+                                                        : 0;
     job_.halo = int(divide_up(reach + missing, chain.unit));
     job_.tiles = grid.rank == 3
                      ? int(divide_up(shape.height, chain.tile(steps).rows * chain.tile(steps).warps -
@@ -39,7 +40,7 @@ class Strips {
   // A whole row that wraps onto itself within the lanes needs no halo.
   void close_ring(const StripPlan& chain, const Grid& grid, const prelude::Shape& shape) {
     const bool closes =
-        wraps_runs(chain, grid) ? job_.columns == shape.runs : shape.width == job_.columns * chain.unit;
+        wraps_packets(chain, grid) ? job_.columns == shape.packets : shape.width == job_.columns * chain.unit;
     if (grid.boundaries[0] == Boundary::Wrap && closes && job_.columns <= warp) job_.halo = 0;
   }
 
@@ -118,7 +119,7 @@ Dispatch strips_dispatch(const Chain& fused, int steps, const Grid& grid, const 
       cells_of(shape) * double(span.length()) / double(whole(grid, shape).length()) * fused.cost * steps;
   if (device.target() == Target::Cpu) {
     // A shorter row gains more from bands.
-    const int widest = prelude::most_cpu_lanes * prelude::run_cells;
+    const int widest = prelude::most_cpu_lanes * prelude::packet_cells;
     if (shape.width == widest || shape.width == widest / 2) strips.close_ring(chain, grid, shape);
     // A whole number of strips for each thread, short enough that the next finds its halo in the cache.
     // Shorter ones start slower, but let a thread take more from one that is behind.

@@ -35,7 +35,7 @@ std::int64_t strips_overrun(const StripPlan& chain, const Grid& grid, std::int64
 // No dispatch if the grid is too large for one block.
 std::optional<Dispatch> resident_dispatch(const StripPlan& chain, const Grid& grid,
                                           const prelude::Shape& shape);
-// For a run of a fleet: the chain that takes a rule's place there, if any; and the job of either in one
+// For a run of a batch: the chain that takes a rule's place there, if any; and the job of either in one
 // block.
 const Chain* chain_in_block(const Plan& plan, const RulePlan& rule);
 prelude::Job block_job(const Program& program, const Plan& plan, const RulePlan& rule,

@@ -82,10 +82,10 @@ GCAC_STORED(StripPlan, grid, unit, deep_tile, single_tile, side, margin, span, o
             resident, observations)
 GCAC_STORED(ExchangePlan, thread_bits)
 GCAC_STORED(Chain, rules, uniforms, written, passes, cost, form)
-GCAC_STORED(FleetPlan, kernel, constants, rules, fields, variables, most_threads, source)
-GCAC_STORED(Plan, storage, parameters, timers, rules, chains, strategies, source, fleet, fillers, tables)
+GCAC_STORED(BatchPlan, kernel, constants, rules, fields, variables, most_threads, source)
+GCAC_STORED(Plan, storage, parameters, timers, rules, chains, strategies, source, batch, fillers, tables)
 GCAC_STORED(Module, program, target, plans, step_ahead)
-GCAC_STORED(Images, march, sm, is_ptx, plans, fleets)
+GCAC_STORED(Images, march, sm, is_ptx, plans, batches)
 GCAC_STORED(Bundle, modules, images)
 
 constexpr std::string_view bundle_mark = "gcac bundle ends";

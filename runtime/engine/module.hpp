@@ -80,7 +80,7 @@ struct Chain {
 };
 
 // A GPU kernel that takes whole steps, with a block for each run. It is compiled apart, and only if needed.
-struct FleetPlan {
+struct BatchPlan {
   Kernel kernel;              // Its arguments and uniforms begin each run's record.
   Code constants;             // Those uniforms: all that is fixed for a run.
   std::vector<RuleId> rules;  // Each has a job there.
@@ -100,7 +100,7 @@ struct Plan {
   std::vector<Chain> chains;
   std::vector<std::string> strategies;
   std::string source;
-  std::optional<FleetPlan> fleet;
+  std::optional<BatchPlan> batch;
   std::vector<RuleId> fillers;  // Run once, to fill the hidden fields: those that no grid lists.
   std::vector<ComputedTable> tables;
 };
@@ -123,7 +123,7 @@ struct Images {
   int sm = 0;         // For a GPU.
   bool is_ptx = false;
   std::vector<std::string> plans;
-  std::vector<std::string> fleets;  // By plan; empty where there is none.
+  std::vector<std::string> batches;  // By plan; empty where there is none.
 };
 
 // What a standalone executable carries. Images go from the oldest processor to the newest, and PTX first.

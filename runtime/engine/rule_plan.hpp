@@ -91,13 +91,13 @@ struct RulePlan {
   std::optional<Locality> locality;
   Fold fold = Fold::None;
   Type fold_type = Type::Void;
-  int cells_per_thread = 4;  // On a GPU: 1, 4, 16, or a whole run of 128.
-  bool whole_warps = false;  // The threads of a run work together.
+  int cells_per_thread = 4;  // On a GPU: 1, 4, 16, or a whole packet of 128.
+  bool whole_warps = false;  // The threads of a packet work together.
   bool shares_rows = true;   // Cells of different rows may load the same value.
   double cost = 0;           // Rough operations a cell.
   int chain = -1;            // Takes the rule's place, if there is one.
   Links links;
-  std::optional<CellTile> tile;  // Except in a fleet.
+  std::optional<CellTile> tile;  // Except in a batch.
 };
 
 }  // namespace gcac

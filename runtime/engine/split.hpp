@@ -49,10 +49,10 @@ class Split {
   virtual void admit(const Plan& plan, Device& device, const State& state) = 0;
 
   // Fetch the cells that the work needs from other slabs, and have it launched on spans that cover this one.
-  virtual void cover(Workspace& workspace, const RulePlan& rule, const State& state,
-                     const Launcher& launch) = 0;
-  virtual void cover(Workspace& workspace, const Chain& chain, const Kernel& pass,
-                     const Launcher& launch) = 0;
+  virtual void for_each_region(Workspace& workspace, const RulePlan& rule, const State& state,
+                               const Launcher& launch) = 0;
+  virtual void for_each_region(Workspace& workspace, const Chain& chain, const Kernel& pass,
+                               const Launcher& launch) = 0;
 
   // A fold's words from every slab, in order. Only the first process gets more than its own.
   virtual std::vector<Bits> gather(std::vector<Bits> words) = 0;

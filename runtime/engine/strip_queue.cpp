@@ -83,7 +83,7 @@ class StripQueue final : public ChainQueue {
     for (const Kernel& pass : chain_.passes)
       for (const std::size_t words = pass.steps * pass.step_words; left.size() >= words;
            left = left.subspan(words)) {
-        workspace_.cover(chain_, strips_.grid, pass, [&](std::span<const Span> spans) {
+        workspace_.for_each_region(chain_, strips_.grid, pass, [&](std::span<const Span> spans) {
           for (const Span span : spans) {
             Dispatch dispatch = dispatch_of(pass, span);
             dispatch.job.is_followed = is_followed || left.size() > words;

@@ -85,13 +85,14 @@ Span Workspace::own(GridId grid) const {
   return is_split() ? split_->own(program_[grid], all.last) : all;
 }
 
-void Workspace::cover(const RulePlan& rule, const State& state, const Split::Launcher& launch) {
-  if (is_split()) return split_->cover(*this, rule, state, launch);
+void Workspace::for_each_region(const RulePlan& rule, const State& state, const Split::Launcher& launch) {
+  if (is_split()) return split_->for_each_region(*this, rule, state, launch);
   launch(std::array{own(rule.grid)});
 }
 
-void Workspace::cover(const Chain& chain, GridId grid, const Kernel& pass, const Split::Launcher& launch) {
-  if (is_split()) return split_->cover(*this, chain, pass, launch);
+void Workspace::for_each_region(const Chain& chain, GridId grid, const Kernel& pass,
+                                const Split::Launcher& launch) {
+  if (is_split()) return split_->for_each_region(*this, chain, pass, launch);
   launch(std::array{own(grid)});
 }
 

@@ -37,8 +37,8 @@ class Workspace : private Environment {
   Span own(GridId grid) const;
   bool is_split() const { return split_ != nullptr; }
   // As in Split, or else in one launch over the whole grid.
-  void cover(const RulePlan& rule, const State& state, const Split::Launcher& launch);
-  void cover(const Chain& chain, GridId grid, const Kernel& pass, const Split::Launcher& launch);
+  void for_each_region(const RulePlan& rule, const State& state, const Split::Launcher& launch);
+  void for_each_region(const Chain& chain, GridId grid, const Kernel& pass, const Split::Launcher& launch);
 
   // Appends the results of a rule's host code.
   void compute_uniforms(const Code& code, State& state, std::vector<std::int64_t>& words);

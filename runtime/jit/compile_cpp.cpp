@@ -60,11 +60,11 @@ std::string first_line_of(const Finished& finished) {
 }
 
 // A private folder in which the compiler is run.
-class Workshop {
+class BuildFolder {
  public:
   static inline std::atomic<int> in_use = 0;
 
-  Workshop() {
+  BuildFolder() {
     const std::string named = environment("TMPDIR");
     const std::string parent = named.empty() ? "/tmp" : std::filesystem::absolute(named).string();
     folder_ = parent + "/gcac-XXXXXX";
@@ -73,9 +73,9 @@ class Workshop {
                           std::strerror(errno));
     ++in_use;
   }
-  Workshop(const Workshop&) = delete;
-  Workshop& operator=(const Workshop&) = delete;
-  ~Workshop() {
+  BuildFolder(const BuildFolder&) = delete;
+  BuildFolder& operator=(const BuildFolder&) = delete;
+  ~BuildFolder() {
     --in_use;
     std::error_code ignored;
     std::filesystem::remove_all(folder_, ignored);
@@ -118,13 +118,13 @@ int objects_for(std::string_view source) {
   constexpr std::string_view kernel = "\nGCAC_KERNEL(";
   int kernels = 0;
   for (std::size_t at = source.find(kernel); at != source.npos; at = source.find(kernel, at + 1)) ++kernels;
-  return std::max(1, std::min({kernels, most_objects, cpu::default_threads() / Workshop::in_use}));
+  return std::max(1, std::min({kernels, most_objects, cpu::default_threads() / BuildFolder::in_use}));
 }
 
 std::string run_compiler(std::string_view source, const Words& options) {
-  const Workshop workshop;
-  const Finished finished = workshop.compile(source, options, objects_for(source));
-  if (finished.status == 0) return workshop.library();
+  const BuildFolder folder;
+  const Finished finished = folder.compile(source, options, objects_for(source));
+  if (finished.status == 0) return folder.library();
   if (finished.status == 128 + SIGINT) throw Error(Status::Interrupted, "interrupted");
   const std::string name = joined(compiler_command(), " ");
   const std::string log = finished.out + finished.err;
@@ -133,7 +133,7 @@ std::string run_compiler(std::string_view source, const Words& options) {
       throw machine_error("{} ran out of memory or disk space, or was stopped: {}", name,
                           first_line_of(finished));
   // If it cannot compile nothing either, the fault is not in our source.
-  if (const Finished empty = workshop.compile("", options); empty.status != 0)
+  if (const Finished empty = folder.compile("", options); empty.status != 0)
     throw machine_error("the C++ compiler {} does not work ({}); install g++ 11 or later, or set CXX", name,
                         first_line_of(empty));
   report_rejection(name, options, log, source);

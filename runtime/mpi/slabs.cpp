@@ -24,13 +24,14 @@ void Slabs::admit(const Plan& plan, Device& device, const State& state) {
     cpu::require_memory(bytes_, "a process's slab", world_.machine().count);
   else
     device.require_memory(bytes_);
-  dock_.emplace(world_, device);
+  transport_.emplace(world_, device);
   // This also keeps any process from taking its memory before all have seen what is free.
   world_.require_same(std::to_string(std::hash<std::string>()(plan.source)),
                       "kernels; give all the same gcac and the same --backend");
 }
 
-void Slabs::cover(Workspace& workspace, const RulePlan& rule, const State& state, const Launcher& launch) {
+void Slabs::for_each_region(Workspace& workspace, const RulePlan& rule, const State& state,
+                            const Launcher& launch) {
   if (program_[rule.grid].is_view)
     schedules_[&rule] =
         schedule(workspace, [&](int process) { return halos_->needs_of_view(rule, state, process); });
@@ -40,7 +41,8 @@ void Slabs::cover(Workspace& workspace, const RulePlan& rule, const State& state
   for (const FieldWrite& write : rule.writes) note_change(write.field);
 }
 
-void Slabs::cover(Workspace& workspace, const Chain& chain, const Kernel& pass, const Launcher& launch) {
+void Slabs::for_each_region(Workspace& workspace, const Chain& chain, const Kernel& pass,
+                            const Launcher& launch) {
   if (!schedules_.contains(&pass))
     schedules_[&pass] = schedule(workspace, [&](int process) { return halos_->needs(chain, pass, process); });
   run(workspace, schedules_[&pass], launch);
@@ -52,7 +54,7 @@ Slabs::Schedule Slabs::schedule(Workspace& workspace,
   const Needs needs = needs_of(world_.rank());
   for (const auto* kind : {&needs.read, &needs.touched})
     for (const auto& [field, spans] : *kind)
-      for (const Span span : spans) workspace[field].hold(span);
+      for (const Span span : spans) workspace[field].commit(span);
 
   Schedule made = {needs.work, needs.inner};
   const auto add = [&](const Needs& of, int owner, Traffic Halo::*way, int other) {
@@ -69,16 +71,16 @@ Slabs::Schedule Slabs::schedule(Workspace& workspace,
 }
 
 void Slabs::run(Workspace& workspace, Schedule& schedule, const Launcher& launch) {
-  Parcels out, in;
+  HaloMessages out, in;
   for (auto& [field, halo] : schedule.halos) {
     if (std::exchange(halo.version, versions_[field.index]) == versions_[field.index]) continue;
     const FieldStore& store = workspace[field];
-    for (const auto& [traffic, parcels] : {std::pair(&halo.out, &out), {&halo.in, &in}})
+    for (const auto& [traffic, messages] : {std::pair(&halo.out, &out), {&halo.in, &in}})
       for (const auto& [other, spans] : *traffic)
         for (const Span span : spans)
           for (const auto [offset, size] : store.pieces(span)) {
-            (*parcels)[other].pieces.push_back({&store.current(), offset, size});
-            (*parcels)[other].size += size;
+            (*messages)[other].pieces.push_back({&store.current(), offset, size});
+            (*messages)[other].size += size;
           }
   }
   Spans rest = schedule.work;
@@ -88,7 +90,7 @@ void Slabs::run(Workspace& workspace, Schedule& schedule, const Launcher& launch
     const Span own = rest[0];
     rest = within({{own.first, schedule.inner.first}, {schedule.inner.last, own.last}}, own);
   };
-  if (!out.empty() || !in.empty()) dock_->exchange(out, in, launch_inner);
+  if (!out.empty() || !in.empty()) transport_->exchange(out, in, launch_inner);
   if (!rest.empty()) launch(rest);
 }
 

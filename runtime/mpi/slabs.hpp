@@ -3,7 +3,7 @@
 #include <map>
 #include <optional>
 
-#include "runtime/mpi/dock.hpp"
+#include "runtime/mpi/halo_transport.hpp"
 #include "runtime/mpi/halos.hpp"
 
 namespace gcac::mpi {
@@ -17,8 +17,10 @@ class Slabs final : public Split {
 
   Span own(const Grid& grid, std::int64_t length) const override;
   void admit(const Plan& plan, Device& device, const State& state) override;
-  void cover(Workspace& workspace, const RulePlan& rule, const State& state, const Launcher& launch) override;
-  void cover(Workspace& workspace, const Chain& chain, const Kernel& pass, const Launcher& launch) override;
+  void for_each_region(Workspace& workspace, const RulePlan& rule, const State& state,
+                       const Launcher& launch) override;
+  void for_each_region(Workspace& workspace, const Chain& chain, const Kernel& pass,
+                       const Launcher& launch) override;
   std::vector<Bits> gather(std::vector<Bits> words) override;
   bool in_all(bool holds) override;
 
@@ -45,7 +47,7 @@ class Slabs final : public Split {
 
   World& world_;
   const Program& program_;
-  std::optional<Dock> dock_;
+  std::optional<HaloTransport> transport_;
   std::optional<Halos> halos_;
   double bytes_ = 0;
   std::map<const void*, Schedule> schedules_;  // By rule or pass.

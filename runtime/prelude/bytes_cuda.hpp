@@ -134,7 +134,7 @@ GCAC_INLINE Quad<u32> draw_for_group(i64 stream, const At& at) {
   Quad<u32> numbers = {};
   GCAC_UNROLL
   for (int digit = 0; digit < Count; ++digit) {
-    const Block block = digits_of_run(stream, at.x / run_cells, at.y, at.z, digit);
+    const Block block = digits_of_packet(stream, at.x / packet_cells, at.y, at.z, digit);
     const auto pair = [&](int k) {
       return __byte_perm(block.word[k] >> at.x / 4 % 32, block.word[k + 1] >> at.x / 4 % 32, 0x40);
     };

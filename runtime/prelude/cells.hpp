@@ -2,7 +2,7 @@
 
 // What the general strategy's loops have in common on both targets. A rule is a struct with, among others,
 //   grid(a)                    the grid to go over
-//   draws, digits, stream(a,n) the draws that whole runs of cells make together, and their longest
+//   draws, digits, stream(a,n) the draws that whole packets of cells make together, and their longest
 //   use(n), operand(a, n)      what the cells make of such a draw, and with which threshold or bound
 
 #include "runtime/prelude/fields.hpp"
@@ -65,10 +65,10 @@ GCAC_INLINE u64 fold_join(u64 a, u64 b) {
 // Rule::total(a, row, column, k, cells) is the sum of the terms of those cells of one word. Min and Max are
 // of terms that are true or false.
 template <class Rule, Fold kind, class Arguments>
-GCAC_INLINE u64 fold_run(const Arguments& a, i64 row, i32 column) {
-  const i32 count = minimum(Rule::grid(a).width - column * run_cells, run_cells);
+GCAC_INLINE u64 fold_packet(const Arguments& a, i64 row, i32 column) {
+  const i32 count = minimum(Rule::grid(a).width - column * packet_cells, packet_cells);
   u32 cells[4] = {~0U, ~0U, ~0U, ~0U};
-  if (count < run_cells) {
+  if (count < packet_cells) {
     GCAC_UNROLL
     for (int k = 0; k < 4; ++k) cells[k] = cells_between(0, count, k);
   }

@@ -3,7 +3,7 @@
 // The general strategy on a CPU. A thread takes chunks of rows, and goes along each a pack at a time: a few
 // vectors of adjacent cells. A rule is a struct with grid(a) and the draws of cells.hpp, and
 //   cells                      how many make a pack
-//   grain                      the fewest that a thread may take: whole packs, and whole runs if it needs
+//   grain                      the fewest that a thread may take: whole packs, and whole packets if it needs
 //   them compute(a, chunk, terms)   stores the chunk's new values, or leaves its terms of a fold
 
 #include "runtime/prelude/draws_cpu.hpp"
@@ -125,15 +125,15 @@ GCAC_INLINE void fold_cells_of(const Arguments a, Share share) {
 
 // A fold of planes, a word at a time.
 template <class Rule, Fold kind, class Arguments>
-GCAC_INLINE void fold_runs_of(const Arguments a, Share share) {
+GCAC_INLINE void fold_packets_of(const Arguments a, Share share) {
   const Part part(Rule::grid(a), a.job);
-  const i64 runs = part.last_run - part.first_run, tasks = part.rows() * runs;
+  const i64 packets = part.last_packet - part.first_packet, tasks = part.rows() * packets;
   u64 total = 0;
-  for (i64 task = share.begin(tasks), row = task / runs, column = task % runs; task < share.end(tasks);
+  for (i64 task = share.begin(tasks), row = task / packets, column = task % packets; task < share.end(tasks);
        ++task) {
-    total =
-        fold_join<kind>(total, fold_run<Rule, kind>(a, part.first_row + row, part.first_run + i32(column)));
-    if (++column == runs) column = 0, ++row;
+    total = fold_join<kind>(
+        total, fold_packet<Rule, kind>(a, part.first_row + row, part.first_packet + i32(column)));
+    if (++column == packets) column = 0, ++row;
   }
   fold_into<kind>(a.job.results, total);
 }

@@ -1,7 +1,7 @@
 #pragma once
 
-// The general strategy on a GPU. Where lanes work together, a warp has one run and lane l its quad l. Besides
-// what cells.hpp lists, a rule has
+// The general strategy on a GPU. Where lanes work together, a warp has one packet and lane l its quad l.
+// Besides what cells.hpp lists, a rule has
 //   reach                how far its near links go along each axis
 //   width                the cells that a thread takes: 1 or 4
 //   Quads                a RowQuads for each row that it reads
@@ -30,7 +30,7 @@ struct Site {
 // A quad that the kernel does not write, in one load. NVRTC would load each cell of it apart.
 template <class T>
 GCAC_INLINE Quad<T> load_whole(const Quad<T>& quad) {
-#ifdef GCAC_FLEET
+#ifdef GCAC_BATCH
   return quad;
 #else
   u32 words[sizeof(T)];
@@ -118,10 +118,11 @@ struct RowOf {
   }
 };
 
-// Lane g draws digit g of the run. Transposing each word then gives every lane all digits of its own cells.
-GCAC_INLINE void draw_for_warp(i64 stream, i32 run, i32 y, i32 z, u32 (&digits)[4]) {
+// Lane g draws digit g of the packet. Transposing each word then gives every lane all digits of its own
+// cells.
+GCAC_INLINE void draw_for_warp(i64 stream, i32 packet, i32 y, i32 z, u32 (&digits)[4]) {
   const u32 lane = threadIdx.x % 32;
-  const Block block = digits_of_run(stream, run, y, z, 31 - lane);
+  const Block block = digits_of_packet(stream, packet, y, z, 31 - lane);
   GCAC_UNROLL
   for (int k = 0; k < 4; ++k) {
     u32 word = block.word[k], low = 0x0000FFFF;
@@ -136,10 +137,11 @@ GCAC_INLINE void draw_for_warp(i64 stream, i32 run, i32 y, i32 z, u32 (&digits)[
 
 // Draws of a few digits need no transposing, and share one call, in which each lane draws one digit of one.
 template <class Rule, class Arguments>
-GCAC_INLINE void draw_few_digits(const Arguments& a, i32 run, i32 y, i32 z,
+GCAC_INLINE void draw_few_digits(const Arguments& a, i32 packet, i32 y, i32 z,
                                  u32 (&digits)[Rule::draws + 1][4]) {
   const u32 lane = threadIdx.x % 32;
-  const Block block = digits_of_run(Rule::stream(a, lane / Rule::digits), run, y, z, lane % Rule::digits);
+  const Block block =
+      digits_of_packet(Rule::stream(a, lane / Rule::digits), packet, y, z, lane % Rule::digits);
   GCAC_UNROLL
   for (int from = 0; from < Rule::draws * Rule::digits; ++from) {
     GCAC_UNROLL
@@ -275,10 +277,10 @@ struct Cells {
   GCAC_INLINE void store(const Planes<Bits, Signed>& field, const Shape& shape, int element, Get get) const {
     GCAC_UNROLL
     for (int bit = 0; bit < Bits; ++bit) {
-      Quad<u32> run;
+      Quad<u32> packet;
       GCAC_UNROLL
-      for (int k = 0; k < 4; ++k) run.cell[k] = __ballot_sync(all_lanes, i32(get(results[k])) >> bit & 1);
-      if (column % 32 == 0 && count > 0) field.run(shape, element * Bits + bit, row, column / 32) = run;
+      for (int k = 0; k < 4; ++k) packet.cell[k] = __ballot_sync(all_lanes, i32(get(results[k])) >> bit & 1);
+      if (column % 32 == 0 && count > 0) field.packet(shape, element * Bits + bit, row, column / 32) = packet;
     }
   }
 };
@@ -292,7 +294,7 @@ GCAC_INLINE void update_cells(const Arguments& a, Share /*share*/) {
   const Part part(Rule::grid(a), a.job);
   const i64 row = row_of_thread(part);
   if (row >= part.last_row) return;
-  const i32 column = part.first_run * (run_cells / Rule::width) + blockIdx.x * blockDim.x + threadIdx.x;
+  const i32 column = part.first_packet * (packet_cells / Rule::width) + blockIdx.x * blockDim.x + threadIdx.x;
   Rule::store(a, Cells<Rule>(a, RowOf<Rule>(Rule::grid(a), row), column));
 }
 
@@ -304,7 +306,7 @@ GCAC_INLINE f64 pairwise_over_warp(f64 term) {
 
 // -0 stands for the cells beyond the row, since adding it changes nothing.
 template <class Rule>
-GCAC_INLINE f64 sum_of_run(const Cells<Rule>& cells) {
+GCAC_INLINE f64 sum_of_packet(const Cells<Rule>& cells) {
   const auto term = [&](int k) { return k < cells.count ? cells.results[k] : -0.0; };
   return pairwise_over_warp((term(0) + term(1)) + (term(2) + term(3)));
 }
@@ -356,21 +358,21 @@ GCAC_INLINE void fold_cells_of(const Arguments& a, Share /*share*/) {
   const i64 row = row_of_thread(part);
   if (row >= part.last_row) return;
   const RowOf<Rule> line(grid, row);
-  const i32 first_run = part.first_run + blockIdx.x * (fold_cells / run_cells),
-            runs = minimum(grid.runs - first_run, fold_cells / run_cells);
+  const i32 first_packet = part.first_packet + blockIdx.x * (fold_cells / packet_cells),
+            packets = minimum(grid.packets - first_packet, fold_cells / packet_cells);
   u64 total = 0;
-  f64 run_total = -0.0;
-  for (i32 run = 0; run < runs; ++run) {
-    const Cells<Rule> cells(a, line, (first_run + run) * 32 + threadIdx.x);
+  f64 packet_total = -0.0;
+  for (i32 packet = 0; packet < packets; ++packet) {
+    const Cells<Rule> cells(a, line, (first_packet + packet) * 32 + threadIdx.x);
     if constexpr (kind == Fold::RealSum) {
-      const f64 sum = sum_of_run(cells);
-      if (i32(threadIdx.x) == run) run_total = sum;
+      const f64 sum = sum_of_packet(cells);
+      if (i32(threadIdx.x) == packet) packet_total = sum;
     } else {
       total = fold_quad<kind>(total, cells);
     }
   }
   if constexpr (kind == Fold::RealSum) {
-    const f64 sum = pairwise_over_warp(run_total);
+    const f64 sum = pairwise_over_warp(packet_total);
     if (threadIdx.x == 0)
       a.job.results[(row - part.first_row) * part.chunks + blockIdx.x] = reinterpret<u64>(sum);
   } else {
@@ -378,16 +380,16 @@ GCAC_INLINE void fold_cells_of(const Arguments& a, Share /*share*/) {
   }
 }
 
-// A fold of planes, a word at a time. A warp takes up to 1024 runs of one row.
+// A fold of planes, a word at a time. A warp takes up to 1024 packets of one row.
 template <class Rule, Fold kind, class Arguments>
-GCAC_INLINE void fold_runs_of(const Arguments& a, Share /*share*/) {
+GCAC_INLINE void fold_packets_of(const Arguments& a, Share /*share*/) {
   const Part part(Rule::grid(a), a.job);
   const i64 row = row_of_thread(part);
   if (row >= part.last_row) return;
-  const i32 first = part.first_run + blockIdx.x * 1024, last = minimum(first + 1024, part.last_run);
+  const i32 first = part.first_packet + blockIdx.x * 1024, last = minimum(first + 1024, part.last_packet);
   u64 total = 0;
   for (i32 column = first + threadIdx.x; column < last; column += 32)
-    total = fold_join<kind>(total, fold_run<Rule, kind>(a, row, column));
+    total = fold_join<kind>(total, fold_packet<Rule, kind>(a, row, column));
   fold_into<kind>(a.job.results, total);
 }
 

@@ -13,15 +13,15 @@ GCAC_INLINE RoundKeys keys_of(i64 stream) {
   return keys;
 }
 
-// The first `count` digits of every cell of own_lanes / 4 runs. A call gives one digit of a run's cells, so
-// the 32 calls of each run are transposed.
-GCAC_OUT_OF_LINE void draw_for_runs(i64 stream, i32 first_run, i32 y, i32 z, int count, u32* digits) {
+// The first `count` digits of every cell of own_lanes / 4 packets. A call gives one digit of a packet's
+// cells, so the 32 calls of each packet are transposed.
+GCAC_OUT_OF_LINE void draw_for_packets(i64 stream, i32 first_packet, i32 y, i32 z, int count, u32* digits) {
   const RoundKeys keys = keys_of(stream);
   Word rows[32] = {};
   GCAC_ROLLED
   for (int digit = 0; digit < count; digit += 4) {
     Word words[4];
-    digits_of_lanes(keys, first_run + lane_numbers() / 4, y, z, digit + 3 - lane_numbers() % 4, words);
+    digits_of_lanes(keys, first_packet + lane_numbers() / 4, y, z, digit + 3 - lane_numbers() % 4, words);
     transpose(words, &rows[28 - digit]);
   }
   u32 low = 0x0000FFFF;
@@ -34,35 +34,35 @@ GCAC_OUT_OF_LINE void draw_for_runs(i64 stream, i32 first_run, i32 y, i32 z, int
       rows[row + half] ^= exchanged;
     }
   for (int row = 0; row < 32; ++row)
-    for (int run = 0; run < own_lanes / 4; ++run) {
-      const Run cells = run_in(rows[row], run);
-      __builtin_memcpy(&digits[run * run_cells + 4 * row], &cells, sizeof cells);
+    for (int packet = 0; packet < own_lanes / 4; ++packet) {
+      const Packet cells = packet_in(rows[row], packet);
+      __builtin_memcpy(&digits[packet * packet_cells + 4 * row], &cells, sizeof cells);
     }
 }
 
 // For a threshold that all cells share, a dozen digits settle which side each is on. The cells of own_lanes
-// runs get the lowest number if they are below it, and otherwise the highest.
-GCAC_OUT_OF_LINE void draw_against(i64 stream, i32 first_run, i32 y, i32 z, u64 threshold, u32* digits) {
+// packets get the lowest number if they are below it, and otherwise the highest.
+GCAC_OUT_OF_LINE void draw_against(i64 stream, i32 first_packet, i32 y, i32 z, u64 threshold, u32* digits) {
   const RoundKeys keys = keys_of(stream);
-  Word open[4], not_below[4], runs[4];
+  Word open[4], not_below[4], packets[4];
   for (int k = 0; k < 4; ++k) open[k] = not_below[k] = i64(threshold) == certain ? Word() : ~Word();
   for (u32 digit = 0; threshold != 0 && any_bit(open[0] | open[1] | open[2] | open[3]);
        ++digit, threshold <<= 1) {
     const u32 wanted = u32(i64(threshold) >> 63);
     Word drawn[4];
-    digits_of_lanes(keys, first_run + lane_numbers(), y, z, Word() + digit, drawn);
+    digits_of_lanes(keys, first_packet + lane_numbers(), y, z, Word() + digit, drawn);
     for (int k = 0; k < 4; ++k) {
       not_below[k] &= ~(open[k] & wanted & ~drawn[k]);
       open[k] &= ~(drawn[k] ^ wanted);
     }
   }
-  transpose(not_below, runs);
-  for (int run = 0; run < own_lanes; ++run) {
-    const Run words = run_in(runs[run % 4], run / 4);
+  transpose(not_below, packets);
+  for (int packet = 0; packet < own_lanes; ++packet) {
+    const Packet words = packet_in(packets[packet % 4], packet / 4);
     GCAC_UNROLL
     for (int bit = 0; bit < 32; ++bit) {
       const auto cells = reinterpret<i32 __attribute__((vector_size(16)))>(words << (31 - bit)) >> 31;
-      __builtin_memcpy(&digits[run * run_cells + 4 * bit], &cells, sizeof cells);
+      __builtin_memcpy(&digits[packet * packet_cells + 4 * bit], &cells, sizeof cells);
     }
   }
 }
@@ -89,19 +89,19 @@ GCAC_OUT_OF_LINE void choose_below(i64 stream, i32 first, i32 y, i32 z, i32 coun
     digits[n] = u32(called<draw_below>(stream, first + n, y, z, bound));
 }
 
-// Shared draw n, for `count` cells from `first`, where a run starts.
+// Shared draw n, for `count` cells from `first`, where a packet starts.
 template <class Rule, class Arguments>
 GCAC_INLINE void draw_shared(const Arguments& a, int n, i32 first, i32 y, i32 z, i32 count, u32* digits,
                              u32* tails) {
   const i64 stream = Rule::stream(a, n), operand = Rule::operand(a, n);
   const Use use = Rule::use(n);
   if (use == Use::Below && !is_few(operand)) return void(__builtin_memset(digits, 0, count * sizeof *digits));
-  for (i32 done = 0; done < count; done += run_cells * own_lanes / (use == Use::OneChance ? 1 : 4)) {
-    const i32 run = (first + done) / run_cells;
+  for (i32 done = 0; done < count; done += packet_cells * own_lanes / (use == Use::OneChance ? 1 : 4)) {
+    const i32 packet = (first + done) / packet_cells;
     if (use == Use::OneChance)
-      draw_against(stream, run, y, z, operand, &digits[done]);
+      draw_against(stream, packet, y, z, operand, &digits[done]);
     else
-      draw_for_runs(stream, run, y, z, use == Use::Digits ? Rule::digits : 32, &digits[done]);
+      draw_for_packets(stream, packet, y, z, use == Use::Digits ? Rule::digits : 32, &digits[done]);
   }
   if (use == Use::Chances) draw_tails(stream, first, y, z, count, digits, tails);
   if (use == Use::Below) choose_below(stream, first, y, z, count, u32(operand), digits);
@@ -114,7 +114,7 @@ struct Drawn {
 
   template <class Arguments>
   GCAC_INLINE Drawn(const Arguments& a, i32 first, i32 last, i32 y, i32 z) {
-    const i32 count = (last - first + run_cells - 1) / run_cells * run_cells;
+    const i32 count = (last - first + packet_cells - 1) / packet_cells * packet_cells;
     GCAC_UNROLL
     for (int n = 0; n < Rule::draws; ++n) draw_shared<Rule>(a, n, first, y, z, count, digits[n], tails[n]);
   }
@@ -204,14 +204,15 @@ GCAC_OUT_OF_LINE Vector<u32, lanes> first_digits(i64 stream, i32 x, i32 y, i32 z
   if constexpr (lanes < 4) {
     return by_lanes<V>([&](int lane) { return draw_digits(stream, x + lane, y, z, own_lanes); });
   } else {
-    Word words[4], runs[4];
-    digits_of_lanes(stream, Word() + u32(x / run_cells), y, z, lane_numbers(), words);
-    transpose(words, runs);
-    const V bits = (counting<V>() + u32(x % run_cells)) >> 2;
+    Word words[4], packets[4];
+    digits_of_lanes(stream, Word() + u32(x / packet_cells), y, z, lane_numbers(), words);
+    transpose(words, packets);
+    const V bits = (counting<V>() + u32(x % packet_cells)) >> 2;
     V digits = {};
     GCAC_UNROLL
     for (int digit = 0; digit < own_lanes; ++digit)
-      digits = digits << 1 | (repeated<V>(run_in(runs[digit % 4], digit / 4), Counting<lanes>()) >> bits & 1);
+      digits = digits << 1 |
+               (repeated<V>(packet_in(packets[digit % 4], digit / 4), Counting<lanes>()) >> bits & 1);
     return digits;
   }
 }

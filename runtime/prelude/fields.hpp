@@ -6,8 +6,8 @@
 #include "runtime/prelude/random.hpp"
 
 #ifdef __CUDACC__
-#ifdef GCAC_FLEET
-// A fleet's kernel calls the others; see team.hpp.
+#ifdef GCAC_BATCH
+// A batch kernel calls the others; see block_loops.hpp.
 #define GCAC_KERNEL(name, Arguments, ...) GCAC_INLINE auto name(const Arguments& a, auto& share)
 #define GCAC_SHARE share
 #else
@@ -112,14 +112,14 @@ struct Planes {
   static constexpr int bits = Bits;
   Quad<u32>* data;
 
-  GCAC_INLINE Quad<u32>& run(const Shape& shape, i64 plane, i64 row, i32 column) const {
-    return data[plane * shape.plane_runs + row * shape.runs + column];
+  GCAC_INLINE Quad<u32>& packet(const Shape& shape, i64 plane, i64 row, i32 column) const {
+    return data[plane * shape.plane_packets + row * shape.packets + column];
   }
   GCAC_INLINE i32 get(const Shape& shape, i64 element, i64 row, i32 x) const {
     u32 value = 0;
     GCAC_UNROLL
     for (int bit = 0; bit < Bits; ++bit)
-      value |= (run(shape, element * Bits + bit, row, x >> 7).cell[x & 3] >> (x >> 2 & 31) & 1) << bit;
+      value |= (packet(shape, element * Bits + bit, row, x >> 7).cell[x & 3] >> (x >> 2 & 31) & 1) << bit;
     return Signed ? i32(value << (32 - Bits)) >> (32 - Bits) : i32(value);
   }
 };
@@ -130,10 +130,10 @@ GCAC_INLINE auto read(const Field& field, const G& grid, i64 element, i64 x, i64
   return grid.holds(x, y, z) ? field.get(grid, element, grid.row_of(i32(y), i32(z)), i32(x)) : outside;
 }
 
-// The bits that a plane's word `word` has for the cells of a run from `first` up to `last`.
+// The bits that a plane's word `word` has for the cells of a packet from `first` up to `last`.
 GCAC_INLINE u32 cells_between(i32 first, i32 last, int word) {
   const auto before = [word](i32 cell) {
-    return u32((u64(1) << (clamp_index(cell, run_cells + 1) + 3 - word) / 4) - 1);
+    return u32((u64(1) << (clamp_index(cell, packet_cells + 1) + 3 - word) / 4) - 1);
   };
   return before(last) & ~before(first);
 }

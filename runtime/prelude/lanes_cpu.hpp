@@ -28,7 +28,7 @@ struct Lanes {
   u32 owners = 0;
   i32 places[own_lanes];       // Of each lane in its band.
   i32 shifts[own_lanes] = {};  // Of its positions from the first band's.
-  i64 targets[own_lanes];      // In runs, from the first column of the first band's row.
+  i64 targets[own_lanes];      // In packets, from the first column of the first band's row.
 
   GCAC_INLINE Lanes(i64 number, i32 first, i32 columns, i32 halo)
       : strip(number),
@@ -43,13 +43,13 @@ struct Lanes {
 
   GCAC_INLINE bool has_bands() const { return __builtin_expect(period < own_lanes, false); }
   // Returns the length of a band. The last ones overlap, so that none goes past the strip's end.
-  GCAC_OUT_OF_LINE i32 cut_into_bands(i32 length, i64 runs_a_position) {
+  GCAC_OUT_OF_LINE i32 cut_into_bands(i32 length, i64 packets_a_position) {
     const i32 bands = own_lanes / period, rows = (length + bands - 1) / bands;
     GCAC_ROLLED
     for (i32 lane = 0, shift = -rows; lane < own_lanes; ++lane) {
       if (places[lane] == 0) shift = minimum(shift + rows, length - rows);
       shifts[lane] = shift;
-      targets[lane] += shift * runs_a_position;
+      targets[lane] += shift * packets_a_position;
     }
     return rows;
   }
@@ -71,38 +71,39 @@ struct Lanes {
   GCAC_INLINE Word from_east(const Word& value) const { return shuffled<east_of>(value, value); }
 };
 
-// `run(lane)` is a lane's four words.
-template <class GetRun>
-GCAC_INLINE void gather_runs(Word* words, GetRun run) {
+// `packet(lane)` is a lane's four words.
+template <class GetPacket>
+GCAC_INLINE void gather_packets(Word* words, GetPacket packet) {
   const auto pair = [&](int lane) __attribute__((always_inline)) {
-    return __builtin_shufflevector(reinterpret<Run>(run(lane)), reinterpret<Run>(run(lane + 4)), 0, 1, 2, 3,
-                                   4, 5, 6, 7);
+    return __builtin_shufflevector(reinterpret<Packet>(packet(lane)), reinterpret<Packet>(packet(lane + 4)),
+                                   0, 1, 2, 3, 4, 5, 6, 7);
   };
-  Word runs[4];
+  Word packets[4];
   GCAC_UNROLL
   for (int k = 0; k < 4; ++k) {
 #ifdef __AVX512F__
-    runs[k] =
+    packets[k] =
         __builtin_shufflevector(pair(k), pair(k + 8), 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
 #else
-    runs[k] = pair(k);
+    packets[k] = pair(k);
 #endif
   }
-  transpose(runs, words);
+  transpose(packets, words);
 }
 
 template <class Use>
-GCAC_INLINE void scatter_runs(const Word* words, Use use) {
-  Word runs[4];
-  transpose(words, runs);
+GCAC_INLINE void scatter_packets(const Word* words, Use use) {
+  Word packets[4];
+  transpose(words, packets);
   GCAC_UNROLL
   for (int lane = 0; lane < own_lanes; ++lane)
-    use(lane, reinterpret<Quad<u32>>(run_in(runs[lane % 4], lane / 4)));
+    use(lane, reinterpret<Quad<u32>>(packet_in(packets[lane % 4], lane / 4)));
 }
 
-// One random digit for each cell of the lanes' runs.
+// One random digit for each cell of the lanes' packets.
 template <class Key>
-GCAC_INLINE void draw_runs(Word* words, const Key& stream, const i32* columns, Along y, Along z, int digit) {
+GCAC_INLINE void draw_packets(Word* words, const Key& stream, const i32* columns, Along y, Along z,
+                              int digit) {
   digits_of_lanes(stream, word_of(reinterpret_cast<const u32*>(columns)), y, z, Word() + digit, words);
 }
 

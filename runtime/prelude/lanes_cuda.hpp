@@ -119,23 +119,23 @@ struct Lanes {
   }
 };
 
-// `run(lane)` is a lane's four words.
-template <class Run>
-GCAC_INLINE void gather_runs(Word* words, Run run) {
-  const Quad<u32> own = run(0);
+// `packet(lane)` is a lane's four words.
+template <class Packet>
+GCAC_INLINE void gather_packets(Word* words, Packet packet) {
+  const Quad<u32> own = packet(0);
   GCAC_UNROLL
   for (int k = 0; k < 4; ++k) words[k] = own.cell[k];
 }
 
 template <class Use>
-GCAC_INLINE void scatter_runs(const Word* words, Use use) {
+GCAC_INLINE void scatter_packets(const Word* words, Use use) {
   use(0, Quad<u32>{{words[0], words[1], words[2], words[3]}});
 }
 
-// One random digit for each cell of the lane's run.
+// One random digit for each cell of the lane's packet.
 template <class Key>
-GCAC_INLINE void draw_runs(Word* words, const Key& stream, const i32* columns, i32 y, i32 z, int digit) {
-  const Block block = digits_of_run(stream, *columns, y, z, digit);
+GCAC_INLINE void draw_packets(Word* words, const Key& stream, const i32* columns, i32 y, i32 z, int digit) {
+  const Block block = digits_of_packet(stream, *columns, y, z, digit);
   GCAC_UNROLL
   for (int k = 0; k < 4; ++k) words[k] = block.word[k];
 }
@@ -154,9 +154,9 @@ struct DigitMasks {
 // out again in each turn of a loop.
 GCAC_INLINE u32 kept(u32 value) { return __shfl_sync(0xFFFFFFFF, value, 0); }
 
-// A fleet's cells may be in shared memory.
+// A batch's cells may be in shared memory.
 GCAC_INLINE void prefetch([[maybe_unused]] const void* address) {
-#if defined(__CUDA_ARCH__) && !defined(GCAC_FLEET)
+#if defined(__CUDA_ARCH__) && !defined(GCAC_BATCH)
   asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
 #endif
 }

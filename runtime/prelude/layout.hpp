@@ -7,13 +7,13 @@
 namespace gcac::prelude {
 
 // A field is stored as one array for each element, or as one plane for each bit of each element. A row of
-// an array is whole quads of 4 cells, and a row of a plane is whole runs of 128. Within a run, cell i is bit
-// i / 4 of word i % 4, so that a neighbour is mostly just another word.
-constexpr int quad_cells = 4, run_cells = 128;
+// an array is whole quads of 4 cells, and a row of a plane is whole packets of 128. Within a packet, cell i
+// is bit i / 4 of word i % 4, so that a neighbour is mostly just another word.
+constexpr int quad_cells = 4, packet_cells = 128;
 // A row of an array that holds a group of 16 cells is whole groups, so that they are aligned.
 constexpr int group_cells = 16;
 
-// In a CPU's widest vector. A row whose runs divide them may close into a ring.
+// In a CPU's widest vector. A row whose packets divide them may close into a ring.
 constexpr int most_cpu_lanes = 16;
 
 // A fold gives this many cells of a row to one warp, or to one turn of a thread's loop.
@@ -21,10 +21,10 @@ constexpr int fold_cells = 4096;
 
 struct Shape {
   i32 width, height, depth;
-  i32 quads, runs;  // In a row.
-  i32 fold_chunks;  // In a row.
+  i32 quads, packets;  // In a row.
+  i32 fold_chunks;     // In a row.
   i64 rows;
-  i64 array_quads, plane_runs;  // From one array or plane to the next.
+  i64 array_quads, plane_packets;  // From one array or plane to the next.
 };
 
 // What the runtime decides for one launch. Each kind of kernel uses its own part.
@@ -34,9 +34,9 @@ struct Job {
   i32 claim;        // Link writes: a number that rises with each launch.
   i32 steps;        // Exchanges and resident strips: how many to take.
   i32 thread_mask;  // Exchanges: the bits of x in which a thread's cells differ.
-  u32 reciprocal;   // Cells in a fleet: of `columns`, times 2^32.
+  u32 reciprocal;   // Cells in a batch: of `columns`, times 2^32.
 
-  i32 columns;     // The threads that a row takes: for strips, its quads or runs.
+  i32 columns;     // The threads that a row takes: for strips, its quads or packets.
   i32 warps;       // That the rows or the strips fill, side by side.
   i32 halo;        // Strips, from here on. Lanes on each side that only feed their neighbours.
   i32 strip_rows;  // Along the last axis.
@@ -51,7 +51,7 @@ struct Job {
 struct Part {
   i64 first_row, last_row;
   i32 first_chunk, chunks;  // In a row.
-  i32 first_run, last_run;
+  i32 first_packet, last_packet;
 
   template <class G>
   GCAC_INLINE Part(const G& grid, const Job& job)
@@ -59,8 +59,8 @@ struct Part {
         last_row(G::rank == 1 ? 1 : grid.row_of(G::rank == 2 ? job.last : 0, job.last)),
         first_chunk(G::rank == 1 ? job.first / fold_cells : 0),
         chunks(G::rank == 1 ? (job.last - job.first + fold_cells - 1) / fold_cells : grid.fold_chunks),
-        first_run(G::rank == 1 ? job.first / run_cells : 0),
-        last_run(G::rank == 1 ? (job.last + run_cells - 1) / run_cells : grid.runs) {}
+        first_packet(G::rank == 1 ? job.first / packet_cells : 0),
+        last_packet(G::rank == 1 ? (job.last + packet_cells - 1) / packet_cells : grid.packets) {}
 
   GCAC_INLINE i64 rows() const { return last_row - first_row; }
 };

@@ -143,10 +143,10 @@ GCAC_INLINE Vector<i32, lanes> read_near(const Planes<Bits, Signed>& field, cons
   using Words = Vector<u32, lanes>;
   if constexpr (dx == 0 && lanes >= 4)
     if (is_inner || (row >= 0 && x + lanes <= grid.width)) {
-      const Words places = (counting<Words>() + u32(x % run_cells)) >> 2;
+      const Words places = (counting<Words>() + u32(x % packet_cells)) >> 2;
       Words cells = {};
       for (int bit = 0; bit < Bits; ++bit)
-        cells |= (repeated<Words>(load<4>(field.run(grid, element * Bits + bit, row, x >> 7).cell),
+        cells |= (repeated<Words>(load<4>(field.packet(grid, element * Bits + bit, row, x >> 7).cell),
                                   Counting<lanes>()) >>
                       places &
                   1)
@@ -292,15 +292,15 @@ GCAC_INLINE void write(const Planes<Bits, Signed>& field, const Shape& shape, i6
       convert<Words>(cells) & Words(first_lanes<Vector<i32, lanes>>(is_inner ? lanes : shape.width - x));
   const int shift = x >> 2 & 31;
   for (int bit = 0; bit < Bits; ++bit) {
-    Quad<u32>& run = field.run(shape, element * Bits + bit, row, x >> 7);
+    Quad<u32>& packet = field.packet(shape, element * Bits + bit, row, x >> 7);
     const Words bits = (values >> bit & 1) << (counting<Words>() >> 2);
     if constexpr (lanes < 4) {
       for (int lane = 0; lane < lanes; ++lane)
-        run.cell[(x + lane) & 3] = (run.cell[(x + lane) & 3] & ~(1U << shift)) | bits[lane] << shift;
+        packet.cell[(x + lane) & 3] = (packet.cell[(x + lane) & 3] & ~(1U << shift)) | bits[lane] << shift;
     } else {
-      Run words = {};
-      for (int n = 0; n < lanes / 4; ++n) words |= run_in(bits, n);
-      store(run.cell, (load<4>(run.cell) & ~(((1U << lanes / 4) - 1) << shift)) | words << shift);
+      Packet words = {};
+      for (int n = 0; n < lanes / 4; ++n) words |= packet_in(bits, n);
+      store(packet.cell, (load<4>(packet.cell) & ~(((1U << lanes / 4) - 1) << shift)) | words << shift);
     }
   }
 }

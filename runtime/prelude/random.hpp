@@ -64,14 +64,15 @@ GCAC_INLINE i64 substream(i64 stream, i64 number) {
   return first_two_words(philox(stream, u32(number), u32(u64(number) >> 32), 0, substream_call));
 }
 
-// One binary digit for each cell of a run of 128 along x. Cell i of the run has bit i / 4 of word i % 4.
+// One binary digit for each cell of a packet of 128 along x. Cell i of the packet has bit i / 4 of word i
+// % 4.
 template <class Key>
-GCAC_INLINE Block digits_of_run(const Key& stream, u32 run, u32 y, u32 z, u32 digit) {
-  return philox(stream, run, y, z, digit);
+GCAC_INLINE Block digits_of_packet(const Key& stream, u32 packet, u32 y, u32 z, u32 digit) {
+  return philox(stream, packet, y, z, digit);
 }
 
 GCAC_INLINE u32 digit_of_cell(i64 stream, u32 x, u32 y, u32 z, u32 digit) {
-  const Block block = digits_of_run(stream, x / 128, y, z, digit);
+  const Block block = digits_of_packet(stream, x / 128, y, z, digit);
   const u32 word = x & 2 ? (x & 1 ? block.word[3] : block.word[2]) : (x & 1 ? block.word[1] : block.word[0]);
   return word >> (x % 128 / 4) & 1;
 }

@@ -39,8 +39,8 @@ struct BlockTasks {
   template <class G>
   GCAC_INLINE BlockTasks(const G& grid, const Job& job)
       : part(grid, job),
-        first(part.first_run * run_cells),
-        last(minimum(part.last_run * run_cells, grid.width)),
+        first(part.first_packet * packet_cells),
+        last(minimum(part.last_packet * packet_cells, grid.width)),
         count(Gather::elements * part.rows() * ((last - first + block - 1) / block)) {}
 
   template <class G>

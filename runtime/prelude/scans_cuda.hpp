@@ -7,7 +7,7 @@
 
 namespace gcac::prelude {
 
-// The warps of a launch, or of a fleet's block, and the part of the grid that is theirs.
+// The warps of a launch, or of a batch's block, and the part of the grid that is theirs.
 struct Warps {
   i64 own, count;
   Job job;
@@ -76,7 +76,7 @@ GCAC_INLINE Sum sum_so_far(Sum value) {
   return value;
 }
 
-// A lane takes a quad of each run.
+// A lane takes a quad of each packet.
 template <class Scan, class Arguments>
 GCAC_INLINE void scan_rows(const Arguments& a, const auto& sharing) {
   using Sum = decltype(typename Scan::Sum() + 0U);
@@ -98,27 +98,27 @@ GCAC_INLINE void scan_rows(const Arguments& a, const auto& sharing) {
     auto entering = leaving;
     entering.advance(length);
     GCAC_ROLLED
-    for (i32 first = task.first; first < task.last; first += batch * run_cells) {
+    for (i32 first = task.first; first < task.last; first += batch * packet_cells) {
       // From each cell's sum to the next one's.
       Sum steps[batch][quad_cells] = {};
       const i32 left = task.last - 1 - first - lane * quad_cells;
       GCAC_UNROLL
       for (int n = 0; n < batch * quad_cells; ++n)
-        if (const i32 x = n / quad_cells * run_cells + n % quad_cells; x < left)
+        if (const i32 x = n / quad_cells * packet_cells + n % quad_cells; x < left)
           steps[n / quad_cells][n % quad_cells] =
               Scan::is_prefix ? Sum(leaving[x]) : Sum(entering[x]) - Sum(leaving[x]);
-      leaving.advance(batch * run_cells);
-      entering.advance(batch * run_cells);
+      leaving.advance(batch * packet_cells);
+      entering.advance(batch * packet_cells);
       GCAC_UNROLL
-      for (int run = 0; run < batch; ++run) {
-        const Sum own = steps[run][0] + steps[run][1] + steps[run][2] + steps[run][3],
+      for (int packet = 0; packet < batch; ++packet) {
+        const Sum own = steps[packet][0] + steps[packet][1] + steps[packet][2] + steps[packet][3],
                   so_far = sum_so_far(own);
         Sum sum = carry + so_far - own;
         carry += __shfl_sync(~0U, so_far, 31);
         Quad<decltype(Scan::to(a).get(grid, 0, 0, 0))> quad;
         GCAC_UNROLL
-        for (int k = 0; k < quad_cells; sum += steps[run][k++]) quad.cell[k] = sum & Scan::mask;
-        const i32 x = first + run * run_cells + lane * quad_cells;
+        for (int k = 0; k < quad_cells; sum += steps[packet][k++]) quad.cell[k] = sum & Scan::mask;
+        const i32 x = first + packet * packet_cells + lane * quad_cells;
         if (x < task.last) Scan::to(a).quad(grid, task.element, task.row, x / quad_cells) = quad;
       }
     }

@@ -77,17 +77,18 @@ GCAC_INLINE i32 reflected(i32 position, i32 extent) {
 }
 
 // Where a lane's strip lies. `Unit` is the cells of a lane along x. On the `Border` it may straddle
-// the end of a row, or lie beyond a boundary that does not wrap. With `Ghosts`, what it loads from beyond a
-// `clamp` or `mirror` boundary is what a link would find there, up to that many cells along x.
-template <class G, int Unit, int Rows, int Warps, bool Border, int Ghosts, bool Prefetches>
+// the end of a row, or lie beyond a boundary that does not wrap. With `ReflectedCells`, what it loads from
+// beyond a `clamp` or `mirror` boundary is what a link would find there, up to that many cells along x.
+template <class G, int Unit, int Rows, int Warps, bool Border, int ReflectedCells, bool Prefetches>
 struct Strip {
   static constexpr int unit = Unit, rows = Rows, warps = Warps;
   static constexpr bool is_border = Border;
-  static constexpr int ghosts = G::along_x == Boundary::Clamp || G::along_x == Boundary::Mirror ? Ghosts : 0;
+  static constexpr int reflected_cells =
+      G::along_x == Boundary::Clamp || G::along_x == Boundary::Mirror ? ReflectedCells : 0;
   static constexpr Boundary along_x = G::along_x;
-  // A lane of bits always holds a run as it is stored, so that loads and draws are the same at a seam. Only
-  // shifts need to know that the last run of a row is short.
-  static constexpr bool has_short_runs = Border && Unit == run_cells && G::along_x == Boundary::Wrap;
+  // A lane of bits always holds a packet as it is stored, so that loads and draws are the same at a seam.
+  // Only shifts need to know that the last packet of a row is short.
+  static constexpr bool has_short_packets = Border && Unit == packet_cells && G::along_x == Boundary::Wrap;
   G grid;
   Lanes lanes;
   i32 top, bottom;            // The positions along the last axis that it writes.
@@ -98,7 +99,7 @@ struct Strip {
   Wrapper wrap_x, wrapped;
   i32 columns[own_lanes];
   i32 patch_ys[Rows];
-  Word last_cell[4];  // Of each lane's run of bits, as a mask.
+  Word last_cell[4];  // Of each lane's packet of bits, as a mask.
 
   GCAC_INLINE Strip(const G& of, const Job& job, const Lanes& own, int halo_rows)
       : grid(of),
@@ -118,8 +119,9 @@ struct Strip {
       columns[lane] = Wrapper((grid.width + Unit - 1) / Unit)(lanes.column(lane));
     GCAC_UNROLL
     for (int row = 0; row < Rows; ++row)
-      patch_ys[row] = reflected<(Ghosts > 0 ? G::along_y : Boundary::Wrap)>(first_y + row, grid.height);
-    if constexpr (has_short_runs) mark_last_cells();
+      patch_ys[row] =
+          reflected<(ReflectedCells > 0 ? G::along_y : Boundary::Wrap)>(first_y + row, grid.height);
+    if constexpr (has_short_packets) mark_last_cells();
   }
 
   GCAC_INLINE void mark_last_cells() {
@@ -160,7 +162,7 @@ struct Strip {
   // Coordinates are always inside the grid, even for cells whose results go unused.
   GCAC_INLINE i32 x(int lane, i32 cell) const {
     if (!Border) return columns[lane] * Unit + cell;
-    return wrap_x((has_short_runs ? columns[lane] * Unit : first_x(lane)) + cell);
+    return wrap_x((has_short_packets ? columns[lane] * Unit : first_x(lane)) + cell);
   }
   GCAC_INLINE i32 y(i32 position, int row) const {
     return G::rank == 3 ? patch_ys[row] : G::rank == 2 ? wrapped(position) : 0;
@@ -168,34 +170,34 @@ struct Strip {
   GCAC_INLINE i32 z(i32 position) const { return G::rank == 3 ? wrapped(position) : 0; }
   // Where the cells of a position are loaded from.
   GCAC_INLINE i32 source(i32 position) const {
-    return Ghosts > 0 ? reflected<(G::rank == 3 ? G::along_z : G::along_y)>(position, length())
-                      : wrapped(position);
+    return ReflectedCells > 0 ? reflected<(G::rank == 3 ? G::along_z : G::along_y)>(position, length())
+                              : wrapped(position);
   }
   GCAC_INLINE i32 source_after(i32 position, i32 its_source) const {
-    return Ghosts > 0 ? source(position + 1) : its_source + 1 == length() ? 0 : its_source + 1;
+    return ReflectedCells > 0 ? source(position + 1) : its_source + 1 == length() ? 0 : its_source + 1;
   }
 #ifdef __CUDACC__
   // The row after one that is being loaded.
   GCAC_INLINE void look_ahead(i32 position, auto cells_at) const {
     if constexpr (Prefetches) prefetch(cells_at(minimum(position + 1, length() - 1)));
   }
-  GCAC_INLINE i32 loaded_run(int lane) const { return columns[lane]; }
+  GCAC_INLINE i32 loaded_packet(int lane) const { return columns[lane]; }
   GCAC_INLINE i32 cut_into_bands(i32 count) { return count; }
   GCAC_INLINE void aim_bands(i32 /*position*/) const {}
 #else
   mutable i64 sources[own_lanes];
 
   // From the start of the first band's row.
-  GCAC_INLINE i64 loaded_run(int lane) const { return sources[lane]; }
-  GCAC_INLINE void look_ahead(i32 position, auto runs_at) const {
-    prefetch(runs_at(position) + 4 * grid.runs);
+  GCAC_INLINE i64 loaded_packet(int lane) const { return sources[lane]; }
+  GCAC_INLINE void look_ahead(i32 position, auto packets_at) const {
+    prefetch(packets_at(position) + 4 * grid.packets);
   }
-  GCAC_INLINE i64 runs_a_position() const { return i64(grid.runs) * (G::rank == 3 ? grid.height : 1); }
+  GCAC_INLINE i64 packets_a_position() const { return i64(grid.packets) * (G::rank == 3 ? grid.height : 1); }
   // Returns how many positions are left to go through, out of `count`.
   GCAC_INLINE i32 cut_into_bands(i32 count) {
     for (int lane = 0; lane < own_lanes; ++lane) sources[lane] = columns[lane];
     if (!lanes.has_bands()) return count;
-    bottom = top + lanes.cut_into_bands(bottom - top, runs_a_position());
+    bottom = top + lanes.cut_into_bands(bottom - top, packets_a_position());
     return bottom - top;
   }
   // Before a position is loaded.
@@ -206,7 +208,7 @@ struct Strip {
     const i32 first = source(position);
     GCAC_ROLLED
     for (int lane = 0; lane < own_lanes; ++lane)
-      sources[lane] = columns[lane] + (source(position + lanes.shifts[lane]) - first) * runs_a_position();
+      sources[lane] = columns[lane] + (source(position + lanes.shifts[lane]) - first) * packets_a_position();
   }
 #endif
   // For a position that is inside the grid already.
@@ -226,7 +228,7 @@ struct Strip {
 
 // One program may stream both, and their functions have the same names.
 template <class S>
-concept StripOfBits = S::unit == run_cells;
+concept StripOfBits = S::unit == packet_cells;
 template <class S>
 concept StripOfValues = S::unit == quad_cells;
 
@@ -339,7 +341,7 @@ GCAC_INLINE void stream_strip(const Arguments& a, const S& strip, i32 rows) {
 
 template <class Chain, bool Border, bool Prefetches = false>
 using StripOf = Strip<typename Chain::G, Chain::unit, Chain::rows, Chain::warps, Border,
-                      Border ? Chain::ghosts : 0, Prefetches>;
+                      Border ? Chain::reflected_cells : 0, Prefetches>;
 
 // A strip takes the cheapest form of the step that is right for its lanes. An `Unroll` of 0 leaves Inner out,
 // for a kernel that is seldom run.
@@ -350,7 +352,7 @@ GCAC_INLINE void stream(const Arguments& a, Share share) {
   // busy anyway: with patches, a single step of values, or several steps of many planes.
   constexpr bool prefetches =
       Chain::G::rank == 2 &&
-      (Chain::unit == run_cells ? Depth == 1 || sizeof(typename Chain::State) <= 96 : Depth > 1);
+      (Chain::unit == packet_cells ? Depth == 1 || sizeof(typename Chain::State) <= 96 : Depth > 1);
   for_own_lanes<Chain::warps>(a.job, share, [&](const Lanes& lanes, i32 piece) {
     StripOf<Chain, false, prefetches> inner(Chain::grid(a), a.job, lanes, Depth * Chain::margin);
     const auto is_at_border = [&] {

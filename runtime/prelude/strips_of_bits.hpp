@@ -1,6 +1,6 @@
 #pragma once
 
-// Streaming for bit planes: a lane holds a run of 128 cells as four words.
+// Streaming for bit planes: a lane holds a packet of 128 cells as four words.
 
 #include "runtime/prelude/strips.hpp"
 
@@ -42,7 +42,7 @@ GCAC_INLINE Word word_at(const Word* words, const Lanes& lanes) {
     return funnel<bits & 31>(from_lane<lane>(lanes, word), from_lane<lane + 1>(lanes, word));
 }
 
-// A shift by one cell, where a lane's run may be short.
+// A shift by one cell, where a lane's packet may be short.
 template <int dx, int Rows, class S>
 GCAC_INLINE Bits<Rows> shifted_over_seam(const Bits<Rows>& patch, const S& strip) {
   const Word* const last = strip.last_cell;
@@ -70,7 +70,7 @@ GCAC_INLINE Bits<Rows> shifted_over_seam(const Bits<Rows>& patch, const S& strip
 template <int dx, int Rows, StripOfBits S>
 GCAC_INLINE Bits<Rows> shifted(const Bits<Rows>& patch, const S& strip) {
   Bits<Rows> result = patch;
-  if constexpr (S::has_short_runs) {
+  if constexpr (S::has_short_packets) {
     // On a GPU a branch would cost more than it could save of one cell's shift.
     if ((own_lanes == 1 && dx * dx == 1) || strip.has_seam()) {
       GCAC_ROLLED
@@ -97,27 +97,27 @@ GCAC_INLINE Bits<Rows> shifted(const Bits<Rows>& patch, const S& strip) {
 #define GCAC_UNROLL_ON_GPU GCAC_ROLLED
 #endif
 
-// A lane's run of a row, with any ghosts that it has. The first takes no branch, so it does not wait for
-// loads.
+// A lane's packet of a row, with any reflected cells that it has. The first takes no branch, so it does not
+// wait for loads.
 template <class S>
-GCAC_BULKY Quad<u32> run_with_ghosts(const Quad<u32>* runs, const S& strip, int lane) {
-  Quad<u32> run = runs[strip.columns[lane]];
+GCAC_BULKY Quad<u32> packet_with_reflections(const Quad<u32>* packets, const S& strip, int lane) {
+  Quad<u32> packet = packets[strip.columns[lane]];
   const i32 first = strip.first_x(lane);
-  const auto add_ghost = [&](int n) {
+  const auto add_reflection = [&](int n) {
     const i32 x = first < 0 ? -1 - n : strip.grid.width + n, cell = x - first;
-    const bool is_own = u32(cell) < run_cells;
-    const i32 from = is_own ? reflected<S::along_x>(x, strip.grid.width) : strip.columns[lane] * run_cells;
-    const u32 bit = 0 - (runs[from >> 7].cell[from & 3] >> (from >> 2 & 31) & 1);
+    const bool is_own = u32(cell) < packet_cells;
+    const i32 from = is_own ? reflected<S::along_x>(x, strip.grid.width) : strip.columns[lane] * packet_cells;
+    const u32 bit = 0 - (packets[from >> 7].cell[from & 3] >> (from >> 2 & 31) & 1);
     GCAC_UNROLL
     for (int k = 0; k < 4; ++k) {
       const u32 mask = u32(is_own && (cell & 3) == k) << (cell >> 2 & 31);
-      run.cell[k] = (run.cell[k] & ~mask) | (bit & mask);
+      packet.cell[k] = (packet.cell[k] & ~mask) | (bit & mask);
     }
   };
-  add_ghost(0);
+  add_reflection(0);
   GCAC_ROLLED
-  for (int n = 1; n < S::ghosts && strip.is_past_row(lane); ++n) add_ghost(n);
-  return run;
+  for (int n = 1; n < S::reflected_cells && strip.is_past_row(lane); ++n) add_reflection(n);
+  return packet;
 }
 
 template <int Rows, int Width, bool Signed, StripOfBits S>
@@ -125,15 +125,16 @@ GCAC_BULKY void load_patch(Bits<Rows>& patch, const Planes<Width, Signed>& field
                            i32 position) {
   GCAC_UNROLL
   for (int row = 0; row < Rows; ++row) {
-    const Quad<u32>* const runs = &field.run(strip.grid, plane, strip.row_at(position, row), 0);
+    const Quad<u32>* const packets = &field.packet(strip.grid, plane, strip.row_at(position, row), 0);
     strip.look_ahead(position, [&](i32 later) {
-      return &field.run(strip.grid, plane, strip.row_at(later, row), strip.columns[0]);
+      return &field.packet(strip.grid, plane, strip.row_at(later, row), strip.columns[0]);
     });
-    gather_runs(&patch[4 * row], [&](int lane) {
-      if constexpr (S::ghosts > 0)
+    gather_packets(&patch[4 * row], [&](int lane) {
+      if constexpr (S::reflected_cells > 0)
         if (own_lanes == 1 || strip.is_past_row(lane))
-          return run_with_ghosts(runs + (strip.loaded_run(lane) - strip.columns[lane]), strip, lane);
-      return runs[strip.loaded_run(lane)];
+          return packet_with_reflections(packets + (strip.loaded_packet(lane) - strip.columns[lane]), strip,
+                                         lane);
+      return packets[strip.loaded_packet(lane)];
     });
   }
 }
@@ -144,11 +145,11 @@ GCAC_BULKY void store_patch(const Bits<Rows>& patch, const Planes<Width, Signed>
   GCAC_UNROLL
   for (int row = 0; row < Rows; ++row) {
     if (!strip.stores_row(row)) continue;
-    Quad<u32>* const runs = &field.run(strip.grid, plane, strip.row_at(position, row), 0);
+    Quad<u32>* const packets = &field.packet(strip.grid, plane, strip.row_at(position, row), 0);
     if constexpr (own_lanes > 1)
-      strip.look_ahead(position, [&](i32 /*later*/) { return runs + strip.columns[0]; });
-    scatter_runs(&patch[4 * row], [&](int lane, const Quad<u32>& run) {
-      if (strip.lanes.stores(lane)) runs[strip.lanes.target(lane)] = run;
+      strip.look_ahead(position, [&](i32 /*later*/) { return packets + strip.columns[0]; });
+    scatter_packets(&patch[4 * row], [&](int lane, const Quad<u32>& packet) {
+      if (strip.lanes.stores(lane)) packets[strip.lanes.target(lane)] = packet;
     });
   }
 }
@@ -198,8 +199,8 @@ GCAC_BULKY Bits<S::rows> columns_inside(const S& strip) {
 
 // Cells beyond a `fixed` boundary hold the field's default.
 template <int Rows, StripOfBits S>
-GCAC_INLINE Bits<Rows> fenced(const Bits<Rows>& patch, bool outside, const Bits<Rows>& inside, const S& strip,
-                              i32 position) {
+GCAC_INLINE Bits<Rows> fill_boundary(const Bits<Rows>& patch, bool outside, const Bits<Rows>& inside,
+                                     const S& strip, i32 position) {
   const Bits<Rows> kept =
       inside & by_row(strip, position, [&](i32 own, int row) { return strip.holds_row(own, row); });
   return (patch & kept) | (everywhere<Rows>(outside) & ~kept);

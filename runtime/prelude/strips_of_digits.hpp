@@ -1,6 +1,6 @@
 #pragma once
 
-// Draws on bit planes: one binary digit for all the cells of a run at a time.
+// Draws on bit planes: one binary digit for all the cells of a packet at a time.
 
 #include "runtime/prelude/strips_of_bits.hpp"
 
@@ -16,9 +16,9 @@ GCAC_INLINE Along z_of_lanes(const S& strip, i32 position) {
 }
 
 template <class S, class Key>
-GCAC_INLINE Bits<1> digit_of_runs(const S& strip, const Key& stream, Along y, Along z, int digit) {
+GCAC_INLINE Bits<1> digit_of_packets(const S& strip, const Key& stream, Along y, Along z, int digit) {
   Bits<1> words;
-  draw_runs(words.at, stream, strip.columns, y, z, digit);
+  draw_packets(words.at, stream, strip.columns, y, z, digit);
   return words;
 }
 
@@ -28,7 +28,7 @@ GCAC_BULKY Bits<S::rows> draw_digit(const S& strip, i32 position, i64 stream, in
   GCAC_UNROLL
   for (int row = 0; row < S::rows; ++row)
     rows[row] =
-        digit_of_runs(strip, stream, y_of_lanes(strip, position, row), z_of_lanes(strip, position), digit);
+        digit_of_packets(strip, stream, y_of_lanes(strip, position, row), z_of_lanes(strip, position), digit);
   return each<S::rows>([&](int i) { return rows[i / 4][i % 4]; });
 }
 
@@ -58,7 +58,7 @@ GCAC_BULKY Bits<1> compare_digits(const S& strip, const RoundKeys& stream, Along
     const i32 end = minimum(digits, (digit | 31) + 1);
     GCAC_ROLLED
     do {
-      const Bits<1> drawn = digit_of_runs(strip, stream, y, z, digit);
+      const Bits<1> drawn = digit_of_packets(strip, stream, y, z, digit);
       Bits<1> wanted = {};
       GCAC_UNROLL
       for (int n = first; n < last; ++n) {

@@ -76,8 +76,8 @@ GCAC_INLINE auto columns_inside(const S& strip) {
 
 // Cells beyond a `fixed` boundary hold the field's default.
 template <class T, int Rows, StripOfValues S, class Default>
-GCAC_INLINE Patch<T, Rows> fenced(const Patch<T, Rows>& patch, Default outside,
-                                  const Patch<bool, Rows>& inside, const S& strip, i32 position) {
+GCAC_INLINE Patch<T, Rows> fill_boundary(const Patch<T, Rows>& patch, Default outside,
+                                         const Patch<bool, Rows>& inside, const S& strip, i32 position) {
   return each<Rows>(
       [&](int i) { return inside[i] && strip.holds_row(position, i / 4) ? patch[i] : T(outside); });
 }

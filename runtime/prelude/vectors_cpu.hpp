@@ -10,7 +10,7 @@ namespace gcac::prelude {
 // A strip's outer lanes are halo, so four would waste half. Narrower machines use two registers for eight.
 constexpr int own_lanes = vector_bytes == 64 ? most_cpu_lanes : 8;
 using Word = u32 __attribute__((vector_size(4 * own_lanes)));
-using Run = u32 __attribute__((vector_size(16)));
+using Packet = u32 __attribute__((vector_size(16)));
 
 template <int (*source)(int), int... lane>
 GCAC_INLINE Word shuffled(const Word& a, const Word& b, Indices<lane...> /*lanes*/) {
@@ -55,21 +55,21 @@ GCAC_INLINE Word lane_numbers() {
 }
 
 // Lanes 4 * n to 4 * n + 3.
-GCAC_INLINE Run run_in(const auto& word, int n) {
-  Run run;
-  __builtin_memcpy(&run, reinterpret_cast<const char*>(&word) + n * sizeof run, sizeof run);
-  return run;
+GCAC_INLINE Packet packet_in(const auto& word, int n) {
+  Packet packet;
+  __builtin_memcpy(&packet, reinterpret_cast<const char*>(&word) + n * sizeof packet, sizeof packet);
+  return packet;
 }
 
 // Each lane gets the word that has its cell.
 template <class V, int... lane>
-GCAC_INLINE V repeated(Run run, Indices<lane...> /*lanes*/) {
-  return __builtin_shufflevector(run, run, lane % 4 ...);
+GCAC_INLINE V repeated(Packet packet, Indices<lane...> /*lanes*/) {
+  return __builtin_shufflevector(packet, packet, lane % 4 ...);
 }
 
 GCAC_INLINE bool any_bit(const Word& word) {
-  Run all = {};
-  for (int n = 0; n < own_lanes / 4; ++n) all |= run_in(word, n);
+  Packet all = {};
+  for (int n = 0; n < own_lanes / 4; ++n) all |= packet_in(word, n);
   const auto halves = reinterpret<u64 __attribute__((vector_size(16)))>(all);
   return (halves[0] | halves[1]) != 0;
 }
@@ -88,10 +88,10 @@ GCAC_INLINE V low_halves(const V& even, const V& odd, Indices<lane...> /*lanes*/
   return __builtin_shufflevector(even, odd, lane / 2 * 2 + lane % 2 * lanes_of<V>...);
 }
 
-// Word k of digits_of_run for each lane. A lane goes through Philox with another to spare for the high half
-// of a product. So in a full vector, the even lanes and the odd ones go apart, and meet only at the end.
+// Word k of digits_of_packet for each lane. A lane goes through Philox with another to spare for the high
+// half of a product. So in a full vector, the even lanes and the odd ones go apart, and meet only at the end.
 template <class Key, class V>
-GCAC_INLINE void digits_of_lanes(const Key& stream, const V& runs, auto y, auto z, const V& digits,
+GCAC_INLINE void digits_of_lanes(const Key& stream, const V& packets, auto y, auto z, const V& digits,
                                  V* words) {
   constexpr int parts = 2 * sizeof(V) > vector_bytes ? 2 : 1;
   using Pairs = Vector<u64, lanes_of<V> / parts>;
@@ -105,7 +105,7 @@ GCAC_INLINE void digits_of_lanes(const Key& stream, const V& runs, auto y, auto 
   Pairs blocks[parts][4];
   GCAC_UNROLL
   for (int odd = 0; odd < parts; ++odd) {
-    blocks[odd][0] = part(runs, odd);
+    blocks[odd][0] = part(packets, odd);
     blocks[odd][1] = part(splat<V>(y), odd);
     blocks[odd][2] = part(splat<V>(z), odd);
     blocks[odd][3] = part(digits, odd);
@@ -133,10 +133,10 @@ GCAC_INLINE void digits_of_lanes(const Key& stream, const V& runs, auto y, auto 
 #else
 // In this form the compiler makes the calls side by side, with NEON's widening products.
 template <class Key, class V>
-GCAC_INLINE void digits_of_lanes(const Key& stream, const V& runs, auto y, auto z, const V& digits,
+GCAC_INLINE void digits_of_lanes(const Key& stream, const V& packets, auto y, auto z, const V& digits,
                                  V* words) {
   u32 lanes[4][lanes_of<V>];
-  const V counters[4] = {runs, splat<V>(y), splat<V>(z), digits};
+  const V counters[4] = {packets, splat<V>(y), splat<V>(z), digits};
   __builtin_memcpy(lanes, counters, sizeof lanes);
 #ifdef __clang__
 #pragma clang loop vectorize_width(4)
@@ -144,7 +144,8 @@ GCAC_INLINE void digits_of_lanes(const Key& stream, const V& runs, auto y, auto 
   GCAC_ROLLED
 #endif
   for (int lane = 0; lane < lanes_of<V>; ++lane) {
-    const Block block = digits_of_run(stream, lanes[0][lane], lanes[1][lane], lanes[2][lane], lanes[3][lane]);
+    const Block block =
+        digits_of_packet(stream, lanes[0][lane], lanes[1][lane], lanes[2][lane], lanes[3][lane]);
     GCAC_UNROLL
     for (int k = 0; k < 4; ++k) lanes[k][lane] = block.word[k];
   }

@@ -3,7 +3,7 @@
 #include <map>
 #include <mutex>
 
-#include "runtime/engine/fleet.hpp"
+#include "runtime/engine/batch_kernel.hpp"
 #include "runtime/engine/shared_device.hpp"
 
 namespace gcac::run {
@@ -24,7 +24,7 @@ ImageSource remembered(ImageSource images) {
 }  // namespace
 
 Runnable compiled(const std::shared_ptr<const Module>& module, const std::shared_ptr<Device>& device,
-                  const ImageSource& images, ImageSource fleet_images) {
+                  const ImageSource& images, ImageSource batch_images) {
   const auto engines_on = [&](const std::shared_ptr<Device>& on) -> EngineFactory {
     return [module, on, source = remembered(images)](const State& state) {
       return make_engine(*module, on, source, state);
@@ -37,8 +37,9 @@ Runnable compiled(const std::shared_ptr<const Module>& module, const std::shared
                 return make_engine(*module, device, images, state, &split);
               },
           .make_one_of_many = engines_on(shared_by_runs(device)),
-          .fleet = module->plans[0].fleet ? std::make_shared<Fleet>(*module, device, std::move(fleet_images))
-                                          : nullptr,
+          .batch_kernel = module->plans[0].batch
+                              ? std::make_shared<BatchKernel>(*module, device, std::move(batch_images))
+                              : nullptr,
           .concurrent = module->target == Target::Cpu};
 }
 

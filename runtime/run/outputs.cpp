@@ -140,7 +140,7 @@ class OutputPlanner {
     const PictureOptions& pictures = options_.pictures;
     const std::int64_t side = pictures.longest_side;
     auto painter = std::make_unique<Painter>(program_, state_, find_subject(program_, output.name), pictures,
-                                             Frame{side, side},
+                                             PixelSize{side, side},
                                              animated ? Painter::History::Latest : Painter::History::Whole);
     if (animated && painter->draws_history()) {
       const std::int64_t rows = std::min(last_ - state_.generation, scrolling_rows - 1) + 1;

@@ -15,7 +15,7 @@ Subject find_subject(const Program& program, const std::string& name) {
 }
 
 Painter::Painter(const Program& program, const State& state, Subject subject, const PictureOptions& options,
-                 Frame frame, History history)
+                 PixelSize bounds, History history)
     : subject_(subject),
       options_(options),
       history_(history),
@@ -26,17 +26,17 @@ Painter::Painter(const Program& program, const State& state, Subject subject, co
   if (options_.slice >= extents_[2])
     throw call_error("--slice takes a z from 0 to {}, not {}", extents_[2] - 1, *options_.slice);
   if (coloring_ == Coloring::Palette && options.range) coloring_ = Coloring::Scale;
-  resize(frame);
+  resize(bounds);
 }
 
-void Painter::resize(Frame frame) {
+void Painter::resize(PixelSize bounds) {
   const std::int64_t width = std::clamp<std::int64_t>(extents_[0], 1, max_extent);
   const std::int64_t height = std::clamp<std::int64_t>(extents_[1], 1, max_extent);
-  const std::int64_t shrink = std::max((width - 1) / frame.width, (height - 1) / frame.height) + 1;
+  const std::int64_t shrink = std::max((width - 1) / bounds.width, (height - 1) / bounds.height) + 1;
   if (shrink != shrink_) rows_.clear();
-  frame_ = frame;
+  bounds_ = bounds;
   shrink_ = shrink;
-  zoom_ = std::clamp<std::int64_t>(std::min(frame.width / width, frame.height / height), 1, options_.zoom);
+  zoom_ = std::clamp<std::int64_t>(std::min(bounds.width / width, bounds.height / height), 1, options_.zoom);
 }
 
 Raster Painter::sample(Simulation& simulation) const {

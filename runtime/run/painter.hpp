@@ -16,12 +16,12 @@ struct Subject {
 // `name` is a view's or a field's. An empty one is the first view, or else the first field.
 Subject find_subject(const Program& program, const std::string& name);
 
-// The room that a picture may take, in pixels.
-struct Frame {
+// The most that a picture may measure, in pixels.
+struct PixelSize {
   std::int64_t width = 0;
   std::int64_t height = 0;
 
-  bool operator==(const Frame&) const = default;
+  bool operator==(const PixelSize&) const = default;
 };
 
 // Makes the pictures of one subject. A grid of one dimension is drawn with its history, time running down,
@@ -29,24 +29,24 @@ struct Frame {
 class Painter : public Recorder {
  public:
   enum class History : std::uint8_t {
-    Whole,   // Rows are thinned out as the frame fills.
-    Latest,  // The picture has the frame's height from the start, and scrolls once that is full.
+    Whole,   // Rows are thinned out as the picture fills.
+    Latest,  // The picture has its full height from the start, and scrolls once that is full.
   };
 
   Painter(const Program& program, const State& state, Subject subject, const PictureOptions& options,
-          Frame frame, History history);
+          PixelSize bounds, History history);
 
   bool draws_history() const { return draws_history_; }
   // The side of the square of cells that one pixel stands for.
   std::int64_t shrink() const { return shrink_; }
-  void resize(Frame frame);
+  void resize(PixelSize bounds);
 
   std::int64_t look(Simulation& simulation) override;
   void finish(Simulation& /*simulation*/) override {}
   io::Picture paint(Simulation& simulation);
 
  private:
-  std::int64_t most_rows() const { return std::max<std::int64_t>(frame_.height / zoom_, 1); }
+  std::int64_t most_rows() const { return std::max<std::int64_t>(bounds_.height / zoom_, 1); }
   Raster sample(Simulation& simulation) const;
   Raster diagram() const;
 
@@ -56,7 +56,7 @@ class Painter : public Recorder {
   Coloring coloring_;
   Coordinates extents_;
   bool draws_history_;
-  Frame frame_;
+  PixelSize bounds_;
   std::int64_t shrink_ = 1;
   std::int64_t zoom_ = 1;
   std::optional<Interval> seen_;  // Only grows, so that an animation does not flicker.

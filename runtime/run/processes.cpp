@@ -19,7 +19,7 @@ using mpi::put;
 using mpi::World;
 
 // What a process tells the leader of its share of a sweep.
-enum class News : std::uint8_t { Row, Steps, End, Totals };
+enum class SweepEvent : std::uint8_t { Row, Steps, End, Totals };
 
 std::vector<std::int64_t> share_of(const Runs& runs, const World& world) {
   std::vector<std::int64_t> own;
@@ -32,39 +32,39 @@ std::vector<std::int64_t> share_of(const Runs& runs, const World& world) {
   world.broadcast("");
   Runs runs(runnable, options);
   std::mutex mutex;
-  std::string news;
+  std::string events;
   Stopwatch since_sent;
   const auto tell = [&](const auto& add) {
     const std::scoped_lock lock(mutex);
     add();
     if (since_sent.seconds() < 0.1) return;
     since_sent = {};
-    world.send(0, std::exchange(news, ""));
+    world.send(0, std::exchange(events, ""));
     // The leader sends only its goodbye, or that it was interrupted.
     if (world.has_arrived(0)) interrupt();
   };
   const auto add_rows = [&](std::int64_t run, const std::vector<Row>& rows) {
     tell([&] {
       for (const Row& row : rows) {
-        put(news, News::Row, run, row.generation);
-        mpi::put_all(news, row.values);
+        put(events, SweepEvent::Row, run, row.generation);
+        mpi::put_all(events, row.values);
       }
     });
   };
-  const Totals totals =
-      runs.perform(share_of(runs, world),
-                   {add_rows, [&](std::int64_t steps) { tell([&] { put(news, News::Steps, steps); }); },
-                    [&](std::int64_t run) { tell([&] { put(news, News::End, run); }); }});
-  put(news, News::Totals, totals.runs, totals.updates, totals.run_seconds);
-  world.send(0, news);
+  const Totals totals = runs.perform(
+      share_of(runs, world),
+      {add_rows, [&](std::int64_t steps) { tell([&] { put(events, SweepEvent::Steps, steps); }); },
+       [&](std::int64_t run) { tell([&] { put(events, SweepEvent::End, run); }); }});
+  put(events, SweepEvent::Totals, totals.runs, totals.updates, totals.run_seconds);
+  world.send(0, events);
   if (interrupted() && !world.has_arrived(0)) throw Error(Status::Interrupted, "interrupted");
   while (true) world.receive(0);
 }
 
-// Passes the other processes' news on to the leader's listener.
-class NewsDesk {
+// Passes the other processes' events on to the leader's listener.
+class SweepCollector {
  public:
-  NewsDesk(World& world, const RunsListener& listener) : world_(world), listener_(listener) {
+  SweepCollector(World& world, const RunsListener& listener) : world_(world), listener_(listener) {
     for (int other = 1; other < world.size(); ++other) working_.push_back(other);
   }
 
@@ -91,15 +91,16 @@ class NewsDesk {
  private:
   // Returns whether it was that process's last.
   bool pass_on(const std::string& message) {
-    for (mpi::Reader news(message); !news.empty();) {
-      const auto kind = news.take<News>();
-      const auto number = news.take<std::int64_t>();
-      if (kind == News::Row) listener_.rows(number, {{news.take<std::int64_t>(), news.take_all<Bits>()}});
-      if (kind == News::Steps) listener_.progress(number);
-      if (kind == News::End) listener_.end(number);
-      if (kind != News::Totals) continue;
-      others_ =
-          with_others({.runs = number, .updates = news.take<double>(), .run_seconds = news.take<double>()});
+    for (mpi::Reader events(message); !events.empty();) {
+      const auto kind = events.take<SweepEvent>();
+      const auto number = events.take<std::int64_t>();
+      if (kind == SweepEvent::Row)
+        listener_.rows(number, {{events.take<std::int64_t>(), events.take_all<Bits>()}});
+      if (kind == SweepEvent::Steps) listener_.progress(number);
+      if (kind == SweepEvent::End) listener_.end(number);
+      if (kind != SweepEvent::Totals) continue;
+      others_ = with_others(
+          {.runs = number, .updates = events.take<double>(), .run_seconds = events.take<double>()});
       return true;
     }
     return false;
@@ -160,15 +161,15 @@ Runnable lead_or_follow(const Runnable& runnable, const Options& options) {
 Totals lead_sweep(Runs& runs, const RunsListener& listener) {
   World& world = World::get();
   world.broadcast("");
-  NewsDesk desk(world, listener);
+  SweepCollector collector(world, listener);
   RunsListener own = listener;
   own.progress = [&](std::int64_t steps) {
     listener.progress(steps);
-    desk.read();
+    collector.read();
   };
   const Totals totals = runs.perform(share_of(runs, world), own);
-  World::wait([&] { return desk.read(); });
-  return desk.with_others(totals);
+  World::wait([&] { return collector.read(); });
+  return collector.with_others(totals);
 }
 
 }  // namespace gcac::run

@@ -25,9 +25,9 @@ void refuse_contradictions(const Program& program, const Options& options) {
 }
 
 // One command line's runs, and what is printed of them.
-class Batch {
+class Execution {
  public:
-  Batch(const Runnable& runnable, const Options& options)
+  Execution(const Runnable& runnable, const Options& options)
       : runnable_(runnable), program_(*runnable.program), options_(options), runs_(runnable, options) {}
 
   void perform() {
@@ -110,11 +110,11 @@ class Batch {
 void execute(const Runnable& runnable, const Options& options) {
   refuse_contradictions(*runnable.program, options);
   const Runnable led = lead_or_follow(runnable, options);
-  Batch batch(led, options);
-  batch.perform();
-  options.stats.write(batch.stats());
-  if (!options.quiet) std::fputs(batch.summary().c_str(), stderr);
-  if (interrupted()) throw batch.interruption();
+  Execution execution(led, options);
+  execution.perform();
+  options.stats.write(execution.stats());
+  if (!options.quiet) std::fputs(execution.summary().c_str(), stderr);
+  if (interrupted()) throw execution.interruption();
 }
 
 }  // namespace gcac::run

@@ -6,7 +6,7 @@
 #include "runtime/run/options.hpp"
 
 namespace gcac {
-class Fleet;
+class BatchKernel;
 }
 
 namespace gcac::run {
@@ -21,7 +21,7 @@ struct Runnable {
   // Takes the place of make_engine in a sweep, if there is one.
   EngineFactory make_one_of_many;
   // Can take the steps of those engines' small runs together. It may be null.
-  std::shared_ptr<Fleet> fleet;
+  std::shared_ptr<BatchKernel> batch_kernel;
   // Whether several of its engines may work at once, each in an OpenMP thread.
   bool concurrent = false;
   double compile_seconds = 0;  // So far. The engines report their own.

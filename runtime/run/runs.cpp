@@ -6,10 +6,10 @@
 #include <atomic>
 #include <mutex>
 
-#include "runtime/run/convoy.hpp"
 #include "runtime/run/file_names.hpp"
 #include "runtime/run/interrupt.hpp"
 #include "runtime/run/pattern_files.hpp"
+#include "runtime/run/run_batch.hpp"
 #include "runtime/support/error.hpp"
 
 namespace gcac::run {
@@ -20,9 +20,9 @@ namespace {
 constexpr std::int64_t small_grid = 1 << 18;
 constexpr std::int64_t large_grid = 1 << 24;
 
-// Of one convoy. Its runs' rows wait for those of the runs before, and each animation keeps a file open.
-constexpr std::size_t most_runs_in_convoy = 4096, most_runs_with_pictures = 256, fewest_runs_for_rows = 256;
-constexpr double most_bytes_in_convoy = 1 << 30, most_rows_in_convoy = 1 << 23;
+// Of one batch. Its runs' rows wait for those of the runs before, and each animation keeps a file open.
+constexpr std::size_t most_runs_in_batch = 4096, most_runs_with_pictures = 256, fewest_runs_for_rows = 256;
+constexpr double most_bytes_in_batch = 1 << 30, most_rows_in_batch = 1 << 23;
 // Less is not worth a second kernel.
 constexpr double least_seconds_saved = 0.004;
 // A guess, where the cells decide when a run stops.
@@ -41,53 +41,53 @@ class Runs::Performance {
       return totals_;
     }
     for (std::span<const std::int64_t> left = runs_; !left.empty() && !interrupted();) {
-      runs_ = left.first(convoy_size(left));
+      runs_ = left.first(batch_size(left));
       left = left.subspan(runs_.size());
-      if (convoy_pays())
-        perform_in_convoy();
+      if (batch_pays())
+        perform_in_batch();
       else
         perform_singly();
     }
-    totals_.first.engine.compile_seconds += all_.runnable_.fleet->compile_seconds();
+    totals_.first.engine.compile_seconds += all_.runnable_.batch_kernel->compile_seconds();
     return totals_;
   }
 
  private:
-  std::size_t convoy_size(std::span<const std::int64_t> runs) const {
+  std::size_t batch_size(std::span<const std::int64_t> runs) const {
     const bool has_pictures = std::ranges::any_of(all_.options_.outputs, [](const NamedFile& file) {
       return extension_of(file.path) == ".gif" || extension_of(file.path) == ".png";
     });
     const std::size_t most =
-        std::min(runs.size(), has_pictures ? most_runs_with_pictures : most_runs_in_convoy);
+        std::min(runs.size(), has_pictures ? most_runs_with_pictures : most_runs_in_batch);
     double bytes = 0, rows = 0;
     for (std::size_t count = 0; count < most; ++count) {
       bytes += all_.outlooks_[runs[count]].bytes;
       rows += all_.outlooks_[runs[count]].rows;
-      if (bytes > most_bytes_in_convoy || (rows > most_rows_in_convoy && count >= fewest_runs_for_rows))
+      if (bytes > most_bytes_in_batch || (rows > most_rows_in_batch && count >= fewest_runs_for_rows))
         return std::max<std::size_t>(count, 1);
     }
     return most;
   }
 
-  bool convoy_pays() const {
+  bool batch_pays() const {
     std::vector<Forecast> forecasts;
     forecasts.reserve(runs_.size());
     for (const std::int64_t run : runs_) forecasts.push_back(all_.outlooks_[run].forecast);
-    return share_out(forecasts, all_.runnable_.fleet->device().processors()).seconds_saved >=
+    return share_out(forecasts, all_.runnable_.batch_kernel->device().processors()).seconds_saved >=
            least_seconds_saved;
   }
 
-  void perform_in_convoy() {
-    Fleet& fleet = *all_.runnable_.fleet;
-    fleet.start_compiling();
-    Convoy convoy(fleet, all_.options_.every);
+  void perform_in_batch() {
+    BatchKernel& kernel = *all_.runnable_.batch_kernel;
+    kernel.start_compiling();
+    RunBatch batch(kernel, all_.options_.every);
     for (const std::int64_t run : runs_)
       if (!interrupted())
-        convoy.add([&] { return make_run(run); }, make_engine_, listener_of(run),
-                   [this, run](const Tally& tally) { count(run, tally); });
-    convoy.perform();
-    totals_.run_seconds += convoy.run_seconds();
-    totals_.most_at_once = std::max(totals_.most_at_once, convoy.most_at_once());
+        batch.add([&] { return make_run(run); }, make_engine_, listener_of(run),
+                  [this, run](const Tally& tally) { count(run, tally); });
+    batch.perform();
+    totals_.run_seconds += batch.run_seconds();
+    totals_.most_at_once = std::max(totals_.most_at_once, batch.most_at_once());
   }
 
   void perform_singly() {
@@ -176,7 +176,7 @@ Runs::Runs(const Runnable& runnable, const Options& options)
     only_run_ = std::make_unique<SingleRun>(*runnable.program, options_of(run));
     planned_steps_ += double(only_run_->planned_steps());
     most_cells_ = std::max(most_cells_, only_run_->cells());
-    if (runnable.fleet && !options.watch) outlooks_.push_back(outlook_of(*only_run_));
+    if (runnable.batch_kernel && !options.watch) outlooks_.push_back(outlook_of(*only_run_));
   }
   if (list_.size() > 1) only_run_.reset();
 }
@@ -191,9 +191,9 @@ Runs::Outlook Runs::outlook_of(const SingleRun& run) const {
   auto steps = double(run.planned_steps());
   if (run.last_generation() == never)
     steps = step_looks_at_cells(*runnable_.program) ? steps_to_settle : default_steps;
-  const Fleet& fleet = *runnable_.fleet;
-  return {fleet.forecast(run.first_state(), options_.every).times(std::max(steps, 1.0)),
-          fleet.bytes_needed(run.first_state()), options_.every > 0 ? steps / double(options_.every) : 1};
+  const BatchKernel& kernel = *runnable_.batch_kernel;
+  return {kernel.forecast(run.first_state(), options_.every).times(std::max(steps, 1.0)),
+          kernel.bytes_needed(run.first_state()), options_.every > 0 ? steps / double(options_.every) : 1};
 }
 
 Totals Runs::perform(std::span<const std::int64_t> runs, const RunsListener& listener) {

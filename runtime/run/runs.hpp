@@ -42,7 +42,7 @@ class Runs {
 
  private:
   class Performance;
-  // Of all a run's steps, for a fleet.
+  // Of all a run's steps, for a batch.
   struct Outlook {
     Forecast forecast;
     double bytes, rows;
@@ -57,7 +57,7 @@ class Runs {
   std::unique_ptr<SingleRun> only_run_;  // Kept from the check, so that its inputs are opened once.
   double planned_steps_ = 0;
   std::int64_t most_cells_ = 0;
-  std::vector<Outlook> outlooks_;  // By run, if there is a fleet.
+  std::vector<Outlook> outlooks_;  // By run, if there is a batch.
 };
 
 }  // namespace gcac::run

@@ -61,7 +61,7 @@ void Screen::show(const io::Picture& picture, std::string_view status) const {
   std::fputs(text.c_str(), stderr);
 }
 
-Frame terminal_frame() {
+PixelSize terminal_size() {
   const winsize size = terminal_size();
   return {size.ws_col, 2 * (size.ws_row - 1)};
 }

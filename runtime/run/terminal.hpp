@@ -28,7 +28,7 @@ class Screen {
 };
 
 // The pixels that fit above a status line.
-Frame terminal_frame();
+PixelSize terminal_size();
 // Two pixels to a character, in 24-bit colour. Every line ends in a newline.
 std::string terminal_text(const io::Picture& picture);
 

@@ -29,7 +29,7 @@ class Watcher : public Recorder {
       if (!key && !paused_) break;
       if (key) obey(*key);
       if (key && is_step_key(*key)) break;
-      if (key || terminal_frame() != frame_) draw(simulation);
+      if (key || terminal_size() != size_) draw(simulation);
     }
     since_frame_ = {};
     return simulation.state().generation + (paused_ ? 1 : steps_a_frame_);
@@ -58,8 +58,8 @@ class Watcher : public Recorder {
   }
 
   void draw(Simulation& simulation) {
-    frame_ = terminal_frame();
-    painter_.resize(frame_);
+    size_ = terminal_size();
+    painter_.resize(size_);
     screen_->show(painter_.paint(simulation), status(simulation));
   }
 
@@ -78,7 +78,7 @@ class Watcher : public Recorder {
   double frame_seconds_;
   std::int64_t steps_a_frame_;
   std::optional<Screen> screen_;
-  Frame frame_;
+  PixelSize size_;
   Stopwatch since_frame_;
   bool paused_ = false;
   bool quit_ = false;
@@ -92,8 +92,8 @@ void add_watch(const Program& program, const State& state, const Options& option
   const Subject subject = find_subject(program, "");
   // A small plane fills the terminal. A line does not, since its history would lose that room.
   if (program[program[subject.field].grid].rank > 1) pictures.zoom = std::max<std::int64_t>(pictures.zoom, 8);
-  auto painter = std::make_unique<Painter>(program, state, subject, pictures, terminal_frame(),
-                                           Painter::History::Latest);
+  auto painter =
+      std::make_unique<Painter>(program, state, subject, pictures, terminal_size(), Painter::History::Latest);
   auto watcher = std::make_unique<Watcher>(*painter, options);
   recorders.push_back(std::move(painter));
   recorders.push_back(std::move(watcher));

@@ -102,8 +102,8 @@ void use_every_call(const std::function<void()>& before_releasing = [] {}) {
   device.synchronize();
   second.download<int>();
   Buffer sparse = Buffer::reserved(device, 1 << 30);
-  sparse.hold(5000, 100);
-  sparse.hold(0, 20000);
+  sparse.commit(5000, 100);
+  sparse.commit(0, 20000);
   const SideStream side;
   std::array<std::byte, 8> bytes = {};
   side.upload(sparse.address(), bytes);

@@ -64,7 +64,7 @@ TEST_CASE("drawn programs give the interpreter's bits on the CPU") {
 }
 
 TEST_CASE("drawn programs give the interpreter's bits on the GPU", "[gpu]") {
-  check_slice("cuda", "40", {"general", "bit-planes", "streamed", "exchanges", "standalone", "in a fleet"});
+  check_slice("cuda", "40", {"general", "bit-planes", "streamed", "exchanges", "standalone", "in a batch"});
 }
 
 TEST_CASE("faults that were found stay mended on the CPU") { check_folder("faults", Target::Cpu); }

@@ -91,7 +91,7 @@ struct Form {
   std::string name;
   Module module;
   std::map<std::size_t, std::string> images;  // By plan, once a trial has needed it.
-  std::map<std::size_t, std::string> fleet_images;
+  std::map<std::size_t, std::string> batch_images;
 };
 
 bool has_running_sums(const Module& module) {
@@ -135,11 +135,11 @@ class Checker {
     forms_.push_back({name + " --strategy general", std::move(general)});
   }
 
-  const std::string& image_of(Form& form, std::size_t plan, bool of_fleet = false) {
-    auto& images = of_fleet ? form.fleet_images : form.images;
+  const std::string& image_of(Form& form, std::size_t plan, bool of_batch = false) {
+    auto& images = of_batch ? form.batch_images : form.images;
     if (const auto found = images.find(plan); found != images.end()) return found->second;
     std::string source =
-        of_fleet ? form.module.plans[plan].fleet.value().source : form.module.plans[plan].source;
+        of_batch ? form.module.plans[plan].batch.value().source : form.module.plans[plan].source;
     if (settings_.tamper) settings_.tamper(source);
     return images[plan] = machine_code(source, form.module.target, settings_);
   }
@@ -165,22 +165,22 @@ class Checker {
                      [&](const State& state) { return interp::make_interpreter(unit_, state); });
   }
 
-  Trace execute(Form& form, const Trial& trial, bool in_fleet) {
+  Trace execute(Form& form, const Trial& trial, bool in_batch) {
     const Module& module = form.module;
     doing_ =
-        formatted("{}{} {}{}", form.name, in_fleet ? " in a fleet" : "",
+        formatted("{}{} {}{}", form.name, in_batch ? " in a batch" : "",
                   joined(arguments_of(unit_.program, trial), " "), trial.loads ? ", with fields loaded" : "");
     std::size_t last_plan = 0;
     const std::shared_ptr<Device> device = device_for(module.target, trial.threads);
-    Fleet fleet(module, device, [&](std::size_t plan) { return image_of(form, plan, true); });
+    BatchKernel batch(module, device, [&](std::size_t plan) { return image_of(form, plan, true); });
     Trace trace = run_trial(
         module.program, trial,
         [&](const State& state) {
           return make_engine(
               module, device, [&](std::size_t plan) { return image_of(form, last_plan = plan); }, state);
         },
-        in_fleet ? &fleet : nullptr);
-    verdict_.exercised.insert(form.name + (in_fleet ? " in a fleet" : ""));
+        in_batch ? &batch : nullptr);
+    verdict_.exercised.insert(form.name + (in_batch ? " in a batch" : ""));
     const auto note = [&](const std::string& what) {
       verdict_.exercised.insert(formatted("{} {}", backend_name(module.target), what));
     };
@@ -196,9 +196,9 @@ class Checker {
     std::optional<Trace> expected;
     if (interprets) expected = interpret(trial);
     for (Form& form : forms_)
-      for (const bool in_fleet : {false, true}) {
-        if (in_fleet && !form.module.plans[0].fleet) continue;
-        Trace trace = execute(form, trial, in_fleet);
+      for (const bool in_batch : {false, true}) {
+        if (in_batch && !form.module.plans[0].batch) continue;
+        Trace trace = execute(form, trial, in_batch);
         if (!expected)
           expected = std::move(trace);
         else if (const auto found = difference(unit_.program, *expected, trace))
@@ -222,7 +222,7 @@ class Checker {
     Images images{std::string(cpu::levels()[0].march), device_for(target, 1)->sm(), false,
                   std::vector<std::string>(plans.size()), std::vector<std::string>(plans.size())};
     images.plans[plan] = image_of(form, plan);
-    if (plans[plan].fleet) images.fleets[plan] = image_of(form, plan, true);
+    if (plans[plan].batch) images.batches[plan] = image_of(form, plan, true);
     const Finished finished = run_from_memory(
         with_bundle(read_file(settings_.standalone_runtime, 1 << 30), {{form.module}, {images}}), command);
     if (finished.status != 0) throw std::runtime_error(finished.err);

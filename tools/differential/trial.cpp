@@ -156,13 +156,13 @@ std::string row_text(const Program& program, const Row& row) {
   return text;
 }
 
-void advance_in_block(Fleet& fleet, Simulation& simulation, const Trial& trial, std::int64_t generation,
+void advance_in_block(BatchKernel& batch, Simulation& simulation, const Trial& trial, std::int64_t generation,
                       const std::function<void(const Row&)>& on_row) {
-  Fleet::Member member = fleet.admit(simulation, trial.every, -1);
+  BatchKernel::Member member = batch.admit(simulation, trial.every, -1);
   if (member.constants.empty() || simulation.state().stopped) return;
   member.steps = generation - simulation.state().generation;
   Dice dice(trial.seed + generation, "blocks");
-  fleet.launch(std::array{&member}, {32 << dice.below(4), dice.one_in(2) ? 0 : 32e3});
+  batch.launch(std::array{&member}, {32 << dice.below(4), dice.one_in(2) ? 0 : 32e3});
   for (const Row& row : member.rows)
     if (trial.every > 0 && row.generation % trial.every == 0) on_row(row);
 }
@@ -228,7 +228,8 @@ std::vector<std::string> arguments_of(const Program& program, const Trial& trial
   return words;
 }
 
-Trace run_trial(const Program& program, const Trial& trial, const EngineFactory& make_engine, Fleet* fleet) {
+Trace run_trial(const Program& program, const Trial& trial, const EngineFactory& make_engine,
+                BatchKernel* batch) {
   Simulation simulation(program, configure(program, trial.parameters, trial.seed), make_engine);
   Trace trace;
   Dice dice(trial.seed, "reads");
@@ -244,7 +245,7 @@ Trace run_trial(const Program& program, const Trial& trial, const EngineFactory&
   simulation.initialise();
   const auto add_row = [&](const Row& row) { trace.rows.push_back(row_text(program, row)); };
   for (const std::int64_t generation : {trial.pause, trial.steps}) {
-    if (fleet != nullptr) advance_in_block(*fleet, simulation, trial, generation, add_row);
+    if (batch != nullptr) advance_in_block(*batch, simulation, trial, generation, add_row);
     simulation.advance(generation, trial.every, add_row);
     std::ranges::for_each(state, record);
   }

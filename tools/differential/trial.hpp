@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "compiler/ir/unit.hpp"
-#include "runtime/engine/fleet.hpp"
+#include "runtime/engine/batch_kernel.hpp"
 
 namespace gcac::differential {
 
@@ -49,9 +49,9 @@ struct Trace {
   bool used_hidden_grids = false;
 };
 
-// With a fleet, the steps are taken in a block, wherever the plan allows it.
+// With a batch, the steps are taken in a block, wherever the plan allows it.
 Trace run_trial(const Program& program, const Trial& trial, const EngineFactory& make_engine,
-                Fleet* fleet = nullptr);
+                BatchKernel* batch = nullptr);
 
 // The first difference, in words.
 std::optional<std::string> difference(const Program& program, const Trace& expected, const Trace& found);

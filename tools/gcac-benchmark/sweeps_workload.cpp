@@ -33,7 +33,7 @@ class SweptRule {
         module, gpu,
         [=](std::size_t plan) { return jit::compile_cuda(module->plans[plan].source, sm).image; },
         [=](std::size_t plan) {
-          return jit::compile_cuda(module->plans[plan].fleet.value().source, sm).image;
+          return jit::compile_cuda(module->plans[plan].batch.value().source, sm).image;
         });
   }
 
@@ -92,7 +92,7 @@ class SweptRule {
     Values together, alone;
     perform(runnable_, options, {}, together);
     run::Runnable launched = runnable_;
-    launched.fleet = nullptr;
+    launched.batch_kernel = nullptr;
     for (const std::int64_t run : {std::int64_t(0), std::ssize(together) - 1}) {
       perform(launched, options, {run}, alone);
       verify(!alone[run].empty() && together[run] == alone[run], title_);

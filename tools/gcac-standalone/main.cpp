@@ -31,7 +31,7 @@ std::optional<run::Runnable> runnable_on(const std::shared_ptr<const Bundle>& bu
     if (best != nullptr && module.target == device->target())
       return run::compiled(
           {bundle, &module}, device, [best](std::size_t plan) { return best->plans[plan]; },
-          [best](std::size_t plan) { return best->fleets[plan]; });
+          [best](std::size_t plan) { return best->batches[plan]; });
   return std::nullopt;
 }
 

@@ -66,7 +66,7 @@ run::Runnable make_runnable(ir::Unit unit, const CompileOptions& compile, const 
   };
   run::Runnable runnable = run::compiled(
       module, device, [=](std::size_t plan) { return image_of(module->plans[plan].source); },
-      [=](std::size_t plan) { return image_of(module->plans[plan].fleet.value().source); });
+      [=](std::size_t plan) { return image_of(module->plans[plan].batch.value().source); });
   runnable.compile_seconds = watch.seconds();
   return runnable;
 }

@@ -56,7 +56,7 @@ Images compiled_for(Images images, const Module& module) {
   };
   for (const Plan& plan : module.plans) {
     images.plans.push_back(image_of(plan.source));
-    images.fleets.push_back(plan.fleet ? image_of(plan.fleet->source) : "");
+    images.batches.push_back(plan.batch ? image_of(plan.batch->source) : "");
   }
   return images;
 }
@@ -88,7 +88,7 @@ void build(const BuildCall& call) {
   for (Module& module : bundle.modules)
     for (Plan& plan : module.plans) {
       plan.source.clear();
-      if (plan.fleet) plan.fleet->source.clear();
+      if (plan.batch) plan.batch->source.clear();
     }
   file.write(with_bundle(read_file(runtime, std::size_t(1) << 32), bundle));
   file.commit();

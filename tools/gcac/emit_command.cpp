@@ -32,9 +32,9 @@ std::string emitted(const EmitCall& call) {
   const codegen::Scheduled scheduled = codegen::schedule(unit, target, call.compile.strategy == "general");
   const Plan plan = codegen::generate(scheduled.unit, scheduled.schedules[0], target);
   if (call.target != "fleet") return plan.source;
-  if (!plan.fleet)
+  if (!plan.batch)
     throw input_error(unit.program.file, "the program has no `step`, or one too large for a fleet");
-  return plan.fleet->source;
+  return plan.batch->source;
 }
 
 }  // namespace

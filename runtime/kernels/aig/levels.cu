@@ -23,10 +23,10 @@ GCAC_INLINE u32 look_up(const Instruction& gate, u32 a, u32 b, u32 c) {
   return choose(a, look_up(gate.target_and_table_high, b, c), look_up(gate.c_and_table_low, b, c));
 }
 
-class Team {
+class ClusterBlock {
  public:
   // `memory` has `slots` slots for each block. On chip, it only carries the latches from launch to launch.
-  GCAC_INLINE Team(const ClusterPlace* clusters, uint4* memory, u32 slots)
+  GCAC_INLINE ClusterBlock(const ClusterPlace* clusters, uint4* memory, u32 slots)
       : cluster(clusters[blockIdx.y]),
         saved_(memory + (u64(blockIdx.y) * gridDim.x + blockIdx.x) * slots * LANES) {}
 
@@ -121,22 +121,22 @@ class Team {
 extern "C" __global__ void __launch_bounds__(1024)
     tally_by_levels(const ClusterPlace* clusters, const Instruction* instructions, const u32* groups,
                     const u32* probes, u32 probe_count, uint4* memory, u32 slots, Slice slice, u64* totals) {
-  const Team team(clusters, memory, slots);
-  team.restore(slice.first_cycle);
+  const ClusterBlock block(clusters, memory, slots);
+  block.restore(slice.first_cycle);
   for (u32 cycle = slice.first_cycle; cycle < slice.end_cycle; ++cycle) {
-    team.draw(groups, slice, cycle);
-    team.run_cycle(instructions);
-    for (u32 i = threadIdx.y * LANES + threadIdx.x; i < team.cluster.probes; i += LANES * blockDim.y) {
-      const u32 probe = team.cluster.first_probe + i, ones = team.ones_in(probes[probe], slice);
+    block.draw(groups, slice, cycle);
+    block.run_cycle(instructions);
+    for (u32 i = threadIdx.y * LANES + threadIdx.x; i < block.cluster.probes; i += LANES * blockDim.y) {
+      const u32 probe = block.cluster.first_probe + i, ones = block.ones_in(probes[probe], slice);
       if (ones == 0) continue;
       if (probe + 1 < probe_count)
         atomicAdd(&totals[probe], u64(ones));
       else
-        atomicMin(&totals[probe], team.first_failure(probes[probe], slice, cycle));
+        atomicMin(&totals[probe], block.first_failure(probes[probe], slice, cycle));
     }
     __syncthreads();
   }
-  team.save();
+  block.save();
 }
 
 // One run, in one lane. `given` and `seen` have a row of '0' and '1' for each cycle.
@@ -144,21 +144,21 @@ extern "C" __global__ void __launch_bounds__(1024)
     trace_by_levels(const ClusterPlace* clusters, const Instruction* instructions, const u32* groups,
                     const u32* probes, u32 probe_count, uint4* memory, u32 slots, Slice slice,
                     const char* given, u32 inputs, char* seen) {
-  const Team team(clusters, memory, slots);
-  team.restore(slice.first_cycle);
+  const ClusterBlock block(clusters, memory, slots);
+  block.restore(slice.first_cycle);
   for (u64 cycle = slice.first_cycle; cycle < slice.end_cycle; ++cycle) {
-    for (u32 i = threadIdx.y; i < 4 * team.cluster.groups; i += blockDim.y) {
-      const u32 input = 4 * groups[team.cluster.first_group + i / 4] + i % 4;
-      team.at(1 + i) = {input < inputs && given[cycle * inputs + input] == '1', 0, 0, 0};
+    for (u32 i = threadIdx.y; i < 4 * block.cluster.groups; i += blockDim.y) {
+      const u32 input = 4 * groups[block.cluster.first_group + i / 4] + i % 4;
+      block.at(1 + i) = {input < inputs && given[cycle * inputs + input] == '1', 0, 0, 0};
     }
-    team.run_cycle(instructions);
-    for (u32 i = threadIdx.y; i < team.cluster.probes; i += blockDim.y) {
-      const u32 probe = team.cluster.first_probe + i;
-      seen[cycle * probe_count + probe] = char('0' + (team.at(probes[probe]).x & 1));
+    block.run_cycle(instructions);
+    for (u32 i = threadIdx.y; i < block.cluster.probes; i += blockDim.y) {
+      const u32 probe = block.cluster.first_probe + i;
+      seen[cycle * probe_count + probe] = char('0' + (block.at(probes[probe]).x & 1));
     }
     __syncthreads();
   }
-  team.save();
+  block.save();
 }
 
 }  // namespace gcac::aig

@@ -23,7 +23,7 @@ struct Job {
   u32 leader;
   u32 steps;      // Of a journey.
   u32 threshold;  // PRT * 2^16
-  u32 batch;      // How many journeys a team takes at once. It has no effect on the result.
+  u32 batch;      // How many journeys a thread group takes at once. It has no effect on the result.
   f32 step;
   f32 low, high;
 };

@@ -5,7 +5,7 @@
 // reduced, and the winner is rebuilt from the counter-based generator.
 
 #include "runtime/kernels/soma/job.hpp"
-#include "runtime/kernels/team.hpp"
+#include "runtime/kernels/thread_group.hpp"
 #include "runtime/prelude/random.hpp"
 
 namespace gcac::soma {
@@ -51,7 +51,7 @@ GCAC_INLINE f32 cost_of_rank(u64 rank) {
 
 class Migrant {
  public:
-  // `memory` has room for job.batch + 1 rows, and `best` is shared by the team too.
+  // `memory` has room for job.batch + 1 rows, and `best` is shared by the thread group too.
   GCAC_INLINE Migrant(const Job& job, u32 individual, const Population& before, Group* memory, u64& best)
       : job_(job),
         individual_(individual),
@@ -62,10 +62,10 @@ class Migrant {
 
   GCAC_INLINE void move(const Population& after) {
     job_.migration == 0 ? scatter() : migrate();
-    team::wait();
-    for (u32 group = team::member(); group < groups; group += team::size())
+    thread_group::wait();
+    for (u32 group = thread_group::member(); group < groups; group += thread_group::size())
       row_of(after, individual_)[group] = start_[group];
-    if (team::member() == 0) after.costs[individual_] = cost_of_rank(best_);
+    if (thread_group::member() == 0) after.costs[individual_] = cost_of_rank(best_);
   }
 
  private:
@@ -84,21 +84,21 @@ class Migrant {
   }
 
   GCAC_INLINE void scatter() {
-    for (u32 i = team::member(); i < row_length; i += team::size()) {
+    for (u32 i = thread_group::member(); i < row_length; i += thread_group::size()) {
       const f32 fraction =
           prelude::words_to_uniform(prelude::philox(job_.seed, individual_, i, 0, scatter_call).word[0]);
       coordinates(start_)[i] =
           prelude::minimum(prelude::fused(fraction, job_.high - job_.low, job_.low), job_.high);
     }
-    team::wait();
+    thread_group::wait();
     const f32* position = coordinates(start_);
-    if (team::member() == 0) best_ = rank_of(cost(position), 0);
+    if (thread_group::member() == 0) best_ = rank_of(cost(position), 0);
   }
 
   GCAC_INLINE void migrate() {
-    for (u32 group = team::member(); group < groups; group += team::size())
+    for (u32 group = thread_group::member(); group < groups; group += thread_group::size())
       start_[group] = row_of(before_, individual_)[group];
-    if (team::member() == 0) best_ = rank_of(before_.costs[individual_], 0);
+    if (thread_group::member() == 0) best_ = rank_of(before_.costs[individual_], 0);
     const u32 journeys =
         job_.strategy == Strategy::AllToOne ? individual_ != job_.leader : job_.population - 1;
     // The adaptive strategy sets out on each journey from the best point of the one before.
@@ -117,14 +117,14 @@ class Migrant {
       draw_ways(first, count);
       lowest = prelude::minimum(lowest, try_ways(first, count));
     }
-    team::keep_lowest(best_, lowest);
-    team::wait();
+    thread_group::keep_lowest(best_, lowest);
+    thread_group::wait();
   }
 
 #ifdef __CUDACC__
   GCAC_INLINE u64 try_ways(u32 first, u32 count) const {
     u64 lowest = ~u64(0);
-    for (u32 trial = team::member(); trial < count * job_.steps; trial += team::size()) {
+    for (u32 trial = thread_group::member(); trial < count * job_.steps; trial += thread_group::size()) {
       const f32 value = cost(point(trial / job_.steps, trial % job_.steps));
       lowest = prelude::minimum(lowest, rank_of(value, 1 + first * job_.steps + trial));
     }
@@ -155,14 +155,15 @@ class Migrant {
     if (trial == 0) return;
     draw_ways((trial - 1) / job_.steps, 1);
     const TrialPoint winner = point(0, (trial - 1) % job_.steps);
-    for (u32 i = team::member(); i < u32(dimensions); i += team::size()) coordinates(start_)[i] = winner[i];
-    if (team::member() == 0) best_ = best - trial;
+    for (u32 i = thread_group::member(); i < u32(dimensions); i += thread_group::size())
+      coordinates(start_)[i] = winner[i];
+    if (thread_group::member() == 0) best_ = best - trial;
   }
 
   // A way is target - start, but 0 in each dimension that the journey's PRT vector leaves out.
   GCAC_INLINE void draw_ways(u32 first, u32 count) {
-    team::wait();
-    for (u32 item = team::member(); item < count * groups; item += team::size()) {
+    thread_group::wait();
+    for (u32 item = thread_group::member(); item < count * groups; item += thread_group::size()) {
       const u32 journey = first + item / groups, group = item % groups;
       const u32 target =
           job_.strategy == Strategy::AllToOne ? job_.leader : journey + (journey >= individual_);
@@ -176,7 +177,7 @@ class Migrant {
       }
       ways_[item] = way;
     }
-    team::wait();
+    thread_group::wait();
   }
 
   const Job job_;

@@ -3,7 +3,7 @@
 // The Markov chains, for both targets. A chain's path depends only on the seed and its number: not on the
 // back end, on how the steps are cut into jobs, or on which of the two walks below takes it.
 
-#include "runtime/kernels/team.hpp"
+#include "runtime/kernels/thread_group.hpp"
 #include "runtime/prelude/random.hpp"
 #include "runtime/prelude/transcendental.hpp"
 
@@ -159,16 +159,16 @@ struct Circuit {
 GCAC_INLINE void evaluate_gates(const Circuit& circuit, u32 genes, u64* signals) {
   for (u32 level = 0, begin = 0; level < circuit.levels; ++level) {
     const u32 end = circuit.level_ends[level];
-    for (u32 index = begin + team::member(); index < end; index += team::size()) {
+    for (u32 index = begin + thread_group::member(); index < end; index += thread_group::size()) {
       const Gate gate = circuit.gates[index];
       signals[1 + genes + index] = value_of(signals, gate.left) & value_of(signals, gate.right);
     }
     begin = end;
-    team::wait();
+    thread_group::wait();
   }
 }
 
-// 64 chains, one in each bit of a word, that a team takes through a job by the network's formulas.
+// 64 chains, one in each bit of a word, that a thread group takes through a job by the network's formulas.
 class Bundle {
  public:
   static constexpr u32 width = 64;
@@ -199,31 +199,31 @@ class Bundle {
       update(job_.counts && step % sample_interval == 0);
       if (job_.counts && (step == job_.end_step || step % Tally<u64>::capacity == 0)) empty_tallies(ones);
     }
-    for (u32 gene = team::member(); gene < job_.genes; gene += team::size())
+    for (u32 gene = thread_group::member(); gene < job_.genes; gene += thread_group::size())
       states[gene] = signals_[1 + gene];
   }
 
  private:
   GCAC_INLINE void load(const u64* states) {
-    if (team::member() == 0) signals_[0] = *perturbed_ = 0;
-    for (u32 gene = team::member(); gene < job_.genes; gene += team::size()) {
+    if (thread_group::member() == 0) signals_[0] = *perturbed_ = 0;
+    for (u32 gene = thread_group::member(); gene < job_.genes; gene += thread_group::size()) {
       signals_[1 + gene] = states[gene];
       pending_[gene] = 0;
       tallies_[gene] = {};
     }
-    team::wait();
+    thread_group::wait();
   }
 
   GCAC_INLINE void draw_flips(u64 step) {
     const u32 begin = u32(step % window_steps) * job_.genes, end = begin + job_.genes;
     const bool starts = begin == 0 || step == job_.first_step;
-    for (u32 lane = team::member(); lane < width; lane += team::size()) {
+    for (u32 lane = thread_group::member(); lane < width; lane += thread_group::size()) {
       Flips& flips = flips_[lane];
       if (starts) flips.start(job_, index_ * width + lane, step / window_steps);
       for (; flips.place() < end; flips.next(job_)) {
         if (flips.place() < begin) continue;  // The job began in the middle of a window.
-        team::set_bits(pending_[flips.place() - begin], u64(1) << lane);
-        team::set_bits(*perturbed_, u64(1) << lane);
+        thread_group::set_bits(pending_[flips.place() - begin], u64(1) << lane);
+        thread_group::set_bits(*perturbed_, u64(1) << lane);
       }
     }
   }
@@ -231,24 +231,24 @@ class Bundle {
   // Two passes, because a gene's next value may be another gene's present one.
   GCAC_INLINE void update(bool samples) {
     const u32 genes = job_.genes;
-    team::wait();
+    thread_group::wait();
     const u64 perturbed = *perturbed_;
-    for (u32 gene = team::member(); gene < genes; gene += team::size())
+    for (u32 gene = thread_group::member(); gene < genes; gene += thread_group::size())
       pending_[gene] ^=
           (signals_[1 + gene] & perturbed) | (value_of(signals_, circuit_.next[gene]) & ~perturbed);
-    team::wait();
-    if (team::member() == 0) *perturbed_ = 0;
-    for (u32 gene = team::member(); gene < genes; gene += team::size()) {
+    thread_group::wait();
+    if (thread_group::member() == 0) *perturbed_ = 0;
+    for (u32 gene = thread_group::member(); gene < genes; gene += thread_group::size()) {
       signals_[1 + gene] = pending_[gene];
       if (samples) tallies_[gene].add(pending_[gene]);
       pending_[gene] = 0;
     }
-    team::wait();
+    thread_group::wait();
   }
 
   GCAC_INLINE void empty_tallies(u32* ones) {
     const u32 first = index_ * width, lanes = prelude::minimum(job_.chains - first, u32(width));
-    for (u32 gene = team::member(); gene < job_.genes; gene += team::size())
+    for (u32 gene = thread_group::member(); gene < job_.genes; gene += thread_group::size())
       tallies_[gene].empty_into(ones + u64(gene) * job_.chains + first, lanes, 1);
   }
 

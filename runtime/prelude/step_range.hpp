@@ -4,8 +4,8 @@
 
 namespace gcac::prelude {
 
-// The steps that one run of a fleet takes in one launch. The runtime and the kernel both compile this.
-struct Leg {
+// The steps that one run of a batch takes in one launch. The runtime and the kernel both compile this.
+struct StepRange {
   i64 generation, ordinal, stopped;  // As in State.
   i64 next_row;
   i64* rows;  // Each is its generation and its values. The kernel brings all up to here up to date.

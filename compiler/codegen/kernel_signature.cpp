@@ -1,4 +1,4 @@
-#include "compiler/codegen/frame.hpp"
+#include "compiler/codegen/kernel_signature.hpp"
 
 #include <algorithm>
 
@@ -10,14 +10,16 @@ constexpr int launch_words = 500, argument_words = 6;
 
 }  // namespace
 
-void Frame::use_rule(int rule) {
+void KernelSignature::use_rule(int rule) {
   rule_ = rule;
   while (hosts_.size() <= rule_) hosts_.push_back({passes::Simplifier(context(), {})});
 }
 
-bool Frame::is_given(const passes::Body& body, Value value) const { return body.of(value).is_uniform(); }
+bool KernelSignature::is_given(const passes::Body& body, Value value) const {
+  return body.of(value).is_uniform();
+}
 
-Value Frame::to_host(const passes::Body& body, Value value) {
+Value KernelSignature::to_host(const passes::Body& body, Value value) {
   std::vector<Value> moved;
   Code part = passes::slice(body.code, {value});
   for (Instruction& instruction : part.instructions) {
@@ -27,7 +29,7 @@ Value Frame::to_host(const passes::Body& body, Value value) {
   return moved.back();
 }
 
-std::string Frame::uniform(Value on_host) {
+std::string KernelSignature::uniform(Value on_host) {
   Host& host = hosts_[rule_];
   const auto found = std::ranges::find_if(
       host.uniforms, [&](const Uniform& one) { return one.value == on_host && !one.is_apart; });
@@ -44,14 +46,16 @@ std::string Frame::uniform(Value on_host) {
   return "u." + host.uniforms.back().name;
 }
 
-std::string Frame::given(const passes::Body& body, Value value) { return uniform(to_host(body, value)); }
+std::string KernelSignature::given(const passes::Body& body, Value value) {
+  return uniform(to_host(body, value));
+}
 
-void Frame::given_apart(const passes::Body& body, Value value) {
+void KernelSignature::given_apart(const passes::Body& body, Value value) {
   hosts_[rule_].uniforms.push_back(
       {to_host(body, value), "i64", identifier("place", uniform_count_++), true});
 }
 
-std::string Frame::slot(std::string_view name) {
+std::string KernelSignature::slot(std::string_view name) {
   Host& host = hosts_[rule_];
   return "u." +
          host.uniforms
@@ -59,21 +63,21 @@ std::string Frame::slot(std::string_view name) {
              .name;
 }
 
-std::string Frame::default_of(FieldId field, std::int64_t element) {
+std::string KernelSignature::default_of(FieldId field, std::int64_t element) {
   passes::Simplifier& code = hosts_[rule_].code;
   const Value value = code.add(Op::Get, {code.integer(element)}, context().program[field].initial.index);
   return code.constant_value(value) ? literal(code[value].type, code[value].immediate) : uniform(value);
 }
 
-std::string Frame::outside(FieldId field, std::optional<std::int64_t> element,
-                           const std::string& element_text) {
+std::string KernelSignature::outside(FieldId field, std::optional<std::int64_t> element,
+                                     const std::string& element_text) {
   const Program& program = context().program;
   if (std::ranges::count(program[program[field].grid].boundaries, Boundary::Fixed) == 0) return "";
   if (element) return ", " + default_of(field, *element);
   return formatted(", {}[{}]", table(program[field].initial), element_text);
 }
 
-void Frame::assign_uniform_fields(const passes::Body& body) {
+void KernelSignature::assign_uniform_fields(const passes::Body& body) {
   for (Instruction store : body.code.instructions) {
     if (store.op != Op::Store || !context().uniform_fields[store.target]) continue;
     for (Value& operand : store.operands) operand = to_host(body, operand);
@@ -81,18 +85,18 @@ void Frame::assign_uniform_fields(const passes::Body& body) {
   }
 }
 
-std::string Frame::table(VariableId variable) {
+std::string KernelSignature::table(VariableId variable) {
   // The runtime knows nothing of a constant table that a pass made, so that is in the source.
   if (variable.index >= std::ssize(unit_.program.variables) && !context().formulas.contains(variable))
     return identifier("made_table", variable.index);
   return member(Argument::Kind::Table, variable.index);
 }
 
-std::string Frame::field_name(FieldId field) const {
+std::string KernelSignature::field_name(FieldId field) const {
   return identifier(context().program[field].name, field.index);
 }
 
-std::string Frame::grid_type(GridId id) const {
+std::string KernelSignature::grid_type(GridId id) const {
   const Grid& grid = context().program[id];
   constexpr const char* names[] = {"Wrap", "Fixed", "Clamp", "Mirror"};
   const auto along = [&](int axis) { return names[axis < grid.rank ? int(grid.boundaries[axis]) : 0]; };
@@ -100,13 +104,13 @@ std::string Frame::grid_type(GridId id) const {
                    along(2));
 }
 
-std::string Frame::member(Argument::Kind kind, std::int32_t target) {
+std::string KernelSignature::member(Argument::Kind kind, std::int32_t target) {
   const Argument argument{kind, target};
   if (std::ranges::count(arguments_, argument) == 0) arguments_.push_back(argument);
   return "a." + name_of(argument);
 }
 
-std::string Frame::name_of(const Argument& argument) const {
+std::string KernelSignature::name_of(const Argument& argument) const {
   const Program& program = context().program;
   switch (argument.kind) {
     case Argument::Kind::Shape:
@@ -119,7 +123,7 @@ std::string Frame::name_of(const Argument& argument) const {
   }
 }
 
-std::string Frame::type_of(const Argument& argument) const {
+std::string KernelSignature::type_of(const Argument& argument) const {
   const Program& program = context().program;
   if (argument.kind == Argument::Kind::Shape) return grid_type({argument.target});
   if (argument.kind == Argument::Kind::Table)
@@ -131,17 +135,17 @@ std::string Frame::type_of(const Argument& argument) const {
   return formatted("Array<{}>", stored_type(program.fields[argument.target].type));
 }
 
-int Frame::step_words() const { return std::max(1, uniform_count_); }
+int KernelSignature::step_words() const { return std::max(1, uniform_count_); }
 
-int Frame::steps_that_fit() const {
+int KernelSignature::steps_that_fit() const {
   int words = launch_words;
   for (const Argument& argument : arguments_)
     words -= argument.kind == Argument::Kind::Shape ? argument_words : 1;
   return std::max(0, words) / step_words();
 }
 
-Kernel Frame::kernel(Writer& code, const std::string& name, int steps, int threads, const std::string& call,
-                     int least_blocks) const {
+Kernel KernelSignature::kernel(Writer& code, const std::string& name, int steps, int threads,
+                               const std::string& call, int least_blocks) const {
   const bool fits = steps > 0 && steps <= steps_that_fit();
   code.blank();
   code.line("GCAC_KERNEL({}, ArgumentsFor<{}>, {}) {{ return {}(a, GCAC_SHARE); }}", name, fits ? steps : 0,
@@ -149,7 +153,7 @@ Kernel Frame::kernel(Writer& code, const std::string& name, int steps, int threa
   return {name, arguments_, step_words(), steps, fits};
 }
 
-std::vector<Code> Frame::host_code() {
+std::vector<Code> KernelSignature::host_code() {
   std::vector<Code> codes;
   for (Host& host : hosts_) {
     for (const Instruction& store : host.stores) host.code.add(store);
@@ -161,7 +165,7 @@ std::vector<Code> Frame::host_code() {
   return codes;
 }
 
-void Frame::write(Writer& out, const std::string& name, const Writer& code) const {
+void KernelSignature::write(Writer& out, const std::string& name, const Writer& code) const {
   out.line("inline namespace {} {{", name);
   out.blank();
   out.open("struct alignas(8) Uniforms");

@@ -1,11 +1,12 @@
 #pragma once
 
-// Lets one text serve both targets. A team is a block's threads on the GPU, and one thread on the CPU:
-//   for (u32 item = team::member(); item < count; item += team::size()) ...
+// Lets one text serve both targets. A thread group is a block's threads on the GPU, and one thread on the
+// CPU:
+//   for (u32 item = thread_group::member(); item < count; item += thread_group::size()) ...
 
 #include "runtime/prelude/scalar.hpp"
 
-namespace gcac::team {
+namespace gcac::thread_group {
 
 using prelude::u32;
 using prelude::u64;
@@ -24,4 +25,4 @@ GCAC_INLINE void set_bits(u64& word, u64 bits) { word |= bits; }
 GCAC_INLINE void keep_lowest(u64& word, u64 value) { word = prelude::minimum(word, value); }
 #endif
 
-}  // namespace gcac::team
+}  // namespace gcac::thread_group

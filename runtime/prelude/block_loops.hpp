@@ -1,12 +1,12 @@
 #pragma once
 
-// A fleet's kernel gives each run to one block, whose threads are its team. Each of them carries out the
+// A batch kernel gives each run to one block, whose threads are its block. Each of them carries out the
 // control code, and they share the cells of each foreach and fold. GCAC_KERNEL makes plain functions here,
 // which reach the loops below by the type of their last argument. Every loop ends in a barrier.
 
 #include "runtime/prelude/cells_cuda.hpp"
 #include "runtime/prelude/lanes_cuda.hpp"
-#include "runtime/prelude/leg.hpp"
+#include "runtime/prelude/step_range.hpp"
 #include "runtime/prelude/strips.hpp"
 
 namespace gcac::prelude {
@@ -35,7 +35,7 @@ struct Packed {
   }
 };
 
-class Team {
+class ThreadBlock {
  public:
   // The compiler must see that the lanes agree, or it guards every shuffle.
   const u32 warp = kept(threadIdx.x / 32), warps = blockDim.x / 32, lane = threadIdx.x % 32;
@@ -60,10 +60,10 @@ class Team {
   // With many runs, fields in shared memory save a sixth to a third of the time. One of size 0 stays put.
   template <class Field>
   GCAC_INLINE Field moved_in(const Field& field, i64 bytes) {
-    extern __shared__ Quad<u32> room[];
+    extern __shared__ Quad<u32> shared_memory[];
     if (bytes == 0) return field;
-    const Field inside = {reinterpret_cast<decltype(field.data)>(room + room_used_)};
-    room_used_ += (u32(bytes) + 15) / 16;
+    const Field inside = {reinterpret_cast<decltype(field.data)>(shared_memory + shared_used_)};
+    shared_used_ += (u32(bytes) + 15) / 16;
     copy_bytes(inside, field, bytes);
     return inside;
   }
@@ -128,14 +128,14 @@ class Team {
       return kind == Fold::Sum ? i64(total) : integer_of_key(total, kind == Fold::Min);
   }
 
-  // Finishes the pairwise tree from a term for each run of cells. As much room again follows the terms.
+  // Finishes the pairwise tree from a term for each packet of cells. As much room again follows the terms.
   GCAC_INLINE f64 add_in_pairs(f64* terms, const Shape& shape) const {
-    u32 count = u32(shape.rows) * shape.runs;
+    u32 count = u32(shape.rows) * shape.packets;
     f64* sums = terms + count;
     __syncthreads();
     GCAC_ROLLED
     for (int axis = 0; axis < 3; ++axis)
-      for (u32 length = axis == 0 ? shape.runs : axis == 1 ? shape.height : shape.depth; length > 1;) {
+      for (u32 length = axis == 0 ? shape.packets : axis == 1 ? shape.height : shape.depth; length > 1;) {
         const u32 groups = (length + 31) / 32;
         count = count / length * groups;
         for (u32 task = warp; task < count; task += warps) {
@@ -162,12 +162,12 @@ class Team {
     return totals[turn_ ^= 1];
   }
 
-  u32 turn_ = 0, room_used_ = 0;
+  u32 turn_ = 0, shared_used_ = 0;
 };
 
 template <class Rule, class Arguments>
-GCAC_INLINE void update_cells(const Arguments& a, Team& team) {
-  team.for_own_columns(Rule::grid(a), a.job, [&](i64 row, i32 column) {
+GCAC_INLINE void update_cells(const Arguments& a, ThreadBlock& block) {
+  block.for_own_columns(Rule::grid(a), a.job, [&](i64 row, i32 column) {
     Rule::store(a, Cells<Rule>(a, RowOf<Rule>(Rule::grid(a), row), column));
   });
   __syncthreads();
@@ -175,45 +175,45 @@ GCAC_INLINE void update_cells(const Arguments& a, Team& team) {
 
 // A block's shared memory is for the fields themselves.
 template <class Tiles, class Rule, class Arguments>
-GCAC_INLINE void update_tiles(const Arguments& a, Team& team) {
-  update_cells<Rule>(a, team);
+GCAC_INLINE void update_tiles(const Arguments& a, ThreadBlock& block) {
+  update_cells<Rule>(a, block);
 }
 
 template <class Rule, Fold kind, class Arguments>
-GCAC_INLINE auto fold_cells_of(const Arguments& a, Team& team) {
+GCAC_INLINE auto fold_cells_of(const Arguments& a, ThreadBlock& block) {
   const auto& grid = Rule::grid(a);
   f64* const terms = reinterpret_cast<f64*>(a.job.results);
   u64 total = 0;
-  team.for_own_columns(grid, a.job, [&](i64 row, i32 column) {
+  block.for_own_columns(grid, a.job, [&](i64 row, i32 column) {
     const Cells<Rule> cells(a, RowOf<Rule>(grid, row), column);
     if constexpr (kind == Fold::RealSum) {
-      const f64 sum = sum_of_run(cells);
-      if (team.lane == 0) terms[row * grid.runs + column / 32] = sum;
+      const f64 sum = sum_of_packet(cells);
+      if (block.lane == 0) terms[row * grid.packets + column / 32] = sum;
     } else {
       total = fold_quad<kind>(total, cells);
     }
   });
   using Term = typename Rule::Result;
   if constexpr (kind == Fold::RealSum)
-    return team.add_in_pairs(terms, grid);
+    return block.add_in_pairs(terms, grid);
   else
-    return team.fold < kind, Term(0.5) != Term(0) && Term(0.5) != Term(1) > (total);
+    return block.fold < kind, Term(0.5) != Term(0) && Term(0.5) != Term(1) > (total);
 }
 
 template <class Rule, Fold kind, class Arguments>
-GCAC_INLINE i64 fold_runs_of(const Arguments& a, Team& team) {
+GCAC_INLINE i64 fold_packets_of(const Arguments& a, ThreadBlock& block) {
   u64 total = 0;
-  team.for_own_columns(Rule::grid(a), a.job, [&](i64 row, i32 column) {
-    total = fold_join<kind>(total, fold_run<Rule, kind>(a, row, column));
+  block.for_own_columns(Rule::grid(a), a.job, [&](i64 row, i32 column) {
+    total = fold_join<kind>(total, fold_packet<Rule, kind>(a, row, column));
   });
-  return team.fold<kind, false>(total);
+  return block.fold<kind, false>(total);
 }
 
 // Most of a small grid is near a border, so that form of the step serves for all of it.
 template <class Chain, auto... tuning, class Arguments>
-GCAC_INLINE void stream(const Arguments& a, Team& team) {
+GCAC_INLINE void stream(const Arguments& a, ThreadBlock& block) {
   GCAC_ROLLED
-  for (u32 warp = team.warp; warp < u32(a.job.warps); warp += team.warps)
+  for (u32 warp = block.warp; warp < u32(a.job.warps); warp += block.warps)
     stream_strip<Chain, typename Chain::Border, 1, 1>(
         a, StripOf<Chain, true>(Chain::grid(a), a.job, Lanes(a.job, warp), Chain::margin), a.job.strip_rows);
   __syncthreads();
@@ -221,19 +221,19 @@ GCAC_INLINE void stream(const Arguments& a, Team& team) {
 
 // For a short step it takes longer to find a strip than to go down it, so a thread keeps its own.
 template <class Chain>
-class Seat {
+class CachedStrip {
  public:
-  GCAC_INLINE Seat(const typename Chain::G& grid, const Job& job, Team& team)
-      : team_(team),
+  GCAC_INLINE CachedStrip(const typename Chain::G& grid, const Job& job, ThreadBlock& block)
+      : block_(block),
         grid_(grid),
-        inner_(grid_, job, Lanes(job, team.warp), Chain::margin),
-        border_(grid_, job, Lanes(job, team.warp), Chain::margin),
+        inner_(grid_, job, Lanes(job, block.warp), Chain::margin),
+        border_(grid_, job, Lanes(job, block.warp), Chain::margin),
         is_at_border_(inner_.template touches_border<Chain>(1)) {}
 
   template <class Arguments>
   GCAC_INLINE void step(const Arguments& a) {
-    if (u32(a.job.warps) > team_.warps) return stream<Chain>(a, team_);
-    if (team_.warp < u32(a.job.warps)) {
+    if (u32(a.job.warps) > block_.warps) return stream<Chain>(a, block_);
+    if (block_.warp < u32(a.job.warps)) {
       if (is_at_border_)
         go_down<typename Chain::Border>(a, border_, border_terms_);
       else
@@ -269,7 +269,7 @@ class Seat {
         Chain::store(state, a, strip, strip.top + row);
   }
 
-  Team& team_;
+  ThreadBlock& block_;
   const typename Chain::G grid_;
   const StripOf<Chain, false> inner_;
   const StripOf<Chain, true> border_;
@@ -280,31 +280,32 @@ class Seat {
 };
 
 template <class Chain, auto... tuning, class Arguments>
-GCAC_INLINE Seat<Chain> stay_resident(const Arguments& a, Team& team) {
-  return Seat<Chain>(Chain::grid(a), a.job, team);
+GCAC_INLINE CachedStrip<Chain> stay_resident(const Arguments& a, ThreadBlock& block) {
+  return CachedStrip<Chain>(Chain::grid(a), a.job, block);
 }
 
 template <class Chain, auto... tuning, class Arguments>
-GCAC_INLINE void stream(const Arguments& a, Seat<Chain>& seat) {
-  seat.step(a);
+GCAC_INLINE void stream(const Arguments& a, CachedStrip<Chain>& cached) {
+  cached.step(a);
 }
 
 // As Simulation::advance. `step` returns whether it stopped, and `observe` has the leader write a row. What
 // never changes is read from `given`, which saves its registers.
 template <class Step, class Observe>
-GCAC_INLINE void walk(Leg& leg, const Leg& given, Leg& stored, int observations, Step step, Observe observe) {
+GCAC_INLINE void walk(StepRange& range, const StepRange& given, StepRange& stored, int observations,
+                      Step step, Observe observe) {
   GCAC_ROLLED
-  while (leg.generation < given.target && !leg.stopped) {
-    leg.ordinal = 0;
-    leg.stopped = step();
-    ++leg.generation;
-    if (leg.generation != leg.next_row && leg.generation != given.last && !leg.stopped) continue;
-    if (threadIdx.x == 0) leg.rows[0] = leg.generation;
-    observe(leg.rows + 1);
-    leg.rows += 1 + observations;
-    leg.next_row += given.every;
+  while (range.generation < given.target && !range.stopped) {
+    range.ordinal = 0;
+    range.stopped = step();
+    ++range.generation;
+    if (range.generation != range.next_row && range.generation != given.last && !range.stopped) continue;
+    if (threadIdx.x == 0) range.rows[0] = range.generation;
+    observe(range.rows + 1);
+    range.rows += 1 + observations;
+    range.next_row += given.every;
   }
-  if (threadIdx.x == 0) stored = {leg.generation, leg.ordinal, leg.stopped, leg.next_row, leg.rows};
+  if (threadIdx.x == 0) stored = {range.generation, range.ordinal, range.stopped, range.next_row, range.rows};
 }
 
 }  // namespace gcac::prelude

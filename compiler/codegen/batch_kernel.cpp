@@ -11,17 +11,20 @@ namespace gcac::codegen {
 namespace {
 
 // Beyond these the kernel would be slow to compile, or keep its variables in memory.
-constexpr std::size_t most_fleet_rules = 64, most_fleet_variables = 256;
-constexpr std::int32_t most_fleet_instructions = 8192;
+constexpr std::size_t most_batch_rules = 64, most_batch_variables = 256;
+constexpr std::int32_t most_batch_instructions = 8192;
 // Instructions of a thread, for all the turns that lead to a strip's first result.
-constexpr double most_seated_instructions = 600;
+constexpr double most_cached_instructions = 600;
 
-class FleetWriter {
+class BatchKernelWriter {
  public:
-  FleetWriter(Output& output, const Plan& plan)
-      : output_(output), plan_(plan), program_(output.schedule.context.program), frame_(output.frame()) {}
+  BatchKernelWriter(Output& output, const Plan& plan)
+      : output_(output),
+        plan_(plan),
+        program_(output.schedule.context.program),
+        signature_(output.signature()) {}
 
-  std::optional<FleetPlan> write() {
+  std::optional<BatchPlan> write() {
     Writer control;
     control.open("const auto step = [&]");
     write_code(control, program_.step);
@@ -30,17 +33,17 @@ class FleetWriter {
     control.open("const auto observe = [&](i64* row)");
     const std::vector<std::string> observed = write_code(control, program_.observe);
     for (std::size_t n = 0; n < observed.size(); ++n)
-      control.line("if (team.leads()) row[{}] = to_bits({});", n, observed[n]);
+      control.line("if (block.leads()) row[{}] = to_bits({});", n, observed[n]);
     control.close(";");
-    control.line("walk(leg, head.leg, record.head.leg, {}, step, observe);", observed.size());
+    control.line("walk(range, head.range, record.head.range, {}, step, observe);", observed.size());
     const Writer kernel = kernel_around(control);
-    if (called_.size() > most_fleet_rules || variables_.size() > most_fleet_variables ||
-        instructions_ > most_fleet_instructions || frame_.steps_that_fit() < 1)
+    if (called_.size() > most_batch_rules || variables_.size() > most_batch_variables ||
+        instructions_ > most_batch_instructions || signature_.steps_that_fit() < 1)
       return std::nullopt;
-    frame_.write(output_.writer, "fleet", kernel);
-    fleet_.kernel = {"take_steps", frame_.arguments(), frame_.step_words(), 1, true};
-    fleet_.constants = frame_.host_code()[0];
-    return std::move(fleet_);
+    signature_.write(output_.writer, "batch", kernel);
+    batch_.kernel = {"take_steps", signature_.arguments(), signature_.step_words(), 1, true};
+    batch_.constants = signature_.host_code()[0];
+    return std::move(batch_);
   }
 
  private:
@@ -58,7 +61,7 @@ class FleetWriter {
   // The copy that holds a field's cells, or the one value of a uniform field.
   std::string now(FieldId field) {
     fields_.insert(field);
-    return frame_.field_name(field) + "_now";
+    return signature_.field_name(field) + "_now";
   }
   std::string next(FieldId field) {
     written_.insert(field);
@@ -73,8 +76,8 @@ class FleetWriter {
       return formatted("draw_{}({}, control_cell, control_cell, control_cell{})", kind, operand(0), more);
     };
     switch (instruction.op) {
-      case Op::Generation: return "leg.generation";
-      case Op::Ordinal: return "leg.ordinal";
+      case Op::Generation: return "range.generation";
+      case Op::Ordinal: return "range.ordinal";
       case Op::DrawChance: return draw("chance", ", " + operand(1));
       case Op::DrawDigits: return draw("digits", formatted(", {}", instruction.immediate));
       case Op::DrawBelow: return draw("below", ", " + operand(1));
@@ -87,7 +90,7 @@ class FleetWriter {
       case Op::Store: return formatted("{} = {}", now(instruction.field()), operand(1));
       case Op::Foreach:
         return rule(instruction.rule()) +
-               (instruction.immediate == hidden_foreach ? "()" : "(), ++leg.ordinal");
+               (instruction.immediate == hidden_foreach ? "()" : "(), ++range.ordinal");
       case Op::Fold:
         return formatted("const {0} {1} = {0}({2}())", scalars.type(value), scalars(value),
                          rule(instruction.rule()));
@@ -102,31 +105,31 @@ class FleetWriter {
     if (!is_scalar) place += formatted("[{}]", operands[0]);
     if (instruction.op == Op::Get) return place;
     return is_scalar ? formatted("{} = {}", place, operands[1])
-                     : formatted("team.assign({}, {})", place, operands[1]);
+                     : formatted("block.assign({}, {})", place, operands[1]);
   }
 
   std::string load(FieldId field, const std::vector<std::string>& operands) {
-    const std::string grid = frame_.grid(program_[field].grid);
+    const std::string grid = signature_.grid(program_[field].grid);
     if (is_uniform(field))
       return formatted("{}.holds({}, {}, {}) ? {} : {}", grid, operands[1], operands[2], operands[3],
-                       now(field), frame_.default_of(field, 0));
-    return formatted("team.seen_by_all(read({}, {}, {}{})){}", now(field), grid, joined(operands, ", "),
-                     frame_.outside(field, std::nullopt, operands[0]),
+                       now(field), signature_.default_of(field, 0));
+    return formatted("block.seen_by_all(read({}, {}, {}{})){}", now(field), grid, joined(operands, ", "),
+                     signature_.outside(field, std::nullopt, operands[0]),
                      plan_.storage[field.index].is_odd ? " * 2 + 1" : "");
   }
 
-  // Returns the texts of the results. To the frame, all that may change is as if it depended on cells.
+  // Returns the texts of the results. To the signature, all that may change is as if it depended on cells.
   std::vector<std::string> write_code(Writer& out, const Code& code) {
     passes::Body body{{}, code};
     std::vector<Value> roots = code.results;
     for (Value at{0}; at.index < code.size(); ++at.index) {
-      passes::Facts facts = passes::facts_of(frame_.context(), {}, code[at], body.facts);
+      passes::Facts facts = passes::facts_of(signature_.context(), {}, code[at], body.facts);
       if (facts.depends != 0) facts.depends = passes::OnCells;
       body.facts.push_back(facts);
       if (has_effect(code[at].op)) roots.push_back(at);
     }
     instructions_ += code.size();
-    Scalars scalars(frame_, body);
+    Scalars scalars(signature_, body);
     scalars.special = [&](Value value) { return special(scalars, body, value); };
     scalars.write(out, roots);
     std::vector<std::string> results;
@@ -141,10 +144,10 @@ class FleetWriter {
     std::vector<std::string> members;
     for (const auto [kind, target] : kernel.arguments) {
       switch (kind) {
-        case Argument::Kind::Shape: members.push_back(frame_.grid({target})); break;
-        case Argument::Kind::Claims: members.push_back(frame_.claims({target})); break;
+        case Argument::Kind::Shape: members.push_back(signature_.grid({target})); break;
+        case Argument::Kind::Claims: members.push_back(signature_.claims({target})); break;
         case Argument::Kind::Table:
-          members.push_back(changes({target}) ? "+" + variable({target}) : frame_.table({target}));
+          members.push_back(changes({target}) ? "+" + variable({target}) : signature_.table({target}));
           break;
         default: {
           const bool is_next =
@@ -175,8 +178,8 @@ class FleetWriter {
   }
 
   std::string job_of(RuleId id) {
-    fleet_.rules.push_back(id);
-    return formatted("head.jobs[{}]", fleet_.rules.size() - 1);
+    batch_.rules.push_back(id);
+    return formatted("head.jobs[{}]", batch_.rules.size() - 1);
   }
 
   void write_cells(Writer& out, const RulePlan& rule, RuleId id) {
@@ -189,16 +192,16 @@ class FleetWriter {
     std::vector<FieldId> in_place;
     for (const FieldWrite& write : rule.writes) {
       const Field& field = program_[write.field];
-      const auto all_cells = [&] { return formatted("{}, {}", frame_.grid(field.grid), field.length()); };
+      const auto all_cells = [&] { return formatted("{}, {}", signature_.grid(field.grid), field.length()); };
       written_.insert(write.field);
       if (write.in_place) in_place.push_back(write.field);
       if (write.copied)
-        out.line("team.copy_field({}, {}, {});", next(write.field), now(write.field), all_cells());
-      if (write.has_claims) out.line("team.clear({}, {});", frame_.claims(write.field), all_cells());
+        out.line("block.copy_field({}, {}, {});", next(write.field), now(write.field), all_cells());
+      if (write.has_claims) out.line("block.clear({}, {});", signature_.claims(write.field), all_cells());
     }
     for (const Kernel& kernel : rule.kernels)
       out.line("{}{};", rule.fold == RulePlan::Fold::None ? "" : "return ",
-               call(kernel, job, "uniforms", "team", in_place));
+               call(kernel, job, "uniforms", "block", in_place));
     for (const FieldWrite& write : rule.writes)
       if (!write.in_place) out.line("swap_copies({}, {});", now(write.field), next(write.field));
   }
@@ -217,18 +220,18 @@ class FleetWriter {
 
     // What is too large to stay resident needs all the registers that a thread can have.
     const StripPlan& strips = *chain.strips();
-    if (!strips.resident) fleet_.most_threads = resident_threads / 2;
+    if (!strips.resident) batch_.most_threads = resident_threads / 2;
     const std::string job = job_of(id);
-    std::string share = "team";
-    if (strips.resident && chain.cost * strips.unit * (strips.span + 1) <= most_seated_instructions) {
-      share = formatted("chain_{}_seat", number);
-      rules_.line("auto {} = {};", share, call(*strips.resident, job, uniforms, "team"));
+    std::string share = "block";
+    if (strips.resident && chain.cost * strips.unit * (strips.span + 1) <= most_cached_instructions) {
+      share = formatted("chain_{}_cached", number);
+      rules_.line("auto {} = {};", share, call(*strips.resident, job, uniforms, "block"));
     }
     out.line("{};", call(pass, job, uniforms, share));
     for (const FieldId field : chain.written) out.line("swap_copies({}, {});", now(field), next(field));
   }
 
-  // runtime/engine/fleet.cpp fills in the Record, in this order.
+  // runtime/engine/batch_kernel.cpp fills in the Record, in this order.
   Writer kernel_around(const Writer& control) {
     Writer head, arrays, start, finish;
     for (const FieldId field : fields_) carry(field, head, start, finish);
@@ -236,14 +239,14 @@ class FleetWriter {
       if (program_[id].shape.empty()) carry(id, head, start, finish);
     for (const VariableId id : variables_) {
       if (program_[id].shape.empty()) continue;
-      fleet_.variables.push_back(id);
+      batch_.variables.push_back(id);
       arrays.line("alignas(8) {} {}[{}];", stored_type(program_[id].type), member(id), program_[id].length());
     }
     Writer code;
     code.open("struct Head");
     code.line("ArgumentsFor<1> a;");
-    if (!fleet_.rules.empty()) code.line("Job jobs[{}];", fleet_.rules.size());
-    code.line("Leg leg;");
+    if (!batch_.rules.empty()) code.line("Job jobs[{}];", batch_.rules.size());
+    code.line("StepRange range;");
     code.append(head);
     code.close(";");
     code.open("struct Record");
@@ -252,13 +255,13 @@ class FleetWriter {
     code.close(";");
     code.blank();
     code.open("extern \"C\" __global__ void __launch_bounds__({}) take_steps(Record* records)",
-              fleet_.most_threads);
-    code.line("Team team;");
+              batch_.most_threads);
+    code.line("ThreadBlock block;");
     code.line("Record& record = records[blockIdx.x];");
-    code.line("const Head& head = team.nearby(record.head);");
+    code.line("const Head& head = block.nearby(record.head);");
     code.line("[[maybe_unused]] const auto& a = head.a;");
     code.line("[[maybe_unused]] const Uniforms& u = a.steps[0];");
-    code.line("Leg leg = head.leg;");
+    code.line("StepRange range = head.range;");
     for (const Writer* part : {&std::as_const(start), &std::as_const(rules_), &control}) code.append(*part);
     code.append(finish);
     code.close();
@@ -270,37 +273,37 @@ class FleetWriter {
     const std::string type_name = value_type(type, {});
     head.line("alignas(8) {} {};", type_name, name);
     start.line("{0} {1} = head.{1};", type_name, name);
-    finish.line("if (team.leads()) reinterpret_cast<i64&>(record.head.{0}) = to_bits({0});", name);
+    finish.line("if (block.leads()) reinterpret_cast<i64&>(record.head.{0}) = to_bits({0});", name);
   }
 
   void carry(VariableId id, Writer& head, Writer& start, Writer& finish) {
     const Type type = program_[id].type.computed();
     if (program_[id].kind == Variable::Kind::Control)
       return start.line("{} {} = {{}};", value_type(type, {}), member(id));
-    fleet_.variables.push_back(id);
+    batch_.variables.push_back(id);
     carry(type, member(id), head, start, finish);
   }
 
   void carry(FieldId field, Writer& head, Writer& start, Writer& finish) {
     const std::string name = now(field);
     if (!is_uniform(field) && !written_.contains(field))
-      return start.line("const auto& {} = {};", name, frame_.input(field));
-    fleet_.fields.push_back(field);
+      return start.line("const auto& {} = {};", name, signature_.input(field));
+    batch_.fields.push_back(field);
     if (is_uniform(field)) return carry(program_[field].type.computed(), name, head, start, finish);
     const std::string word = formatted("head.{}_word", name);
     head.line("i64 {}_word;", name);
-    start.line("auto {} = team.moved_in({}, {});", name, frame_.input(field), word);
+    start.line("auto {} = block.moved_in({}, {});", name, signature_.input(field), word);
     if (swapped_.contains(field))
-      start.line("auto {} = team.moved_in({}, {});", next(field), frame_.output(field), word);
-    finish.line("if (const bool swapped = team.move_out({}, {}, {}); team.leads()) record.{} = swapped;",
-                name, frame_.input(field), word, word);
+      start.line("auto {} = block.moved_in({}, {});", next(field), signature_.output(field), word);
+    finish.line("if (const bool swapped = block.move_out({}, {}, {}); block.leads()) record.{} = swapped;",
+                name, signature_.input(field), word, word);
   }
 
   Output& output_;
   const Plan& plan_;
   const Program& program_;
-  Frame frame_;
-  FleetPlan fleet_{.most_threads = resident_threads};
+  KernelSignature signature_;
+  BatchPlan batch_{.most_threads = resident_threads};
   Writer rules_;
   std::set<RuleId> called_;
   std::set<VariableId> variables_;
@@ -310,9 +313,9 @@ class FleetWriter {
 
 }  // namespace
 
-std::optional<FleetPlan> write_fleet(Output& output, const Plan& plan) {
-  output.headers.insert({"color.hpp", "team.hpp", "transcendental.hpp"});
-  return FleetWriter(output, plan).write();
+std::optional<BatchPlan> write_batch(Output& output, const Plan& plan) {
+  output.headers.insert({"color.hpp", "block_loops.hpp", "transcendental.hpp"});
+  return BatchKernelWriter(output, plan).write();
 }
 
 }  // namespace gcac::codegen

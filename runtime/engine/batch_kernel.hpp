@@ -10,7 +10,7 @@ namespace gcac {
 
 // Takes the steps of many small runs in one launch. A block of the GPU has each run: its control code, its
 // rules and its rows. Between launches each is an ordinary simulation, whose engine does everything else.
-class Fleet {
+class BatchKernel {
  public:
   // A run that may take its steps here.
   struct Member {
@@ -18,14 +18,14 @@ class Fleet {
     std::int64_t every;
     std::int64_t last;  // This generation gets a row, and so does one that stops.
     Forecast step;
-    std::vector<Bits> constants;  // Empty if its plan has no fleet.
+    std::vector<Bits> constants;  // Empty if its plan has no batch.
 
     std::int64_t steps = 0;  // To take in the next launch.
     std::vector<Row> rows;   // Of that launch.
   };
 
-  // `images` gives the machine code of a plan's fleet. The module must outlive it.
-  Fleet(const Module& module, std::shared_ptr<Device> device, ImageSource images);
+  // `images` gives the machine code of a plan's batch. The module must outlive it.
+  BatchKernel(const Module& module, std::shared_ptr<Device> device, ImageSource images);
 
   // Of a step under the first plan.
   Forecast forecast(const State& state, std::int64_t every) const {
@@ -56,7 +56,7 @@ class Fleet {
   Forecast forecast(std::size_t plan, const State& state, std::int64_t every) const;
   Blocks blocks_for(std::size_t plan, std::span<Member* const> members) const;
   Function& function(std::size_t plan);
-  Memory& room(std::unique_ptr<Memory>& memory, std::size_t words);
+  Memory& at_least(std::unique_ptr<Memory>& memory, std::size_t words);
 
   const Module& module_;
   std::shared_ptr<Device> device_;

@@ -12,9 +12,9 @@ namespace gcac::codegen {
 
 // The arguments of the kernels for one rule or one chain. Asking for something adds it. In generated code
 // `a` is the Arguments, and `u` one step's Uniforms, which the host computes so that no cell has to.
-class Frame final : public Inputs {
+class KernelSignature final : public Inputs {
  public:
-  Frame(const ir::Unit& unit, const strategy::Schedule& schedule, Target target)
+  KernelSignature(const ir::Unit& unit, const strategy::Schedule& schedule, Target target)
       : unit_(unit), schedule_(schedule), target_(target) {}
 
   const ir::Unit& unit() const override { return unit_; }

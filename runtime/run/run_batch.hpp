@@ -3,16 +3,16 @@
 #include <exception>
 #include <list>
 
-#include "runtime/engine/fleet.hpp"
+#include "runtime/engine/batch_kernel.hpp"
 #include "runtime/run/single_run.hpp"
 
 namespace gcac::run {
 
-// Runs that go on together, a slice of steps at a time, so that a fleet can take them in one launch. One that
-// fails drops out, and the others still reach their ends.
-class Convoy {
+// Runs that go on together, a slice of steps at a time, so that a batch kernel can take them in one launch.
+// One that fails drops out, and the others still reach their ends.
+class RunBatch {
  public:
-  Convoy(Fleet& fleet, std::int64_t every) : fleet_(fleet), every_(every) {}
+  RunBatch(BatchKernel& kernel, std::int64_t every) : kernel_(kernel), every_(every) {}
 
   // Begins a run, unless one has failed. `on_end` is called in perform().
   void add(const std::function<std::unique_ptr<SingleRun>()>& make_run, const EngineFactory& make_engine,
@@ -26,16 +26,16 @@ class Convoy {
  private:
   struct Entry {
     std::unique_ptr<SingleRun> run;
-    Fleet::Member member;
+    BatchKernel::Member member;
     std::function<void(const Tally&)> on_end;
   };
 
   bool attempt(const std::function<void()>& work);
   double steps_of_first_slice() const;
-  std::vector<Fleet::Member*> members_due(std::int64_t most_steps);
-  double advance(std::span<Fleet::Member* const> members);
+  std::vector<BatchKernel::Member*> members_due(std::int64_t most_steps);
+  double advance(std::span<BatchKernel::Member* const> members);
 
-  Fleet& fleet_;
+  BatchKernel& kernel_;
   std::int64_t every_;
   std::list<Entry> entries_;
   std::exception_ptr failure_;

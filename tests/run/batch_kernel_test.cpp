@@ -1,4 +1,4 @@
-// Runs that take their steps together. The differential tests put drawn programs in a fleet too.
+// Runs that take their steps together. The differential tests put drawn programs in a batch too.
 
 #include <cmath>
 #include <set>
@@ -7,8 +7,8 @@
 #include "runtime/engine/field_store.hpp"
 #include "runtime/jit/compile.hpp"
 #include "runtime/run/compiled.hpp"
-#include "runtime/run/convoy.hpp"
 #include "runtime/run/parameters.hpp"
+#include "runtime/run/run_batch.hpp"
 #include "tests/compiler/units.hpp"
 #include "tests/run/calls.hpp"
 
@@ -65,7 +65,7 @@ double seconds_saved(const std::string& rule, int side, int runs, std::int64_t e
   return share_out(std::vector(runs, run), h100_multiprocessors).seconds_saved;
 }
 
-TEST_CASE("A fleet is for many small runs, or for one that would wait on its rows") {
+TEST_CASE("A batch is for many small runs, or for one that would wait on its rows") {
   CHECK(seconds_saved("ising", 128, 1024, 0) > 10);
   CHECK(seconds_saved("ising", 4096, 2, 0) == 0);
   CHECK(seconds_saved("life", 256, 1, 1) > 0.05);
@@ -73,7 +73,7 @@ TEST_CASE("A fleet is for many small runs, or for one that would wait on its row
   CHECK(seconds_saved("life", 4096, 1, 1) == 0);
 }
 
-TEST_CASE("One large run does not hold up a fleet of small ones") {
+TEST_CASE("One large run does not hold up a batch of small ones") {
   std::vector<Forecast> runs(500, {.alone = 0.01, .crowded = 0.005, .launched = 0.04});
   runs[7] = {.alone = 10, .crowded = 10, .launched = 0.1};
   runs[8] = {.alone = HUGE_VAL, .crowded = HUGE_VAL};
@@ -82,15 +82,15 @@ TEST_CASE("One large run does not hold up a fleet of small ones") {
   CHECK(sharing.seconds < 0.2);
 }
 
-TEST_CASE("NVRTC compiles a fleet of each strategy, and keeps it in registers", "[nvrtc]") {
+TEST_CASE("NVRTC compiles a batch of each strategy, and keeps it in registers", "[nvrtc]") {
   const auto compiled = [](const ir::Unit& unit, int sm) {
-    const FleetPlan fleet = codegen::compile(unit, Target::Cuda).plans[0].fleet.value();
-    const auto kernels = jit::compile_cuda(fleet.source, sm).kernels;
+    const BatchPlan batch = codegen::compile(unit, Target::Cuda).plans[0].batch.value();
+    const auto kernels = jit::compile_cuda(batch.source, sm).kernels;
     REQUIRE(kernels.size() == 1);
-    CHECK(kernels[0].name == fleet.kernel.name);
+    CHECK(kernels[0].name == batch.kernel.name);
     return kernels[0];
   };
-  // A seat, or the arguments of a rule, would take more.
+  // A cached strip, or the arguments of a rule, would take more.
   for (const char* rule : {"life", "heat", "bitonic_merge", "ants"}) {
     CAPTURE(rule);
     CHECK(compiled(shipped_unit(rule), 90).stack_bytes < 100);
@@ -102,7 +102,7 @@ TEST_CASE("NVRTC compiles a fleet of each strategy, and keeps it in registers", 
   CHECK(crowded.stack_bytes <= 128);
 }
 
-TEST_CASE_METHOD(Sweeps, "In a convoy each run ends in its own time, and one that fails stops no other") {
+TEST_CASE_METHOD(Sweeps, "In a batch each run ends in its own time, and one that fails stops no other") {
   const auto module =
       std::make_shared<const Module>(codegen::compile(sema::analyze({"steered.rule", steered}), Target::Cpu));
   int compilations = 0;
@@ -112,8 +112,8 @@ TEST_CASE_METHOD(Sweeps, "In a convoy each run ends in its own time, and one tha
   };
   const std::shared_ptr<Device> device = open_cpu(1);
   const run::Runnable runnable = run::compiled(module, device, image, {});
-  Fleet fleet(*module, device, {});
-  run::Convoy convoy(fleet, 3);
+  BatchKernel batch(*module, device, {});
+  run::RunBatch batch(batch, 3);
   const auto make_run = [&](std::int64_t seed) {
     return std::make_unique<run::SingleRun>(module->program,
                                             run::Options{.steps = 300, .seed = seed, .every = 3});
@@ -133,10 +133,10 @@ TEST_CASE_METHOD(Sweeps, "In a convoy each run ends in its own time, and one tha
       listener.progress = [](std::int64_t steps) {
         if (steps > 0) throw machine_error("the disk is full");
       };
-    convoy.add([&] { return make_run(seed); }, runnable.make_one_of_many, listener,
-               [&](const run::Tally& tally) { ends.insert(tally.last_generation); });
+    batch.add([&] { return make_run(seed); }, runnable.make_one_of_many, listener,
+              [&](const run::Tally& tally) { ends.insert(tally.last_generation); });
   }
-  CHECK(contains(error_of([&] { convoy.perform(); }), "the disk is full"));
+  CHECK(contains(error_of([&] { batch.perform(); }), "the disk is full"));
   CHECK(compilations == 1);
   CHECK(ends.size() == 3);
   for (const int seed : {0, 2, 3}) {
@@ -173,7 +173,7 @@ TEST_CASE("An element that is copied out is the one that was written") {
   CHECK(copied == cells);
 }
 
-TEST_CASE_METHOD(Sweeps, "A fleet's rows and files are those of single runs", "[gpu]") {
+TEST_CASE_METHOD(Sweeps, "A batch's rows and files are those of single runs", "[gpu]") {
   const auto [sweep, field] = GENERATE(table<std::string, std::string>({
       {"ising --size 134x6 --steps 13 --sweep temperature=1.5,2.3,3", "up"},
       {"life --steps 13 --sweep width=5,128,261 --sweep height=3,10", "alive"},
@@ -189,15 +189,15 @@ TEST_CASE_METHOD(Sweeps, "A fleet's rows and files are those of single runs", "[
   const std::string call = formatted("{} --runs 100 --every 4 -o {}=@", sweep, field);
   CAPTURE(call);
   const std::string single = csv(call + "single_{run}.npy --backend cpu");
-  CHECK((csv(call + "fleet_{run}.npy --backend cuda --stats @stats.json") == single));
+  CHECK((csv(call + "batch_{run}.npy --backend cuda --stats @stats.json") == single));
   CHECK(runs_at_once() >= 100);
   for (const std::string run : {"00", "57", "99"}) {
     const std::string number = has("single_" + run + ".npy") ? run : "0" + run;
-    CHECK((read("fleet_" + number + ".npy") == read("single_" + number + ".npy")));
+    CHECK((read("batch_" + number + ".npy") == read("single_" + number + ".npy")));
   }
 }
 
-TEST_CASE_METHOD(Sweeps, "A fleet goes on from files and checkpoints", "[gpu]") {
+TEST_CASE_METHOD(Sweeps, "A batch goes on from files and checkpoints", "[gpu]") {
   const std::string sweep = "tests/run/walk.rule --runs 50 --every 7 --stats @stats.json ";
   csv("tests/run/walk.rule --steps 3 -o board.on=@start.npy");
   for (const std::string backend : {"cpu", "cuda"})
@@ -208,7 +208,7 @@ TEST_CASE_METHOD(Sweeps, "A fleet goes on from files and checkpoints", "[gpu]") 
   CHECK(runs_at_once() == 50);
 }
 
-TEST_CASE_METHOD(Sweeps, "A standalone executable has a fleet", "[gpu]") {
+TEST_CASE_METHOD(Sweeps, "A standalone executable has a batch", "[gpu]") {
   const std::string gpus = std::to_string(open_gpu(0)->sm());
   REQUIRE(call("build @steered.rule -o @steered --gpus " + gpus).status == 0);
   const Outcome outcome = execute(
