@@ -3,11 +3,11 @@
 
 #include "compiler/sema/analyze.hpp"
 #include "runtime/support/files.hpp"
+#include "tests/differ/check.hpp"
+#include "tests/differ/generator.hpp"
+#include "tests/differ/shrink.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/scratch.hpp"
-#include "tools/differential/check.hpp"
-#include "tools/differential/generator.hpp"
-#include "tools/differential/shrink.hpp"
 
 namespace gcac::differential {
 namespace {

@@ -1,4 +1,4 @@
-#include "runtime/run/checkpoint.hpp"
+#include "runtime/simulation/checkpoint.hpp"
 
 #include <zlib.h>
 

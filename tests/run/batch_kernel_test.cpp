@@ -6,9 +6,9 @@
 #include "compiler/codegen/compile.hpp"
 #include "runtime/engine/field_store.hpp"
 #include "runtime/jit/compile.hpp"
-#include "runtime/run/compiled.hpp"
-#include "runtime/run/parameters.hpp"
-#include "runtime/run/run_batch.hpp"
+#include "runtime/simulation/compiled.hpp"
+#include "runtime/simulation/parameters.hpp"
+#include "runtime/sweep/run_batch.hpp"
 #include "tests/compiler/units.hpp"
 #include "tests/run/calls.hpp"
 
@@ -112,8 +112,8 @@ TEST_CASE_METHOD(Sweeps, "In a batch each run ends in its own time, and one that
   };
   const std::shared_ptr<Device> device = open_cpu(1);
   const run::Runnable runnable = run::compiled(module, device, image, {});
-  BatchKernel batch(*module, device, {});
-  run::RunBatch batch(batch, 3);
+  BatchKernel kernel(*module, device, {});
+  run::RunBatch batch(kernel, 3);
   const auto make_run = [&](std::int64_t seed) {
     return std::make_unique<run::SingleRun>(module->program,
                                             run::Options{.steps = 300, .seed = seed, .every = 3});

@@ -2,11 +2,11 @@
 
 #include <filesystem>
 
-#include "runtime/run/file_names.hpp"
-#include "runtime/run/options.hpp"
+#include "runtime/recording/file_names.hpp"
 #include "runtime/support/words.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/scratch.hpp"
+#include "tools/gcac/runner/run_options.hpp"
 
 namespace gcac::testing {
 

@@ -2,7 +2,7 @@
 
 #include "compiler/sema/analyze.hpp"
 #include "runtime/io/array.hpp"
-#include "runtime/run/parameters.hpp"
+#include "runtime/simulation/parameters.hpp"
 #include "tests/run/calls.hpp"
 
 using namespace gcac;

@@ -5,16 +5,16 @@
 #include <thread>
 
 #include "compiler/codegen/compile.hpp"
+#include "compiler/driver/shipped_rules.hpp"
 #include "compiler/interp/interpreter.hpp"
 #include "compiler/notation/notation.hpp"
 #include "compiler/sema/analyze.hpp"
 #include "runtime/engine/compiled_engine.hpp"
 #include "runtime/engine/field_store.hpp"
 #include "runtime/jit/compile.hpp"
-#include "runtime/run/parameters.hpp"
+#include "runtime/simulation/parameters.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/progress.hpp"
-#include "tools/gcac/shipped_rules.hpp"
 
 namespace gcac::benchmark {
 namespace {

@@ -1,10 +1,10 @@
 #include <algorithm>
 
-#include "runtime/cli/command.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/files.hpp"
 #include "runtime/support/progress.hpp"
 #include "tools/gcac-benchmark/benchmark.hpp"
+#include "tools/gcac/options/command.hpp"
 
 namespace gcac::benchmark {
 namespace {

@@ -4,11 +4,11 @@
 #include <cmath>
 #include <cstdlib>
 
+#include "compiler/driver/shipped_rules.hpp"
 #include "runtime/support/format.hpp"
 #include "runtime/support/numbers.hpp"
 #include "runtime/support/words.hpp"
 #include "tools/gcac-benchmark/compiled_case.hpp"
-#include "tools/gcac/shipped_rules.hpp"
 
 namespace gcac::benchmark {
 namespace {

@@ -4,12 +4,12 @@
 #include <numeric>
 
 #include "compiler/codegen/compile.hpp"
+#include "compiler/driver/shipped_rules.hpp"
 #include "compiler/sema/analyze.hpp"
 #include "runtime/jit/compile.hpp"
-#include "runtime/run/compiled.hpp"
-#include "runtime/run/runs.hpp"
+#include "runtime/simulation/compiled.hpp"
+#include "runtime/sweep/runs.hpp"
 #include "tools/gcac-benchmark/benchmark.hpp"
-#include "tools/gcac/shipped_rules.hpp"
 
 namespace gcac::benchmark {
 namespace {

@@ -2,11 +2,11 @@
 
 #include "runtime/cpu/processor.hpp"
 #include "runtime/cuda/device.hpp"
-#include "runtime/run/compiled.hpp"
-#include "runtime/run/parameters.hpp"
-#include "runtime/run/processes.hpp"
+#include "runtime/simulation/compiled.hpp"
+#include "runtime/simulation/parameters.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/files.hpp"
+#include "tools/gcac/runner/processes.hpp"
 
 namespace gcac {
 namespace {

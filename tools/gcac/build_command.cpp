@@ -2,6 +2,8 @@
 #include <cstdio>
 #include <future>
 
+#include "compiler/driver/backends.hpp"
+#include "compiler/driver/golly_line.hpp"
 #include "runtime/cpu/processor.hpp"
 #include "runtime/jit/compile.hpp"
 #include "runtime/support/error.hpp"
@@ -9,9 +11,7 @@
 #include "runtime/support/numbers.hpp"
 #include "runtime/support/process.hpp"
 #include "runtime/support/words.hpp"
-#include "tools/gcac/backends.hpp"
 #include "tools/gcac/commands.hpp"
-#include "tools/gcac/golly_line.hpp"
 
 namespace gcac {
 namespace {

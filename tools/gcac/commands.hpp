@@ -2,7 +2,7 @@
 
 // Each subcommand is one file, NAME_command.cpp, with a line here and a line in main.cpp.
 
-#include "runtime/cli/command.hpp"
+#include "tools/gcac/options/command.hpp"
 
 namespace gcac {
 

@@ -1,8 +1,8 @@
 #include "compiler/codegen/compile.hpp"
+#include "compiler/driver/program_source.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/files.hpp"
 #include "tools/gcac/commands.hpp"
-#include "tools/gcac/program_source.hpp"
 
 namespace gcac {
 namespace {

@@ -1,10 +1,10 @@
 #include "compiler/codegen/compile.hpp"
-#include "runtime/run/parameters.hpp"
-#include "runtime/run/start.hpp"
+#include "compiler/driver/backends.hpp"
+#include "compiler/driver/explanation.hpp"
+#include "runtime/simulation/parameters.hpp"
+#include "runtime/simulation/start.hpp"
 #include "runtime/support/files.hpp"
-#include "tools/gcac/backends.hpp"
 #include "tools/gcac/commands.hpp"
-#include "tools/gcac/explanation.hpp"
 
 namespace gcac {
 namespace {

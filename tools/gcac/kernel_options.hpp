@@ -4,9 +4,9 @@
 
 #include <cstdio>
 
-#include "runtime/cli/shared_options.hpp"
 #include "runtime/cuda/device.hpp"
 #include "runtime/jit/compile.hpp"
+#include "tools/gcac/options/shared_options.hpp"
 
 namespace gcac {
 

@@ -1,7 +1,7 @@
+#include "compiler/driver/shipped_rules.hpp"
 #include "runtime/support/files.hpp"
 #include "runtime/support/format.hpp"
 #include "tools/gcac/commands.hpp"
-#include "tools/gcac/shipped_rules.hpp"
 
 namespace gcac {
 namespace {

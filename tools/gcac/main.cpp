@@ -1,5 +1,5 @@
-#include "runtime/run/processes.hpp"
 #include "tools/gcac/commands.hpp"
+#include "tools/gcac/runner/processes.hpp"
 
 namespace gcac {
 namespace {

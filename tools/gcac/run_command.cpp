@@ -1,13 +1,13 @@
 #include <algorithm>
 
-#include "runtime/run/pattern_files.hpp"
-#include "runtime/run/processes.hpp"
+#include "compiler/driver/backends.hpp"
+#include "compiler/driver/expected_parameters.hpp"
+#include "compiler/driver/golly_line.hpp"
+#include "runtime/simulation/pattern_files.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/progress.hpp"
-#include "tools/gcac/backends.hpp"
 #include "tools/gcac/commands.hpp"
-#include "tools/gcac/expected_parameters.hpp"
-#include "tools/gcac/golly_line.hpp"
+#include "tools/gcac/runner/processes.hpp"
 
 namespace gcac {
 namespace {

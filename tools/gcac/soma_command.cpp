@@ -2,13 +2,13 @@
 #include <cmath>
 
 #include "compiler/codegen/function.hpp"
+#include "compiler/driver/program_source.hpp"
 #include "runtime/kernels/soma/optimise.hpp"
-#include "runtime/run/parameters.hpp"
+#include "runtime/simulation/parameters.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/numbers.hpp"
 #include "tools/gcac/commands.hpp"
 #include "tools/gcac/kernel_options.hpp"
-#include "tools/gcac/program_source.hpp"
 
 namespace gcac {
 namespace {

@@ -1,0 +1,74 @@
+#include "compiler/driver/backends.hpp"
+
+#include <algorithm>
+
+#include "compiler/codegen/compile.hpp"
+#include "compiler/interp/interpreter.hpp"
+#include "compiler/passes/parameters.hpp"
+#include "runtime/cuda/device.hpp"
+#include "runtime/jit/cache.hpp"
+#include "runtime/jit/compile.hpp"
+#include "runtime/simulation/compiled.hpp"
+#include "runtime/support/progress.hpp"
+
+namespace gcac {
+namespace {
+
+run::Runnable interpreted(ir::Unit unit, bool checks) {
+  const auto shared = std::make_shared<const ir::Unit>(std::move(unit));
+  return {.program = {shared, &shared->program},
+          .make_engine = [shared, checks](
+                             const State& state) { return interp::make_interpreter(*shared, state, checks); },
+          .concurrent = !checks};
+}
+
+}  // namespace
+
+Target target_of(const BackendOptions& options) {
+  if (options.backend != "auto") return options.backend == "cuda" ? Target::Cuda : Target::Cpu;
+  return cuda::why_no_gpu(int(options.device)) || jit::why_no_nvrtc() ? Target::Cpu : Target::Cuda;
+}
+
+Module module_of(const ir::Unit& unit, Target target, const CompileOptions& options) {
+  const std::string compiler = jit::program_identity();
+  std::string ranges = unit.expected_parameters ? "all known: " : "";
+  const auto [small, exact] = passes::assumable_parameters(unit);
+  for (const auto& assumed : {small, exact})
+    for (const auto& [parameter, low, high] : assumed)
+      ranges += formatted("{} {} {},", parameter.index, low, high);
+  Module module = module_from(
+      jit::cached({"module", compiler, unit.program.identity, unit.imported_source,
+                   target == Target::Cuda ? "cuda" : "cpu", options.strategy, ranges},
+                  [&] { return to_bytes(codegen::compile(unit, target, options.strategy == "general")); }));
+  // Its file, lines and comments are no part of its identity. What is hidden follows what is declared.
+  Program& program = module.program;
+  const Program& source = unit.program;
+  std::tie(program.file, program.summary, program.golly_rule, program.golly_parameters,
+           program.requirements) =
+      std::tie(source.file, source.summary, source.golly_rule, source.golly_parameters, source.requirements);
+  for (std::size_t n = 0; n < source.variables.size(); ++n)
+    program.variables[n].line = source.variables[n].line;
+  std::ranges::copy(source.grids, program.grids.begin());
+  std::ranges::copy(source.fields, program.fields.begin());
+  return module;
+}
+
+run::Runnable make_runnable(ir::Unit unit, const CompileOptions& compile, const BackendOptions& backend,
+                            bool checks) {
+  if (backend.backend == "interp") return interpreted(std::move(unit), checks);
+  const Target target = target_of(backend);
+  const std::shared_ptr<Device> device =
+      target == Target::Cuda ? open_gpu(int(backend.device)) : open_cpu(int(backend.threads));
+  const Stopwatch watch;
+  const auto module = std::make_shared<const Module>(module_of(unit, target, compile));
+  const auto image_of = [target, sm = device->sm()](const std::string& source) {
+    return target == Target::Cuda ? jit::compile_cuda(source, sm).image : jit::compile_cpp(source);
+  };
+  run::Runnable runnable = run::compiled(
+      module, device, [=](std::size_t plan) { return image_of(module->plans[plan].source); },
+      [=](std::size_t plan) { return image_of(module->plans[plan].batch.value().source); });
+  runnable.compile_seconds = watch.seconds();
+  return runnable;
+}
+
+}  // namespace gcac

@@ -1,1 +1,0 @@
-gcac_library(run gcac_cli gcac_engine gcac_io gcac_mpi gcac_openmp gcac_patterns)

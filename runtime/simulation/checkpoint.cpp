@@ -1,0 +1,159 @@
+#include "runtime/simulation/checkpoint.hpp"
+
+#include <filesystem>
+
+#include "runtime/io/npz.hpp"
+#include "runtime/simulation/fields.hpp"
+#include "runtime/simulation/parameters.hpp"
+#include "runtime/support/error.hpp"
+
+namespace gcac::run {
+namespace {
+
+constexpr std::int64_t checkpoint_version = 1;
+constexpr std::int64_t no_steps = -1;
+
+void add_values(io::NpzWriter& archive, const std::string& entry, const ScalarType& type,
+                const io::Shape& shape, const std::vector<Bits>& values) {
+  std::vector<std::byte> bytes(values.size() * type.bytes());
+  for (std::size_t n = 0; n < values.size(); ++n) type.store(&bytes[n * type.bytes()], values[n]);
+  archive.begin(entry, {element_for(type), shape});
+  archive.write(bytes);
+}
+
+void add_scalar(io::NpzWriter& archive, const std::string& entry, Type type, Bits value) {
+  add_values(archive, entry, ScalarType::of(type), {}, {value});
+}
+
+std::unique_ptr<io::ArrayReader> open_shaped(const io::NpzReader& archive, const std::string& entry,
+                                             const io::Shape& shape) {
+  std::unique_ptr<io::ArrayReader> reader = archive.open(entry);
+  if (reader->layout().shape != shape)
+    throw input_error(reader->name(), "the file is damaged: the shape is {}, not {}",
+                      io::shape_text(reader->layout().shape), io::shape_text(shape));
+  return reader;
+}
+
+std::vector<Bits> read_values(const io::NpzReader& archive, const std::string& entry, const ScalarType& type,
+                              const io::Shape& shape) {
+  std::vector<Bits> values(element_count(shape));
+  std::vector<std::byte> bytes(values.size() * type.bytes());
+  open_shaped(archive, entry, shape)->read_as(element_for(type), bytes, limits_of(type, entry));
+  for (std::size_t n = 0; n < values.size(); ++n) values[n] = type.load(&bytes[n * type.bytes()]);
+  return values;
+}
+
+Bits read_scalar(const io::NpzReader& archive, const std::string& entry, Type type) {
+  return read_values(archive, entry, ScalarType::of(type), {})[0];
+}
+
+void check_origin(const io::NpzReader& archive, const Program& program) {
+  if (!archive.has("gcac_checkpoint"))
+    throw input_error(archive.name(), "this is not a checkpoint of gcac's");
+  const std::int64_t version = read_scalar(archive, "gcac_checkpoint", Type::Int);
+  if (version != checkpoint_version)
+    throw input_error(archive.name(),
+                      "the checkpoint has version {}, and this gcac reads up to {}; use a newer one", version,
+                      checkpoint_version);
+  if (const std::string owner = archive.text("program"); owner != program.name)
+    throw input_error(archive.name(), "the checkpoint is of program {:?}, not of \"{}\"", owner,
+                      program.name);
+  if (archive.text("identity") != program.identity)
+    throw input_error(
+        archive.name(),
+        "the checkpoint is of another version of {}: its source, its imports, -D or --boundary differ",
+        program.name);
+}
+
+State restore_configuration(const io::NpzReader& archive, const Program& program, const Options& options) {
+  Settings settings;
+  for (const VariableId id : settable_parameters(program))
+    if (read_scalar(archive, "given/" + program[id].name, Type::Bool) != 0)
+      settings.emplace_back(id,
+                            read_values(archive, "parameter/" + program[id].name, program[id].type, {})[0]);
+  State state = configure(program, settings, read_scalar(archive, "seed", Type::Int));
+
+  for (const auto& [id, value] : parse_settings(program, options.parameters))
+    if (value != state[id][0])
+      throw call_error("{} was saved with {}={}, which cannot change to {} in the middle of a run",
+                       archive.name(), program[id].name, parameter_text(program[id], state[id][0]),
+                       parameter_text(program[id], value));
+  if (options.seed.value_or(state.seed) != state.seed)
+    throw call_error("{} was saved with --seed {}, which cannot change in the middle of a run",
+                     archive.name(), state.seed);
+  return state;
+}
+
+void restore_progress(const io::NpzReader& archive, const Program& program, State& state) {
+  state.generation = read_scalar(archive, "generation", Type::Int);
+  if (state.generation < 0 || state.generation > max_generation)
+    throw input_error(archive.name(), "the file is damaged: its generation is {}", state.generation);
+  state.stopped = read_scalar(archive, "stopped", Type::Bool) != 0;
+  for (VariableId id{0}; id.index < std::ssize(program.variables); ++id.index)
+    if (program[id].kind == Variable::Kind::Central)
+      state[id] = read_values(archive, "central/" + program[id].name, program[id].type, program[id].shape);
+  for (const FieldId field : state_fields(program)) {
+    state.loaded[field.index] = read_scalar(archive, "loaded/" + full_name(program, field), Type::Bool) != 0;
+    open_shaped(archive, "field/" + full_name(program, field), layout_of(program, state, field).shape);
+  }
+}
+
+}  // namespace
+
+void save_checkpoint(const std::string& path, Simulation& simulation, std::optional<std::int64_t> steps) {
+  const Program& program = simulation.program();
+  const State& state = simulation.state();
+  io::NpzWriter archive(path);
+  add_scalar(archive, "gcac_checkpoint", Type::Int, checkpoint_version);
+  archive.add_text("program", program.name);
+  archive.add_text("identity", program.identity);
+  add_scalar(archive, "generation", Type::Int, state.generation);
+  add_scalar(archive, "steps", Type::Int, steps.value_or(no_steps));
+  add_scalar(archive, "stopped", Type::Bool, Bits(state.stopped));
+  add_scalar(archive, "seed", Type::Int, state.seed);
+  for (VariableId id{0}; id.index < std::ssize(program.variables); ++id.index) {
+    const Variable& variable = program[id];
+    if (variable.kind == Variable::Kind::Central)
+      add_values(archive, "central/" + variable.name, variable.type, variable.shape, state[id]);
+    if (!is_settable(variable)) continue;
+    add_values(archive, "parameter/" + variable.name, variable.type, {}, state[id]);
+    add_scalar(archive, "given/" + variable.name, Type::Bool, Bits(state.given[id.index]));
+  }
+  for (const FieldId field : state_fields(program)) {
+    add_scalar(archive, "loaded/" + full_name(program, field), Type::Bool, Bits(state.loaded[field.index]));
+    archive.begin("field/" + full_name(program, field), layout_of(program, state, field));
+    save_field(simulation, field, archive);
+  }
+  archive.commit();
+}
+
+Start start_from_checkpoint(const Program& program, const Options& options, io::InputBytes bytes) {
+  const auto archive = std::make_shared<io::NpzReader>(std::move(bytes), options.resume);
+  check_origin(*archive, program);
+  Start start = {.state = restore_configuration(*archive, program, options), .steps = options.steps};
+  restore_progress(*archive, program, start.state);
+
+  const std::int64_t saved_steps = read_scalar(*archive, "steps", Type::Int);
+  if (!start.steps && saved_steps >= 0) start.steps = std::min(saved_steps, max_generation);
+  if (start.steps && *start.steps < start.state.generation)
+    throw call_error("{} is at generation {}, past --steps {}, which counts from the start of the whole run",
+                     options.resume, start.state.generation, *start.steps);
+
+  start.fill = [archive](Simulation& simulation) {
+    for (const FieldId field : state_fields(simulation.program()))
+      load_field(simulation, field, *archive->open("field/" + full_name(simulation.program(), field)));
+  };
+  return start;
+}
+
+std::optional<std::int64_t> generation_of_checkpoint(const std::string& path) {
+  std::optional<std::int64_t> generation;
+  if (std::error_code ignored; std::filesystem::is_regular_file(path, ignored))
+    failure_of([&] {
+      const io::NpzReader archive(io::InputBytes::of_file(path), path);
+      if (archive.has("gcac_checkpoint")) generation = read_scalar(archive, "generation", Type::Int);
+    });
+  return generation;
+}
+
+}  // namespace gcac::run

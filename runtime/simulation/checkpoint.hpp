@@ -1,0 +1,18 @@
+#pragma once
+
+// The format is described in docs/checkpoints.md. Every later release must open what this one writes.
+
+#include "runtime/io/input_bytes.hpp"
+#include "runtime/simulation/start.hpp"
+
+namespace gcac::run {
+
+void save_checkpoint(const std::string& path, Simulation& simulation, std::optional<std::int64_t> steps);
+
+// `bytes` are those of the file options.resume. Parameters and a seed among the options must agree with it.
+Start start_from_checkpoint(const Program& program, const Options& options, io::InputBytes bytes);
+
+// Nothing, unless the file is a checkpoint that can be read.
+std::optional<std::int64_t> generation_of_checkpoint(const std::string& path);
+
+}  // namespace gcac::run

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "runtime/core/machine.hpp"
+#include "tools/gcac/runner/run_options.hpp"
+
+namespace gcac::run {
+
+// The parameters that have been given a value, each once, in the form that `configure` takes.
+using Settings = std::vector<std::pair<VariableId, Bits>>;
+
+// Scalar parameters, the only ones that a user can set.
+bool is_settable(const Variable& variable);
+std::vector<VariableId> settable_parameters(const Program& program);
+
+// An unknown name, or a value that does not fit, is a wrong call.
+Settings parse_settings(const Program& program, const std::vector<Assignment>& assignments);
+bool is_set(const Settings& settings, VariableId parameter);
+
+// As a user would type it: an enum's state by name, and `true` or `false`.
+std::string parameter_text(const Variable& parameter, Bits value);
+
+// The program's parameters, fields and views, for the --help of a standalone executable.
+std::string program_help(const Program& program);
+
+}  // namespace gcac::run

@@ -1,0 +1,187 @@
+#include "runtime/simulation/pattern_files.hpp"
+
+#include <algorithm>
+
+#include "runtime/patterns/placement.hpp"
+#include "runtime/patterns/writer.hpp"
+#include "runtime/recording/edge_watch.hpp"
+#include "runtime/simulation/fields.hpp"
+#include "runtime/support/error.hpp"
+
+namespace gcac::run {
+namespace {
+
+using patterns::Pattern;
+using patterns::Point;
+
+constexpr std::int64_t max_room = 1024;
+
+Point plane_of(const Program& program, const State& state, FieldId field) {
+  const Coordinates extents = state.extents(program[program[field].grid]);
+  return {extents[0], extents[1]};
+}
+
+bool can_hold_pattern(const Program& program, FieldId field) {
+  return program[program[field].grid].rank <= 2 && program[field].shape.empty();
+}
+
+// Whole rows from `y` on, a byte a cell.
+void read_states(Simulation& simulation, FieldId field, std::int64_t y, std::span<std::uint8_t> states) {
+  const ScalarType& type = simulation.program()[field].type;
+  const std::int64_t first = y * plane_of(simulation.program(), simulation.state(), field)[0];
+  if (type.bytes() == 1 && type.lowest() == 0)
+    return simulation.read(field, first, std::as_writable_bytes(states));
+  std::vector<std::byte> cells(states.size() * type.bytes());
+  simulation.read(field, first, cells);
+  for (std::size_t n = 0; n < states.size(); ++n) {
+    const Bits value = type.load(&cells[n * type.bytes()]);
+    if (value < 0 || value >= patterns::max_states)
+      throw input_error(simulation.program().file,
+                        "field {} holds {}, and a pattern's states are 0 to 255; save it as .npy",
+                        full_name(simulation.program(), field), value);
+    states[n] = std::uint8_t(value);
+  }
+}
+
+class PatternInput : public Input {
+ public:
+  PatternInput(const Program& program, FieldId field, std::shared_ptr<const Pattern> pattern,
+               const Options& options)
+      : program_(program), field_(field), pattern_(std::move(pattern)), quiet_(options.quiet) {
+    const ScalarType& type = program[field].type;
+    if (!can_hold_pattern(program, field))
+      throw input_error(pattern_->name,
+                        "a pattern fills a scalar field of one or two dimensions, and {} is not one",
+                        full_name(program, field));
+    if (!is_real(type.computed()) && pattern_->highest_state > type.highest())
+      throw input_error(pattern_->name, "the pattern's state {} does not fit {}", pattern_->highest_state,
+                        limits_of(type, "field " + full_name(program, field)).holder);
+    const std::int64_t steps = std::min(options.steps.value_or(default_steps), max_room);
+    room_ = std::min(steps * options.rule_range, max_room) + edge_zone(options);
+  }
+
+  Coordinates wanted_extents() const override {
+    const Point own = pattern_->topology().size;
+    Coordinates extents = {};
+    for (const int axis : {0, 1}) {
+      // A header may claim any size, so its empty part is not given room of its own.
+      const std::int64_t live = pattern_->live.length(axis);
+      const std::int64_t length =
+          pattern_->frame.length(axis) - live > max_room ? live : pattern_->frame.length(axis);
+      extents[axis] = own[axis] > 0 ? own[axis] : std::min(length + 2 * room_, max_extent);
+    }
+    return extents;
+  }
+
+  void check(const State& state) const override {
+    patterns::place(*pattern_, plane_of(program_, state, field_));
+  }
+
+  void load(Simulation& simulation) override {
+    note_other_boundary();
+    const ScalarType& type = program_[field_].type;
+    const Point size = plane_of(program_, simulation.state(), field_);
+    // Rows that the pattern skips keep the default, so the plan in use must be one that can store it.
+    std::vector<std::byte> cells(type.bytes());
+    type.store(cells.data(), simulation.state()[program_[field_].initial][0]);
+    simulation.engine().write(field_, 0, cells);
+    patterns::visit_rows(*pattern_, size, [&](std::int64_t y, std::span<const std::uint8_t> states) {
+      if (type.bytes() == 1) return simulation.engine().write(field_, y * size[0], std::as_bytes(states));
+      cells.resize(states.size() * type.bytes());
+      io::with_type(element_for(type), [&]<class Number>(Number) {
+        for (std::size_t n = 0; n < states.size(); ++n) io::store(cells.data(), n, Number(states[n]));
+      });
+      simulation.engine().write(field_, y * size[0], cells);
+    });
+  }
+
+ private:
+  // A boundary is compiled in, so a pattern cannot bring its own to another program.
+  void note_other_boundary() const {
+    const patterns::Topology own = pattern_->topology();
+    const Grid& grid = program_[program_[field_].grid];
+    bool differs = !own.unsupported.empty();
+    for (const int axis : {0, 1})
+      differs |=
+          own.size[axis] > 0 && grid.boundaries[axis] != (own.wraps ? Boundary::Wrap : Boundary::Fixed);
+    if (differs && !quiet_)
+      std::fputs(formatted("note: {} was made for {}, and grid {} has another boundary\n", pattern_->name,
+                           !own.unsupported.empty() ? own.unsupported
+                           : own.wraps              ? "a torus (--boundary wrap)"
+                                                    : "a plane (--boundary fixed)",
+                           grid.name)
+                     .c_str(),
+                 stderr);
+  }
+
+  const Program& program_;
+  FieldId field_;
+  std::shared_ptr<const Pattern> pattern_;
+  bool quiet_;
+  std::int64_t room_;
+};
+
+// Golly has a torus and a plane with a dead border, and none of our other boundaries.
+std::string golly_grid(const Grid& grid, Point size, Bits outside) {
+  const Boundary boundary = grid.boundaries[0];
+  if (boundary == Boundary::Fixed && outside != 0) return "";
+  if (grid.rank != 2 || grid.hexagonal || grid.boundaries[1] != boundary) return "";
+  if (boundary != Boundary::Wrap && boundary != Boundary::Fixed) return "";
+  return formatted(":{}{},{}", boundary == Boundary::Wrap ? 'T' : 'P', size[0], size[1]);
+}
+
+bool follows_golly_rule(const Program& program, const State& state, FieldId field) {
+  if (program.golly_rule.empty() || field != find_field(program, "")) return false;
+  if (program.golly_parameters.empty()) return true;
+  const State defaults = configure(program, {}, 0);
+  return std::ranges::all_of(program.golly_parameters,
+                             [&](VariableId id) { return state[id] == defaults[id]; });
+}
+
+}  // namespace
+
+void read_patterns(Options& options) {
+  for (NamedFile& input : options.inputs)
+    if (!input.pattern && options.resume.empty() && patterns::is_pattern_file(input.path))
+      input.pattern = std::make_shared<const Pattern>(patterns::read_pattern(input.path));
+}
+
+std::unique_ptr<Input> pattern_input(const Program& program, FieldId field,
+                                     std::shared_ptr<const Pattern> pattern, const Options& options) {
+  return std::make_unique<PatternInput>(program, field, std::move(pattern), options);
+}
+
+bool can_save_pattern(std::string_view path) {
+  return extension_of(path) == ".rle" || extension_of(path) == ".cells";
+}
+
+void check_pattern_output(const Program& program, FieldId field, const std::string& path) {
+  const ScalarType& type = program[field].type;
+  if (!can_hold_pattern(program, field) || is_real(type.computed()))
+    throw call_error(
+        "{} cannot hold field {}: a pattern has one whole number a cell, in one or two dimensions", path,
+        full_name(program, field));
+  if (extension_of(path) == ".cells" && (type.lowest() < 0 || type.highest() > 1))
+    throw call_error("{} cannot hold field {}, which has more than two states; save it as .rle", path,
+                     full_name(program, field));
+}
+
+void save_pattern(Simulation& simulation, FieldId field, const std::string& path) {
+  const Program& program = simulation.program();
+  const Point size = plane_of(program, simulation.state(), field);
+  const bool has_rule = follows_golly_rule(program, simulation.state(), field);
+  const patterns::Heading heading = {
+      size, program[field].type.highest() > 1,
+      has_rule ? program.golly_rule + golly_grid(program[program[field].grid], size,
+                                                 simulation.state()[program[field].initial][0])
+               : "",
+      formatted("Generation {} of {}, saved by gcac.{}", simulation.state().generation, program.name,
+                has_rule ? "" : formatted(" {}", patterns::unnamed_rule_remark))};
+  OutputFile file(path);
+  (extension_of(path) == ".rle" ? patterns::write_rle : patterns::write_plaintext)(
+      file, heading,
+      [&](std::int64_t y, std::span<std::uint8_t> states) { read_states(simulation, field, y, states); });
+  file.commit();
+}
+
+}  // namespace gcac::run

@@ -1,0 +1,23 @@
+#pragma once
+
+// Golly's patterns as a run's inputs and outputs.
+
+#include "runtime/simulation/inputs.hpp"
+
+namespace gcac::run {
+
+// Gives each input that is a pattern file, and has not been read yet, its `pattern`.
+void read_patterns(Options& options);
+
+// A pattern wants its own bounded grid, or else room to grow for the whole run, up to a limit.
+std::unique_ptr<Input> pattern_input(const Program& program, FieldId field,
+                                     std::shared_ptr<const patterns::Pattern> pattern,
+                                     const Options& options);
+
+// By the extension: .rle or .cells.
+bool can_save_pattern(std::string_view path);
+// Refuses a field that the format of `path` cannot hold.
+void check_pattern_output(const Program& program, FieldId field, const std::string& path);
+void save_pattern(Simulation& simulation, FieldId field, const std::string& path);
+
+}  // namespace gcac::run

@@ -1,0 +1,82 @@
+#include "runtime/simulation/start.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "runtime/simulation/checkpoint.hpp"
+#include "runtime/simulation/fields.hpp"
+#include "runtime/simulation/inputs.hpp"
+#include "runtime/simulation/parameters.hpp"
+#include "runtime/simulation/pattern_files.hpp"
+#include "runtime/support/error.hpp"
+#include "runtime/support/ledger.hpp"
+
+namespace gcac::run {
+namespace {
+
+void adopt_extents(const Program& program, const Grid& grid, const Coordinates& wanted, Settings& settings) {
+  for (int axis = 0; axis < grid.rank; ++axis) {
+    const VariableId extent = grid.extents[axis];
+    if (wanted[axis] > 0 && is_settable(program[extent]) && !is_set(settings, extent) &&
+        wanted[axis] <= program[extent].type.highest())
+      settings.emplace_back(extent, wanted[axis]);
+  }
+}
+
+// Those that are fixed already, and 0 for the others.
+Coordinates settled_extents(const Program& program, const Grid& grid, const Settings& settings) {
+  Coordinates extents = {};
+  for (int axis = 0; axis < grid.rank; ++axis) {
+    const VariableId extent = grid.extents[axis];
+    if (program[extent].kind == Variable::Kind::Constant) extents[axis] = program[extent].values[0];
+    for (const auto& [parameter, value] : settings)
+      if (parameter == extent) extents[axis] = value;
+    if (program[extent].kind != Variable::Kind::Derived) continue;
+    // A requirement that fails now may hold once the inputs have set their extents.
+    failure_of([&] { extents[axis] = configure(program, settings, 0)[extent][0]; });
+  }
+  return extents;
+}
+
+}  // namespace
+
+Start start_afresh(const Program& program, const Options& options) {
+  Settings settings = parse_settings(program, options.parameters);
+  std::map<FieldId, std::shared_ptr<Input>> inputs;
+  // Arrays come first: they need their own size, where a pattern fits any that is large enough.
+  std::vector<NamedFile> files = options.inputs;
+  std::stable_partition(files.begin(), files.end(), [](const NamedFile& file) { return !file.pattern; });
+  for (const NamedFile& file : files) {
+    const FieldId field = find_field(program, file.name);
+    if (inputs.contains(field))
+      throw call_error("two inputs fill field {}; name each one's field, as in --input FIELD={}",
+                       full_name(program, field), file.path);
+    const Grid& grid = program[program[field].grid];
+    inputs[field] = file.pattern
+                        ? pattern_input(program, field, file.pattern, options)
+                        : open_input(program, field, file.path, settled_extents(program, grid, settings),
+                                     options.tables.of(file.path));
+    adopt_extents(program, grid, inputs[field]->wanted_extents(), settings);
+  }
+
+  State state = configure(program, settings, options.seed.value_or(0));
+  for (const auto& [field, input] : inputs) {
+    input->check(state);
+    state.loaded[field.index] = true;
+  }
+  const auto fill = [inputs](Simulation& simulation) {
+    for (const auto& [field, input] : inputs) input->load(simulation);
+    simulation.initialise();
+  };
+  return {std::move(state), fill, options.steps};
+}
+
+Start start_of(const Program& program, const Options& options) {
+  if (options.resume.empty()) return start_afresh(program, options);
+  protect_input(options.resume, FileKind::Checkpoint);
+  // They are not read again, but they are still how the run began.
+  for (const NamedFile& input : options.inputs) protect_input(input.path);
+  return start_from_checkpoint(program, options, io::InputBytes::of_file(options.resume));
+}
+
+}  // namespace gcac::run

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "runtime/core/simulation.hpp"
+#include "tools/gcac/runner/run_options.hpp"
+
+namespace gcac::run {
+
+// How a run gets its first state: from its input files and `init`, or from a checkpoint. Whatever can be
+// refused without a grid has been, so that no engine is built for a run that cannot start.
+struct Start {
+  State state;
+  std::function<void(Simulation&)> fill;
+  std::optional<std::int64_t> steps;  // The total that was asked for.
+};
+
+Start start_afresh(const Program& program, const Options& options);
+// The same, unless the options name a checkpoint.
+Start start_of(const Program& program, const Options& options);
+
+}  // namespace gcac::run

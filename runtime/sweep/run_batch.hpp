@@ -1,0 +1,46 @@
+#pragma once
+
+#include <exception>
+#include <list>
+
+#include "runtime/engine/batch_kernel.hpp"
+#include "runtime/sweep/single_run.hpp"
+
+namespace gcac::run {
+
+// Runs that go on together, a slice of steps at a time, so that a batch kernel can take them in one launch.
+// One that fails drops out, and the others still reach their ends.
+class RunBatch {
+ public:
+  RunBatch(BatchKernel& kernel, std::int64_t every) : kernel_(kernel), every_(every) {}
+
+  // Begins a run, unless one has failed. `on_end` is called in perform().
+  void add(const std::function<std::unique_ptr<SingleRun>()>& make_run, const EngineFactory& make_engine,
+           const Listener& listener, std::function<void(const Tally&)> on_end);
+  // Takes every run to its end, and then throws the first failure.
+  void perform();
+
+  double run_seconds() const { return run_seconds_; }
+  std::int64_t most_at_once() const { return most_at_once_; }
+
+ private:
+  struct Entry {
+    std::unique_ptr<SingleRun> run;
+    BatchKernel::Member member;
+    std::function<void(const Tally&)> on_end;
+  };
+
+  bool attempt(const std::function<void()>& work);
+  double steps_of_first_slice() const;
+  std::vector<BatchKernel::Member*> members_due(std::int64_t most_steps);
+  double advance(std::span<BatchKernel::Member* const> members);
+
+  BatchKernel& kernel_;
+  std::int64_t every_;
+  std::list<Entry> entries_;
+  std::exception_ptr failure_;
+  double run_seconds_ = 0;
+  std::int64_t most_at_once_ = 0;
+};
+
+}  // namespace gcac::run

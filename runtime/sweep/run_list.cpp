@@ -1,0 +1,150 @@
+#include "runtime/sweep/run_list.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "runtime/recording/file_names.hpp"
+#include "runtime/simulation/fields.hpp"
+#include "runtime/simulation/parameters.hpp"
+#include "runtime/simulation/start.hpp"
+#include "runtime/support/error.hpp"
+
+namespace gcac::run {
+
+RunList::RunList(const Program& program, const Options& options)
+    : program_(program), options_(options), common_(options), size_(options.runs.value_or(1)) {
+  common_.sweeps.clear();
+  if (options.seed.value_or(0) > IntegerRange().highest - (size_ - 1))
+    throw call_error("{} seeds from {} pass the largest seed", size_, options.seed.value_or(0));
+  for (const Sweep& sweep : options.sweeps) {
+    if (std::ranges::count(options.sweeps, sweep.name, &Sweep::name) > 1)
+      throw call_error("'{}' is swept twice", sweep.name);
+    size_ *= std::ssize(sweep.values);
+    if (size_ > max_runs) throw call_error("the sweep has more than {} runs", max_runs);
+  }
+  if (size_ == 1) return;
+  refuse_shared_names();
+  if (!options.resume.empty()) adopt_saved_settings();
+}
+
+void RunList::refuse_shared_names() const {
+  std::vector<std::string> paths = {options_.checkpoint};
+  for (const NamedFile& output : options_.outputs) paths.push_back(output.path);
+  for (const std::string& path : paths)
+    if (!path.empty() && path_for(0, path, false) == path_for(size_ - 1, path, false))
+      throw call_error(
+          "{} would be written twice; put {{}} or {{run}} in the name, so that each run has a file of its "
+          "own",
+          path);
+}
+
+// The runs that never began have no checkpoint, and must start as the first did.
+void RunList::adopt_saved_settings() {
+  const Options first = options(0);
+  const Start saved = start_of(program_, first);
+  common_.steps = saved.steps;
+  // Where each run has its own input, that may set its own size.
+  std::vector<VariableId> own_extents;
+  std::vector<bool> has_input(program_.fields.size());
+  for (std::size_t n = 0; n < first.inputs.size(); ++n) {
+    const FieldId field = find_field(program_, first.inputs[n].name);
+    const auto& extents = program_[program_[field].grid].extents;
+    if (first.inputs[n].path != options_.inputs[n].path)
+      own_extents.insert(own_extents.end(), extents.begin(), extents.end());
+    has_input[field.index] = true;
+  }
+  for (const FieldId field : state_fields(program_))
+    if (saved.state.loaded[field.index] != has_input[field.index] && has_unstarted_runs())
+      throw call_error(
+          "the sweep of {} began with{} a file for field {}, and its other runs must too; give the same "
+          "--input as then",
+          first.resume, has_input[field.index] ? "out" : "", full_name(program_, field));
+  for (const VariableId id : settable_parameters(program_))
+    if (saved.state.given[id.index] &&
+        std::ranges::count(options_.sweeps, program_[id].name, &Sweep::name) == 0 &&
+        std::ranges::count(own_extents, id) == 0)
+      common_.parameters.emplace_back(program_[id].name, parameter_text(program_[id], saved.state[id][0]));
+}
+
+bool RunList::has_unstarted_runs() const {
+  for (std::int64_t run = size_ - 1; run > 0; --run)
+    if (options(run).resume.empty()) return true;
+  return false;
+}
+
+std::vector<Assignment> RunList::assignments(std::int64_t run) const {
+  std::vector<Assignment> chosen;
+  std::int64_t period = size_;
+  for (const Sweep& sweep : options_.sweeps) {
+    period /= std::ssize(sweep.values);
+    chosen.emplace_back(sweep.name, sweep.values[run / period % sweep.values.size()]);
+  }
+  return chosen;
+}
+
+std::int64_t RunList::seed(std::int64_t run) const {
+  return options_.seed.value_or(0) + run % options_.runs.value_or(1);
+}
+
+std::vector<std::string> RunList::columns() const {
+  std::vector<std::string> names;
+  names.reserve(options_.sweeps.size() + 1);
+  for (const Sweep& sweep : options_.sweeps) names.push_back(sweep.name);
+  if (options_.is_sweep()) names.emplace_back("seed");
+  return names;
+}
+
+std::vector<std::string> RunList::header() const {
+  std::vector<std::string> names = columns();
+  names.emplace_back("generation");
+  for (const std::string& name : program_.observations)
+    names.push_back(options_.is_sweep() && name == "seed" ? "observe.seed" : name);
+  for (std::size_t n = 0; n < options_.sweeps.size(); ++n)
+    if (std::ranges::count(names, names[n]) > 1) names[n].insert(0, "parameter.");
+  return names;
+}
+
+std::vector<std::string> RunList::values(std::int64_t run) const {
+  std::vector<std::string> texts;
+  for (const auto& [parameter, value] : parse_settings(program_, assignments(run)))
+    texts.push_back(value_text(program_[parameter].type.computed(), value));
+  if (options_.is_sweep()) texts.push_back(std::to_string(seed(run)));
+  return texts;
+}
+
+// {} stands for whatever tells the files apart: the run's values, and the generation where there are frames.
+std::string RunList::path_for(std::int64_t run, std::string path, bool has_frames) const {
+  const std::vector<std::string> names = columns();
+  const std::vector<std::string> texts = values(run);
+  std::vector<std::string> label;
+  for (std::size_t n = 0; n < names.size(); ++n) {
+    path = replaced(path, formatted("{{{}}}", names[n]), texts[n]);
+    label.push_back(formatted("{}-{}", names[n], texts[n]));
+  }
+  if (has_frames && path.find("{generation}") == path.npos) label.emplace_back("{generation}");
+  path = replaced(path, "{run}", formatted("{:0{}}", run, std::to_string(size_ - 1).size()));
+  return replaced(path, "{}", joined(label, "_"));
+}
+
+Options RunList::options(std::int64_t run) const {
+  Options own = common_;
+  if (!options_.is_sweep()) {
+    own.resume = checkpoints_.latest(own.resume);
+    return own;
+  }
+  own.of_run = formatted(" of run {}", run);
+  own.sweep_checkpoint = own.checkpoint;
+  for (Assignment& assignment : assignments(run)) own.parameters.push_back(std::move(assignment));
+  own.seed = seed(run);
+
+  for (NamedFile& input : own.inputs) input.path = path_for(run, input.path, false);
+  for (NamedFile& output : own.outputs)
+    output.path = path_for(run, output.path, own.every > 0 && extension_of(output.path) != ".gif");
+  own.checkpoint = path_for(run, own.checkpoint, false);
+  own.resume = checkpoints_.latest(path_for(run, own.resume, false));
+  // A sweep that was interrupted has no checkpoints of the runs that it never began.
+  if (std::error_code ignored; run > 0 && !std::filesystem::exists(own.resume, ignored)) own.resume.clear();
+  return own;
+}
+
+}  // namespace gcac::run

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "runtime/core/program.hpp"
+#include "runtime/recording/file_names.hpp"
+#include "tools/gcac/runner/run_options.hpp"
+
+namespace gcac::run {
+
+// The runs that a command line asks for, in a fixed order: the first --sweep changes slowest and the seed
+// fastest. Without --sweep or --runs there is one.
+class RunList {
+ public:
+  // Both must outlive it.
+  RunList(const Program& program, const Options& options);
+
+  std::int64_t size() const { return size_; }
+  // All the CSV's columns, each with a name of its own, and a run's values in those before the generation.
+  std::vector<std::string> header() const;
+  std::vector<std::string> values(std::int64_t run) const;
+  // The command line of that run alone, with its own file names.
+  Options options(std::int64_t run) const;
+
+ private:
+  std::vector<std::string> columns() const;
+  std::vector<Assignment> assignments(std::int64_t run) const;
+  std::int64_t seed(std::int64_t run) const;
+  std::string path_for(std::int64_t run, std::string path, bool has_frames) const;
+  void refuse_shared_names() const;
+  void adopt_saved_settings();
+  bool has_unstarted_runs() const;
+
+  const Program& program_;
+  const Options& options_;
+  Options common_;  // Without the lists of values, which would be copied for every run.
+  std::int64_t size_;
+  mutable FrameFinder checkpoints_;
+};
+
+}  // namespace gcac::run

@@ -1,0 +1,108 @@
+#include <CLI/CLI.hpp>
+#include <csignal>
+#include <cstdio>
+
+#include "runtime/support/error.hpp"
+#include "runtime/support/files.hpp"
+#include "tools/gcac/options/command.hpp"
+
+namespace gcac {
+namespace {
+
+void deliver(const Option& option, const std::string& given) {
+  try {
+    option.take(given);
+  } catch (const std::invalid_argument& expected) {
+    throw call_error("{} takes {}, not '{}'", option.names.substr(option.names.rfind(',') + 1),
+                     expected.what(), given);
+  }
+}
+
+void declare(const Option& option, CLI::App& app) {
+  const bool positional = !option.names.starts_with('-');
+  if (!positional && option.value.empty()) {
+    app.add_flag_callback(
+           option.names, [&option] { deliver(option, ""); }, option.help)
+        ->group(option.group);
+    return;
+  }
+  const auto deliver_all = [&option](const CLI::results_t& values) {
+    for (const std::string& given : values) deliver(option, given);
+    return true;
+  };
+  CLI::Option* declared = app.add_option(option.names, deliver_all, option.help);
+  declared->required(option.required)->group(option.group)->type_name(option.value);
+  declared->multi_option_policy(option.repeats ? CLI::MultiOptionPolicy::TakeAll
+                                               : CLI::MultiOptionPolicy::TakeLast);
+  if (positional && option.repeats) declared->expected(1, -1)->allow_extra_args();
+}
+
+void declare(const Command& command, CLI::App& app) {
+  app.footer(command.footer);
+  for (const Option& option : command.options) declare(option, app);
+  for (const Command& subcommand : command.subcommands)
+    declare(subcommand, *app.add_subcommand(subcommand.name, subcommand.summary)->group("Commands"));
+  app.require_subcommand(0, 1);
+}
+
+void parse_and_act(const Command& command, int count, const char* const* arguments) {
+  CLI::App app(command.summary, command.name);
+  app.get_formatter()->column_width(32);
+  app.get_formatter()->label("SUBCOMMAND", "COMMAND");
+  app.set_version_flag("--version", "gcac " GCAC_VERSION);
+  declare(command, app);
+  try {
+    app.parse(count, arguments);
+  } catch (const CLI::CallForHelp&) {
+    return print(app.help());
+  } catch (const CLI::CallForVersion& version) {
+    return print(formatted("{}\n", version.what()));
+  } catch (const CLI::ParseError& fault) {
+    const std::string chosen =
+        app.get_subcommands().empty() ? "" : " " + app.get_subcommands()[0]->get_name();
+    throw call_error("{}\nSee `{}{} --help`.", fault.what(), command.name, chosen);
+  }
+  for (const Command& subcommand : command.subcommands)
+    if (app.got_subcommand(subcommand.name)) return subcommand.action();
+  if (!command.action) throw Error(Status::BadCall, app.help());
+  command.action();
+}
+
+}  // namespace
+
+std::optional<Error> failure_of(const std::function<void()>& work) {
+  try {
+    work();
+    return std::nullopt;
+  } catch (const Error& error) {
+    return error;
+  } catch (const std::bad_alloc&) {
+    return Error(Status::Machine, "error: out of memory");
+  } catch (const std::exception& bug) {
+    return Error(Status::Bug, formatted("internal error: {}\nThis is a bug in gcac.", bug.what()));
+  }
+}
+
+void report(const Error& failure) {
+  std::string_view message = failure.what();
+  if (message.ends_with('\n')) message.remove_suffix(1);
+  if (!message.empty()) std::fprintf(stderr, "%.*s\n", int(message.size()), message.data());
+}
+
+std::optional<Error> try_command_line(Command (*describe)(), int count, const char* const* arguments) {
+  // A closed pipe and a file past the size limit become failed writes, which are cleaned up and reported.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  return failure_of([&] {
+    enter_standard_files();
+    parse_and_act(describe(), count, arguments);
+  });
+}
+
+int run_command_line(Command (*describe)(), int count, const char* const* arguments) {
+  const std::optional<Error> failure = try_command_line(describe, count, arguments);
+  if (failure) report(*failure);
+  return int(failure ? failure->status() : Status::Done);
+}
+
+}  // namespace gcac

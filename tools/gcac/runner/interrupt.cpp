@@ -1,0 +1,109 @@
+#include "tools/gcac/runner/interrupt.hpp"
+
+#include <semaphore.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <csignal>
+#include <cstdint>
+#include <cstdio>
+#include <ctime>
+#include <mutex>
+#include <set>
+#include <thread>
+
+#include "runtime/support/error.hpp"
+
+namespace gcac::run {
+namespace {
+
+constexpr std::int64_t not_yet = -1;
+std::atomic<std::int64_t> first_signal_milliseconds = not_yet;
+std::atomic<bool> is_asked_to_end = false;
+sem_t signalled;
+
+void on_signal(int signal) {
+  timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  const std::int64_t now = time.tv_sec * 1000 + time.tv_nsec / 1'000'000;
+  std::int64_t first = not_yet;
+  is_asked_to_end = true;
+  if (first_signal_milliseconds.compare_exchange_strong(first, now)) return void(sem_post(&signalled));
+  // `timeout` and job schedulers send one request twice: to the process, and to its group.
+  if (now - first < 1000 || signal == SIGHUP) return;
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+}
+
+struct Work {
+  std::mutex mutex;
+  std::set<const Stepping*> stepping;
+  int saving = 0;
+  double longest_seconds = 0;
+};
+
+// It is never destroyed, since the watchdog outlives main().
+Work& work() {
+  static Work& only = *new Work;
+  return only;
+}
+
+void watch_for_endless_steps() {
+  constexpr double least_patience = 3, patience_factor = 4;
+  while (sem_wait(&signalled) != 0) continue;
+  for (const Stopwatch since_signal;; std::this_thread::sleep_for(std::chrono::milliseconds(50))) {
+    const std::scoped_lock lock(work().mutex);
+    const double patience = least_patience + patience_factor * work().longest_seconds;
+    const auto is_stuck = [&](const Stepping* one) {
+      return std::min(one->seconds(), since_signal.seconds()) > patience;
+    };
+    if (work().saving > 0 || work().stepping.empty() || !std::ranges::all_of(work().stepping, is_stuck))
+      continue;
+    std::string advice;
+    for (const Stepping* stuck : work().stepping) advice = std::max(advice, stuck->rescue());
+    std::fprintf(stderr, "interrupted in a step that does not end%s\n", advice.c_str());
+    _exit(int(Status::Interrupted));
+  }
+}
+
+}  // namespace
+
+void catch_interrupts() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    sem_init(&signalled, 0, 0);
+    std::thread(watch_for_endless_steps).detach();
+    std::signal(SIGINT, on_signal);
+    std::signal(SIGTERM, on_signal);
+    // Under nohup the run goes on.
+    if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN) std::signal(SIGHUP, on_signal);
+  });
+}
+
+void interrupt() { is_asked_to_end = true; }
+
+bool interrupted() { return is_asked_to_end; }
+
+Stepping::Stepping(std::function<std::string()> rescue) : rescue_(std::move(rescue)) {
+  const std::scoped_lock lock(work().mutex);
+  work().stepping.insert(this);
+}
+
+Stepping::~Stepping() {
+  const std::scoped_lock lock(work().mutex);
+  work().stepping.erase(this);
+  work().longest_seconds = std::max(work().longest_seconds, seconds());
+}
+
+Saving::Saving() {
+  const std::scoped_lock lock(work().mutex);
+  ++work().saving;
+}
+
+Saving::~Saving() {
+  const std::scoped_lock lock(work().mutex);
+  --work().saving;
+}
+
+}  // namespace gcac::run

@@ -1,0 +1,67 @@
+#include "tools/gcac/runner/report.hpp"
+
+#include <utility>
+
+#include "runtime/support/files.hpp"
+#include "runtime/support/format.hpp"
+#include "tools/gcac/options/command.hpp"
+#include "tools/gcac/runner/interrupt.hpp"
+
+namespace gcac::run {
+
+Report::Report(const Program& program, const std::vector<std::string>& columns, double total_steps,
+               Style style)
+    : program_(program),
+      style_(style),
+      header_(joined(columns, ",") + "\n"),
+      progress_("steps", total_steps) {}
+
+void Report::add_rows(std::int64_t run, const std::vector<std::string>& leading_values,
+                      const std::vector<Row>& rows) {
+  std::string text;
+  for (const Row& row : rows) {
+    for (const std::string& value : leading_values) text.append(value).push_back(',');
+    text += std::to_string(row.generation);
+    for (std::size_t n = 0; n < row.values.size(); ++n)
+      text.append(",").append(value_text(program_.observe[program_.observe.results[n]].type, row.values[n]));
+    text += '\n';
+  }
+  const std::scoped_lock lock(mutex_);
+  pending_[run].text += text;
+  print_ready();
+}
+
+void Report::add_steps(std::int64_t steps) {
+  const std::scoped_lock lock(mutex_);
+  steps_done_ += double(steps);
+  if (style_.shows_progress) progress_.update(steps_done_);
+}
+
+void Report::end_run(std::int64_t run) {
+  const std::scoped_lock lock(mutex_);
+  pending_[run].ended = true;
+  print_ready();
+}
+
+void Report::close() {
+  progress_.clear();
+  for (auto& [run, pending] : pending_) print_rows(pending.text);
+}
+
+void Report::print_ready() {
+  while (!style_.holds_rows) {
+    Pending& pending = pending_[current_run_];
+    print_rows(pending.text);
+    if (!pending.ended) return;
+    pending_.erase(current_run_++);
+  }
+}
+
+void Report::print_rows(std::string& text) {
+  if (text.empty() || failure_) return;
+  progress_.clear();
+  failure_ = failure_of([&] { print(std::exchange(header_, "") + std::exchange(text, "")); });
+  if (failure_) interrupt();
+}
+
+}  // namespace gcac::run

@@ -1,0 +1,165 @@
+#include "tools/gcac/runner/run_options.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <stdexcept>
+
+#include "runtime/core/program.hpp"
+#include "runtime/support/format.hpp"
+#include "runtime/support/numbers.hpp"
+#include "runtime/support/words.hpp"
+
+namespace gcac::run {
+namespace {
+
+using Take = std::function<void(const std::string&)>;
+
+void add_repeatable(Command& command, std::string names, std::string value, std::string help, Take take) {
+  command.add({std::move(names), std::move(value), std::move(help), std::move(take)}).repeats = true;
+}
+
+void take_size(const std::string& text, std::vector<Assignment>& parameters) {
+  constexpr const char* names[] = {"width", "height", "depth"};
+  const std::vector<std::string> extents = split(lower_case(text), 'x');
+  for (std::size_t axis = 0; axis < extents.size(); ++axis) {
+    const std::int64_t extent = parse_integer(extents[axis]).value_or(0);
+    if (axis == 3 || extent < 1 || extent > max_extent)
+      throw std::invalid_argument(formatted("W, WxH or WxHxD, each from 1 to {}", max_extent));
+    parameters.emplace_back(names[axis], std::to_string(extent));
+  }
+}
+
+// What stands before '=' is a name only if it could be one, so `./t=2.npy` is a file.
+NamedFile parse_named_file(const std::string& text) {
+  const auto in_name = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 || letter == '_' || letter == '.';
+  };
+  const std::size_t end = std::ranges::find_if_not(text, in_name) - text.begin();
+  const bool named = end > 0 && text[end] == '=';
+  NamedFile file = {named ? text.substr(0, end) : "", text.substr(named ? end + 1 : 0)};
+  if (file.path.empty()) throw std::invalid_argument("[NAME=]FILE");
+  return file;
+}
+
+Interval parse_interval(const std::string& text) {
+  const std::vector<std::string> ends = split(text, ':');
+  const Interval interval = {parse_real(ends.front()).value_or(NAN), parse_real(ends.back()).value_or(NAN)};
+  if (ends.size() != 2 || !std::isfinite(interval.high - interval.low) || interval.low >= interval.high)
+    throw std::invalid_argument("LOW:HIGH, with LOW below HIGH");
+  return interval;
+}
+
+[[noreturn]] void refuse_range() {
+  throw std::invalid_argument(
+      formatted("NAME=FROM:TO:STEP, with a STEP that leads from FROM to TO in {} values at most", max_runs));
+}
+
+std::vector<std::string> integer_range(__int128 from, __int128 to, __int128 step) {
+  if (step == 0 || (to != from && (to < from) != (step < 0)) || (to - from) / step >= max_runs)
+    refuse_range();
+  std::vector<std::string> values;
+  for (__int128 n = 0; n <= (to - from) / step; ++n)
+    values.push_back(std::to_string(std::int64_t(from + n * step)));
+  return values;
+}
+
+// Each value is the decimal that a person would have typed: 0:1:0.1 holds 0.3, not 0.30000000000000004.
+std::vector<std::string> range_values(const std::vector<std::string>& words) {
+  if (words.size() != 3) refuse_range();
+  if (const auto from = parse_integer(words[0]), to = parse_integer(words[1]), step = parse_integer(words[2]);
+      from && to && step)
+    return integer_range(*from, *to, *step);
+  const auto number = [&](int n) { return parse_real(words[n]).value_or(NAN); };
+  const double from = number(0);
+  const double step = number(2);
+  const double last = std::floor((number(1) - from) / step + 1e-9);
+  if (!(last >= 0 && last < max_runs) || !std::isfinite(step)) refuse_range();
+  const double largest = std::max({std::abs(from), std::abs(number(1)), std::abs(step)});
+  const int decimals = std::max(0, 13 - int(std::floor(std::log10(largest))));
+  std::vector<std::string> values;
+  for (int n = 0; n <= last; ++n) {
+    const double value = parse_real(formatted("{:.{}f}", from + n * step, decimals)).value_or(NAN);
+    values.push_back(formatted("{}", value == 0 ? 0 : value));
+  }
+  return values;
+}
+
+Sweep parse_sweep(const std::string& text) {
+  const auto [name, values] = parse_assignment(text);
+  return {name, values.find(':') == values.npos ? split(values, ',') : range_values(split(values, ':'))};
+}
+
+void add_basic_options(Command& command, Options& options) {
+  command.integer("--steps", options.steps, {0, max_generation},
+                  "Steps to run (default: until `stop` if the program has one, else 100)");
+  add_parameter_options(command, options);
+  command.integer("--seed", options.seed, {}, "Seed of the random numbers (default 0)");
+  command.integer("--every", options.every, {1, max_generation},
+                  "Also observe at generation 0 and every N steps");
+  add_repeatable(command, "-i,--input", "[FIELD=]FILE",
+                 "Load a field from an array, a table, an image or a pattern",
+                 [&](const std::string& text) { options.inputs.push_back(parse_named_file(text)); });
+  add_table_option(command, options.tables);
+  add_repeatable(command, "-o,--output", "[NAME=]FILE",
+                 "Save a field or a view. A .gif, or a name with {}, gets a frame each --every",
+                 [&](const std::string& text) { options.outputs.push_back(parse_named_file(text)); });
+  options.stats.add_option(command);
+  command.flag("-q,--quiet", options.quiet, "No progress bar and no summary");
+}
+
+void add_picture_options(Command& command, Options& options) {
+  PictureOptions& pictures = options.pictures;
+  command.flag("--watch", options.watch, "Draw the run live in the terminal");
+  command.integer("--zoom", pictures.zoom, {1, 64}, "Pixels a side for each cell (default 1)");
+  command.integer("--picture-size", pictures.longest_side, {1, 16384},
+                  "Average a picture down until its longest side fits (default 4096)");
+  command.add({"--range", "LOW:HIGH", "The values at the ends of the colour scale (default: the data's)",
+               [&](const std::string& text) { pictures.range = parse_interval(text); }});
+  command.integer("--slice", pictures.slice, {0, max_extent},
+                  "The z that is shown of a 3-D grid (default: the middle)");
+  command.integer("--fps", pictures.frames_per_second, {1, 50},
+                  "Frames a second of a GIF or --watch (default 20)");
+}
+
+}  // namespace
+
+Assignment parse_assignment(const std::string& text) {
+  const std::vector<std::string> sides = split(text, '=');
+  if (sides.size() != 2 || sides[0].empty() || sides[1].empty()) throw std::invalid_argument("NAME=VALUE");
+  return {sides[0], sides[1]};
+}
+
+void add_parameter_options(Command& command, Options& options) {
+  command.add({"--size", "W[xH[xD]]", "Set the parameters width, height and depth",
+               [&](const std::string& text) { take_size(text, options.parameters); }});
+  add_repeatable(command, "-p,--parameter", "NAME=VALUE", "Set a parameter",
+                 [&](const std::string& text) { options.parameters.push_back(parse_assignment(text)); });
+}
+
+void add_options(Command& command, Options& options, std::vector<std::string> backends) {
+  add_basic_options(command, options);
+
+  command.group = "Pictures";
+  add_picture_options(command, options);
+
+  command.group = "Checkpoints";
+  command.text("--checkpoint", "FILE", options.checkpoint,
+               "Save the whole state at the end, and when interrupted");
+  command.integer("--checkpoint-every", options.checkpoint_every, {1, max_generation},
+                  "Save it every N steps too");
+  command.text("--resume", "FILE", options.resume, "Continue from a checkpoint; --steps is still the total");
+
+  command.group = "Sweeps";
+  add_repeatable(command, "--sweep", "NAME=A,B,C",
+                 "A run for each value of a parameter; also NAME=FROM:TO:STEP",
+                 [&](const std::string& text) { options.sweeps.push_back(parse_sweep(text)); });
+  command.integer("--runs", options.runs, {1, max_runs},
+                  "Runs of each setting, with seeds counting up from --seed");
+
+  command.group = "Back end";
+  add_backend_options(command, options.backend, std::move(backends));
+  command.flag("--mpi", options.mpi,
+               "Under mpirun: split the grid, or the runs of a sweep, among the processes");
+}
+
+}  // namespace gcac::run

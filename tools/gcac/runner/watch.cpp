@@ -1,0 +1,102 @@
+#include "tools/gcac/runner/watch.hpp"
+
+#include <unistd.h>
+
+#include "runtime/support/error.hpp"
+#include "runtime/support/progress.hpp"
+#include "tools/gcac/runner/interrupt.hpp"
+#include "tools/gcac/runner/terminal.hpp"
+
+namespace gcac::run {
+namespace {
+
+constexpr std::int64_t most_steps_a_frame = 1 << 20;
+
+bool is_step_key(char key) { return key == 'n' || key == '.'; }
+
+class Watcher : public Recorder {
+ public:
+  Watcher(Painter& painter, const Options& options)
+      : painter_(painter),
+        frame_seconds_(1.0 / double(options.pictures.frames_per_second)),
+        steps_a_frame_(std::max<std::int64_t>(options.every, 1)) {}
+
+  std::int64_t look(Simulation& simulation) override {
+    if (!screen_) screen_.emplace();
+    draw(simulation);
+    while (!quit_ && !interrupted()) {
+      const std::optional<char> key = screen_->key(paused_ ? 0.1 : frame_seconds_ - since_frame_.seconds());
+      if (!key && !paused_) break;
+      if (key) obey(*key);
+      if (key && is_step_key(*key)) break;
+      if (key || terminal_size() != size_) draw(simulation);
+    }
+    since_frame_ = {};
+    return simulation.state().generation + (paused_ ? 1 : steps_a_frame_);
+  }
+
+  // The last picture stays, above the prompt.
+  void finish(Simulation& simulation) override {
+    screen_.reset();
+    std::fputs(terminal_text(painter_.paint(simulation)).c_str(), stderr);
+  }
+
+  std::string abandon() override {
+    screen_.reset();
+    return "";
+  }
+
+  bool ends_run() const override { return quit_; }
+
+ private:
+  void obey(char key) {
+    if (key == 'q' || key == 'Q') quit_ = true;
+    if (key == ' ') paused_ = !paused_;
+    if (is_step_key(key)) paused_ = true;
+    if ((key == '+' || key == '=') && steps_a_frame_ < most_steps_a_frame) steps_a_frame_ *= 2;
+    if (key == '-' && steps_a_frame_ > 1) steps_a_frame_ /= 2;
+  }
+
+  void draw(Simulation& simulation) {
+    size_ = terminal_size();
+    painter_.resize(size_);
+    screen_->show(painter_.paint(simulation), status(simulation));
+  }
+
+  std::string status(Simulation& simulation) const {
+    const Program& program = simulation.program();
+    const Row row = simulation.observe();
+    std::string text = formatted("generation {} ({})  space pause, n step, +/- speed, q quit", row.generation,
+                                 paused_ ? "paused" : formatted("x{}", steps_a_frame_));
+    for (std::size_t n = 0; n < row.values.size(); ++n)
+      text += formatted("  {} {}", program.observations[n],
+                        value_text(program.observe[program.observe.results[n]].type, row.values[n]));
+    return text;
+  }
+
+  Painter& painter_;
+  double frame_seconds_;
+  std::int64_t steps_a_frame_;
+  std::optional<Screen> screen_;
+  PixelSize size_;
+  Stopwatch since_frame_;
+  bool paused_ = false;
+  bool quit_ = false;
+};
+
+}  // namespace
+
+void add_watch(const Program& program, const State& state, const Options& options, Recorders& recorders) {
+  if (isatty(STDERR_FILENO) == 0) throw call_error("--watch needs standard error to be a terminal");
+  PictureOptions pictures = options.pictures;
+  const Subject subject = find_subject(program, "");
+  // A small plane fills the terminal. A line does not, since its history would lose that room.
+  if (program[program[subject.field].grid].rank > 1) pictures.zoom = std::max<std::int64_t>(pictures.zoom, 8);
+  auto painter =
+      std::make_unique<Painter>(program, state, subject, pictures, terminal_size(), Painter::History::Latest);
+  auto watcher = std::make_unique<Watcher>(*painter, options);
+  recorders.push_back(std::move(painter));
+  recorders.push_back(std::move(watcher));
+}
+
+}  // namespace gcac::run

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "runtime/simulation/recorder.hpp"
+#include "tools/gcac/runner/run_options.hpp"
+
+namespace gcac::run {
+
+// Adds the recorders of --watch, which draw the run in the terminal and pace it.
+void add_watch(const Program& program, const State& state, const Options& options, Recorders& recorders);
+
+}  // namespace gcac::run
