@@ -19,4 +19,7 @@ Plan generate(const ir::Unit& unit, const strategy::Schedule& schedule, Target t
 // The module's program may declare more than the unit's, so a simulation must run that one.
 Module compile(const ir::Unit& written, Target target, bool only_general = false);
 
+// The end of a plan's source, without the prelude and any imports.
+std::string_view own_kernels(std::string_view source);
+
 }  // namespace gcac::codegen

@@ -34,13 +34,20 @@ std::string layer_type(const KernelSignature& signature, const Layer& layer) {
   return value_type(type == Type::Bool ? Type::Int : type, signature.context().fields[layer.field.index]);
 }
 
+void write_block(Writer& out, std::string_view head, const Writer& lines, std::string_view after = "") {
+  if (lines.text().empty()) return out.line("{} {{}}{}", head, after);
+  out.open("{}", head);
+  out.append(lines);
+  out.close(after);
+}
+
 // One form of the step: the struct Inner or Border.
 class StepWriter {
  public:
   StepWriter(KernelSignature& signature, const StripChain& chain, const Stencil& stencil)
       : signature_(signature), chain_(chain), stencil_(stencil) {}
 
-  void write(Writer& out, std::string_view title) {
+  Writer members() {
     for (int n = 0; n < std::ssize(stencil_.nodes); ++n) write_node(n);
     close_loop();
     Writer ending;
@@ -60,7 +67,7 @@ class StepWriter {
     }
     advance_.append(ending);
 
-    out.open("struct {}", title);
+    Writer out;
     out.line("static constexpr int before = {}, lag = {};", stencil_.before, stencil_.lag);
     write_block(out, "struct Terms", terms_, ";");
     write_block(out, "struct Stage", stage_, ";");
@@ -77,18 +84,10 @@ class StepWriter {
         "static GCAC_INLINE void advance(State& state, Stage& stage, const Terms& terms, const auto& a, "
         "const Uniforms& u, const auto& strip, i32 position)",
         advance_);
-    out.close(";");
+    return out;
   }
 
  private:
-  static void write_block(Writer& out, std::string_view head, const Writer& lines,
-                          std::string_view after = "") {
-    if (lines.text().empty()) return out.line("{} {{}}{}", head, after);
-    out.open("{}", head);
-    out.append(lines);
-    out.close(after);
-  }
-
   const passes::Body& body_of(const Node& node) const { return stencil_.bodies[node.rule]; }
   bool changes_with_time(const Node& node) const {
     return (body_of(node).of(node.value).depends & passes::OnTime) != 0;
@@ -111,9 +110,9 @@ class StepWriter {
 
   // Gates and operations share one loop over the patch for as long as none needs another's neighbours. That
   // keeps few values live, and a CPU's code short.
-  void add_to_loop(int index, const std::string& expression) {
+  void add_to_loop(int index, const std::string& expression, const std::string& comment = "") {
     advance_.line("Patch<{}, rows> {};", type_of(stencil_.nodes[index]), name_of(index));
-    loop_.line("{}[i] = {};", name_of(index), expression);
+    loop_.line("{}[i] = {};{}", name_of(index), expression, comment.empty() ? "" : "  // " + comment);
     in_loop_.insert(index);
   }
 
@@ -272,11 +271,14 @@ class StepWriter {
                       node.lag + node.before, operands.size(), node.index, node.above, node.below, position,
                       scalars(node.value), joined(thresholds, ", "), joined(operands, ", ")));
       }
-      case Kind::Gate:
+      case Kind::Gate: {
+        const std::string meaning = formula(node.table, operands);
         for (std::string& word : operands) word += "[i]";
         if (signature_.target() == Target::Cpu) return add_to_loop(index, formula(node.table, operands));
         operands.resize(3, operands.back());
-        return add_to_loop(index, formatted("lop3<{:#04x}>({})", node.table, joined(operands, ", ")));
+        return add_to_loop(index, formatted("lop3<{:#04x}>({})", node.table, joined(operands, ", ")),
+                           meaning);
+      }
       case Kind::Operation:
       case Kind::Draw: return add_to_loop(index, operation(node, operands, position));
     }
@@ -354,9 +356,13 @@ Chain write_strips(Output& output, const StripChain& chain) {
   write_state(code, signature, chain);
   write_observations(code, signature, chain);
   code.blank();
-  StepWriter(signature, chain, inner).write(code, "Inner");
-  code.blank();
-  StepWriter(signature, chain, border).write(code, "Border");
+  const Writer inner_form = StepWriter(signature, chain, inner).members();
+  const Writer border_form = StepWriter(signature, chain, border).members();
+  write_block(code, "struct Inner", inner_form, ";");
+  if (border_form.text() == inner_form.text())
+    code.line("using Border = Inner;");
+  else
+    write_block(code, "struct Border", border_form, ";");
   code.close(";");
 
   const std::string name = output.name_of(chain.as_bits ? "planes" : "stream", chain.rules[0]);

@@ -154,8 +154,9 @@ void add_forms(const passes::Context& context, const StripChain& chain, const Mo
   const double slowness = model.border_slowness(wraps);
   // A warp of bits spans 4,096 cells, so on all but the widest grids most of them meet a border.
   if (chain.as_bits && !wraps) best.seconds = model.time(best.depth, best.tile, slowness);
-  // The model sees neither the loop that loads a second ghost, nor the piecing of quads at a seam. And a
-  // selection among values takes longer than their arithmetic, which only patches have the time for.
+  // The model underrates three border forms: a reflection of more than one cell, which takes a loop; values
+  // where a row wraps, which are shuffled into place; and selections among values, unless a 3-D tile hides
+  // their latency.
   const bool is_plain_bits = chain.as_bits && (!chain.reflects_loads || chain.border.side <= 1);
   best.border_everywhere =
       (is_plain_bits || (!chain.as_bits && !wraps && grid.rank == 3)) &&
