@@ -5,10 +5,10 @@
 #include "compiler/codegen/compile.hpp"
 #include "compiler/interp/interpreter.hpp"
 #include "compiler/passes/parameters.hpp"
-#include "runtime/cuda/device.hpp"
 #include "runtime/jit/cache.hpp"
 #include "runtime/jit/compile.hpp"
-#include "runtime/simulation/compiled.hpp"
+#include "runtime/simulation/runnable.hpp"
+#include "runtime/support/own_binary.hpp"
 #include "runtime/support/progress.hpp"
 
 namespace gcac {
@@ -29,8 +29,13 @@ Target target_of(const BackendOptions& options) {
   return cuda::why_no_gpu(int(options.device)) || jit::why_no_nvrtc() ? Target::Cpu : Target::Cuda;
 }
 
+std::optional<cuda::Device> choose_gpu(const BackendOptions& options) {
+  if (target_of(options) == Target::Cpu) return std::nullopt;
+  return cuda::Device(int(options.device));
+}
+
 Module module_of(const ir::Unit& unit, Target target, const CompileOptions& options) {
-  const std::string compiler = jit::program_identity();
+  const std::string compiler = build_identity();
   std::string ranges = unit.expected_parameters ? "all known: " : "";
   const auto [small, exact] = passes::assumable_parameters(unit);
   for (const auto& assumed : {small, exact})

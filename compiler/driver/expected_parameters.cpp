@@ -7,15 +7,17 @@
 
 namespace gcac {
 
-run::Settings expected_parameters(const Program& program, const run::Options& options) {
+run::Settings expected_parameters(const Program& program, const run::SweepOptions& options,
+                                  bool reads_checkpoint) {
   run::Settings all;
   failure_of([&] {
     all = run::parse_settings(program, options.parameters);
     for (const run::Sweep& sweep : options.sweeps)
       for (const std::string& value : sweep.values)
         failure_of([&] { all.push_back(run::parse_settings(program, {{sweep.name, value}})[0]); });
-    // A pipe can be read only once, and the processes of a job must agree whichever of them sees the file.
-    if (std::error_code ignored; options.mpi || !std::filesystem::is_regular_file(options.resume, ignored))
+    // A pipe can be read only once.
+    if (std::error_code ignored;
+        !reads_checkpoint || !std::filesystem::is_regular_file(options.resume, ignored))
       return;
     const State saved =
         run::start_from_checkpoint(program, options, io::InputBytes::of_file(options.resume)).state;

@@ -7,6 +7,8 @@
 #include "compiler/driver/cell_work.hpp"
 #include "compiler/strategy/step_graph.hpp"
 #include "runtime/engine/workspace.hpp"
+#include "runtime/simulation/parameters.hpp"
+#include "runtime/simulation/start.hpp"
 #include "runtime/support/format.hpp"
 #include "runtime/support/words.hpp"
 
@@ -164,8 +166,6 @@ std::string estimate_text(const ir::Unit& unit, const Schedule& schedule, Target
                    target == Target::Cuda ? "an H100" : "one core");
 }
 
-}  // namespace
-
 std::string explanation(const ir::Unit& unit, const Schedule& schedule, Target target, const State& state) {
   const Program& program = schedule.context.program;
   std::string text;
@@ -181,6 +181,23 @@ std::string explanation(const ir::Unit& unit, const Schedule& schedule, Target t
     text += formatted("compiled for {} {}\n", program[parameter].name,
                       low == high ? formatted("= {}", low) : formatted("from {} to {}", low, high));
   return text + estimate_text(unit, schedule, target, state);
+}
+
+}  // namespace
+
+std::string explain(ir::Unit written, const run::Setup& setup, Target target, bool only_general) {
+  written.expected_parameters = run::parse_settings(written.program, setup.parameters);
+  const auto [unit, schedules] = codegen::schedule(written, target, only_general);
+  const State state = run::start_afresh(unit.program, setup).state;
+  const strategy::Schedule &first = schedules.front(), &last = schedules.back();
+  std::string text = formatted("On {}:\n{}", target == Target::Cuda ? "a GPU" : "the CPU",
+                               explanation(unit, first, target, state));
+  // The call's parameters suit the first plan, so only a file leads to another.
+  if (first.context.fields != last.context.fields ||
+      first.context.uniform_fields != last.context.uniform_fields)
+    text += "\nIf a loaded file holds values that the program itself never would:\n" +
+            explanation(unit, last, target, state);
+  return text;
 }
 
 }  // namespace gcac

@@ -2,13 +2,13 @@
 
 #include <string>
 
-#include "compiler/strategy/schedule.hpp"
-#include "runtime/core/machine.hpp"
+#include "compiler/ir/unit.hpp"
+#include "runtime/engine/module.hpp"
+#include "runtime/simulation/setup.hpp"
 
 namespace gcac {
 
-// A schedule in words, for a run with these extents. docs/strategies.md tells how to read it.
-std::string explanation(const ir::Unit& unit, const strategy::Schedule& schedule, Target target,
-                        const State& state);
+// How a run with this setup will go, in words. docs/strategies.md tells how to read it.
+std::string explain(ir::Unit written, const run::Setup& setup, Target target, bool only_general);
 
 }  // namespace gcac

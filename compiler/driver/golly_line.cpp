@@ -11,8 +11,9 @@
 #include "compiler/sema/analyze.hpp"
 #include "runtime/simulation/fields.hpp"
 #include "runtime/simulation/parameters.hpp"
+#include "runtime/support/caller.hpp"
+#include "runtime/support/error.hpp"
 #include "runtime/support/files.hpp"
-#include "tools/gcac/options/command.hpp"
 
 namespace gcac {
 namespace {

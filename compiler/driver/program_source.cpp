@@ -6,27 +6,14 @@
 #include "compiler/driver/shipped_rules.hpp"
 #include "compiler/notation/notation.hpp"
 #include "runtime/support/error.hpp"
+#include "runtime/support/files.hpp"
 #include "runtime/support/words.hpp"
-#include "tools/gcac/runner/run_options.hpp"
 
 namespace gcac {
 namespace {
 
 // The front end has its own, lower limit. This one only keeps a wrong file from being read whole.
 constexpr std::size_t max_source_file = 64 << 20;
-
-std::vector<Boundary> parse_boundaries(const std::string& text) {
-  constexpr std::string_view names[] = {"wrap", "fixed", "clamp", "mirror"};  // In the order of Boundary.
-  std::vector<Boundary> boundaries;
-  for (const std::string& word : split(lower_case(text), ',')) {
-    const auto* const name = std::ranges::find(names, word);
-    if (name == std::end(names) || boundaries.size() == 3)
-      throw std::invalid_argument(
-          "wrap, fixed, clamp or mirror: one for all axes, or one for each, with commas");
-    boundaries.push_back(Boundary(name - names));
-  }
-  return boundaries;
-}
 
 // A file wins over a shipped rule of its name, unless it is a folder or a program that `gcac build` made.
 sema::Source file_or_shipped_rule(const std::string& name) {
@@ -75,26 +62,17 @@ ProgramSource translated(const std::string& rule, const std::optional<sema::Sour
 
 }  // namespace
 
-void add_override_options(Command& command, sema::Options& overrides) {
-  command.add(
-      {.names = "-D,--define",
-       .value = "NAME=VALUE",
-       .help = "Override a constant",
-       .take = [&](const std::string& text) { overrides.definitions.push_back(run::parse_assignment(text)); },
-       .repeats = true});
-  command.add({"--boundary", "B[,B[,B]]", "The first grid's boundary: wrap, fixed, clamp or mirror",
-               [&](const std::string& text) { overrides.boundaries = parse_boundaries(text); }});
-}
-
-void add_compile_options(Command& command, CompileOptions& options) {
-  command.group = "Options";
-  command.text("FILE", "", options.file, "A .rule program, the name of a shipped one, or a pattern");
-  command.group = "Compiling";
-  add_override_options(command, options.overrides);
-  command.text("--rule", "STRING", options.rule,
-               "A rule in Golly's notation, in place of FILE or of a pattern's own");
-  command.choice("--strategy", {"auto", "general"}, options.strategy,
-                 "general turns the specialised kernels off; the bits are the same");
+std::vector<Boundary> parse_boundaries(const std::string& text) {
+  constexpr std::string_view names[] = {"wrap", "fixed", "clamp", "mirror"};  // In the order of Boundary.
+  std::vector<Boundary> boundaries;
+  for (const std::string& word : split(lower_case(text), ',')) {
+    const auto* const name = std::ranges::find(names, word);
+    if (name == std::end(names) || boundaries.size() == 3)
+      throw std::invalid_argument(
+          "wrap, fixed, clamp or mirror: one for all axes, or one for each, with commas");
+    boundaries.push_back(Boundary(name - names));
+  }
+  return boundaries;
 }
 
 ProgramSource program_source(const CompileOptions& options, const std::string& input) {

@@ -4,7 +4,6 @@
 
 #include "compiler/sema/analyze.hpp"
 #include "runtime/patterns/pattern.hpp"
-#include "tools/gcac/options/command.hpp"
 
 namespace gcac {
 
@@ -15,10 +14,8 @@ struct CompileOptions {
   std::string strategy = "auto";
 };
 
-// FILE, then -D, --boundary, --rule and --strategy under a heading of their own.
-void add_compile_options(Command& command, CompileOptions& options);
-// -D and --boundary alone.
-void add_override_options(Command& command, sema::Options& overrides);
+// "wrap" or "wrap,fixed". A std::invalid_argument says what was expected.
+std::vector<Boundary> parse_boundaries(const std::string& text);
 
 struct ProgramSource {
   sema::Source source;

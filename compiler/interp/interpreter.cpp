@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdio>
 #include <cstring>
 #include <limits>
 #include <map>
@@ -10,6 +9,7 @@
 
 #include "compiler/interp/imported_functions.hpp"
 #include "runtime/cpu/memory.hpp"
+#include "runtime/support/caller.hpp"
 #include "runtime/support/error.hpp"
 
 namespace gcac::interp {
@@ -132,10 +132,8 @@ class Interpreter final : public Engine, private Environment {
       coordinates.push_back(std::to_string(running_->cell[axis]));
     const std::string where = running_ ? formatted("cell ({})", joined(coordinates, ", ")) : "control code";
     const std::string when = state.initialising ? "init" : formatted("generation {}", state.generation);
-    std::fputs(formatted("{}:{}: warning: {}, first in {}, in {}\n", program_.file, instruction.line, what,
-                         where, when)
-                   .c_str(),
-               stderr);
+    caller().tell(formatted("{}:{}: warning: {}, first in {}, in {}", program_.file, instruction.line, what,
+                            where, when));
   }
 
   void finish() override {}

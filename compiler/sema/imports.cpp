@@ -7,6 +7,7 @@
 
 #include "compiler/sema/lower.hpp"
 #include "runtime/support/files.hpp"
+#include "runtime/support/own_binary.hpp"
 #include "runtime/support/process.hpp"
 
 namespace gcac::sema {

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include "runtime/support/error.hpp"
+#include "runtime/support/symbols.hpp"
 
 namespace gcac::cuda {
 namespace {
@@ -16,11 +17,12 @@ Driver load_driver(const char* library) {
   if (!handle)
     return {.problem = formatted("NVIDIA's driver is not installed ({} cannot be loaded)", library)};
   Driver table;
-#define GCAC_LOAD(name, suffix, ...)                                                \
-  table.name = reinterpret_cast<int (*)(__VA_ARGS__)>(dlsym(handle, #name suffix)); \
-  if (!table.name) return {.problem = "NVIDIA's driver is too old (it lacks " #name suffix "); update it"};
-  GCAC_DRIVER_FUNCTIONS(GCAC_LOAD)
-#undef GCAC_LOAD
+  SymbolLoader load{handle};
+#define GCAC_ENTRY(name, suffix, ...) load(table.name, #name suffix);
+  GCAC_DRIVER_FUNCTIONS(GCAC_ENTRY)
+#undef GCAC_ENTRY
+  if (!load.missing.empty())
+    return {.problem = formatted("NVIDIA's driver is too old (it lacks {}); update it", load.missing)};
   return table;
 }
 

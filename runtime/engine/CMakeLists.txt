@@ -1,2 +1,2 @@
-find_package(nlohmann_json REQUIRED)
-gcac_library(engine gcac_core gcac_cpu gcac_cuda nlohmann_json::nlohmann_json)
+find_package(cereal REQUIRED)
+gcac_library(engine gcac_core gcac_cpu gcac_cuda cereal::cereal)

@@ -354,6 +354,7 @@ class CompiledEngine final : public Engine, private Deferring {
 
 std::unique_ptr<Engine> make_engine(const Module& module, std::shared_ptr<Device> device, ImageSource images,
                                     const State& state, Split* split) {
+  if (std::shared_ptr<Device> own = device->with_own_queue()) device = std::move(own);
   return std::make_unique<CompiledEngine>(module, std::move(device), std::move(images), state, split);
 }
 

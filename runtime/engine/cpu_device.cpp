@@ -1,5 +1,7 @@
 #include <algorithm>
 #include <cstring>
+#include <map>
+#include <mutex>
 #include <utility>
 
 #include "runtime/cpu/library.hpp"
@@ -23,9 +25,11 @@ using Entry = void(const void* arguments, std::int64_t first, std::int64_t last,
 // Local launches over the same cells wait here until they fill a wavefront, or a result is needed.
 class Launches {
  public:
-  void add(Entry* entry, std::span<const std::int64_t> arguments, const Launch& launch, int threads) {
+  explicit Launches(int most_threads) : most_threads_(most_threads) {}
+
+  void add(Entry* entry, std::span<const std::int64_t> arguments, const Launch& launch) {
     // Runs that go side by side have a thread each.
-    if (cpu::is_in_parallel()) threads = 1;
+    const int threads = cpu::is_in_parallel() ? 1 : most_threads_;
     if (!launch.local ||
         (threads == 1 && launch.local->lines.bytes * launch.local->lines.count() <= cache_bytes())) {
       finish();
@@ -90,27 +94,27 @@ class Launches {
                cpu::Wavefront(joined_with(other).lines, threads, cache_bytes()).most_passes();
   }
 
+  int most_threads_;
   std::vector<Call> waiting_;
   LocalLaunch local_;
   int threads_ = 1;
   double work_ = 0;
 };
 
-Launches& own_launches() {
-  thread_local Launches launches;
-  return launches;
-}
-
 class HostMemory final : public Memory {
  public:
-  explicit HostMemory(cpu::Buffer buffer) : buffer_(std::move(buffer)) {}
+  HostMemory(std::shared_ptr<Launches> launches, cpu::Buffer buffer, std::size_t start = 0)
+      : launches_(std::move(launches)),
+        buffer_(std::make_shared<cpu::Buffer>(std::move(buffer))),
+        bytes_(buffer_->as<std::byte>().subspan(start)) {}
   HostMemory(const HostMemory&) = delete;
   HostMemory& operator=(const HostMemory&) = delete;
-  ~HostMemory() override { own_launches().finish(); }
+  ~HostMemory() override { launches_->finish(); }
 
-  std::int64_t address() const override { return reinterpret_cast<std::int64_t>(buffer_.data()); }
-  std::size_t size() const override { return buffer_.size(); }
-  void commit(std::size_t offset, std::size_t size) override { buffer_.commit(offset, size); }
+  std::int64_t address() const override { return reinterpret_cast<std::int64_t>(bytes_.data()); }
+  std::size_t size() const override { return bytes_.size(); }
+  void commit(std::size_t offset, std::size_t size) override { buffer_->commit(offset, size); }
+  std::shared_ptr<void> owner() const override { return buffer_; }
   void clear() override { std::memset(finished(), 0, size()); }
   void upload(std::size_t offset, std::span<const std::byte> bytes) override {
     std::ranges::copy(bytes, finished() + offset);
@@ -124,68 +128,102 @@ class HostMemory final : public Memory {
 
  private:
   std::byte* finished() const {
-    own_launches().finish();
-    return buffer_.data();
+    launches_->finish();
+    return bytes_.data();
   }
 
-  cpu::Buffer buffer_;
+  std::shared_ptr<Launches> launches_;
+  std::shared_ptr<cpu::Buffer> buffer_;
+  std::span<std::byte> bytes_;
 };
 
 class HostFunction final : public Function {
  public:
-  HostFunction(Entry* entry, int threads) : entry_(entry), threads_(threads) {}
+  HostFunction(std::shared_ptr<Launches> launches, Entry* entry)
+      : launches_(std::move(launches)), entry_(entry) {}
 
   void launch(const Launch& launch, std::span<const std::int64_t> arguments) override {
-    own_launches().add(entry_, arguments, launch, threads_);
+    launches_->add(entry_, arguments, launch);
   }
   int resident_blocks(int /*threads*/) const override { return 1; }
 
  private:
+  std::shared_ptr<Launches> launches_;
   Entry* entry_;
-  int threads_;
 };
 
 class HostLibrary final : public Library {
  public:
-  HostLibrary(const std::string& image, int threads) : library_(image), threads_(threads) {}
+  HostLibrary(std::shared_ptr<Launches> launches, std::shared_ptr<const cpu::Library> library)
+      : launches_(std::move(launches)), library_(std::move(library)) {}
   HostLibrary(const HostLibrary&) = delete;
   HostLibrary& operator=(const HostLibrary&) = delete;
-  ~HostLibrary() override { own_launches().finish(); }
+  ~HostLibrary() override { launches_->finish(); }
 
   std::unique_ptr<Function> function(const std::string& name) const override {
-    return std::make_unique<HostFunction>(library_.function<Entry>(name), threads_);
+    return std::make_unique<HostFunction>(launches_, library_->function<Entry>(name));
   }
 
  private:
-  cpu::Library library_;
-  int threads_;
+  std::shared_ptr<Launches> launches_;
+  std::shared_ptr<const cpu::Library> library_;
+};
+
+// Lets the runs of a sweep load their code once.
+class LoadedImages {
+ public:
+  std::shared_ptr<const cpu::Library> load(const std::string& image) {
+    constexpr std::size_t most_kept = 4;
+    const std::scoped_lock lock(mutex_);
+    if (const auto found = libraries_.find(image); found != libraries_.end()) return found->second;
+    if (libraries_.size() == most_kept) libraries_.clear();
+    return libraries_.emplace(image, std::make_shared<const cpu::Library>(image)).first->second;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::map<std::string, std::shared_ptr<const cpu::Library>> libraries_;
 };
 
 class Host final : public Device {
  public:
-  explicit Host(int threads) : threads_(threads > 0 ? threads : cpu::default_threads()) {}
+  Host(int threads, std::shared_ptr<LoadedImages> images)
+      : threads_(threads), images_(std::move(images)), launches_(std::make_shared<Launches>(threads)) {}
 
   Target target() const override { return Target::Cpu; }
   std::string name() const override { return counted(threads_, "CPU thread"); }
   int processors() const override { return threads_; }
   void require_memory(double bytes) const override { cpu::require_memory(bytes, "this run"); }
+  // A load waits for any recent store whose address has the same low bits. Large buffers would all begin
+  // alike.
   std::unique_ptr<Memory> allocate(std::size_t size) override {
-    return std::make_unique<HostMemory>(cpu::Buffer(size));
+    constexpr std::size_t large = 2 << 20, stagger = 768, places = 5;
+    const std::size_t start = size < large ? 0 : large_buffers_++ % places * stagger;
+    return std::make_unique<HostMemory>(launches_, cpu::Buffer(start + size), start);
   }
   std::unique_ptr<Memory> reserve(std::size_t size) override {
-    return std::make_unique<HostMemory>(cpu::Buffer::reserved(size));
+    return std::make_unique<HostMemory>(launches_, cpu::Buffer::reserved(size));
   }
   std::unique_ptr<Library> load(const std::string& image) override {
-    return std::make_unique<HostLibrary>(image, threads_);
+    return std::make_unique<HostLibrary>(launches_, images_->load(image));
   }
-  void finish() override { own_launches().finish(); }
+  void finish() override { launches_->finish(); }
+  std::shared_ptr<Device> with_own_queue() const override {
+    return std::make_shared<Host>(threads_, images_);
+  }
 
  private:
   int threads_;
+  std::shared_ptr<LoadedImages> images_;
+  std::shared_ptr<Launches> launches_;
+  std::size_t large_buffers_ = 0;
 };
 
 }  // namespace
 
-std::shared_ptr<Device> open_cpu(int threads) { return std::make_shared<Host>(threads); }
+std::shared_ptr<Device> open_cpu(int threads) {
+  return std::make_shared<Host>(threads > 0 ? threads : cpu::default_threads(),
+                                std::make_shared<LoadedImages>());
+}
 
 }  // namespace gcac

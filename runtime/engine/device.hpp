@@ -1,7 +1,7 @@
 #pragma once
 
-// A GPU or the CPU, as the engine sees either: memory, and kernels that run in order. Those that a thread
-// launches may wait until the same thread uses a Memory or calls finish().
+// A GPU or the CPU, as the engine sees either: memory, and kernels that run in order. They may wait until
+// a Memory is used, or until finish().
 
 #include <array>
 #include <cstdint>
@@ -25,6 +25,8 @@ class Memory {
   virtual std::size_t size() const = 0;
   // Puts memory behind a part of what was only reserved.
   virtual void commit(std::size_t /*offset*/, std::size_t /*size*/) {}
+  // Keeps the bytes where they are for as long as it lives. Any thread may drop it.
+  virtual std::shared_ptr<void> owner() const = 0;
   virtual void clear() = 0;
   virtual void upload(std::size_t offset, std::span<const std::byte> bytes) = 0;
   virtual void download(std::size_t offset, std::span<std::byte> bytes) const = 0;
@@ -67,6 +69,7 @@ class Device {
   virtual Target target() const = 0;
   virtual std::string name() const = 0;
   virtual int processors() const = 0;  // Multiprocessors, or threads.
+  virtual int ordinal() const { return 0; }
   virtual int sm() const { return 0; }
   virtual int shared_bytes() const { return 0; }  // The most that a block can have.
   virtual void require_memory(double bytes) const = 0;
@@ -75,6 +78,8 @@ class Device {
   virtual std::unique_ptr<Memory> reserve(std::size_t size) { return allocate(size); }
   virtual std::unique_ptr<Library> load(const std::string& image) = 0;
   virtual void finish() = 0;
+  // The same device for one engine, where engines in several threads could not share it; else null.
+  virtual std::shared_ptr<Device> with_own_queue() const { return nullptr; }
 };
 
 // With 0 threads, as many as the process may use.

@@ -6,24 +6,25 @@ namespace {
 
 class GpuMemory final : public Memory {
  public:
-  explicit GpuMemory(cuda::Buffer buffer) : buffer_(std::move(buffer)) {}
+  explicit GpuMemory(cuda::Buffer buffer) : buffer_(std::make_shared<cuda::Buffer>(std::move(buffer))) {}
 
-  std::int64_t address() const override { return std::int64_t(buffer_.address()); }
-  std::size_t size() const override { return buffer_.size(); }
-  void commit(std::size_t offset, std::size_t size) override { buffer_.commit(offset, size); }
-  void clear() override { buffer_.fill(0); }
+  std::int64_t address() const override { return std::int64_t(buffer_->address()); }
+  std::size_t size() const override { return buffer_->size(); }
+  void commit(std::size_t offset, std::size_t size) override { buffer_->commit(offset, size); }
+  std::shared_ptr<void> owner() const override { return buffer_; }
+  void clear() override { buffer_->fill(0); }
   void upload(std::size_t offset, std::span<const std::byte> bytes) override {
-    buffer_.upload(bytes, offset);
+    buffer_->upload(bytes, offset);
   }
   void download(std::size_t offset, std::span<std::byte> bytes) const override {
-    buffer_.download(bytes.data(), bytes.size(), offset);
+    buffer_->download(bytes.data(), bytes.size(), offset);
   }
   void copy(std::size_t offset, const Memory& source, std::size_t source_offset, std::size_t size) override {
-    buffer_.copy_from(static_cast<const GpuMemory&>(source).buffer_, size, source_offset, offset);
+    buffer_->copy_from(*static_cast<const GpuMemory&>(source).buffer_, size, source_offset, offset);
   }
 
  private:
-  cuda::Buffer buffer_;
+  std::shared_ptr<cuda::Buffer> buffer_;
 };
 
 class GpuFunction final : public Function {
@@ -61,6 +62,7 @@ class Gpu final : public Device {
   Target target() const override { return Target::Cuda; }
   std::string name() const override { return device_.properties().name; }
   int processors() const override { return device_.properties().multiprocessors; }
+  int ordinal() const override { return device_.ordinal(); }
   int sm() const override { return device_.properties().sm; }
   int shared_bytes() const override { return device_.properties().shared_per_block; }
   void require_memory(double bytes) const override { device_.require_memory(bytes, "this run"); }

@@ -1,54 +1,26 @@
 #include "runtime/engine/module.hpp"
 
 #include <algorithm>
+#include <cereal/types/array.hpp>
+#include <cereal/types/optional.hpp>
+#include <cereal/types/utility.hpp>
+#include <cereal/types/variant.hpp>
 #include <cstring>
-#include <nlohmann/json.hpp>
 
-// Structs are stored as arrays, so that the bytes are small and quick to read.
-#define GCAC_STORED(Type, ...)                              \
-  void to_json(nlohmann::json& json, const Type& value) {   \
-    const auto& [__VA_ARGS__] = value;                      \
-    json = std::tie(__VA_ARGS__);                           \
-  }                                                         \
-  void from_json(const nlohmann::json& json, Type& value) { \
-    auto& [__VA_ARGS__] = value;                            \
-    read_each(json, __VA_ARGS__);                           \
-  }
+#include "runtime/support/serial.hpp"
 
-template <class T>
-struct nlohmann::adl_serializer<std::optional<T>> {
-  static void to_json(json& stored, const std::optional<T>& value) {
-    if (value) stored = *value;
+#define GCAC_STORED(Type, ...)                                                             \
+  template <class Archive>                                                                 \
+  void serialize(Archive& archive, Type& value) { /* NOLINT(bugprone-macro-parentheses) */ \
+    auto& [__VA_ARGS__] = value;                                                           \
+    archive(__VA_ARGS__);                                                                  \
   }
-  static void from_json(const json& stored, std::optional<T>& value) {
-    if (!stored.is_null()) value = stored.get<T>();
-  }
-};
-
-template <class... Types>
-struct nlohmann::adl_serializer<std::variant<Types...>> {
-  static void to_json(json& stored, const std::variant<Types...>& value) {
-    std::visit([&](const auto& held) { stored = {value.index(), held}; }, value);
-  }
-  static void from_json(const json& stored, std::variant<Types...>& value) {
-    const std::variant<Types...> kinds[] = {Types()...};
-    value = kinds[stored.at(0).get<std::size_t>()];
-    std::visit([&](auto& held) { stored.at(1).get_to(held); }, value);
-  }
-};
-
-template <class Tag>
-struct nlohmann::adl_serializer<gcac::Id<Tag>> {
-  static void to_json(json& stored, gcac::Id<Tag> id) { stored = id.index; }
-  static void from_json(const json& stored, gcac::Id<Tag>& id) { stored.get_to(id.index); }
-};
 
 namespace gcac {
 
-template <class... Members>
-void read_each(const nlohmann::json& json, Members&... members) {
-  std::size_t at = 0;
-  (json.at(at++).get_to(members), ...);
+template <class Archive, class Tag>
+void serialize(Archive& archive, Id<Tag>& id) {
+  archive(id.index);
 }
 
 // A structured binding names every member or does not compile, so none can be forgotten here.
@@ -102,15 +74,15 @@ std::size_t first_plan(const Module& module, const std::vector<std::vector<Bits>
 
 std::string to_bytes(const Module& module) {
   std::string bytes;
-  nlohmann::json::to_cbor(module, bytes);
+  put(bytes, module);
   return bytes;
 }
 
-Module module_from(std::string_view bytes) { return nlohmann::json::from_cbor(bytes).get<Module>(); }
+Module module_from(std::string_view bytes) { return Unpacker(std::string(bytes)).take<Module>(); }
 
 std::string with_bundle(std::string program, const Bundle& bundle) {
   const std::uint64_t start = program.size();
-  nlohmann::json::to_cbor(bundle, program);
+  put(program, bundle);
   return program.append(reinterpret_cast<const char*>(&start), sizeof start).append(bundle_mark);
 }
 
@@ -119,7 +91,7 @@ std::optional<Bundle> bundle_in(std::string_view program) {
   std::uint64_t start = 0;
   program.remove_suffix(bundle_mark.size() + sizeof start);
   std::memcpy(&start, program.data() + program.size(), sizeof start);
-  return nlohmann::json::from_cbor(program.substr(start)).get<Bundle>();
+  return Unpacker(std::string(program.substr(start))).take<Bundle>();
 }
 
 }  // namespace gcac

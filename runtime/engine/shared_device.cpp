@@ -21,6 +21,7 @@ class PartOfPool final : public Memory {
 
   std::int64_t address() const override { return pool_->address() + std::int64_t(start_); }
   std::size_t size() const override { return size_; }
+  std::shared_ptr<void> owner() const override { return pool_->owner(); }
   void clear() override { upload(0, std::vector<std::byte>(size_)); }
   void upload(std::size_t offset, std::span<const std::byte> bytes) override {
     pool_->upload(start_ + offset, bytes);
@@ -57,6 +58,7 @@ class SharedDevice final : public Device {
   Target target() const override { return device_->target(); }
   std::string name() const override { return device_->name(); }
   int processors() const override { return device_->processors(); }
+  int ordinal() const override { return device_->ordinal(); }
   int sm() const override { return device_->sm(); }
   int shared_bytes() const override { return device_->shared_bytes(); }
   // Asking takes longer than a small run does, and an allocation that fails says the same.
@@ -66,7 +68,6 @@ class SharedDevice final : public Device {
   void finish() override { device_->finish(); }
 
   std::unique_ptr<Memory> allocate(std::size_t size) override {
-    if (target() == Target::Cpu) return device_->allocate(size);
     if (size > most_pooled_bytes) return std::make_unique<PartOfPool>(device_->allocate(size), 0, size);
     const std::scoped_lock lock(mutex_);
     if (!pool_ || used_ + size > pool_->size()) {
@@ -96,6 +97,7 @@ class SharedDevice final : public Device {
 }  // namespace
 
 std::shared_ptr<Device> shared_by_runs(std::shared_ptr<Device> device) {
+  if (device->target() == Target::Cpu) return device;
   return std::make_shared<SharedDevice>(std::move(device));
 }
 

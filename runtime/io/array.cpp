@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "runtime/io/formats.hpp"
+#include "runtime/support/caller.hpp"
 #include "runtime/support/error.hpp"
 
 namespace gcac::io {

@@ -127,6 +127,4 @@ std::string file_identity(const std::string& path) {
                    status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
 }
 
-std::string program_identity() { return file_identity("/proc/self/exe"); }
-
 }  // namespace gcac::jit

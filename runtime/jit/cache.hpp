@@ -17,8 +17,6 @@ std::string cached(const std::vector<std::string_view>& key, const std::function
 
 // For a key: changes when the file is replaced. Costs no more than a stat.
 std::string file_identity(const std::string& path);
-// The same for the running program, for results that depend on gcac's own code.
-std::string program_identity();
 
 // $GCAC_CACHE, else $XDG_CACHE_HOME/gcac, else ~/.cache/gcac.
 std::string cache_folder();

@@ -7,6 +7,7 @@
 
 #include "runtime/support/error.hpp"
 #include "runtime/support/numbers.hpp"
+#include "runtime/support/symbols.hpp"
 
 namespace gcac::mpi {
 namespace {
@@ -39,11 +40,12 @@ Library load_library() {
     void* handle = dlopen(name.c_str(), RTLD_NOW | RTLD_GLOBAL);
     if (handle == nullptr) continue;
     Library table;
-#define GCAC_LOAD(function, ...)                                                     \
-  table.function = reinterpret_cast<int (*)(__VA_ARGS__)>(dlsym(handle, #function)); \
-  if (!table.function) throw machine_error("{} is not an MPI library: it lacks " #function, name);
-    GCAC_MPI_FUNCTIONS(GCAC_LOAD)
-#undef GCAC_LOAD
+    SymbolLoader load{handle};
+#define GCAC_ENTRY(function, ...) load(table.function, #function);
+    GCAC_MPI_FUNCTIONS(GCAC_ENTRY)
+#undef GCAC_ENTRY
+    if (!load.missing.empty())
+      throw machine_error("{} is not an MPI library: it lacks {}", name, load.missing);
     const auto open_mpi_world = reinterpret_cast<Handle>(dlsym(handle, "ompi_mpi_comm_world"));
     table.world = open_mpi_world != 0 ? open_mpi_world : mpich_world;
     table.byte = open_mpi_world != 0 ? reinterpret_cast<Handle>(dlsym(handle, "ompi_mpi_byte")) : mpich_byte;

@@ -5,7 +5,8 @@
 
 #include "runtime/cpu/memory.hpp"
 #include "runtime/engine/workspace.hpp"
-#include "runtime/mpi/message.hpp"
+#include "runtime/support/error.hpp"
+#include "runtime/support/serial.hpp"
 
 namespace gcac::mpi {
 
@@ -96,10 +97,10 @@ void Slabs::run(Workspace& workspace, Schedule& schedule, const Launcher& launch
 
 std::vector<Bits> Slabs::gather(std::vector<Bits> words) {
   std::string own;
-  put_all(own, words);
+  put(own, words);
   if (world_.leads()) words.clear();
   for (const std::string& message : world_.gather(own))
-    std::ranges::copy(Reader(message).take_all<Bits>(), std::back_inserter(words));
+    std::ranges::copy(Unpacker(message).take<std::vector<Bits>>(), std::back_inserter(words));
   return words;
 }
 

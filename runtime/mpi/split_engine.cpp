@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "runtime/mpi/message.hpp"
 #include "runtime/mpi/slabs.hpp"
+#include "runtime/support/error.hpp"
+#include "runtime/support/serial.hpp"
 #include "runtime/support/words.hpp"
 
 namespace gcac::mpi {
@@ -25,21 +26,20 @@ void put_changes(std::string& message, const Program& program, const State& stat
     const bool may_change = is_first || kind == Variable::Kind::Central || kind == Variable::Kind::Control;
     if (!may_change || state[id] == told[id]) continue;
     put(message, id.index);
-    put_all(message, told[id] = state[id]);
+    put(message, told[id] = state[id]);
   }
   put(message, VariableId().index);
-  for (const std::vector<bool>* flags : {&state.given, &state.loaded})
-    put_all(message, is_first ? std::vector<char>(flags->begin(), flags->end()) : std::vector<char>());
+  put(message, is_first);
+  if (is_first) put(message, state.given, state.loaded);
 }
 
-void take_changes(Reader& reader, State& state) {
+void take_changes(Unpacker& reader, State& state) {
   for (std::int64_t* number : {&state.seed, &state.generation, &state.ordinal})
     *number = reader.take<std::int64_t>();
   state.initialising = reader.take<bool>();
-  while (const VariableId id{reader.take<std::int32_t>()}) state[id] = reader.take_all<Bits>();
-  for (std::vector<bool>* flags : {&state.given, &state.loaded})
-    if (const std::string_view told = reader.take_bytes(); !told.empty())
-      flags->assign(told.begin(), told.end());
+  while (const VariableId id{reader.take<std::int32_t>()}) state[id] = reader.take<std::vector<Bits>>();
+  if (!reader.take<bool>()) return;
+  for (std::vector<bool>* flags : {&state.given, &state.loaded}) *flags = reader.take<std::vector<bool>>();
 }
 
 // Carries out orders on one process's slabs. The leader has one too.
@@ -51,9 +51,9 @@ class Member {
   }
 
   // On the leader, a read at the end of the batch fills `cells`, and a fold there gives the result.
-  Bits obey(std::string_view batch, std::span<std::byte> cells = {}) {
+  Bits obey(std::string batch, std::span<std::byte> cells = {}) {
     Bits result = 0;
-    for (Reader orders(batch); !orders.empty();) {
+    for (Unpacker orders(std::move(batch)); !orders.empty();) {
       const auto order = orders.take<Order>();
       const auto target = orders.take<std::int32_t>();
       if (order <= Order::Fold) take_changes(orders, state_);
@@ -78,7 +78,7 @@ class Member {
   }
 
  private:
-  void read(FieldId id, Reader& orders, std::span<std::byte> cells) {
+  void read(FieldId id, Unpacker& orders, std::span<std::byte> cells) {
     const Field& field = program_[id];
     const Grid& grid = program_[field.grid];
     const std::int64_t cell_bytes = field.length() * field.type.bytes(), first = orders.take<std::int64_t>();
@@ -107,9 +107,10 @@ class Member {
   }
 
   // Every process sees all the cells, so that all change plans together if they break the guard.
-  void write(FieldId field, Reader& orders) {
+  void write(FieldId field, Unpacker& orders) {
     const auto first = orders.take<std::int64_t>();
-    engine_->write(field, first, std::as_bytes(std::span(orders.take_bytes())));
+    const auto cells = orders.take<std::string>();
+    engine_->write(field, first, std::as_bytes(std::span(cells)));
     slabs_.note_change(field);
   }
 
@@ -153,7 +154,7 @@ class LeadingEngine final : public Engine {
 
   void write(FieldId field, std::int64_t first, std::span<const std::byte> cells) override {
     put(batch_, Order::Write, field.index, first);
-    put_all(batch_, cells);
+    put(batch_, std::string(reinterpret_cast<const char*>(cells.data()), cells.size()));
     if (batch_.size() >= batch_bytes) pass_on();
   }
 

@@ -9,8 +9,9 @@
 #include <thread>
 #include <utility>
 
-#include "runtime/mpi/message.hpp"
+#include "runtime/support/error.hpp"
 #include "runtime/support/progress.hpp"
+#include "runtime/support/serial.hpp"
 
 namespace gcac::mpi {
 namespace {
@@ -69,7 +70,7 @@ World::Sharing World::sharing(const std::string& key) {
   put(message, own);
   const std::string all = broadcast(joined(gather(message), ""));
   Sharing found;
-  Reader keys(all);
+  Unpacker keys(all);
   for (int other = 0; other < size_; ++other) {
     const bool shares = keys.take<std::size_t>() == own;
     found.count += int(shares);
@@ -198,14 +199,13 @@ std::string World::broadcast(std::string from_leader) {
   return message;
 }
 
-std::vector<std::string> World::gather(std::string own) {
-  std::string length;
-  put(length, own.size());
-  std::string subtree = length + std::move(own);
+std::vector<std::string> World::gather(const std::string& own) {
+  std::string subtree;
+  put(subtree, own);
   for (int bit = 1; (rank_ & bit) == 0 && rank_ + bit < size_; bit *= 2) subtree += receive(rank_ + bit);
   std::vector<std::string> all;
   if (!leads()) send(rank_ & (rank_ - 1), std::exchange(subtree, ""));
-  for (Reader reader(subtree); !reader.empty();) all.emplace_back(reader.take_bytes());
+  for (Unpacker reader(subtree); !reader.empty();) all.emplace_back(reader.take<std::string>());
   return all;
 }
 
@@ -236,13 +236,13 @@ Status World::close(const std::optional<Error>& failure, const std::function<voi
   say_goodbye();
   std::string own;
   put(own, failure ? failure->status() : Status::Done);
-  put_all(own, std::string_view(failure ? failure->what() : ""));
+  put(own, std::string(failure ? failure->what() : ""));
   Status status = Status::Done;
   const std::vector<std::string> all = gather(own);
   for (std::size_t other = 0; other < all.size() && status == Status::Done; ++other) {
-    Reader reader(all[other]);
+    Unpacker reader(all[other]);
     status = reader.take<Status>();
-    const std::string text(reader.take_bytes());
+    const auto text = reader.take<std::string>();
     if (status != Status::Done)
       report({status, other == 0 ? text : formatted("process {}: {}", other, text)});
   }
@@ -252,7 +252,7 @@ Status World::close(const std::optional<Error>& failure, const std::function<voi
   put(verdict, status);
   verdict = broadcast(verdict);
   library_.MPI_Finalize();
-  return Reader(verdict).take<Status>();
+  return Unpacker(verdict).take<Status>();
 }
 
 }  // namespace gcac::mpi

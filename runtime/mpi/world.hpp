@@ -52,7 +52,7 @@ class World {
 
   // All processes call these together.
   std::string broadcast(std::string from_leader);
-  std::vector<std::string> gather(std::string own);  // Only the leader gets any.
+  std::vector<std::string> gather(const std::string& own);  // Only the leader gets any.
   void require_same(const std::string& own, std::string_view what);
 
   // Says goodbye, and leaves the job. `report` gets the first failure of any process, on the leader alone.

@@ -9,6 +9,8 @@
 #include "runtime/recording/file_names.hpp"
 #include "runtime/recording/frames.hpp"
 #include "runtime/simulation/checkpoint.hpp"
+#include "runtime/support/caller.hpp"
+#include "runtime/support/error.hpp"
 #include "runtime/support/files.hpp"
 #include "runtime/support/progress.hpp"
 
@@ -43,7 +45,7 @@ void keep_later_checkpoint(const std::string& path, std::int64_t generation) {
 
 class Checkpointer : public Recorder {
  public:
-  Checkpointer(const Program& program, const Start& start, const Options& options, std::int64_t last)
+  Checkpointer(const Program& program, const Start& start, const RunOptions& options, std::int64_t last)
       : frames_(options.checkpoint, "--checkpoint", options,
                 {start.state.generation, last, options.checkpoint_every}, FileKind::Checkpoint),
         steps_(start.steps),
@@ -131,7 +133,7 @@ class Checkpointer : public Recorder {
 
 }  // namespace
 
-std::unique_ptr<Recorder> checkpointer(const Program& program, const Start& start, const Options& options,
+std::unique_ptr<Recorder> checkpointer(const Program& program, const Start& start, const RunOptions& options,
                                        std::int64_t last_generation) {
   return std::make_unique<Checkpointer>(program, start, options, last_generation);
 }

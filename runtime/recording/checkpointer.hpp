@@ -1,12 +1,12 @@
 #pragma once
 
-#include "runtime/simulation/recorder.hpp"
+#include "runtime/recording/run_options.hpp"
 #include "runtime/simulation/start.hpp"
 
 namespace gcac::run {
 
 // The recorder of --checkpoint. `last_generation` may be `never`.
-std::unique_ptr<Recorder> checkpointer(const Program& program, const Start& start, const Options& options,
+std::unique_ptr<Recorder> checkpointer(const Program& program, const Start& start, const RunOptions& options,
                                        std::int64_t last_generation);
 
 // "; continue with --resume FILE"

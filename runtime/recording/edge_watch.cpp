@@ -7,6 +7,7 @@
 #include "runtime/patterns/pattern.hpp"
 #include "runtime/simulation/fields.hpp"
 #include "runtime/simulation/parameters.hpp"
+#include "runtime/support/caller.hpp"
 #include "runtime/support/files.hpp"
 #include "runtime/support/format.hpp"
 
@@ -17,40 +18,40 @@ namespace {
 // crossed the gap. Without a warning, the result is therefore that of an endless plane.
 class EdgeWatch : public Recorder {
  public:
-  EdgeWatch(FieldId field, std::array<bool, 2> open, const Options& options)
+  EdgeWatch(FieldId field, std::array<bool, 2> open, const Setup& setup)
       : field_(field),
         open_(open),
-        range_(options.rule_range),
-        zone_(edge_zone(options)),
-        announces_(!options.quiet && options.resume.empty()) {}
+        range_(setup.rule_range),
+        zone_(setup.edge_zone()),
+        announces_(!setup.quiet && setup.resume.empty()) {}
 
   std::int64_t look(Simulation& simulation) override {
-    const std::int64_t generation = simulation.state().generation;
-    const Program& program = simulation.program();
-    const Coordinates size = simulation.state().extents(program[program[field_].grid]);
-    if (std::exchange(announces_, false))
-      std::fputs(
-          formatted("note: chose a grid of {}x{} for the pattern; --size sets another\n", size[0], size[1])
-              .c_str(),
-          stderr);
-    const std::int64_t gap = gap_to_edge(simulation, size);
-    if (gap >= zone_) return gap == never ? never : generation + gap / range_;
-    std::fputs(
-        formatted("warning: by generation {} the pattern has reached the edge of its grid of {}x{}, and from "
-                  "there on may differ from an endless plane; give a larger --size\n",
-                  generation, size[0], size[1])
-            .c_str(),
-        stderr);
-    warned_ = true;
-    return never;
+    if (simulation.state().generation >= due_) measure(simulation);
+    return due_;
   }
 
   // A program that was not translated may see further than we assume.
   void finish(Simulation& simulation) override {
-    if (!warned_) look(simulation);
+    if (!warned_) measure(simulation);
   }
 
  private:
+  void measure(Simulation& simulation) {
+    const std::int64_t generation = simulation.state().generation;
+    const Program& program = simulation.program();
+    const Coordinates size = simulation.state().extents(program[program[field_].grid]);
+    if (std::exchange(announces_, false))
+      note(formatted("chose a grid of {}x{} for the pattern; --size sets another", size[0], size[1]));
+    const std::int64_t gap = gap_to_edge(simulation, size);
+    warned_ = gap < zone_;
+    due_ = warned_ || gap == never ? never : generation + gap / range_;
+    if (warned_)
+      warn(
+          formatted("by generation {} the pattern has reached the edge of its grid of {}x{}, and from "
+                    "there on may differ from an endless plane; give a larger --size",
+                    generation, size[0], size[1]));
+  }
+
   // Empty space is whatever the corner holds, because under a B0 rule it does not stay 0.
   std::int64_t gap_to_edge(Simulation& simulation, Coordinates size) const {
     patterns::Box live;
@@ -86,24 +87,25 @@ class EdgeWatch : public Recorder {
   std::int64_t zone_;
   bool announces_;
   bool warned_ = false;
+  std::int64_t due_ = 0;
 };
 
 }  // namespace
 
-void add_edge_watch(const Program& program, const Options& options, Recorders& recorders) {
+void add_edge_watch(const Program& program, const Setup& setup, Recorders& recorders) {
   // An array among the inputs sets the size.
-  if (options.inputs.empty() ||
-      !std::ranges::all_of(options.inputs, [](auto& input) { return bool(input.pattern); }))
+  if (setup.inputs.empty() ||
+      !std::ranges::all_of(setup.inputs, [](auto& input) { return bool(input.pattern); }))
     return;
-  const NamedFile& input = options.inputs[0];
+  const NamedFile& input = setup.inputs[0];
   const FieldId field = find_field(program, input.name);
   const Grid& grid = program[program[field].grid];
-  const Settings settings = parse_settings(program, options.parameters);
+  const Settings settings = parse_settings(program, setup.parameters);
   std::array<bool, 2> open = {};
   for (int axis = 0; axis < grid.rank && axis < 2; ++axis)
     open[axis] = input.pattern->topology().size[axis] == 0 && is_settable(program[grid.extents[axis]]) &&
                  !is_set(settings, grid.extents[axis]);
-  if (open[0] || open[1]) recorders.push_back(std::make_unique<EdgeWatch>(field, open, options));
+  if (open[0] || open[1]) recorders.push_back(std::make_unique<EdgeWatch>(field, open, setup));
 }
 
 }  // namespace gcac::run

@@ -6,7 +6,7 @@
 
 namespace gcac::run {
 
-Frames::Frames(std::string path, const std::string& option, const Options& options, Schedule schedule,
+Frames::Frames(std::string path, const std::string& option, const RunOptions& options, Schedule schedule,
                FileKind kind)
     : path_(std::move(path)), owner_(option + options.of_run), last_(schedule.last), kind_(kind) {
   const auto is_due = [&](std::int64_t generation) {

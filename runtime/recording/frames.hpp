@@ -1,7 +1,7 @@
 #pragma once
 
+#include "runtime/recording/run_options.hpp"
 #include "runtime/support/ledger.hpp"
-#include "tools/gcac/runner/run_options.hpp"
 
 namespace gcac::run {
 
@@ -14,7 +14,7 @@ class Frames {
   };
 
   // Refuses a name that cannot be written, or that is known to be taken.
-  Frames(std::string path, const std::string& option, const Options& options, Schedule schedule,
+  Frames(std::string path, const std::string& option, const RunOptions& options, Schedule schedule,
          FileKind kind = FileKind::Plain);
 
   // Claims the file too.

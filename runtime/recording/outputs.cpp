@@ -7,6 +7,7 @@
 #include "runtime/render/painter.hpp"
 #include "runtime/simulation/fields.hpp"
 #include "runtime/simulation/pattern_files.hpp"
+#include "runtime/support/caller.hpp"
 #include "runtime/support/error.hpp"
 
 namespace gcac::run {
@@ -34,7 +35,7 @@ std::string continuation_of(const std::string& path, std::int64_t generation) {
 // An animation. It is opened with its first frame, when a signal no longer leaves the file half made.
 class Film {
  public:
-  Film(std::string path, const Options& options)
+  Film(std::string path, const RunOptions& options)
       : path_(std::move(path)),
         rate_(double(options.pictures.frames_per_second)),
         is_resumed_(!options.resume.empty()) {}
@@ -64,7 +65,7 @@ class Film {
 
 class OutputPlanner {
  public:
-  OutputPlanner(const Program& program, const State& state, const Options& options,
+  OutputPlanner(const Program& program, const State& state, const RunOptions& options,
                 std::int64_t last_generation, Recorders& recorders)
       : program_(program), state_(state), options_(options), last_(last_generation), recorders_(recorders) {}
 
@@ -178,14 +179,14 @@ class OutputPlanner {
 
   const Program& program_;
   const State& state_;
-  const Options& options_;
+  const RunOptions& options_;
   std::int64_t last_;
   Recorders& recorders_;
 };
 
 }  // namespace
 
-void add_outputs(const Program& program, const State& state, const Options& options,
+void add_outputs(const Program& program, const State& state, const RunOptions& options,
                  std::int64_t last_generation, Recorders& recorders) {
   OutputPlanner planner(program, state, options, last_generation, recorders);
   for (const NamedFile& output : options.outputs) planner.add(output);

@@ -4,7 +4,7 @@
 
 #include "runtime/core/simulation.hpp"
 #include "runtime/io/picture.hpp"
-#include "tools/gcac/runner/run_options.hpp"
+#include "runtime/render/picture_options.hpp"
 
 namespace gcac::run {
 

@@ -65,7 +65,7 @@ void check_origin(const io::NpzReader& archive, const Program& program) {
         program.name);
 }
 
-State restore_configuration(const io::NpzReader& archive, const Program& program, const Options& options) {
+State restore_configuration(const io::NpzReader& archive, const Program& program, const Setup& setup) {
   Settings settings;
   for (const VariableId id : settable_parameters(program))
     if (read_scalar(archive, "given/" + program[id].name, Type::Bool) != 0)
@@ -73,12 +73,12 @@ State restore_configuration(const io::NpzReader& archive, const Program& program
                             read_values(archive, "parameter/" + program[id].name, program[id].type, {})[0]);
   State state = configure(program, settings, read_scalar(archive, "seed", Type::Int));
 
-  for (const auto& [id, value] : parse_settings(program, options.parameters))
+  for (const auto& [id, value] : parse_settings(program, setup.parameters))
     if (value != state[id][0])
       throw call_error("{} was saved with {}={}, which cannot change to {} in the middle of a run",
                        archive.name(), program[id].name, parameter_text(program[id], state[id][0]),
                        parameter_text(program[id], value));
-  if (options.seed.value_or(state.seed) != state.seed)
+  if (setup.seed.value_or(state.seed) != state.seed)
     throw call_error("{} was saved with --seed {}, which cannot change in the middle of a run",
                      archive.name(), state.seed);
   return state;
@@ -127,17 +127,17 @@ void save_checkpoint(const std::string& path, Simulation& simulation, std::optio
   archive.commit();
 }
 
-Start start_from_checkpoint(const Program& program, const Options& options, io::InputBytes bytes) {
-  const auto archive = std::make_shared<io::NpzReader>(std::move(bytes), options.resume);
+Start start_from_checkpoint(const Program& program, const Setup& setup, io::InputBytes bytes) {
+  const auto archive = std::make_shared<io::NpzReader>(std::move(bytes), setup.resume);
   check_origin(*archive, program);
-  Start start = {.state = restore_configuration(*archive, program, options), .steps = options.steps};
+  Start start = {.state = restore_configuration(*archive, program, setup), .steps = setup.steps};
   restore_progress(*archive, program, start.state);
 
   const std::int64_t saved_steps = read_scalar(*archive, "steps", Type::Int);
   if (!start.steps && saved_steps >= 0) start.steps = std::min(saved_steps, max_generation);
   if (start.steps && *start.steps < start.state.generation)
     throw call_error("{} is at generation {}, past --steps {}, which counts from the start of the whole run",
-                     options.resume, start.state.generation, *start.steps);
+                     setup.resume, start.state.generation, *start.steps);
 
   start.fill = [archive](Simulation& simulation) {
     for (const FieldId field : state_fields(simulation.program()))

@@ -9,8 +9,8 @@ namespace gcac::run {
 
 void save_checkpoint(const std::string& path, Simulation& simulation, std::optional<std::int64_t> steps);
 
-// `bytes` are those of the file options.resume. Parameters and a seed among the options must agree with it.
-Start start_from_checkpoint(const Program& program, const Options& options, io::InputBytes bytes);
+// `bytes` are those of the file setup.resume. Parameters and a seed in the setup must agree with it.
+Start start_from_checkpoint(const Program& program, const Setup& setup, io::InputBytes bytes);
 
 // Nothing, unless the file is a checkpoint that can be read.
 std::optional<std::int64_t> generation_of_checkpoint(const std::string& path);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "runtime/core/simulation.hpp"
-#include "tools/gcac/runner/run_options.hpp"
+#include "runtime/simulation/setup.hpp"
 
 namespace gcac::run {
 

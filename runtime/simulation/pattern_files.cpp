@@ -4,8 +4,8 @@
 
 #include "runtime/patterns/placement.hpp"
 #include "runtime/patterns/writer.hpp"
-#include "runtime/recording/edge_watch.hpp"
 #include "runtime/simulation/fields.hpp"
+#include "runtime/support/caller.hpp"
 #include "runtime/support/error.hpp"
 
 namespace gcac::run {
@@ -46,8 +46,8 @@ void read_states(Simulation& simulation, FieldId field, std::int64_t y, std::spa
 class PatternInput : public Input {
  public:
   PatternInput(const Program& program, FieldId field, std::shared_ptr<const Pattern> pattern,
-               const Options& options)
-      : program_(program), field_(field), pattern_(std::move(pattern)), quiet_(options.quiet) {
+               const Setup& setup)
+      : program_(program), field_(field), pattern_(std::move(pattern)), quiet_(setup.quiet) {
     const ScalarType& type = program[field].type;
     if (!can_hold_pattern(program, field))
       throw input_error(pattern_->name,
@@ -56,8 +56,8 @@ class PatternInput : public Input {
     if (!is_real(type.computed()) && pattern_->highest_state > type.highest())
       throw input_error(pattern_->name, "the pattern's state {} does not fit {}", pattern_->highest_state,
                         limits_of(type, "field " + full_name(program, field)).holder);
-    const std::int64_t steps = std::min(options.steps.value_or(default_steps), max_room);
-    room_ = std::min(steps * options.rule_range, max_room) + edge_zone(options);
+    const std::int64_t steps = std::min(setup.steps.value_or(default_steps), max_room);
+    room_ = std::min(steps * setup.rule_range, max_room) + setup.edge_zone();
   }
 
   Coordinates wanted_extents() const override {
@@ -105,13 +105,11 @@ class PatternInput : public Input {
       differs |=
           own.size[axis] > 0 && grid.boundaries[axis] != (own.wraps ? Boundary::Wrap : Boundary::Fixed);
     if (differs && !quiet_)
-      std::fputs(formatted("note: {} was made for {}, and grid {} has another boundary\n", pattern_->name,
-                           !own.unsupported.empty() ? own.unsupported
-                           : own.wraps              ? "a torus (--boundary wrap)"
-                                                    : "a plane (--boundary fixed)",
-                           grid.name)
-                     .c_str(),
-                 stderr);
+      note(formatted("{} was made for {}, and grid {} has another boundary", pattern_->name,
+                     !own.unsupported.empty() ? own.unsupported
+                     : own.wraps              ? "a torus (--boundary wrap)"
+                                              : "a plane (--boundary fixed)",
+                     grid.name));
   }
 
   const Program& program_;
@@ -140,15 +138,15 @@ bool follows_golly_rule(const Program& program, const State& state, FieldId fiel
 
 }  // namespace
 
-void read_patterns(Options& options) {
-  for (NamedFile& input : options.inputs)
-    if (!input.pattern && options.resume.empty() && patterns::is_pattern_file(input.path))
+void read_patterns(Setup& setup) {
+  for (NamedFile& input : setup.inputs)
+    if (!input.pattern && setup.resume.empty() && patterns::is_pattern_file(input.path))
       input.pattern = std::make_shared<const Pattern>(patterns::read_pattern(input.path));
 }
 
 std::unique_ptr<Input> pattern_input(const Program& program, FieldId field,
-                                     std::shared_ptr<const Pattern> pattern, const Options& options) {
-  return std::make_unique<PatternInput>(program, field, std::move(pattern), options);
+                                     std::shared_ptr<const Pattern> pattern, const Setup& setup) {
+  return std::make_unique<PatternInput>(program, field, std::move(pattern), setup);
 }
 
 bool can_save_pattern(std::string_view path) {

@@ -7,12 +7,11 @@
 namespace gcac::run {
 
 // Gives each input that is a pattern file, and has not been read yet, its `pattern`.
-void read_patterns(Options& options);
+void read_patterns(Setup& setup);
 
 // A pattern wants its own bounded grid, or else room to grow for the whole run, up to a limit.
 std::unique_ptr<Input> pattern_input(const Program& program, FieldId field,
-                                     std::shared_ptr<const patterns::Pattern> pattern,
-                                     const Options& options);
+                                     std::shared_ptr<const patterns::Pattern> pattern, const Setup& setup);
 
 // By the extension: .rle or .cells.
 bool can_save_pattern(std::string_view path);

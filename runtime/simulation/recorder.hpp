@@ -30,7 +30,7 @@ class Recorder {
   virtual bool ends_run() const { return false; }
 };
 
-using Recorders = std::vector<std::unique_ptr<Recorder>>;
+using Recorders = std::vector<std::shared_ptr<Recorder>>;
 
 // Calls `record` on each state whose generation is a multiple of `interval` (none for 0), and on the last
 // state, once; then calls `close`, as it does if the run is abandoned.

@@ -40,11 +40,11 @@ Coordinates settled_extents(const Program& program, const Grid& grid, const Sett
 
 }  // namespace
 
-Start start_afresh(const Program& program, const Options& options) {
-  Settings settings = parse_settings(program, options.parameters);
+Start start_afresh(const Program& program, const Setup& setup) {
+  Settings settings = parse_settings(program, setup.parameters);
   std::map<FieldId, std::shared_ptr<Input>> inputs;
   // Arrays come first: they need their own size, where a pattern fits any that is large enough.
-  std::vector<NamedFile> files = options.inputs;
+  std::vector<NamedFile> files = setup.inputs;
   std::stable_partition(files.begin(), files.end(), [](const NamedFile& file) { return !file.pattern; });
   for (const NamedFile& file : files) {
     const FieldId field = find_field(program, file.name);
@@ -53,13 +53,13 @@ Start start_afresh(const Program& program, const Options& options) {
                        full_name(program, field), file.path);
     const Grid& grid = program[program[field].grid];
     inputs[field] = file.pattern
-                        ? pattern_input(program, field, file.pattern, options)
+                        ? pattern_input(program, field, file.pattern, setup)
                         : open_input(program, field, file.path, settled_extents(program, grid, settings),
-                                     options.tables.of(file.path));
+                                     setup.tables.of(file.path));
     adopt_extents(program, grid, inputs[field]->wanted_extents(), settings);
   }
 
-  State state = configure(program, settings, options.seed.value_or(0));
+  State state = configure(program, settings, setup.seed.value_or(0));
   for (const auto& [field, input] : inputs) {
     input->check(state);
     state.loaded[field.index] = true;
@@ -68,15 +68,15 @@ Start start_afresh(const Program& program, const Options& options) {
     for (const auto& [field, input] : inputs) input->load(simulation);
     simulation.initialise();
   };
-  return {std::move(state), fill, options.steps};
+  return {std::move(state), fill, setup.steps};
 }
 
-Start start_of(const Program& program, const Options& options) {
-  if (options.resume.empty()) return start_afresh(program, options);
-  protect_input(options.resume, FileKind::Checkpoint);
+Start start_of(const Program& program, const Setup& setup) {
+  if (setup.resume.empty()) return start_afresh(program, setup);
+  protect_input(setup.resume, FileKind::Checkpoint);
   // They are not read again, but they are still how the run began.
-  for (const NamedFile& input : options.inputs) protect_input(input.path);
-  return start_from_checkpoint(program, options, io::InputBytes::of_file(options.resume));
+  for (const NamedFile& input : setup.inputs) protect_input(input.path);
+  return start_from_checkpoint(program, setup, io::InputBytes::of_file(setup.resume));
 }
 
 }  // namespace gcac::run

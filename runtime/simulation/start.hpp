@@ -1,7 +1,7 @@
 #pragma once
 
 #include "runtime/core/simulation.hpp"
-#include "tools/gcac/runner/run_options.hpp"
+#include "runtime/simulation/setup.hpp"
 
 namespace gcac::run {
 
@@ -13,8 +13,8 @@ struct Start {
   std::optional<std::int64_t> steps;  // The total that was asked for.
 };
 
-Start start_afresh(const Program& program, const Options& options);
-// The same, unless the options name a checkpoint.
-Start start_of(const Program& program, const Options& options);
+Start start_afresh(const Program& program, const Setup& setup);
+// The same, unless the setup names a checkpoint.
+Start start_of(const Program& program, const Setup& setup);
 
 }  // namespace gcac::run

@@ -7,7 +7,7 @@ add_library(gcac_openmp INTERFACE)
 target_compile_options(gcac_openmp INTERFACE ${OpenMP_CXX_FLAGS})
 target_link_libraries(gcac_openmp INTERFACE $<IF:$<CXX_COMPILER_ID:GNU>,${GOMP_ARCHIVE},${OpenMP_omp_LIBRARY}>)
 
-gcac_library(support)
+gcac_library(support ${CMAKE_DL_LIBS})
 # It must be the first to include fmt.
 set_source_files_properties(format.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 get_target_property(fmt_headers fmt::fmt-header-only INTERFACE_INCLUDE_DIRECTORIES)

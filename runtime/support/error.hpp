@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <stdexcept>
 #include <string>
 
@@ -39,6 +41,9 @@ template <class... Arguments>
 Error machine_error(fmt::format_string<Arguments...> pattern, Arguments&&... values) {
   return {Status::Machine, "error: " + formatted_with(pattern, fmt::make_format_args(values...))};
 }
+
+// Any exception as the Error to report.
+std::optional<Error> failure_of(const std::function<void()>& work);
 
 // Checks an invariant of our own, in every build.
 inline void ensure(bool holds, const char* invariant) {

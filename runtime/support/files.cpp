@@ -10,8 +10,6 @@
 #include <cstring>
 #include <filesystem>
 #include <memory>
-#include <mutex>
-#include <set>
 #include <tuple>
 #include <utility>
 
@@ -157,18 +155,6 @@ std::string unused_name(const std::string& path, std::string_view remark) {
     const fs::path name = fs::path(path).replace_extension(suffix);
     if (std::error_code ignored; !fs::exists(fs::symlink_status(name, ignored))) return name;
   }
-}
-
-void note(const std::string& line) {
-  static std::mutex mutex;
-  static std::set<std::string> said;
-  const std::scoped_lock lock(mutex);
-  if (said.insert(line).second) std::fprintf(stderr, "note: %s\n", line.c_str());
-}
-
-void print(std::string_view text) {
-  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0)
-    throw machine_error("cannot write to standard output: {}", std::strerror(errno));
 }
 
 }  // namespace gcac

@@ -59,9 +59,4 @@ void reserve_output(const std::string& path, const std::string& owner, FileKind 
 // A name like `path` that no file has, with `remark` before the extension.
 std::string unused_name(const std::string& path, std::string_view remark);
 
-// Writes to standard output. A closed pipe or a full disk is a machine error.
-void print(std::string_view text);
-// Writes "note: " and a line to standard error, unless this process has said the same already.
-void note(const std::string& line);
-
 }  // namespace gcac

@@ -4,20 +4,14 @@
 #include <unistd.h>
 
 #include <filesystem>
-#include <mutex>
-#include <unordered_map>
-#include <vector>
 
+#include "runtime/support/caller.hpp"
 #include "runtime/support/error.hpp"
 
 namespace gcac {
 namespace {
 
-struct Use {
-  std::string path;   // As the user wrote it.
-  std::string owner;  // Empty for an input.
-  FileKind kind = FileKind::Plain;
-};
+using Use = Ledger::Use;
 
 std::string node_key(const struct stat& file) { return formatted("{}:{}", file.st_dev, file.st_ino); }
 
@@ -32,48 +26,34 @@ void refuse_clash(const Use& first, const Use& second) {
                    input.path);
 }
 
-class Ledger {
- public:
-  // `keys` begin with the one that lasts: a file's number may go to another once the file is replaced.
-  void enter(const std::vector<std::string>& keys, const Use& use) {
-    const std::scoped_lock lock(mutex_);
-    for (auto [entry, end] = uses_.equal_range(keys[0]); entry != end; ++entry)
-      if (entry->second.owner == use.owner) return;
-    for (const std::string& key : keys)
-      for (auto [entry, end] = uses_.equal_range(key); entry != end; ++entry)
-        refuse_clash(entry->second, use);
-    for (const std::string& key : keys) uses_.emplace(key, use);
-  }
-
-  void enter(const Use& use) {
-    struct stat file = {};
-    if (stat(use.path.c_str(), &file) != 0) return enter({real_path(use.path)}, use);
-    if (S_ISREG(file.st_mode)) enter({real_path(use.path), node_key(file)}, use);
-  }
-
- private:
-  std::mutex mutex_;
-  std::unordered_multimap<std::string, Use> uses_;
-};
-
-Ledger& ledger() {
-  static Ledger only;
-  return only;
-}
-
 }  // namespace
 
-void protect_input(const std::string& path, FileKind kind) { ledger().enter({path, "", kind}); }
+void Ledger::enter(const std::vector<std::string>& keys, const Use& use) {
+  const std::scoped_lock lock(mutex_);
+  for (auto [entry, end] = uses_.equal_range(keys[0]); entry != end; ++entry)
+    if (entry->second.owner == use.owner) return;
+  for (const std::string& key : keys)
+    for (auto [entry, end] = uses_.equal_range(key); entry != end; ++entry) refuse_clash(entry->second, use);
+  for (const std::string& key : keys) uses_.emplace(key, use);
+}
+
+void Ledger::enter(const Use& use) {
+  struct stat file = {};
+  if (stat(use.path.c_str(), &file) != 0) return enter({real_path(use.path)}, use);
+  if (S_ISREG(file.st_mode)) enter({real_path(use.path), node_key(file)}, use);
+}
+
+void protect_input(const std::string& path, FileKind kind) { caller().ledger.enter({path, "", kind}); }
 
 void claim_output(const std::string& path, const std::string& owner, FileKind kind) {
   // OutputFile adds to these, and replaces nothing.
-  if (path != "/dev/stdout" && path != "/dev/stderr") ledger().enter({path, owner, kind});
+  if (path != "/dev/stdout" && path != "/dev/stderr") caller().ledger.enter({path, owner, kind});
 }
 
 void enter_standard_files() {
   protect_input(real_path("/proc/self/exe"));
   if (struct stat file = {}; fstat(STDOUT_FILENO, &file) == 0 && S_ISREG(file.st_mode))
-    ledger().enter({node_key(file)}, {"/dev/stdout", "standard output"});
+    caller().ledger.enter({node_key(file)}, {"/dev/stdout", "standard output"});
 }
 
 std::string real_path(const std::string& path) {

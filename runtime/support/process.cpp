@@ -8,7 +8,6 @@
 
 #include <cerrno>
 #include <cstring>
-#include <filesystem>
 
 #include "runtime/support/error.hpp"
 
@@ -55,13 +54,6 @@ Finished run_program(const std::vector<std::string>& command) {
   while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
   }
   return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), out.text(), err.text()};
-}
-
-std::string find_helper_program(const std::string& name) {
-  const std::filesystem::path folder = std::filesystem::read_symlink("/proc/self/exe").parent_path();
-  for (const std::filesystem::path& path : {folder / name, folder / "../libexec/gcac" / name})
-    if (access(path.c_str(), X_OK) == 0) return path;
-  return "";
 }
 
 }  // namespace gcac

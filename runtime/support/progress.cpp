@@ -1,20 +1,22 @@
 #include "runtime/support/progress.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <cstdio>
 
+#include "runtime/support/caller.hpp"
 #include "runtime/support/format.hpp"
 
 namespace gcac {
 
-Progress::Progress(std::string unit, double total)
-    : unit_(std::move(unit)), total_(total), on_terminal_(isatty(STDERR_FILENO) != 0) {}
+Progress::Progress(std::string unit, double total) : unit_(std::move(unit)), total_(total) {}
 
 void Progress::update(double done) {
+  show(done);
+  end_if_interrupted();
+}
+
+void Progress::show(double done) {
   const double elapsed = watch_.seconds();
-  if (!on_terminal_ || elapsed < next_drawing_) return;
+  if (elapsed < next_drawing_) return;
   next_drawing_ = elapsed + 0.1;
   std::string line = formatted("{:.0f} {}, {:.0f} s", done, unit_, elapsed);
   if (total_ > 0 && done > 0) {
@@ -24,12 +26,12 @@ void Progress::update(double done) {
                      std::string(int(fraction * width), '#'), width, 100 * fraction, done, total_, unit_,
                      elapsed / fraction - elapsed);
   }
-  std::fprintf(stderr, "\r%s\x1b[K", line.c_str());
+  caller().show_progress(line);
   drawn_ = true;
 }
 
 void Progress::clear() {
-  if (drawn_) std::fputs("\r\x1b[K", stderr);
+  if (drawn_) caller().show_progress("");
   drawn_ = false;
 }
 

@@ -15,7 +15,7 @@ class Stopwatch {
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
-// A bar on standard error. It shows only on a terminal, and only once the work has proved long.
+// A bar for the caller, once the work has proved long.
 class Progress {
  public:
   // `unit` is a plural: "steps". A total of 0 means that the end is not known.
@@ -24,6 +24,8 @@ class Progress {
   Progress& operator=(const Progress&) = delete;
   ~Progress() { clear(); }
 
+  void show(double done);
+  // The same, and then ends the work if the caller is interrupted.
   void update(double done);
   // Call this before printing anything else.
   void clear();
@@ -31,7 +33,6 @@ class Progress {
  private:
   std::string unit_;
   double total_;
-  bool on_terminal_;
   bool drawn_ = false;
   double next_drawing_ = 0.5;
   Stopwatch watch_;

@@ -4,7 +4,7 @@
 
 #include "runtime/simulation/slicer.hpp"
 #include "runtime/support/error.hpp"
-#include "tools/gcac/runner/interrupt.hpp"
+#include "runtime/support/progress.hpp"
 
 namespace gcac::run {
 namespace {
@@ -52,7 +52,7 @@ std::vector<BatchKernel::Member*> RunBatch::members_due(std::int64_t most_steps)
   entries_.remove_if([&](Entry& entry) {
     entry.member.steps = 0;
     attempt([&] {
-      entry.member.steps = entry.run->steps_due(most_steps);
+      entry.member.steps = entry.run->recording().steps_due(most_steps);
       if (entry.member.steps == 0) entry.on_end(entry.run->end());
     });
     if (entry.member.steps > 0) due.push_back(&entry.member);
@@ -63,13 +63,14 @@ std::vector<BatchKernel::Member*> RunBatch::members_due(std::int64_t most_steps)
 
 // Returns its seconds.
 double RunBatch::advance(std::span<BatchKernel::Member* const> members) {
-  const Stepping stepping([this] {
+  const Supervisor::Activity stepping = supervisor_.stepping([this] {
     std::string advice;
-    for (const Entry& entry : entries_) advice = std::max(advice, entry.run->abandon());
+    for (const Entry& entry : entries_) advice = std::max(advice, entry.run->recording().abandon());
     return advice;
   });
+  const Stopwatch watch;
   most_at_once_ = std::max(most_at_once_, kernel_.advance(members));
-  return stepping.seconds();
+  return watch.seconds();
 }
 
 void RunBatch::perform() {
@@ -79,7 +80,7 @@ void RunBatch::perform() {
     const double seconds = advance(members);
     run_seconds_ += seconds;
     slicer.learn(std::ranges::max(members, {}, &BatchKernel::Member::steps)->steps, seconds);
-    for (Entry& entry : entries_) entry.run->report(entry.member.rows);
+    for (Entry& entry : entries_) entry.run->recording().report(entry.member.rows);
   }
   if (failure_) std::rethrow_exception(failure_);
 }

@@ -12,7 +12,8 @@ namespace gcac::run {
 // One that fails drops out, and the others still reach their ends.
 class RunBatch {
  public:
-  RunBatch(BatchKernel& kernel, std::int64_t every) : kernel_(kernel), every_(every) {}
+  RunBatch(BatchKernel& kernel, std::int64_t every, Supervisor& supervisor)
+      : kernel_(kernel), every_(every), supervisor_(supervisor) {}
 
   // Begins a run, unless one has failed. `on_end` is called in perform().
   void add(const std::function<std::unique_ptr<SingleRun>()>& make_run, const EngineFactory& make_engine,
@@ -37,6 +38,7 @@ class RunBatch {
 
   BatchKernel& kernel_;
   std::int64_t every_;
+  Supervisor& supervisor_;
   std::list<Entry> entries_;
   std::exception_ptr failure_;
   double run_seconds_ = 0;

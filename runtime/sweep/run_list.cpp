@@ -8,13 +8,13 @@
 #include "runtime/simulation/parameters.hpp"
 #include "runtime/simulation/start.hpp"
 #include "runtime/support/error.hpp"
+#include "runtime/support/files.hpp"
 
 namespace gcac::run {
 
-RunList::RunList(const Program& program, const Options& options)
+RunList::RunList(const Program& program, const SweepOptions& options)
     : program_(program), options_(options), common_(options), size_(options.runs.value_or(1)) {
-  common_.sweeps.clear();
-  if (options.seed.value_or(0) > IntegerRange().highest - (size_ - 1))
+  if (options.seed.value_or(0) > INT64_MAX - (size_ - 1))
     throw call_error("{} seeds from {} pass the largest seed", size_, options.seed.value_or(0));
   for (const Sweep& sweep : options.sweeps) {
     if (std::ranges::count(options.sweeps, sweep.name, &Sweep::name) > 1)
@@ -40,7 +40,7 @@ void RunList::refuse_shared_names() const {
 
 // The runs that never began have no checkpoint, and must start as the first did.
 void RunList::adopt_saved_settings() {
-  const Options first = options(0);
+  const RunOptions first = options(0);
   const Start saved = start_of(program_, first);
   common_.steps = saved.steps;
   // Where each run has its own input, that may set its own size.
@@ -126,8 +126,8 @@ std::string RunList::path_for(std::int64_t run, std::string path, bool has_frame
   return replaced(path, "{}", joined(label, "_"));
 }
 
-Options RunList::options(std::int64_t run) const {
-  Options own = common_;
+RunOptions RunList::options(std::int64_t run) const {
+  RunOptions own = common_;
   if (!options_.is_sweep()) {
     own.resume = checkpoints_.latest(own.resume);
     return own;

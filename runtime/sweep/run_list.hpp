@@ -2,23 +2,23 @@
 
 #include "runtime/core/program.hpp"
 #include "runtime/recording/file_names.hpp"
-#include "tools/gcac/runner/run_options.hpp"
+#include "runtime/sweep/sweep_options.hpp"
 
 namespace gcac::run {
 
-// The runs that a command line asks for, in a fixed order: the first --sweep changes slowest and the seed
+// The runs that the options ask for, in a fixed order: the first sweep changes slowest and the seed
 // fastest. Without --sweep or --runs there is one.
 class RunList {
  public:
   // Both must outlive it.
-  RunList(const Program& program, const Options& options);
+  RunList(const Program& program, const SweepOptions& options);
 
   std::int64_t size() const { return size_; }
   // All the CSV's columns, each with a name of its own, and a run's values in those before the generation.
   std::vector<std::string> header() const;
   std::vector<std::string> values(std::int64_t run) const;
-  // The command line of that run alone, with its own file names.
-  Options options(std::int64_t run) const;
+  // The options of that run alone, with its own file names.
+  RunOptions options(std::int64_t run) const;
 
  private:
   std::vector<std::string> columns() const;
@@ -30,8 +30,8 @@ class RunList {
   bool has_unstarted_runs() const;
 
   const Program& program_;
-  const Options& options_;
-  Options common_;  // Without the lists of values, which would be copied for every run.
+  const SweepOptions& options_;
+  RunOptions common_;
   std::int64_t size_;
   mutable FrameFinder checkpoints_;
 };

@@ -5,12 +5,14 @@
 #include <algorithm>
 #include <atomic>
 #include <mutex>
+#include <numeric>
 
 #include "runtime/recording/file_names.hpp"
 #include "runtime/simulation/pattern_files.hpp"
+#include "runtime/support/caller.hpp"
 #include "runtime/support/error.hpp"
+#include "runtime/support/files.hpp"
 #include "runtime/sweep/run_batch.hpp"
-#include "tools/gcac/runner/interrupt.hpp"
 
 namespace gcac::run {
 namespace {
@@ -40,7 +42,7 @@ class Runs::Performance {
       perform_singly();
       return totals_;
     }
-    for (std::span<const std::int64_t> left = runs_; !left.empty() && !interrupted();) {
+    for (std::span<const std::int64_t> left = runs_; !left.empty() && !caller_.interrupted();) {
       runs_ = left.first(batch_size(left));
       left = left.subspan(runs_.size());
       if (batch_pays())
@@ -80,9 +82,9 @@ class Runs::Performance {
   void perform_in_batch() {
     BatchKernel& kernel = *all_.runnable_.batch_kernel;
     kernel.start_compiling();
-    RunBatch batch(kernel, all_.options_.every);
+    RunBatch batch(kernel, all_.options_.every, all_.supervisor_);
     for (const std::int64_t run : runs_)
-      if (!interrupted())
+      if (!caller_.interrupted())
         batch.add([&] { return make_run(run); }, make_engine_, listener_of(run),
                   [this, run](const Tally& tally) { count(run, tally); });
     batch.perform();
@@ -113,9 +115,10 @@ class Runs::Performance {
 
   // Takes runs until none is left. The whole has taken as long as its busiest thread.
   void work() {
+    const CallerScope scope(caller_);
     double seconds = 0;
     try {
-      for (std::size_t n = next_++; n < runs_.size() && !failed_ && !interrupted(); n = next_++)
+      for (std::size_t n = next_++; n < runs_.size() && !failed_ && !caller_.interrupted(); n = next_++)
         seconds += count(runs_[n], make_run(runs_[n])->perform(make_engine_, listener_of(runs_[n])));
     } catch (...) {
       if (!failed_.exchange(true)) failure_ = std::current_exception();
@@ -126,7 +129,7 @@ class Runs::Performance {
 
   std::unique_ptr<SingleRun> make_run(std::int64_t run) {
     if (all_.only_run_) return std::move(all_.only_run_);
-    return std::make_unique<SingleRun>(*all_.runnable_.program, all_.options_of(run));
+    return std::make_unique<SingleRun>(*all_.runnable_.program, all_.options_of(run), all_.supervisor_);
   }
 
   Listener listener_of(std::int64_t run) {
@@ -150,6 +153,7 @@ class Runs::Performance {
   }
 
   Runs& all_;
+  Caller& caller_ = caller();
   std::span<const std::int64_t> runs_;  // Those in hand.
   std::int64_t first_run_;
   const RunsListener& listener_;
@@ -170,19 +174,19 @@ class Runs::Performance {
 };
 
 // A fault in the last run's parameters or files is found before the first run starts.
-Runs::Runs(const Runnable& runnable, const Options& options)
-    : runnable_(runnable), options_(options), list_(*runnable.program, options) {
+Runs::Runs(const Runnable& runnable, const SweepOptions& options, Supervisor& supervisor)
+    : runnable_(runnable), options_(options), supervisor_(supervisor), list_(*runnable.program, options) {
   for (std::int64_t run = 0; run < list_.size(); ++run) {
-    only_run_ = std::make_unique<SingleRun>(*runnable.program, options_of(run));
+    only_run_ = std::make_unique<SingleRun>(*runnable.program, options_of(run), supervisor_);
     planned_steps_ += double(only_run_->planned_steps());
     most_cells_ = std::max(most_cells_, only_run_->cells());
-    if (runnable.batch_kernel && !options.watch) outlooks_.push_back(outlook_of(*only_run_));
+    if (runnable.batch_kernel && !options.add_live_view) outlooks_.push_back(outlook_of(*only_run_));
   }
   if (list_.size() > 1) only_run_.reset();
 }
 
-Options Runs::options_of(std::int64_t run) const {
-  Options own = list_.options(run);
+RunOptions Runs::options_of(std::int64_t run) const {
+  RunOptions own = list_.options(run);
   read_patterns(own);
   return own;
 }
@@ -194,6 +198,12 @@ Runs::Outlook Runs::outlook_of(const SingleRun& run) const {
   const BatchKernel& kernel = *runnable_.batch_kernel;
   return {kernel.forecast(run.first_state(), options_.every).times(std::max(steps, 1.0)),
           kernel.bytes_needed(run.first_state()), options_.every > 0 ? steps / double(options_.every) : 1};
+}
+
+Totals Runs::perform_all(const RunsListener& listener) {
+  std::vector<std::int64_t> runs(list_.size());
+  std::iota(runs.begin(), runs.end(), 0);
+  return perform(runs, listener);
 }
 
 Totals Runs::perform(std::span<const std::int64_t> runs, const RunsListener& listener) {

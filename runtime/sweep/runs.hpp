@@ -3,9 +3,9 @@
 #include <span>
 
 #include "runtime/engine/forecast.hpp"
+#include "runtime/simulation/runnable.hpp"
 #include "runtime/sweep/run_list.hpp"
 #include "runtime/sweep/single_run.hpp"
-#include "tools/gcac/runner/execute.hpp"
 
 namespace gcac::run {
 
@@ -26,18 +26,19 @@ struct Totals {
   double run_seconds = 0;
 };
 
-// All the runs of one command line. To construct it checks every run's parameters and files.
+// All the runs of one call. To construct it checks every run's parameters and files.
 class Runs {
  public:
-  // Both must outlive it.
-  Runs(const Runnable& runnable, const Options& options);
+  // All three must outlive it.
+  Runs(const Runnable& runnable, const SweepOptions& options, Supervisor& supervisor);
 
   const RunList& list() const { return list_; }
   // Of all runs whose end is known.
   double planned_steps() const { return planned_steps_; }
 
-  // Does the runs with these numbers, side by side where that pays. After Ctrl-C it begins no more. Call it
-  // once.
+  Totals perform_all(const RunsListener& listener);
+  // Does the runs with these numbers, side by side where that pays. Once interrupted it begins no more. Call
+  // it once.
   Totals perform(std::span<const std::int64_t> runs, const RunsListener& listener);
 
  private:
@@ -48,11 +49,12 @@ class Runs {
     double bytes, rows;
   };
 
-  Options options_of(std::int64_t run) const;
+  RunOptions options_of(std::int64_t run) const;
   Outlook outlook_of(const SingleRun& run) const;
 
   const Runnable& runnable_;
-  const Options& options_;
+  const SweepOptions& options_;
+  Supervisor& supervisor_;
   RunList list_;
   std::unique_ptr<SingleRun> only_run_;  // Kept from the check, so that its inputs are opened once.
   double planned_steps_ = 0;

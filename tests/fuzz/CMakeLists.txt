@@ -1,4 +1,4 @@
-set(feeds_use gcac_aig gcac_interp gcac_matmul gcac_notation gcac_run gcac_sema gcac_ssd)
+set(feeds_use gcac_aig gcac_interp gcac_matmul gcac_notation gcac_sweep gcac_sema gcac_ssd)
 gcac_test(fuzz ${feeds_use})
 if(NOT GCAC_SANITIZE)
   return()

@@ -31,9 +31,8 @@ void feed_checkpoint(const std::string& bytes) {
   static const ir::Unit unit = sema::analyze({"walk.rule", read_text("tests/run/walk.rule", 1 << 20)});
   std::string archive = bytes;
   mend_checksums(archive);
-  run::Options options;
-  options.resume = "fuzzed.npz";
-  const run::Start start = run::start_from_checkpoint(unit.program, options, io::InputBytes(archive));
+  const run::Start start =
+      run::start_from_checkpoint(unit.program, {.resume = "fuzzed.npz"}, io::InputBytes(archive));
   Simulation simulation(unit.program, start.state,
                         [](const State& state) { return interp::make_interpreter(unit, state); });
   start.fill(simulation);

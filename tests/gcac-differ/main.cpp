@@ -18,6 +18,7 @@
 #include "runtime/cuda/device.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/files.hpp"
+#include "runtime/support/own_binary.hpp"
 #include "runtime/support/process.hpp"
 #include "runtime/support/progress.hpp"
 #include "tests/differ/check.hpp"

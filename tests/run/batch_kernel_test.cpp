@@ -6,8 +6,8 @@
 #include "compiler/codegen/compile.hpp"
 #include "runtime/engine/field_store.hpp"
 #include "runtime/jit/compile.hpp"
-#include "runtime/simulation/compiled.hpp"
 #include "runtime/simulation/parameters.hpp"
+#include "runtime/simulation/runnable.hpp"
 #include "runtime/sweep/run_batch.hpp"
 #include "tests/compiler/units.hpp"
 #include "tests/run/calls.hpp"
@@ -113,10 +113,11 @@ TEST_CASE_METHOD(Sweeps, "In a batch each run ends in its own time, and one that
   const std::shared_ptr<Device> device = open_cpu(1);
   const run::Runnable runnable = run::compiled(module, device, image, {});
   BatchKernel kernel(*module, device, {});
-  run::RunBatch batch(kernel, 3);
+  run::Supervisor nobody;
+  run::RunBatch batch(kernel, 3, nobody);
   const auto make_run = [&](std::int64_t seed) {
     return std::make_unique<run::SingleRun>(module->program,
-                                            run::Options{.steps = 300, .seed = seed, .every = 3});
+                                            run::RunOptions{{.steps = 300, .seed = seed}, {}, 3}, nobody);
   };
   const auto keeping = [](std::vector<Bits>& kept) {
     const auto keep = [&kept](const std::vector<Row>& rows) {

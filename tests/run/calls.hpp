@@ -6,7 +6,6 @@
 #include "runtime/support/words.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/scratch.hpp"
-#include "tools/gcac/runner/run_options.hpp"
 
 namespace gcac::testing {
 

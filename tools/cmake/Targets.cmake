@@ -10,6 +10,9 @@ target_compile_options(gcac_options INTERFACE $<$<CXX_COMPILER_ID:GNU>:-Wno-rest
 # Programs need only the C library, so that they can be copied to another machine.
 target_link_options(gcac_options INTERFACE -static-libstdc++ -static-libgcc)
 
+# The cache tells builds apart by it.
+target_link_options(gcac_options INTERFACE LINKER:--build-id)
+
 # Adds each folder directly below the given ones that has a CMakeLists.txt.
 function(gcac_add_folders)
   foreach(parent IN LISTS ARGN)

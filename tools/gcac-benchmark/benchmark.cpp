@@ -6,6 +6,7 @@
 #include "runtime/support/error.hpp"
 #include "runtime/support/files.hpp"
 #include "runtime/support/progress.hpp"
+#include "tools/gcac/options/console.hpp"
 
 namespace gcac::benchmark {
 namespace {

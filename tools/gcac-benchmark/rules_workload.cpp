@@ -9,6 +9,7 @@
 #include "runtime/support/numbers.hpp"
 #include "runtime/support/process.hpp"
 #include "tools/gcac-benchmark/compiled_case.hpp"
+#include "tools/gcac/options/console.hpp"
 
 namespace gcac::benchmark {
 namespace {

@@ -7,7 +7,7 @@
 #include "compiler/driver/shipped_rules.hpp"
 #include "compiler/sema/analyze.hpp"
 #include "runtime/jit/compile.hpp"
-#include "runtime/simulation/compiled.hpp"
+#include "runtime/simulation/runnable.hpp"
 #include "runtime/sweep/runs.hpp"
 #include "tools/gcac-benchmark/benchmark.hpp"
 
@@ -16,8 +16,11 @@ namespace {
 
 constexpr std::int64_t sweep_runs = 1024;
 
-run::Options square_of(int side, std::int64_t steps) {
-  return {.steps = steps, .parameters = {{"width", std::to_string(side)}, {"height", std::to_string(side)}}};
+run::SweepOptions square_of(int side, std::int64_t steps) {
+  run::SweepOptions options;
+  options.steps = steps;
+  options.parameters = {{"width", std::to_string(side)}, {"height", std::to_string(side)}};
+  return options;
 }
 
 class SweptRule {
@@ -38,7 +41,7 @@ class SweptRule {
   }
 
   void measure_sweep(std::int64_t steps, const std::optional<run::Sweep>& sweep = {}) const {
-    run::Options many = square_of(128, steps);
+    run::SweepOptions many = square_of(128, steps);
     if (sweep)
       many.sweeps = {*sweep};
     else
@@ -54,7 +57,7 @@ class SweptRule {
 
   void measure_rows(int side) const {
     constexpr std::int64_t steps = 20000;
-    run::Options options = square_of(side, steps);
+    run::SweepOptions options = square_of(side, steps);
     options.every = 1;
     report({formatted("{0} {1}x{1}, a row each step", title_, side), "fleet",
             checked_seconds(options) / steps * 1e6, "us"});
@@ -63,9 +66,10 @@ class SweptRule {
  private:
   using Values = std::vector<std::vector<Bits>>;
 
-  static run::Totals perform(const run::Runnable& runnable, const run::Options& options,
+  static run::Totals perform(const run::Runnable& runnable, const run::SweepOptions& options,
                              std::vector<std::int64_t> chosen, Values& values) {
-    run::Runs runs(runnable, options);
+    run::Supervisor nobody;
+    run::Runs runs(runnable, options, nobody);
     values.assign(runs.list().size(), {});
     if (chosen.empty()) {
       chosen.resize(values.size());
@@ -78,7 +82,7 @@ class SweptRule {
     return runs.perform(chosen, {keep, [](std::int64_t /*steps*/) {}, [](std::int64_t /*run*/) {}});
   }
 
-  double median_seconds(const run::Options& options) const {
+  double median_seconds(const run::SweepOptions& options) const {
     Values values;
     std::vector<double> times(4);
     for (double& time : times) time = perform(runnable_, options, {}, values).run_seconds;
@@ -88,7 +92,7 @@ class SweptRule {
   }
 
   // The first run and the last must have the rows that they have by their own launches.
-  double checked_seconds(const run::Options& options) const {
+  double checked_seconds(const run::SweepOptions& options) const {
     Values together, alone;
     perform(runnable_, options, {}, together);
     run::Runnable launched = runnable_;

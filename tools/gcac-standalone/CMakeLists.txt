@@ -1,1 +1,1 @@
-gcac_program(gcac-standalone gcac_run)
+gcac_program(gcac-standalone gcac_runner)

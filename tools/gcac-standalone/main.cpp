@@ -2,10 +2,11 @@
 
 #include "runtime/cpu/processor.hpp"
 #include "runtime/cuda/device.hpp"
-#include "runtime/simulation/compiled.hpp"
 #include "runtime/simulation/parameters.hpp"
+#include "runtime/simulation/runnable.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/files.hpp"
+#include "tools/gcac/runner/execute.hpp"
 #include "tools/gcac/runner/processes.hpp"
 
 namespace gcac {

@@ -78,7 +78,7 @@ void simulate_stimulus(const AigOptions& options, const aig::Circuit& circuit) {
     text.append(run.signals.row(cycle).substr(options.latches ? run.signals.width - shown : 0, shown))
         .push_back('\n');
   print(text);
-  if (run.verdict) tell(verdict_text(circuit, *run.verdict));
+  if (run.verdict) console().tell(verdict_text(circuit, *run.verdict));
 }
 
 // A name that a spreadsheet would take for a formula gets an apostrophe.
@@ -108,12 +108,12 @@ void replay(const AigOptions& options, const aig::Circuit& circuit, const aig::T
   ensure(replay_fails == failure.has_value(), "a pattern fails in its replay exactly if it failed in bulk");
   save_run(options, circuit, run);
   if (replay_fails)
-    tell(formatted("{} by pattern {}; {}", verdict_text(circuit, *run.verdict), end.pattern,
-                   options.witness.empty() ? "--witness FILE saves its inputs"
-                                           : "the witness is in " + options.witness));
+    console().tell(formatted("{} by pattern {}; {}", verdict_text(circuit, *run.verdict), end.pattern,
+                             options.witness.empty() ? "--witness FILE saves its inputs"
+                                                     : "the witness is in " + options.witness));
   else if (!circuit.bad.empty())
-    tell(circuit.constraints.empty() ? "no bad state was reached"
-                                     : "no bad state was reached within the constraints");
+    console().tell(circuit.constraints.empty() ? "no bad state was reached"
+                                               : "no bad state was reached within the constraints");
 }
 
 void simulate_at_random(const AigOptions& options, const aig::Circuit& circuit,
@@ -137,8 +137,8 @@ void simulate_at_random(const AigOptions& options, const aig::Circuit& circuit,
     stats.insert(stats.end(), {{"bad_cycle", tally.failure->cycle}, {"bad_pattern", tally.failure->pattern}});
   write_aig_stats(options, circuit, trials, seconds, stats);
   print(probability_table(circuit, trials, tally));
-  tell(formatted("{} ANDs x {} patterns x {} cycles in {:.3g} s on {}", circuit.gate_count(), trials.patterns,
-                 trials.cycles, seconds, backend_name(gpu)));
+  console().tell(formatted("{} ANDs x {} patterns x {} cycles in {:.3g} s on {}", circuit.gate_count(),
+                           trials.patterns, trials.cycles, seconds, backend_name(gpu)));
   replay(options, circuit, trials, tally.failure);
 }
 

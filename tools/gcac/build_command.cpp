@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cstdio>
 #include <future>
 
 #include "compiler/driver/backends.hpp"
@@ -9,9 +8,10 @@
 #include "runtime/support/error.hpp"
 #include "runtime/support/files.hpp"
 #include "runtime/support/numbers.hpp"
-#include "runtime/support/process.hpp"
+#include "runtime/support/own_binary.hpp"
 #include "runtime/support/words.hpp"
 #include "tools/gcac/commands.hpp"
+#include "tools/gcac/compile_options.hpp"
 
 namespace gcac {
 namespace {
@@ -26,7 +26,7 @@ std::vector<Images> gpu_kinds(const std::string& wanted) {
   if (wanted == "none") return {};
   if (const auto reason = jit::why_no_nvrtc()) {
     if (wanted != "all") throw machine_error("{}", *reason);
-    std::fputs(formatted("warning: building for the CPU alone: {}\n", *reason).c_str(), stderr);
+    warn("building for the CPU alone: " + *reason);
     return {};
   }
   const std::vector<int> known = jit::describe_nvrtc().archs;

@@ -1,6 +1,6 @@
-#include "compiler/driver/program_source.hpp"
 #include "runtime/support/error.hpp"
 #include "tools/gcac/commands.hpp"
+#include "tools/gcac/compile_options.hpp"
 
 namespace gcac {
 namespace {

@@ -1,8 +1,8 @@
 #include "compiler/codegen/compile.hpp"
-#include "compiler/driver/program_source.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/files.hpp"
 #include "tools/gcac/commands.hpp"
+#include "tools/gcac/compile_options.hpp"
 
 namespace gcac {
 namespace {
@@ -10,6 +10,7 @@ namespace {
 struct EmitCall {
   CompileOptions compile;
   std::string target = "cuda";
+  bool only_kernels = false;
 };
 
 std::string after_each_pass(const ir::Unit& unit, bool only_general) {
@@ -31,10 +32,10 @@ std::string emitted(const EmitCall& call) {
   if (call.target == "passes") return after_each_pass(unit, call.compile.strategy == "general");
   const codegen::Scheduled scheduled = codegen::schedule(unit, target, call.compile.strategy == "general");
   const Plan plan = codegen::generate(scheduled.unit, scheduled.schedules[0], target);
-  if (call.target != "fleet") return plan.source;
-  if (!plan.batch)
+  if (call.target == "fleet" && !plan.batch)
     throw input_error(unit.program.file, "the program has no `step`, or one too large for a fleet");
-  return plan.batch->source;
+  const std::string& source = call.target == "fleet" ? plan.batch.value().source : plan.source;
+  return call.only_kernels ? std::string(codegen::own_kernels(source)) : source;
 }
 
 }  // namespace
@@ -46,6 +47,8 @@ Command emit_command() {
                  "CUDA (the default), CUDA for whole steps of small runs, C++, the checked IR, the IR after "
                  "each pass, or the .rule "
                  "text of a pattern or rule string");
+  command.flag("--kernels", call.only_kernels,
+               "Of CUDA or C++, only the program's own kernels, without the fixed text that they use");
   add_compile_options(command, call.compile);
   command.action = [&call] { print(emitted(call)); };
   return command;

@@ -54,7 +54,7 @@ void write_product(const std::string& path, const matmul::Matrix& product, const
 matmul::Times multiply_with_progress(const matmul::Matrix& a, const matmul::Matrix& b, matmul::Matrix& c) {
   const Stopwatch watch;
   Progress progress("rows", double(c.rows()));
-  matmul::multiply_on_cpu(a, b, c, [&](double fraction) { progress.update(fraction * double(c.rows())); });
+  matmul::multiply_on_cpu(a, b, c, [&](double fraction) { progress.show(fraction * double(c.rows())); });
   return {.run_seconds = watch.seconds()};
 }
 
@@ -80,8 +80,8 @@ void run_matmul(const MatmulSettings& settings) {
 
   const double operations = 2.0 * double(c.values().size()) * double(a.columns());
   const double rate = times.run_seconds > 0 ? operations / times.run_seconds : 0;
-  tell(formatted("{} by {} on {}: {:.3g} s, {:.3g} FLOP/s", io::shape_text(a_shape), io::shape_text(b_shape),
-                 backend_name(gpu), times.run_seconds, rate));
+  console().tell(formatted("{} by {} on {}: {:.3g} s, {:.3g} FLOP/s", io::shape_text(a_shape),
+                           io::shape_text(b_shape), backend_name(gpu), times.run_seconds, rate));
   settings.stats.write({{"backend", backend_name(gpu)},
                         {"m", a.rows()},
                         {"n", b.columns()},

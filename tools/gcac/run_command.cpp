@@ -7,6 +7,8 @@
 #include "runtime/support/error.hpp"
 #include "runtime/support/progress.hpp"
 #include "tools/gcac/commands.hpp"
+#include "tools/gcac/compile_options.hpp"
+#include "tools/gcac/runner/execute.hpp"
 #include "tools/gcac/runner/processes.hpp"
 
 namespace gcac {
@@ -44,7 +46,7 @@ void compile_and_run(RunCall& call) {
   if (!program.is_translation &&
       std::ranges::any_of(call.run.outputs, run::can_save_pattern, &run::NamedFile::path))
     check_golly_line(unit);
-  unit.expected_parameters = expected_parameters(unit.program, call.run);
+  unit.expected_parameters = expected_parameters(unit.program, call.run, !call.run.mpi);
   const double analysis_seconds = watch.seconds();
   run::Runnable runnable = make_runnable(std::move(unit), call.compile, call.run.backend, call.checks);
   runnable.compile_seconds += analysis_seconds;

@@ -6,9 +6,11 @@
 #include "runtime/kernels/soma/optimise.hpp"
 #include "runtime/simulation/parameters.hpp"
 #include "runtime/support/error.hpp"
+#include "runtime/support/files.hpp"
 #include "runtime/support/numbers.hpp"
 #include "tools/gcac/commands.hpp"
 #include "tools/gcac/kernel_options.hpp"
+#include "tools/gcac/runner/options.hpp"
 
 namespace gcac {
 namespace {
@@ -72,9 +74,9 @@ void report_optimum(const SomaOptions& options, const soma::Optimum& optimum, co
                    {"best_position", position},
                    {"evaluations", optimum.evaluations},
                    {"migrations", optimum.migration}}));
-  tell(formatted("{} migrations, {} evaluations in {:.3g} s on {}", optimum.migration, optimum.evaluations,
-                 optimum.run_seconds, backend));
-  if (!std::isfinite(optimum.best_cost)) tell(formatted("warning: the best cost is {}", optimum.best_cost));
+  console().tell(formatted("{} migrations, {} evaluations in {:.3g} s on {}", optimum.migration,
+                           optimum.evaluations, optimum.run_seconds, backend));
+  if (!std::isfinite(optimum.best_cost)) warn(formatted("the best cost is {}", optimum.best_cost));
 }
 
 void run_soma(const SomaOptions& options) {

@@ -38,7 +38,7 @@ ssd::Network load_network(const SsdOptions& options) {
   if (extension_of(options.network) == ".npy") return read_transition_table(options.network);
   ssd::Network network = ssd::parse_bnet(read_text(options.network, ssd::bnet_size_limit), options.network);
   if (network.inputs > 0)
-    tell(formatted("note: these genes have no rule, so only a perturbation changes them: {}",
+    note(formatted("these genes have no rule, so only a perturbation changes them: {}",
                    joined(std::span(network.genes).last(network.inputs), ", ")));
   ssd::tabulate(network);
   return network;
@@ -92,9 +92,10 @@ void iterate_distribution(const SsdOptions& options, const ssd::Network& network
                        {"iterations", answer.iterations},
                        {"residual", answer.residual},
                        {"run_seconds", seconds}});
-  tell(formatted("{} states, {} iterations in {:.3g} s on cpu, where --exact always runs; residual {:.2g}",
-                 network.table.size(), answer.iterations, seconds, answer.residual));
-  if (!answer.doubt.empty()) tell(formatted("warning: the distribution has not converged: {}", answer.doubt));
+  console().tell(
+      formatted("{} states, {} iterations in {:.3g} s on cpu, where --exact always runs; residual {:.2g}",
+                network.table.size(), answer.iterations, seconds, answer.residual));
+  if (!answer.doubt.empty()) warn(formatted("the distribution has not converged: {}", answer.doubt));
 }
 
 void sample_chains(const SsdOptions& options, const ssd::Network& network,
@@ -111,11 +112,11 @@ void sample_chains(const SsdOptions& options, const ssd::Network& network,
                        {"run_seconds", result.run_seconds},
                        {"steps_per_second",
                         double(effort.chains) * double(result.burn_in + result.steps) / result.run_seconds}});
-  tell(formatted(
+  console().tell(formatted(
       "{} chains of {} + {} steps in {:.3g} s on {}; Kolmogorov-Smirnov distance between the halves {:.2g}",
       effort.chains, result.burn_in, result.steps, result.run_seconds, backend_name(gpu), result.distance));
   if (!result.doubt.empty())
-    tell(formatted("warning: the chains have not converged: {}. Raise --steps{}", result.doubt,
+    warn(formatted("the chains have not converged: {}. Raise --steps{}", result.doubt,
                    network.table.empty() ? " and --burn-in" : " and --burn-in, or use --exact"));
 }
 

@@ -9,6 +9,7 @@
 #include "runtime/cpu/memory.hpp"
 #include "runtime/kernels/aig/monitor.hpp"
 #include "runtime/kernels/aig/schedule.hpp"
+#include "runtime/support/caller.hpp"
 #include "runtime/support/progress.hpp"
 
 #ifdef __x86_64__
@@ -111,20 +112,22 @@ class CpuSimulation final : public Simulation {
   Tally run() override {
     std::vector<u64> totals = initial_totals(schedule_.probes.size());
     Progress progress("cycles", double(trials_.patterns) * trials_.cycles);
+    Caller& asker = caller();
 #pragma omp parallel for num_threads(threads_) schedule(static, 1)
     for (int thread = 0; thread < threads_; ++thread) {
-      const std::vector<u64> share = run_share(thread, thread == 0 ? &progress : nullptr);
+      const std::vector<u64> share = run_share(thread, asker, thread == 0 ? &progress : nullptr);
 #pragma omp critical(aig_totals)
       {
         for (std::size_t i = 0; i + 1 < totals.size(); ++i) totals[i] += share[i];
         totals.back() = std::min(totals.back(), share.back());
       }
     }
+    end_if_interrupted();
     return tally_of(totals, trials_);
   }
 
  private:
-  std::vector<u64> run_share(int thread, Progress* progress) const {
+  std::vector<u64> run_share(int thread, Caller& asker, Progress* progress) const {
     std::vector<u64> totals = initial_totals(schedule_.probes.size());
     Slot* slots = &memory_.as<Slot>()[std::size_t(thread) * schedule_.slots];
     double done = 0;
@@ -141,7 +144,9 @@ class CpuSimulation final : public Simulation {
           totals[i] += ones_in(slots[schedule_.probes[i]], wanted);
         note_failure(slots[schedule_.probes.back()], wanted, first_word, cycle, totals.back());
         done += double(trials_.patterns) / divide_up(tiles_, threads_);
-        if (progress && cycle % 16 == 0) progress->update(done);
+        if (cycle % 16 != 0) continue;
+        if (asker.interrupted()) return totals;
+        if (progress) progress->show(done);
       }
     }
     return totals;

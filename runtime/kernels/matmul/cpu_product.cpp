@@ -6,6 +6,8 @@
 #include <atomic>
 #include <cstring>
 
+#include "runtime/support/caller.hpp"
+
 // Goto's scheme: a thread takes a block of C and works through the inner dimension a slab at a time. A slab
 // of A is packed to stay in the second-level cache and a strip of B in the first, and a patch of C is summed
 // in registers. Summing by slabs also keeps the rounding error small.
@@ -104,13 +106,16 @@ void multiply_on_cpu(const Matrix& a, const Matrix& b, Matrix& c, const std::fun
   const int threads = int(std::clamp<std::int64_t>(blocks, 1, omp_get_max_threads()));
   const cpu::Buffer workspace(threads * sizeof(Packed));
   std::atomic<std::int64_t> done = 0;
+  Caller& asker = caller();
 #pragma omp parallel for schedule(dynamic) num_threads(threads)
   for (std::int64_t i = 0; i < blocks; ++i) {
+    if (asker.interrupted()) continue;
     multiply_block(level, {a, b, c, i / across * block_rows, i % across * block_columns},
                    workspace.as<Packed>()[omp_get_thread_num()]);
     const double fraction = double(++done) / double(blocks);
     if (report && omp_get_thread_num() == 0) report(fraction);
   }
+  end_if_interrupted();
 }
 
 }  // namespace gcac::matmul

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "runtime/support/error.hpp"
+#include "tools/gcac/options/console.hpp"
 
 namespace gcac {
 
@@ -66,8 +67,6 @@ class Command {
   std::vector<std::shared_ptr<void>> kept_;
 };
 
-// Any exception as the Error to report.
-std::optional<Error> failure_of(const std::function<void()>& work);
 void report(const Error& failure);
 // Describes the command, reads the arguments and acts.
 std::optional<Error> try_command_line(Command (*describe)(), int count, const char* const* arguments);

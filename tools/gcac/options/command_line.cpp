@@ -1,6 +1,5 @@
 #include <CLI/CLI.hpp>
 #include <csignal>
-#include <cstdio>
 
 #include "runtime/support/error.hpp"
 #include "runtime/support/files.hpp"
@@ -70,29 +69,17 @@ void parse_and_act(const Command& command, int count, const char* const* argumen
 
 }  // namespace
 
-std::optional<Error> failure_of(const std::function<void()>& work) {
-  try {
-    work();
-    return std::nullopt;
-  } catch (const Error& error) {
-    return error;
-  } catch (const std::bad_alloc&) {
-    return Error(Status::Machine, "error: out of memory");
-  } catch (const std::exception& bug) {
-    return Error(Status::Bug, formatted("internal error: {}\nThis is a bug in gcac.", bug.what()));
-  }
-}
-
 void report(const Error& failure) {
   std::string_view message = failure.what();
   if (message.ends_with('\n')) message.remove_suffix(1);
-  if (!message.empty()) std::fprintf(stderr, "%.*s\n", int(message.size()), message.data());
+  if (!message.empty()) console().tell(std::string(message));
 }
 
 std::optional<Error> try_command_line(Command (*describe)(), int count, const char* const* arguments) {
   // A closed pipe and a file past the size limit become failed writes, which are cleaned up and reported.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
+  set_default_caller(console());
   return failure_of([&] {
     enter_standard_files();
     parse_and_act(describe(), count, arguments);

@@ -7,9 +7,9 @@ namespace gcac {
 void add_backend_options(Command& command, BackendOptions& options, std::vector<std::string> backends) {
   command.choice("--backend", std::move(backends), options.backend,
                  "Where to run. The default, auto, takes the GPU if there is one");
-  command.integer("--device", options.device, {0, 1023}, "Which GPU, counted from 0");
-  Option& threads =
-      command.integer("--threads", options.threads, {1, 4096}, "CPU threads (default: all cores)");
+  command.integer("--device", options.device, {0, BackendOptions::last_device}, "Which GPU, counted from 0");
+  Option& threads = command.integer("--threads", options.threads, {1, BackendOptions::most_threads},
+                                    "CPU threads (default: all cores)");
   threads.take = [&options, read = threads.take](const std::string& given) {
     read(given);
     omp_set_num_threads(int(options.threads));

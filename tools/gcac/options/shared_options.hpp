@@ -2,6 +2,7 @@
 
 // The options that `run` and the hand-written kernels have in common.
 
+#include "runtime/engine/backend.hpp"
 #include "runtime/io/table_options.hpp"
 #include "runtime/support/files.hpp"
 #include "tools/gcac/options/command.hpp"
@@ -9,13 +10,7 @@
 
 namespace gcac {
 
-struct BackendOptions {
-  std::string backend = "auto";
-  std::int64_t device = 0;
-  std::int64_t threads = 0;  // 0 for OpenMP's default. Any other has been made OpenMP's default already.
-};
-
-// --backend, --device and --threads.
+// --backend, --device and --threads. The last becomes OpenMP's default too.
 void add_backend_options(Command& command, BackendOptions& options,
                          std::vector<std::string> backends = {"auto", "cuda", "cpu"});
 

@@ -2,8 +2,6 @@
 
 #include <unistd.h>
 
-#include <numeric>
-
 #include "runtime/recording/checkpointer.hpp"
 #include "runtime/recording/file_names.hpp"
 #include "runtime/support/error.hpp"
@@ -21,28 +19,30 @@ void refuse_contradictions(const Program& program, const Options& options) {
     throw input_error(program.file, "the program has no `step`, so there is nothing to run");
   if (options.checkpoint_every > 0 && options.checkpoint.empty())
     throw call_error("--checkpoint-every needs --checkpoint FILE");
-  if (options.watch && options.is_sweep()) throw call_error("--watch shows one run, not a sweep");
+  if (options.add_live_view && options.is_sweep()) throw call_error("--watch shows one run, not a sweep");
 }
 
 // One command line's runs, and what is printed of them.
 class Execution {
  public:
   Execution(const Runnable& runnable, const Options& options)
-      : runnable_(runnable), program_(*runnable.program), options_(options), runs_(runnable, options) {}
+      : runnable_(runnable),
+        program_(*runnable.program),
+        options_(options),
+        runs_(runnable, options, signal_supervisor()) {}
 
   void perform() {
     const RunList& list = runs_.list();
     const bool rows_on_terminal = isatty(STDOUT_FILENO) != 0;
     Report report(program_, list.header(), runs_.planned_steps(),
-                  {!options_.quiet && !options_.watch, options_.watch && rows_on_terminal});
+                  {!options_.quiet && !options_.add_live_view, options_.add_live_view && rows_on_terminal});
     const RunsListener listener = {
         [&](std::int64_t run, const std::vector<Row>& rows) { report.add_rows(run, list.values(run), rows); },
         [&](std::int64_t steps) { report.add_steps(steps); }, [&](std::int64_t run) { report.end_run(run); }};
-    std::vector<std::int64_t> every_run(list.size());
-    std::iota(every_run.begin(), every_run.end(), 0);
+
     try {
-      totals_ = options_.mpi && options_.is_sweep() ? lead_sweep(runs_, listener)
-                                                    : runs_.perform(every_run, listener);
+      totals_ =
+          options_.mpi && options_.is_sweep() ? lead_sweep(runs_, listener) : runs_.perform_all(listener);
     } catch (...) {
       report.close();
       throw;
@@ -75,8 +75,8 @@ class Execution {
                                  : counted(first.steps, "step");
     std::vector<std::string> how = first.engine.strategies;
     how.insert(how.begin(), first.engine.backend);
-    return formatted("{}: {} of {} cells in {:.3g} s, {:.3g} cell updates a second ({})\n", program_.name,
-                     work, first.size, totals_.run_seconds, rate(), joined(how, ", "));
+    return formatted("{}: {} of {} cells in {:.3g} s, {:.3g} cell updates a second ({})", program_.name, work,
+                     first.size, totals_.run_seconds, rate(), joined(how, ", "));
   }
 
   Error interruption() const {
@@ -113,8 +113,8 @@ void execute(const Runnable& runnable, const Options& options) {
   Execution execution(led, options);
   execution.perform();
   options.stats.write(execution.stats());
-  if (!options.quiet) std::fputs(execution.summary().c_str(), stderr);
-  if (interrupted()) throw execution.interruption();
+  if (!options.quiet) console().tell(execution.summary());
+  if (console().interrupted()) throw execution.interruption();
 }
 
 }  // namespace gcac::run

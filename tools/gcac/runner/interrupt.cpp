@@ -7,20 +7,20 @@
 #include <atomic>
 #include <csignal>
 #include <cstdint>
-#include <cstdio>
 #include <ctime>
 #include <mutex>
 #include <set>
 #include <thread>
 
 #include "runtime/support/error.hpp"
+#include "runtime/support/progress.hpp"
+#include "tools/gcac/options/console.hpp"
 
 namespace gcac::run {
 namespace {
 
 constexpr std::int64_t not_yet = -1;
 std::atomic<std::int64_t> first_signal_milliseconds = not_yet;
-std::atomic<bool> is_asked_to_end = false;
 sem_t signalled;
 
 void on_signal(int signal) {
@@ -28,13 +28,18 @@ void on_signal(int signal) {
   clock_gettime(CLOCK_MONOTONIC, &time);
   const std::int64_t now = time.tv_sec * 1000 + time.tv_nsec / 1'000'000;
   std::int64_t first = not_yet;
-  is_asked_to_end = true;
+  console().interrupt();
   if (first_signal_milliseconds.compare_exchange_strong(first, now)) return void(sem_post(&signalled));
   // `timeout` and job schedulers send one request twice: to the process, and to its group.
   if (now - first < 1000 || signal == SIGHUP) return;
   std::signal(signal, SIG_DFL);
   std::raise(signal);
 }
+
+struct Stepping {
+  std::function<std::string()> rescue;
+  Stopwatch watch;
+};
 
 struct Work {
   std::mutex mutex;
@@ -56,16 +61,42 @@ void watch_for_endless_steps() {
     const std::scoped_lock lock(work().mutex);
     const double patience = least_patience + patience_factor * work().longest_seconds;
     const auto is_stuck = [&](const Stepping* one) {
-      return std::min(one->seconds(), since_signal.seconds()) > patience;
+      return std::min(one->watch.seconds(), since_signal.seconds()) > patience;
     };
     if (work().saving > 0 || work().stepping.empty() || !std::ranges::all_of(work().stepping, is_stuck))
       continue;
     std::string advice;
     for (const Stepping* stuck : work().stepping) advice = std::max(advice, stuck->rescue());
-    std::fprintf(stderr, "interrupted in a step that does not end%s\n", advice.c_str());
+    console().tell("interrupted in a step that does not end" + advice);
     _exit(int(Status::Interrupted));
   }
 }
+
+class SignalSupervisor final : public Supervisor {
+ public:
+  void on_start() override { catch_interrupts(); }
+
+  Activity stepping(const std::function<std::string()>& rescue) override {
+    const std::scoped_lock lock(work().mutex);
+    auto* const stepping = new Stepping{rescue};
+    work().stepping.insert(stepping);
+    return {stepping, [](const Stepping* ended) {
+              const std::scoped_lock end_lock(work().mutex);
+              work().stepping.erase(ended);
+              work().longest_seconds = std::max(work().longest_seconds, ended->watch.seconds());
+              delete ended;
+            }};
+  }
+
+  Activity saving() override {
+    const std::scoped_lock lock(work().mutex);
+    ++work().saving;
+    return {&work(), [](Work* all) {
+              const std::scoped_lock end_lock(all->mutex);
+              --all->saving;
+            }};
+  }
+};
 
 }  // namespace
 
@@ -81,29 +112,9 @@ void catch_interrupts() {
   });
 }
 
-void interrupt() { is_asked_to_end = true; }
-
-bool interrupted() { return is_asked_to_end; }
-
-Stepping::Stepping(std::function<std::string()> rescue) : rescue_(std::move(rescue)) {
-  const std::scoped_lock lock(work().mutex);
-  work().stepping.insert(this);
-}
-
-Stepping::~Stepping() {
-  const std::scoped_lock lock(work().mutex);
-  work().stepping.erase(this);
-  work().longest_seconds = std::max(work().longest_seconds, seconds());
-}
-
-Saving::Saving() {
-  const std::scoped_lock lock(work().mutex);
-  ++work().saving;
-}
-
-Saving::~Saving() {
-  const std::scoped_lock lock(work().mutex);
-  --work().saving;
+Supervisor& signal_supervisor() {
+  static SignalSupervisor only;
+  return only;
 }
 
 }  // namespace gcac::run

@@ -7,15 +7,14 @@
 #include <utility>
 
 #include "runtime/cuda/device.hpp"
-#include "runtime/mpi/message.hpp"
 #include "runtime/mpi/split_engine.hpp"
 #include "runtime/support/progress.hpp"
+#include "runtime/support/serial.hpp"
 #include "tools/gcac/runner/interrupt.hpp"
 
 namespace gcac::run {
 namespace {
 
-using mpi::put;
 using mpi::World;
 
 // What a process tells the leader of its share of a sweep.
@@ -30,7 +29,7 @@ std::vector<std::int64_t> share_of(const Runs& runs, const World& world) {
 [[noreturn]] void follow_sweep(World& world, const Runnable& runnable, const Options& options) {
   // Not before the leader has checked the runs, so that nothing is written for a call that it refuses.
   world.broadcast("");
-  Runs runs(runnable, options);
+  Runs runs(runnable, options, signal_supervisor());
   std::mutex mutex;
   std::string events;
   Stopwatch since_sent;
@@ -41,13 +40,13 @@ std::vector<std::int64_t> share_of(const Runs& runs, const World& world) {
     since_sent = {};
     world.send(0, std::exchange(events, ""));
     // The leader sends only its goodbye, or that it was interrupted.
-    if (world.has_arrived(0)) interrupt();
+    if (world.has_arrived(0)) console().interrupt();
   };
   const auto add_rows = [&](std::int64_t run, const std::vector<Row>& rows) {
     tell([&] {
       for (const Row& row : rows) {
         put(events, SweepEvent::Row, run, row.generation);
-        mpi::put_all(events, row.values);
+        put(events, row.values);
       }
     });
   };
@@ -57,7 +56,7 @@ std::vector<std::int64_t> share_of(const Runs& runs, const World& world) {
        [&](std::int64_t run) { tell([&] { put(events, SweepEvent::End, run); }); }});
   put(events, SweepEvent::Totals, totals.runs, totals.updates, totals.run_seconds);
   world.send(0, events);
-  if (interrupted() && !world.has_arrived(0)) throw Error(Status::Interrupted, "interrupted");
+  if (console().interrupted() && !world.has_arrived(0)) throw Error(Status::Interrupted, "interrupted");
   while (true) world.receive(0);
 }
 
@@ -71,7 +70,7 @@ class SweepCollector {
   // Returns whether all have finished.
   bool read() {
     const std::scoped_lock lock(mutex_);
-    if (interrupted() && !std::exchange(has_interrupted_, true))
+    if (console().interrupted() && !std::exchange(has_interrupted_, true))
       for (const int other : working_) world_.send(other, "interrupted");
     std::erase_if(working_, [&](int other) {
       while (world_.has_arrived(other))
@@ -91,11 +90,11 @@ class SweepCollector {
  private:
   // Returns whether it was that process's last.
   bool pass_on(const std::string& message) {
-    for (mpi::Reader events(message); !events.empty();) {
+    for (Unpacker events(message); !events.empty();) {
       const auto kind = events.take<SweepEvent>();
       const auto number = events.take<std::int64_t>();
       if (kind == SweepEvent::Row)
-        listener_.rows(number, {{events.take<std::int64_t>(), events.take_all<Bits>()}});
+        listener_.rows(number, {{events.take<std::int64_t>(), events.take<std::vector<Bits>>()}});
       if (kind == SweepEvent::Steps) listener_.progress(number);
       if (kind == SweepEvent::End) listener_.end(number);
       if (kind != SweepEvent::Totals) continue;

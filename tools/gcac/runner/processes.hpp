@@ -3,6 +3,7 @@
 // What --mpi changes about a command line.
 
 #include "runtime/sweep/runs.hpp"
+#include "tools/gcac/runner/options.hpp"
 
 namespace gcac::run {
 

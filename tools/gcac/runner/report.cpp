@@ -2,10 +2,8 @@
 
 #include <utility>
 
-#include "runtime/support/files.hpp"
 #include "runtime/support/format.hpp"
-#include "tools/gcac/options/command.hpp"
-#include "tools/gcac/runner/interrupt.hpp"
+#include "tools/gcac/options/console.hpp"
 
 namespace gcac::run {
 
@@ -34,7 +32,7 @@ void Report::add_rows(std::int64_t run, const std::vector<std::string>& leading_
 void Report::add_steps(std::int64_t steps) {
   const std::scoped_lock lock(mutex_);
   steps_done_ += double(steps);
-  if (style_.shows_progress) progress_.update(steps_done_);
+  if (style_.shows_progress) progress_.show(steps_done_);
 }
 
 void Report::end_run(std::int64_t run) {
@@ -61,7 +59,7 @@ void Report::print_rows(std::string& text) {
   if (text.empty() || failure_) return;
   progress_.clear();
   failure_ = failure_of([&] { print(std::exchange(header_, "") + std::exchange(text, "")); });
-  if (failure_) interrupt();
+  if (failure_) console().interrupt();
 }
 
 }  // namespace gcac::run

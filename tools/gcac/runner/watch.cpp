@@ -4,7 +4,7 @@
 
 #include "runtime/support/error.hpp"
 #include "runtime/support/progress.hpp"
-#include "tools/gcac/runner/interrupt.hpp"
+#include "tools/gcac/options/console.hpp"
 #include "tools/gcac/runner/terminal.hpp"
 
 namespace gcac::run {
@@ -16,7 +16,7 @@ bool is_step_key(char key) { return key == 'n' || key == '.'; }
 
 class Watcher : public Recorder {
  public:
-  Watcher(Painter& painter, const Options& options)
+  Watcher(Painter& painter, const RunOptions& options)
       : painter_(painter),
         frame_seconds_(1.0 / double(options.pictures.frames_per_second)),
         steps_a_frame_(std::max<std::int64_t>(options.every, 1)) {}
@@ -24,7 +24,7 @@ class Watcher : public Recorder {
   std::int64_t look(Simulation& simulation) override {
     if (!screen_) screen_.emplace();
     draw(simulation);
-    while (!quit_ && !interrupted()) {
+    while (!quit_ && !console().interrupted()) {
       const std::optional<char> key = screen_->key(paused_ ? 0.1 : frame_seconds_ - since_frame_.seconds());
       if (!key && !paused_) break;
       if (key) obey(*key);
@@ -86,7 +86,7 @@ class Watcher : public Recorder {
 
 }  // namespace
 
-void add_watch(const Program& program, const State& state, const Options& options, Recorders& recorders) {
+void add_watch(const Program& program, const State& state, const RunOptions& options, Recorders& recorders) {
   if (isatty(STDERR_FILENO) == 0) throw call_error("--watch needs standard error to be a terminal");
   PictureOptions pictures = options.pictures;
   const Subject subject = find_subject(program, "");

@@ -1,11 +1,10 @@
 #pragma once
 
-#include "runtime/simulation/recorder.hpp"
-#include "tools/gcac/runner/run_options.hpp"
+#include "runtime/recording/run_options.hpp"
 
 namespace gcac::run {
 
 // Adds the recorders of --watch, which draw the run in the terminal and pace it.
-void add_watch(const Program& program, const State& state, const Options& options, Recorders& recorders);
+void add_watch(const Program& program, const State& state, const RunOptions& options, Recorders& recorders);
 
 }  // namespace gcac::run

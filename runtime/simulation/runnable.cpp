@@ -1,4 +1,4 @@
-#include "runtime/simulation/compiled.hpp"
+#include "runtime/simulation/runnable.hpp"
 
 #include <map>
 #include <mutex>

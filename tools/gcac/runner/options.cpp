@@ -1,4 +1,4 @@
-#include "tools/gcac/runner/run_options.hpp"
+#include "tools/gcac/runner/options.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -8,6 +8,7 @@
 #include "runtime/support/format.hpp"
 #include "runtime/support/numbers.hpp"
 #include "runtime/support/words.hpp"
+#include "tools/gcac/runner/watch.hpp"
 
 namespace gcac::run {
 namespace {
@@ -109,15 +110,17 @@ void add_basic_options(Command& command, Options& options) {
 
 void add_picture_options(Command& command, Options& options) {
   PictureOptions& pictures = options.pictures;
-  command.flag("--watch", options.watch, "Draw the run live in the terminal");
-  command.integer("--zoom", pictures.zoom, {1, 64}, "Pixels a side for each cell (default 1)");
-  command.integer("--picture-size", pictures.longest_side, {1, 16384},
+  command.add({"--watch", "", "Draw the run live in the terminal",
+               [&](const std::string& /*none*/) { options.add_live_view = add_watch; }});
+  command.integer("--zoom", pictures.zoom, {1, PictureOptions::most_zoom},
+                  "Pixels a side for each cell (default 1)");
+  command.integer("--picture-size", pictures.longest_side, {1, PictureOptions::most_side},
                   "Average a picture down until its longest side fits (default 4096)");
   command.add({"--range", "LOW:HIGH", "The values at the ends of the colour scale (default: the data's)",
                [&](const std::string& text) { pictures.range = parse_interval(text); }});
   command.integer("--slice", pictures.slice, {0, max_extent},
                   "The z that is shown of a 3-D grid (default: the middle)");
-  command.integer("--fps", pictures.frames_per_second, {1, 50},
+  command.integer("--fps", pictures.frames_per_second, {1, PictureOptions::most_frames_per_second},
                   "Frames a second of a GIF or --watch (default 20)");
 }
 

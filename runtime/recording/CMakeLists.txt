@@ -1,0 +1,1 @@
+gcac_library(recording gcac_render)

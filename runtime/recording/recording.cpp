@@ -1,0 +1,105 @@
+#include "runtime/recording/recording.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "runtime/simulation/fields.hpp"
+#include "runtime/support/caller.hpp"
+#include "runtime/support/error.hpp"
+
+namespace gcac::run {
+namespace {
+
+void warn_of_flaws(Simulation& simulation, const std::string& of_run) {
+  constexpr int most_warnings = 20;
+  const Program& program = simulation.program();
+  for (const Flaw& flaw : simulation.flaws()) {
+    const Grid& grid = program[program[flaw.field].grid];
+    const Coordinates extents = simulation.state().extents(grid);
+    std::vector<std::string> place;
+    for (std::int64_t axis = 0, rest = flaw.cell; axis < grid.rank; rest /= extents[axis++])
+      place.push_back(std::to_string(rest % extents[axis]));
+    const int count = caller().count("flaws");
+    if (count == most_warnings + 1) warn("more runs end so, and are not listed");
+    if (count <= most_warnings)
+      warn(
+          formatted("field {}{} holds {} at generation {}, first in cell ({}); `gcac run --check` finds "
+                    "where it arises",
+                    full_name(program, flaw.field), of_run, flaw.is_nan ? "NaN" : "an infinity",
+                    simulation.state().generation, joined(place, ", ")));
+  }
+}
+
+}  // namespace
+
+Recording::Recording(Simulation& simulation, Recorders recorders, std::int64_t every, std::int64_t last,
+                     Listener listener)
+    : simulation_(simulation),
+      recorders_(std::move(recorders)),
+      every_(every),
+      last_(std::min(last, max_generation)),
+      listener_(std::move(listener)),
+      reported_(simulation.state().generation),
+      due_(recorders_.size(), reported_) {
+  if (every_ > 0 && reported_ % every_ == 0) report({simulation_.observe()});
+}
+
+void Recording::take_steps(Stepper& stepper, Supervisor& supervisor) {
+  while (const std::int64_t steps = steps_due(stepper.slice_steps())) {
+    Supervisor::Activity stepping = supervisor.stepping([this] { return abandon(); });
+    const std::vector<Row> rows = stepper.take(steps, every_);
+    stepping.reset();
+    report(rows);
+  }
+}
+
+void Recording::attempt(const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const Error&) {
+    if (!failure_) failure_ = std::current_exception();
+  }
+}
+
+std::int64_t Recording::steps_due(std::int64_t most) {
+  const State& state = simulation_.state();
+  std::int64_t target = std::min(last_, state.generation + most);
+  for (std::size_t n = 0; n < recorders_.size(); ++n) {
+    if (due_[n] == state.generation) attempt([&] { due_[n] = recorders_[n]->look(simulation_); });
+    target = recorders_[n]->ends_run() ? state.generation : std::min(target, due_[n]);
+  }
+  if (state.stopped || failure_ || target == state.generation || caller().interrupted()) return 0;
+  for (const auto& recorder : recorders_) attempt([&] { recorder->prepare(simulation_); });
+  return failure_ ? 0 : target - state.generation;
+}
+
+void Recording::report(const std::vector<Row>& rows) {
+  if (!rows.empty()) last_row_ = rows.back().generation;
+  const std::int64_t reached = simulation_.state().generation,
+                     steps = reached - std::exchange(reported_, reached);
+  attempt([&] {
+    listener_.rows(rows);
+    listener_.progress(steps);
+  });
+}
+
+void Recording::end(const std::string& of_run) {
+  for (const auto& recorder : recorders_) attempt([&] { recorder->finish(simulation_); });
+  if (last_row_ != simulation_.state().generation) attempt([&] { listener_.rows({simulation_.observe()}); });
+  pause();
+  warn_of_flaws(simulation_, of_run);
+}
+
+void Recording::pause() const {
+  if (failure_) std::rethrow_exception(failure_);
+}
+
+std::string Recording::abandon() {
+  std::string advice;
+  for (const auto& recorder : recorders_)
+    if (const auto failure = failure_of([&] { advice += recorder->abandon(); }))
+      caller().tell(failure->what());
+  return advice;
+}
+
+}  // namespace gcac::run

@@ -1,0 +1,1 @@
+gcac_library(render gcac_simulation)

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtime/io/array.hpp"
+
+namespace gcac::patterns {
+struct Pattern;
+}
+
+namespace gcac::run {
+
+// NAME=VALUE
+using Assignment = std::pair<std::string, std::string>;
+
+// [NAME=]FILE
+struct NamedFile {
+  std::string name;
+  std::string path;
+  std::shared_ptr<const patterns::Pattern> pattern;  // Of an input that is one, once it has been read.
+  std::function<std::unique_ptr<io::ArrayReader>()> in_memory;  // Opens an input that is no file.
+};
+
+constexpr std::int64_t default_steps = 100;
+
+// All that decides a simulation's first state.
+struct Setup {
+  std::optional<std::int64_t> steps;   // Counted from generation 0.
+  std::vector<Assignment> parameters;  // The size too. Of two for one name, the later holds.
+  std::optional<std::int64_t> seed;
+  std::vector<NamedFile> inputs;
+  io::TableOptions tables;
+  std::int64_t rule_range = 1;  // How far a pattern can grow in a step.
+  std::string resume;
+  std::vector<Assignment> changes;  // Parameters that may differ from the checkpoint's.
+  bool quiet = false;
+
+  // A pattern this near has reached the edge. With less, debris that lies there would be looked at every
+  // step.
+  std::int64_t edge_zone() const { return 7 + rule_range; }
+};
+
+}  // namespace gcac::run

@@ -1,0 +1,1 @@
+gcac_library(sweep gcac_openmp gcac_recording)

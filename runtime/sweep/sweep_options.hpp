@@ -1,0 +1,21 @@
+#pragma once
+
+#include "runtime/recording/run_options.hpp"
+
+namespace gcac::run {
+
+struct Sweep {
+  std::string name;
+  std::vector<std::string> values;
+};
+
+constexpr std::int64_t max_runs = 1'000'000;
+
+struct SweepOptions : RunOptions {
+  std::vector<Sweep> sweeps;
+  std::optional<std::int64_t> runs;
+
+  bool is_sweep() const { return runs || !sweeps.empty(); }
+};
+
+}  // namespace gcac::run
