@@ -1,5 +1,6 @@
 #include "compiler/driver/expected_parameters.hpp"
 
+#include <algorithm>
 #include <filesystem>
 
 #include "runtime/simulation/checkpoint.hpp"
@@ -7,11 +8,12 @@
 
 namespace gcac {
 
-run::Settings expected_parameters(const Program& program, const run::SweepOptions& options,
-                                  bool reads_checkpoint) {
-  run::Settings all;
+Settings expected_parameters(const Program& program, const run::SweepOptions& options,
+                             bool reads_checkpoint) {
+  Settings all;
   failure_of([&] {
     all = run::parse_settings(program, options.parameters);
+    std::ranges::copy(run::parse_settings(program, options.changes), std::back_inserter(all));
     for (const run::Sweep& sweep : options.sweeps)
       for (const std::string& value : sweep.values)
         failure_of([&] { all.push_back(run::parse_settings(program, {{sweep.name, value}})[0]); });

@@ -61,7 +61,7 @@ std::vector<VariableId> parameters_of_step(const ir::Unit& unit, FieldId field) 
 }
 
 State sized(const Program& program, const Coordinates& extents) {
-  run::Settings settings;
+  Settings settings;
   for (int axis = 0; axis < 2; ++axis)
     if (const VariableId extent = program.grids[0].extents[axis];
         run::is_settable(program[extent]) && std::ranges::count(program.golly_parameters, extent) == 0)

@@ -111,6 +111,8 @@ class Interpreter final : public Engine, private Environment {
     std::ranges::copy(cells, address(cells_[field.index], field, first, 0));
   }
 
+  void reconfigure(const State& /*state*/) override {}
+
   bool checks() const override { return checks_; }
 
   void notice(const Instruction& instruction, Bits operand, const State& state) override {

@@ -53,6 +53,9 @@ class Engine {
   virtual void read(FieldId field, std::int64_t first, std::span<std::byte> cells) = 0;
   virtual void write(FieldId field, std::int64_t first, std::span<const std::byte> cells) = 0;
 
+  // The parameters are now those of `state`, and the cells stay. If it fails, nothing has changed.
+  virtual void reconfigure(const State& state) = 0;
+
   // --check: whether the engine wants to hear what Environment::notice hears in control code.
   virtual bool checks() const { return false; }
   virtual void notice(const Instruction& /*instruction*/, Bits /*operand*/, const State& /*state*/) {}

@@ -87,6 +87,7 @@ void Machine::run(State& state, Environment* environment) {
         if (instructions[start].op == Op::Loop && values_[start] < operand(instructions[start], 1)) {
           ++values_[start];
           at = start;
+          if (environment != nullptr) environment->repeat();
         }
         break;
       }

@@ -38,6 +38,8 @@ class Environment {
   virtual Bits perform(const Instruction& instruction, std::span<const Bits> operands) = 0;
   // An index was clamped, a divisor was zero or a store wrapped. Called only on a Machine that checks.
   virtual void notice(const Instruction& /*instruction*/, Bits /*operand*/) {}
+  // A loop goes round again.
+  virtual void repeat() {}
 };
 
 class Machine {

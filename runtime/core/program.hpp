@@ -28,7 +28,7 @@ struct Variable {
   enum class Kind : std::uint8_t {
     Constant,   // Holds `values`.
     Parameter,  // Set by the user, or else by `setup`.
-    Derived,    // Set by `setup` and fixed for the run, with no name that the user could set.
+    Derived,    // Set by `setup` from the parameters, with no name that the user could set.
     Central,    // Lasts from step to step, so a checkpoint holds it.
     Control,    // A local of control code. Rules may read it.
     Local,      // A local of one rule. It is set before it is read.
@@ -141,6 +141,14 @@ struct Program {
     return false;
   }
 };
+
+// The fields that make up a run's state: all but hidden ones and the pixels of views.
+inline std::vector<FieldId> state_fields(const Program& program) {
+  std::vector<FieldId> fields;
+  for (const Grid& grid : program.grids)
+    if (!grid.is_view) fields.insert(fields.end(), grid.fields.begin(), grid.fields.end());
+  return fields;
+}
 
 // All code that is not a rule's. The pointers are const if the program is.
 template <class AnyProgram>

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <limits>
 
+#include "runtime/support/caller.hpp"
 #include "runtime/support/error.hpp"
 
 namespace gcac {
@@ -43,8 +44,7 @@ void make_nans_canonical(std::span<std::byte> cells) {
 
 }  // namespace
 
-State configure(const Program& program, const std::vector<std::pair<VariableId, Bits>>& parameters,
-                std::int64_t seed) {
+State configure(const Program& program, const Settings& parameters, std::int64_t seed) {
   State state;
   state.add_variables(program);
   state.seed = seed;
@@ -64,6 +64,25 @@ State configure(const Program& program, const std::vector<std::pair<VariableId, 
   for (const Grid& grid : program.grids)
     if (!grid.is_view) check_extents(program, grid, state.extents(grid));
   return state;
+}
+
+State reconfigured(const Program& program, const State& state, const Settings& changes) {
+  Settings given;
+  for (VariableId id{0}; id.index < std::ssize(program.variables); ++id.index)
+    if (state.given[id.index]) given.emplace_back(id, state[id][0]);
+  given.insert(given.end(), changes.begin(), changes.end());
+  State next = configure(program, given, state.seed);
+  for (const Grid& grid : program.grids)
+    if (!grid.is_view && !grid.is_hidden() && next.extents(grid) != state.extents(grid))
+      throw call_error("the size of grid '{}' cannot change in the middle of a run", grid.name);
+  for (VariableId id{0}; id.index < std::ssize(program.variables); ++id.index)
+    if (program[id].kind == Variable::Kind::Central) next[id] = state[id];
+  next.loaded = state.loaded;
+  next.generation = state.generation;
+  next.stopped = state.stopped && std::ranges::all_of(changes, [&](const auto& change) {
+                   return next[change.first] == state[change.first];
+                 });
+  return next;
 }
 
 bool step_looks_at_cells(const Program& program) {
@@ -155,6 +174,12 @@ void Simulation::run_ahead(std::int64_t generation, std::int64_t every,
   if (state_.stopped && every > 0 && state_.generation % every == 0) on_row(observe());
 }
 
+void Simulation::reconfigure(const Settings& changes) {
+  State next = reconfigured(program_, state_, changes);
+  engine_->reconfigure(next);
+  state_ = std::move(next);
+}
+
 Row Simulation::observe() {
   observe_.run(state_, this);
   Row row{state_.generation};
@@ -216,6 +241,12 @@ Bits Simulation::perform(const Instruction& instruction, std::span<const Bits> o
 
 void Simulation::notice(const Instruction& instruction, Bits operand) {
   engine_->notice(instruction, operand, state_);
+}
+
+// Steps that are taken ahead or again cannot be left half done.
+void Simulation::repeat() {
+  if (mode_ == Mode::Live && caller().gives_up())
+    throw Error(Status::Interrupted, "interrupted in a step that does not end, which is left half done");
 }
 
 }  // namespace gcac

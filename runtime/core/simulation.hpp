@@ -9,9 +9,15 @@
 
 namespace gcac {
 
+// Values of scalar parameters.
+using Settings = std::vector<std::pair<VariableId, Bits>>;
+
 // Runs `setup`, with the user's values for scalar parameters. Refuses a failed requirement or a bad extent.
-State configure(const Program& program, const std::vector<std::pair<VariableId, Bits>>& parameters,
-                std::int64_t seed);
+State configure(const Program& program, const Settings& parameters, std::int64_t seed);
+
+// The state with those parameters changed, and all that `setup` derives from them. Central variables stay,
+// and a run that had stopped may go on. Refuses a change of a grid's size too.
+State reconfigured(const Program& program, const State& state, const Settings& changes);
 
 // Whether the step's control code needs results from the grids.
 bool step_looks_at_cells(const Program& program);
@@ -37,6 +43,9 @@ class Simulation : private Environment {
   void advance(std::int64_t generation, std::int64_t every = 0,
                const std::function<void(const Row&)>& on_row = {});
 
+  // Holds from the next step; see reconfigured(). If it fails, nothing has changed.
+  void reconfigure(const Settings& changes);
+
   Row observe();
   // Computes a view, whose pixels can then be read from its `color` field.
   void render(const View& view);
@@ -52,6 +61,7 @@ class Simulation : private Environment {
  private:
   Bits perform(const Instruction& instruction, std::span<const Bits> operands) override;
   void notice(const Instruction& instruction, Bits operand) override;
+  void repeat() override;
   // What foreaches and folds do. A read of one cell is as a fold.
   enum class Mode {
     Live,

@@ -56,9 +56,8 @@ class CompiledEngine final : public Engine, private Deferring {
         program_(module.program),
         device_(std::move(device)),
         images_(std::move(images)),
-        configured_(state),
         split_(split) {
-    adopt(first_plan(module, state.variables));
+    adopt(first_plan(module, state.variables), state);
   }
 
   void update(RuleId id, State& state) override {
@@ -78,9 +77,22 @@ class CompiledEngine final : public Engine, private Deferring {
 
   void write(FieldId field, std::int64_t first, std::span<const std::byte> cells) override {
     flush();
-    while (!(*workspace_)[field].accepts(first, cells)) adopt(plan_ + 1);
+    while (!(*workspace_)[field].accepts(first, cells)) adopt(plan_ + 1, configured_);
     (*workspace_)[field].write(first, cells);
     is_unchecked_ = true;
+  }
+
+  // An earlier plan is never taken up again, since the cells may no longer suit it.
+  void reconfigure(const State& state) override {
+    flush();
+    const std::size_t index = first_plan(module_, state.variables, plan_);
+    const auto is_resized = [&](const Grid& grid) {
+      return state.extents(grid) != configured_.extents(grid);
+    };
+    if (index != plan_ || std::ranges::any_of(program_.grids, is_resized)) return adopt(index, state);
+    configured_ = state;
+    workspace_->renew_tables(plan(), state);
+    fill_hidden_fields();
   }
 
   void finish() override {
@@ -164,23 +176,23 @@ class CompiledEngine final : public Engine, private Deferring {
       const bool here = holds(timer, program_, *workspace_);
       return split_ != nullptr ? split_->in_all(here) : here;
     };
-    while (!std::ranges::all_of(plan().timers, is_kept)) adopt(plan_ + 1);
+    while (!std::ranges::all_of(plan().timers, is_kept)) adopt(plan_ + 1, configured_);
   }
 
   // Takes up a plan, and moves the cells over from the one before.
-  void adopt(std::size_t index) {
-    plan_ = index;
+  void adopt(std::size_t index, State state) {
+    const Plan& next = module_.plans.at(index);
     if (split_ != nullptr)
-      split_->admit(plan(), *device_, configured_);
+      split_->admit(next, *device_, state);
     else
-      device_->require_memory(memory_needed(program_, plan(), configured_));
+      device_->require_memory(memory_needed(program_, next, state));
     const Stopwatch watch;
     const std::string image = images_(index);
     compile_seconds_ += watch.seconds();
-    auto workspace = std::make_unique<Workspace>(program_, plan(), *device_, image, configured_, split_);
-    for (FieldId id{0}; workspace_ && id.index < std::ssize(program_.fields); ++id.index) {
+    auto workspace = std::make_unique<Workspace>(program_, next, *device_, image, state, split_);
+    for (const FieldId id : state_fields(program_)) {
+      if (!workspace_ || (*workspace_)[id].is_blank) continue;
       const Field& field = program_[id];
-      if (program_[field.grid].is_view || (*workspace_)[id].is_blank) continue;
       const Span own = (*workspace)[id].own_cells();
       const std::int64_t cell_bytes = field.length() * field.type.bytes(),
                          block = std::max<std::int64_t>(1, (1 << 24) / cell_bytes);
@@ -191,6 +203,8 @@ class CompiledEngine final : public Engine, private Deferring {
         (*workspace)[id].write(first, cells);
       }
     }
+    plan_ = index;
+    configured_ = std::move(state);
     workspace_ = std::move(workspace);
     defers_.reset();
     queue_ = nullptr;
@@ -200,6 +214,10 @@ class CompiledEngine final : public Engine, private Deferring {
           chain.strips() != nullptr
               ? strip_queue(program_, chain, *device_, *workspace_)
               : exchange_queue(program_, chain, plan().rules[chain.rules[0].index], *workspace_));
+    fill_hidden_fields();
+  }
+
+  void fill_hidden_fields() {
     for (const RuleId filler : plan().fillers) apply(filler, configured_);
   }
 

@@ -62,12 +62,13 @@ GCAC_STORED(Bundle, modules, images)
 
 constexpr std::string_view bundle_mark = "gcac bundle ends";
 
-std::size_t first_plan(const Module& module, const std::vector<std::vector<Bits>>& variables) {
+std::size_t first_plan(const Module& module, const std::vector<std::vector<Bits>>& variables,
+                       std::size_t from) {
   const auto holds = [&](const ParameterRange& range) {
     const Bits value = variables[range.parameter.index][0];
     return value >= range.low && value <= range.high;
   };
-  std::size_t plan = 0;
+  std::size_t plan = from;
   while (!std::ranges::all_of(module.plans.at(plan).parameters, holds)) ++plan;
   return plan;
 }

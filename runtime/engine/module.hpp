@@ -115,7 +115,8 @@ struct Module {
 };
 
 // The first whose guard allows these values, by variable.
-std::size_t first_plan(const Module& module, const std::vector<std::vector<Bits>>& variables);
+std::size_t first_plan(const Module& module, const std::vector<std::vector<Bits>>& variables,
+                       std::size_t from = 0);
 
 // Machine code for every plan of a module.
 struct Images {

@@ -1,6 +1,7 @@
 #include "runtime/engine/workspace.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace gcac {
 namespace {
@@ -62,6 +63,11 @@ Workspace::Workspace(const Program& program, const Plan& plan, Device& device, c
     create({std::int32_t(n)}, state[field.initial]);
     if (needs[n].second_copy) fields_[n]->next();
   }
+  renew_tables(plan, state);
+}
+
+void Workspace::renew_tables(const Plan& plan, const State& state) {
+  for (auto& [target, table] : tables_) table.is_stale = true;
   if (!plan.tables.empty()) compute_tables(plan, state);
 }
 
@@ -147,8 +153,9 @@ void Workspace::upload_tables(const Kernel& kernel, const State& state) {
     const Variable& variable = program_.variables[target];
     const bool may_change =
         variable.kind == Variable::Kind::Central || variable.kind == Variable::Kind::Control;
-    if (may_change || !tables_.contains(target))
-      upload(tables_[target], state.variables[target], variable.type);
+    Uploaded& table = tables_[target];
+    if (std::exchange(table.is_stale, false) || may_change)
+      upload(table, state.variables[target], variable.type);
   }
 }
 

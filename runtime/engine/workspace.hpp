@@ -42,6 +42,8 @@ class Workspace : private Environment {
 
   // Appends the results of a rule's host code.
   void compute_uniforms(const Code& code, State& state, std::vector<std::int64_t>& words);
+  // After a change of parameters.
+  void renew_tables(const Plan& plan, const State& state);
   // Brings the kernel's tables up to date. Launches that were put off must not need the old ones.
   void upload_tables(const Kernel& kernel, const State& state);
   // An Output is the field's next copy, unless the field is one of `in_place`.
@@ -55,6 +57,7 @@ class Workspace : private Environment {
   struct Uploaded {
     std::vector<std::int64_t> values;
     std::unique_ptr<Memory> memory;
+    bool is_stale = true;
   };
   struct Loaded {
     std::unique_ptr<Function> function;

@@ -158,6 +158,8 @@ class LeadingEngine final : public Engine {
     if (batch_.size() >= batch_bytes) pass_on();
   }
 
+  void reconfigure(const State& /*state*/) override { ensure(false, "a split run keeps its parameters"); }
+
   void finish() override {
     put(batch_, Order::Finish, std::int32_t(0));
     pass_on();

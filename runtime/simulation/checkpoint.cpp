@@ -73,11 +73,13 @@ State restore_configuration(const io::NpzReader& archive, const Program& program
                             read_values(archive, "parameter/" + program[id].name, program[id].type, {})[0]);
   State state = configure(program, settings, read_scalar(archive, "seed", Type::Int));
 
+  const Settings changes = parse_settings(program, setup.changes);
   for (const auto& [id, value] : parse_settings(program, setup.parameters))
-    if (value != state[id][0])
-      throw call_error("{} was saved with {}={}, which cannot change to {} in the middle of a run",
-                       archive.name(), program[id].name, parameter_text(program[id], state[id][0]),
-                       parameter_text(program[id], value));
+    if (value != state[id][0] && !is_set(changes, id))
+      throw call_error(
+          "{0} was saved with {1}={2}, not {3}; to change it from here on, give --change {1}={3}",
+          archive.name(), program[id].name, parameter_text(program[id], state[id][0]),
+          parameter_text(program[id], value));
   if (setup.seed.value_or(state.seed) != state.seed)
     throw call_error("{} was saved with --seed {}, which cannot change in the middle of a run",
                      archive.name(), state.seed);
@@ -132,6 +134,8 @@ Start start_from_checkpoint(const Program& program, const Setup& setup, io::Inpu
   check_origin(*archive, program);
   Start start = {.state = restore_configuration(*archive, program, setup), .steps = setup.steps};
   restore_progress(*archive, program, start.state);
+  if (!setup.changes.empty())
+    start.state = reconfigured(program, start.state, parse_settings(program, setup.changes));
 
   const std::int64_t saved_steps = read_scalar(*archive, "steps", Type::Int);
   if (!start.steps && saved_steps >= 0) start.steps = std::min(saved_steps, max_generation);

@@ -9,7 +9,8 @@ namespace gcac::run {
 
 void save_checkpoint(const std::string& path, Simulation& simulation, std::optional<std::int64_t> steps);
 
-// `bytes` are those of the file setup.resume. Parameters and a seed in the setup must agree with it.
+// `bytes` are those of the file setup.resume. Parameters and a seed in the setup must agree with it,
+// but for its `changes`.
 Start start_from_checkpoint(const Program& program, const Setup& setup, io::InputBytes bytes);
 
 // Nothing, unless the file is a checkpoint that can be read.

@@ -24,13 +24,6 @@ void read_shades(io::ArrayReader& image, const ScalarType& type, std::span<std::
 
 }  // namespace
 
-std::vector<FieldId> state_fields(const Program& program) {
-  std::vector<FieldId> fields;
-  for (const Grid& grid : program.grids)
-    if (!grid.is_view) fields.insert(fields.end(), grid.fields.begin(), grid.fields.end());
-  return fields;
-}
-
 std::string full_name(const Program& program, FieldId field) {
   return formatted("{}.{}", program[program[field].grid].name, program[field].name);
 }

@@ -7,8 +7,6 @@
 
 namespace gcac::run {
 
-// The fields that make up a run's state: all but the pixels of views.
-std::vector<FieldId> state_fields(const Program& program);
 // "world.alive"
 std::string full_name(const Program& program, FieldId field);
 // `name` is FIELD or GRID.FIELD, or empty for the first field. None, or two, is a wrong call.

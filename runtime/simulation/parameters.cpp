@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "runtime/core/simulation.hpp"
 #include "runtime/core/value_parsing.hpp"
 #include "runtime/simulation/fields.hpp"
 #include "runtime/support/error.hpp"

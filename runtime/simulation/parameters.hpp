@@ -1,18 +1,15 @@
 #pragma once
 
-#include "runtime/core/machine.hpp"
+#include "runtime/core/simulation.hpp"
 #include "runtime/simulation/setup.hpp"
 
 namespace gcac::run {
-
-// The parameters that have been given a value, each once, in the form that `configure` takes.
-using Settings = std::vector<std::pair<VariableId, Bits>>;
 
 // Scalar parameters, the only ones that a user can set.
 bool is_settable(const Variable& variable);
 std::vector<VariableId> settable_parameters(const Program& program);
 
-// An unknown name, or a value that does not fit, is a wrong call.
+// Has each parameter once. An unknown name, or a value that does not fit, is a wrong call.
 Settings parse_settings(const Program& program, const std::vector<Assignment>& assignments);
 bool is_set(const Settings& settings, VariableId parameter);
 

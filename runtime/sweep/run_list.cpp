@@ -19,6 +19,8 @@ RunList::RunList(const Program& program, const SweepOptions& options)
   for (const Sweep& sweep : options.sweeps) {
     if (std::ranges::count(options.sweeps, sweep.name, &Sweep::name) > 1)
       throw call_error("'{}' is swept twice", sweep.name);
+    if (std::ranges::count(options.changes, sweep.name, &Assignment::first) > 0)
+      throw call_error("'{}' is swept, so it cannot be changed too", sweep.name);
     size_ *= std::ssize(sweep.values);
     if (size_ > max_runs) throw call_error("the sweep has more than {} runs", max_runs);
   }
@@ -43,6 +45,10 @@ void RunList::adopt_saved_settings() {
   const RunOptions first = options(0);
   const Start saved = start_of(program_, first);
   common_.steps = saved.steps;
+  if (!options_.changes.empty() && has_unstarted_runs())
+    throw call_error(
+        "some runs of the sweep of {} never began, so they have nothing to change from; finish it first",
+        first.resume);
   // Where each run has its own input, that may set its own size.
   std::vector<VariableId> own_extents;
   std::vector<bool> has_input(program_.fields.size());

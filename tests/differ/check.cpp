@@ -170,6 +170,8 @@ class Checker {
     doing_ =
         formatted("{}{} {}{}", form.name, in_batch ? " in a batch" : "",
                   joined(arguments_of(unit_.program, trial), " "), trial.loads ? ", with fields loaded" : "");
+    if (!trial.changes.empty())
+      doing_ += formatted(", with parameters changed at generation {}", trial.pause);
     std::size_t last_plan = 0;
     const std::shared_ptr<Device> device = device_for(module.target, trial.threads);
     BatchKernel batch(module, device, [&](std::size_t plan) { return image_of(form, plan, true); });
@@ -185,6 +187,7 @@ class Checker {
       verdict_.exercised.insert(formatted("{} {}", backend_name(module.target), what));
     };
     if (form.name == backend_name(module.target)) std::ranges::for_each(trace.strategies, note);
+    if (!trial.changes.empty()) note("changed parameters");
     if (trace.used_hidden_grids) note("running sums");
     if (module.plans.size() > 1)
       note(last_plan + 1 < module.plans.size() ? "inferred invariants" : "invariants broken by a load");
@@ -208,6 +211,7 @@ class Checker {
 
   void compare_standalone(Form& form, Trial trial) {
     trial.loads = false;
+    trial.changes.clear();
     trial.every = 1;
     std::vector<std::string> rows = interpret(trial).rows;
     rows.pop_back();

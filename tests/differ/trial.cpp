@@ -114,6 +114,17 @@ bool is_acceptable(const Program& program, const Trial& trial, double most_cells
   }
 }
 
+// Other values for some of the parameters, or none if the program refuses them.
+gcac::Settings draw_changes(const Program& program, const Trial& trial, const Coordinates& extents) {
+  gcac::Settings changes = draw_parameters(program, extents, ~trial.seed);
+  // Most changes of an integer lead to another plan, and the way that keeps the plan needs trying too.
+  if (Dice(trial.seed, "integers").one_in(2))
+    std::erase_if(changes, [&](const auto& change) { return is_number(program[change.first]); });
+  if (failure_of([&] { reconfigured(program, configure(program, trial.parameters, trial.seed), changes); }))
+    return {};
+  return changes;
+}
+
 // Hands the cells of a field over in two pieces, which seldom meet at the end of a row.
 void in_two_pieces(const Field& field, std::span<std::byte> cells, Dice& dice,
                    const std::function<void(std::int64_t, std::span<std::byte>)>& move) {
@@ -122,7 +133,7 @@ void in_two_pieces(const Field& field, std::span<std::byte> cells, Dice& dice,
   move(cut, cells.subspan(cut * size));
 }
 
-Trace::Cells room_for(Simulation& simulation, FieldId id) {
+Trace::Cells blank_cells(Simulation& simulation, FieldId id) {
   const Field& field = simulation.program()[id];
   const Coordinates extents = simulation.state().extents(simulation.program()[field.grid]);
   return {id, simulation.state().generation, extents,
@@ -136,7 +147,7 @@ void load(Simulation& simulation, FieldId id, const Trial& trial) {
   const std::int64_t spread = dice.among({0, 1, 2, 2});
   const Storage* const guard = trial.guards.empty() ? nullptr : &trial.guards[id.index];
   const bool is_uniform = dice.one_in(8) || (guard != nullptr && guard->kind == Storage::Kind::Uniform);
-  std::vector<std::byte> cells = room_for(simulation, id).bytes;
+  std::vector<std::byte> cells = blank_cells(simulation, id).bytes;
   Bits value = 0;
   for (std::size_t at = 0; at < cells.size(); at += field.type.bytes()) {
     if (at == 0 || !is_uniform) value = draw_value(field.type, dice, spread);
@@ -211,7 +222,9 @@ std::optional<Trial> draw_trial(const ir::Unit& unit, std::int64_t seed, double 
       std::erase_if(trial.parameters, [&](const auto& value) { return is_number(program[value.first]); });
       std::ranges::copy(*unit.expected_parameters, std::back_inserter(trial.parameters));
     }
-    if (is_acceptable(program, trial, most_cells)) return trial;
+    if (!is_acceptable(program, trial, most_cells)) continue;
+    if (Dice(seed, "changes").one_in(4)) trial.changes = draw_changes(program, trial, extents);
+    return trial;
   }
   return std::nullopt;
 }
@@ -234,12 +247,10 @@ Trace run_trial(const Program& program, const Trial& trial, const EngineFactory&
   Trace trace;
   Dice dice(trial.seed, "reads");
   const auto record = [&](FieldId id) {
-    in_two_pieces(program[id], trace.fields.emplace_back(room_for(simulation, id)).bytes, dice,
+    in_two_pieces(program[id], trace.fields.emplace_back(blank_cells(simulation, id)).bytes, dice,
                   [&](auto first, auto piece) { simulation.read(id, first, piece); });
   };
-  std::vector<FieldId> state;
-  for (const Grid& grid : program.grids)
-    if (!grid.is_view) state.insert(state.end(), grid.fields.begin(), grid.fields.end());
+  const std::vector<FieldId> state = state_fields(program);
   for (const FieldId id : state)
     if (trial.loads) load(simulation, id, trial);
   simulation.initialise();
@@ -248,6 +259,7 @@ Trace run_trial(const Program& program, const Trial& trial, const EngineFactory&
     if (batch != nullptr) advance_in_block(*batch, simulation, trial, generation, add_row);
     simulation.advance(generation, trial.every, add_row);
     std::ranges::for_each(state, record);
+    if (generation == trial.pause && !trial.changes.empty()) simulation.reconfigure(trial.changes);
   }
   for (const View& view : program.views) {
     simulation.render(view);

@@ -17,6 +17,7 @@ struct Trial {
   std::int64_t seed = 0;  // Of the run, and of the cells that are loaded.
   std::vector<std::pair<VariableId, Bits>> parameters;
   std::int64_t pause = 0;  // The generation at which the grids are first read.
+  gcac::Settings changes;  // Made at the pause.
   std::int64_t steps = 0;
   std::int64_t every = 0;
   int threads = 1;

@@ -43,7 +43,7 @@ soma::Cost compile_cost(const SomaOptions& options) {
   const sema::LoneFunction function =
       sema::analyze_function(source_of({.file = options.cost}), "cost", {{"dimensions", options.dimensions}},
                              formatted("f32[{}]", options.dimensions), "f32");
-  const run::Settings parameters = run::parse_settings(function.unit.program, options.parameters);
+  const Settings parameters = run::parse_settings(function.unit.program, options.parameters);
   return {codegen::function_source(function.unit, function.argument, "cost", parameters),
           int(options.dimensions), *options.bounds};
 }

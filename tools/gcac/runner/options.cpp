@@ -152,6 +152,10 @@ void add_options(Command& command, Options& options, std::vector<std::string> ba
                   "Save it every N steps too");
   command.text("--resume", "FILE", options.resume, "Continue from a checkpoint; --steps is still the total");
 
+  add_repeatable(command, "--change", "NAME=VALUE",
+                 "With --resume: give a parameter another value from there on",
+                 [&](const std::string& text) { options.changes.push_back(parse_assignment(text)); });
+
   command.group = "Sweeps";
   add_repeatable(command, "--sweep", "NAME=A,B,C",
                  "A run for each value of a parameter; also NAME=FROM:TO:STEP",
