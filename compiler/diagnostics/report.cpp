@@ -56,9 +56,20 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
   return row.back();
 }
 
+std::string text_of(const std::vector<Diagnostic>& diagnostics) {
+  std::vector<std::string> texts;
+  texts.reserve(diagnostics.size());
+  for (const auto& [file, line, column, code, message, excerpt] : diagnostics)
+    texts.push_back(formatted("{}:{}:{}: error: {} [{}]\n{}", file, line, column, message, code, excerpt));
+  return joined(texts, "\n");
+}
+
 }  // namespace
 
-std::string Report::render(Mistake mistake, Span span, fmt::format_args arguments) const {
+CompileError::CompileError(std::vector<Diagnostic> found)
+    : Error(Status::BadInput, text_of(found)), diagnostics(std::move(found)) {}
+
+Diagnostic Report::render(Mistake mistake, Span span, fmt::format_args arguments) const {
   const Entry& entry = table[int(mistake)];
   std::string_view before = text_.substr(0, span.offset), rest = text_.substr(before.size());
   before.remove_prefix(before.rfind('\n') + 1);
@@ -67,33 +78,39 @@ std::string Report::render(Mistake mistake, Span span, fmt::format_args argument
   const std::string lead = clipped_start(before, excerpt_reach);
   const std::size_t marked =
       character_count(rest.substr(0, std::min<std::size_t>(span.length, excerpt_reach)));
-  return formatted("{}:{}:{}: error: {} [{}]\n  {}{}\n  {}^{}", file_, span.line, character_count(before) + 1,
-                   clipped_end(formatted_with(entry.message, arguments), longest_message), entry.code, lead,
-                   clipped_end(rest, excerpt_reach), std::string(character_count(lead), ' '),
-                   std::string(std::max<std::size_t>(marked, 1) - 1, '~'));
+  return {file_,
+          span.line,
+          int(character_count(before)) + 1,
+          std::string(entry.code),
+          clipped_end(formatted_with(entry.message, arguments), longest_message),
+          formatted("  {}{}\n  {}^{}", lead, clipped_end(rest, excerpt_reach),
+                    std::string(character_count(lead), ' '),
+                    std::string(std::max<std::size_t>(marked, 1) - 1, '~'))};
 }
 
-void Report::record(Span span, std::string text) {
+void Report::record(Span span, Diagnostic diagnostic) {
   if (std::ranges::count(found_, span.offset, &Found::offset) > 0) return;
-  if (std::ssize(found_) == limits::errors) {
+  if (std::ssize(found_) >= limits::errors) {
     found_.push_back({std::int32_t(text_.size()),
                       render(Mistake::ErrorLimit, span, fmt::make_format_args(limits::errors))});
     raise();
   }
-  found_.push_back({span.offset, std::move(text)});
+  found_.push_back({span.offset, std::move(diagnostic)});
 }
 
-void Report::include(const Report& other, Span span) { found_.push_back({span.offset, other.text()}); }
+void Report::include(const Report& other, Span span) {
+  for (Diagnostic& diagnostic : other.in_order()) found_.push_back({span.offset, std::move(diagnostic)});
+}
 
-std::string Report::text() const {
+std::vector<Diagnostic> Report::in_order() const {
   std::vector<Found> sorted = found_;
   std::ranges::stable_sort(sorted, {}, &Found::offset);
-  std::string whole;
-  for (const Found& found : sorted) whole += (whole.empty() ? "" : "\n") + found.text;
-  return whole;
+  std::vector<Diagnostic> diagnostics(sorted.size());
+  std::ranges::transform(sorted, diagnostics.begin(), &Found::diagnostic);
+  return diagnostics;
 }
 
-void Report::raise() const { throw Error(Status::BadInput, text()); }
+void Report::raise() const { throw CompileError(in_order()); }
 
 std::string suggestion(std::string_view word, const std::vector<std::string_view>& candidates) {
   constexpr std::size_t longest_word = 64;

@@ -17,6 +17,20 @@ struct Span {
   std::int32_t line = 1;
 };
 
+struct Diagnostic {
+  std::string file;
+  int line = 0, column = 0;
+  std::string code, message;
+  std::string excerpt;  // The line of source, and under it the caret.
+};
+
+// Its text is all of them, as the command line prints them.
+class CompileError : public Error {
+ public:
+  explicit CompileError(std::vector<Diagnostic> found);
+  std::vector<Diagnostic> diagnostics;
+};
+
 // Collects the mistakes in one file.
 class Report {
  public:
@@ -40,18 +54,18 @@ class Report {
   void include(const Report& other, Span span);
 
   bool empty() const { return found_.empty(); }
-  // Throws one Error that holds every mistake, in source order.
+  // Throws one CompileError that holds every mistake, in source order.
   [[noreturn]] void raise() const;
 
  private:
   struct Found {
     std::int32_t offset = 0;
-    std::string text;
+    Diagnostic diagnostic;
   };
 
-  std::string render(Mistake mistake, Span span, fmt::format_args arguments) const;
-  void record(Span span, std::string text);
-  std::string text() const;
+  Diagnostic render(Mistake mistake, Span span, fmt::format_args arguments) const;
+  void record(Span span, Diagnostic diagnostic);
+  std::vector<Diagnostic> in_order() const;
 
   std::string file_;
   std::string_view text_;
