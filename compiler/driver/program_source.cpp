@@ -76,11 +76,13 @@ std::vector<Boundary> parse_boundaries(const std::string& text) {
 }
 
 ProgramSource program_source(const CompileOptions& options, const std::string& input) {
-  if (patterns::is_pattern_file(options.file)) return translated(options.rule, {}, options.file);
+  if (!options.text && patterns::is_pattern_file(options.file))
+    return translated(options.rule, {}, options.file);
   if (options.file.empty() == options.rule.empty())
     throw call_error("give one program: a FILE, a shipped rule's name (see `gcac list`), or --rule");
   if (options.file.empty()) return translated(options.rule, {}, input);
-  sema::Source source = file_or_shipped_rule(options.file);
+  sema::Source source = options.text ? sema::Source{options.file, decode_text(*options.text, options.file)}
+                                     : file_or_shipped_rule(options.file);
   return notation::is_rule_file(source.text) ? translated("", source, input)
                                              : ProgramSource{std::move(source)};
 }

@@ -5,11 +5,15 @@
 #include "compiler/sema/analyze.hpp"
 #include "runtime/patterns/pattern.hpp"
 
+#include <memory>
+#include <optional>
+
 namespace gcac {
 
 struct CompileOptions {
-  std::string file;  // A path, or the name of a shipped rule.
-  std::string rule;  // In Golly's notation.
+  std::string file;                 // A path, or the name of a shipped rule.
+  std::optional<std::string> text;  // In place of the file's.
+  std::string rule;                 // In Golly's notation.
   sema::Options overrides;
   std::string strategy = "auto";
 };

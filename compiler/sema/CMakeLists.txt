@@ -1,2 +1,2 @@
-gcac_static_library(XXHASH_ARCHIVE xxhash)
-gcac_library(sema gcac_ir gcac_syntax ${XXHASH_ARCHIVE})
+gcac_find_library(XXHASH_LIBRARY xxhash)
+gcac_library(sema gcac_ir gcac_syntax ${XXHASH_LIBRARY})

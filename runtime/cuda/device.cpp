@@ -110,6 +110,20 @@ void Device::synchronize() const {
   check(driver().cuStreamSynchronize(nullptr), "finish its work");
 }
 
+void Device::synchronize_all() const {
+  activate();
+  check(driver().cuCtxSynchronize(), "finish its work");
+}
+
+// Until the driver is started, a thread has no context, and these calls fail harmlessly.
+KeptContext::KeptContext() {
+  if (driver().problem.empty()) driver().cuCtxGetCurrent(&context_);
+}
+
+KeptContext::~KeptContext() {
+  if (driver().problem.empty()) driver().cuCtxSetCurrent(context_);
+}
+
 Buffer::Buffer(const Device& device, std::size_t size) {
   if (size == 0) return;
   device.activate();

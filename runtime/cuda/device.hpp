@@ -43,12 +43,26 @@ class Device {
   // Refuses a job of several buffers before the first is made. `what` is its subject: "the grid".
   void require_memory(double bytes, std::string_view what) const;
   void synchronize() const;
+  // Waits for the streams of other libraries in this process too.
+  void synchronize_all() const;
   // Directs this thread's driver calls to this GPU. The classes here do it themselves.
   void activate() const;
 
  private:
   struct Context;
   std::shared_ptr<const Context> context_;
+};
+
+// At its end, gives the thread back the context that it had, which another library may rely on.
+class KeptContext {
+ public:
+  KeptContext();
+  KeptContext(const KeptContext&) = delete;
+  KeptContext& operator=(const KeptContext&) = delete;
+  ~KeptContext();
+
+ private:
+  void* context_ = nullptr;
 };
 
 class Reservation;

@@ -34,6 +34,8 @@ struct MemoryAccess {
   X(cuDeviceGetAttribute, "", int*, int, int)                                                          \
   X(cuDevicePrimaryCtxRetain, "", Handle*, int)                                                        \
   X(cuDevicePrimaryCtxRelease, "_v2", int)                                                             \
+  X(cuCtxGetCurrent, "", Handle*)                                                                      \
+  X(cuCtxSynchronize, "", void)                                                                        \
   X(cuCtxSetCurrent, "", Handle)                                                                       \
   X(cuStreamCreate, "", Handle*, unsigned)                                                             \
   X(cuStreamDestroy, "_v2", Handle)                                                                    \

@@ -48,7 +48,7 @@ bool has_memory(const Device& device, double bytes) {
   }
 }
 
-class CompiledEngine final : public Engine, private Deferring {
+class CompiledEngine final : public Engine, public DeviceFields, private Deferring {
  public:
   CompiledEngine(const Module& module, std::shared_ptr<Device> device, ImageSource images, const State& state,
                  Split* split)
@@ -71,16 +71,27 @@ class CompiledEngine final : public Engine, private Deferring {
   }
 
   void read(FieldId field, std::int64_t first, std::span<std::byte> cells) override {
-    flush();
-    (*workspace_)[field].read(first, cells);
+    store(field).read(first, cells);
   }
 
   void write(FieldId field, std::int64_t first, std::span<const std::byte> cells) override {
-    flush();
-    while (!(*workspace_)[field].accepts(first, cells)) adopt(plan_ + 1, configured_);
-    (*workspace_)[field].write(first, cells);
-    is_unchecked_ = true;
+    admit(field, first, cells).write(first, cells);
   }
+
+  Device& device() override { return *device_; }
+
+  FieldStore& store(FieldId field) override {
+    flush();
+    return (*workspace_)[field];
+  }
+
+  FieldStore& admit(FieldId field, std::int64_t first, std::span<const std::byte> cells) override {
+    while (!store(field).accepts(first, cells)) adopt(plan_ + 1, configured_);
+    is_unchecked_ = true;
+    return store(field);
+  }
+
+  void check_timers_by(TimerCheck check) override { timer_check_ = std::move(check); }
 
   // An earlier plan is never taken up again, since the cells may no longer suit it.
   void reconfigure(const State& state) override {
@@ -171,12 +182,13 @@ class CompiledEngine final : public Engine, private Deferring {
 
   // This part of the guard concerns two fields at once, so it waits until all are written.
   void check_timers() {
-    if (!std::exchange(is_unchecked_, false)) return;
+    if (!is_unchecked_) return;
     const auto is_kept = [&](const Timer& timer) {
-      const bool here = holds(timer, program_, *workspace_);
+      const bool here = timer_check_(timer, *workspace_);
       return split_ != nullptr ? split_->in_all(here) : here;
     };
     while (!std::ranges::all_of(plan().timers, is_kept)) adopt(plan_ + 1, configured_);
+    is_unchecked_ = false;
   }
 
   // Takes up a plan, and moves the cells over from the one before.
@@ -360,6 +372,9 @@ class CompiledEngine final : public Engine, private Deferring {
   std::vector<std::int64_t> uniforms_;
   int claim_ = 0;
   bool is_unchecked_ = false;  // Cells have been written since the timers were checked.
+  TimerCheck timer_check_ = [this](const Timer& timer, Workspace& cells) {
+    return holds(timer, program_, cells);
+  };
   std::optional<bool> defers_;
 
   std::unique_ptr<Memory> results_;
@@ -375,6 +390,8 @@ std::unique_ptr<Engine> make_engine(const Module& module, std::shared_ptr<Device
   if (std::shared_ptr<Device> own = device->with_own_queue()) device = std::move(own);
   return std::make_unique<CompiledEngine>(module, std::move(device), std::move(images), state, split);
 }
+
+DeviceFields* device_fields(Engine& engine) { return dynamic_cast<CompiledEngine*>(&engine); }
 
 Grids grids_of(Engine& engine) { return dynamic_cast<CompiledEngine&>(engine).grids(); }
 

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "runtime/core/engine.hpp"
+#include "runtime/engine/field_store.hpp"
 #include "runtime/engine/split.hpp"
 
 namespace gcac {
@@ -22,5 +23,24 @@ struct Grids {
   Workspace& workspace;
 };
 Grids grids_of(Engine& engine);
+
+// For those who move such an engine's cells without the host. A store lasts until the engine is next used.
+class DeviceFields {
+ public:
+  using TimerCheck = std::function<bool(const Timer&, Workspace&)>;
+
+  virtual Device& device() = 0;
+  // With no work left waiting.
+  virtual FieldStore& store(FieldId field) = 0;
+  // The same, in a plan that could hold these cells from `first` on. The field then counts as written.
+  virtual FieldStore& admit(FieldId field, std::int64_t first, std::span<const std::byte> cells) = 0;
+  // In place of the check on the host.
+  virtual void check_timers_by(TimerCheck check) = 0;
+
+ protected:
+  ~DeviceFields() = default;
+};
+// Null for any other engine.
+DeviceFields* device_fields(Engine& engine);
 
 }  // namespace gcac

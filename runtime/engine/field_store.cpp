@@ -151,6 +151,13 @@ void FieldStore::copy_to_next() {
   for (const auto [offset, size] : pieces(own_)) next().copy(offset, *current_, offset, size);
 }
 
+void FieldStore::detach() {
+  std::unique_ptr<Memory> fresh = device_.allocate(bytes());
+  fresh->copy(0, *current_, 0, bytes());
+  device_.finish();
+  current_ = std::move(fresh);
+}
+
 void FieldStore::save() {
   saved_uniform_ = uniform;
   if (!current_) return;

@@ -35,12 +35,20 @@ class FieldStore {
   void commit(Span span);
   bool exists() const { return current_ != nullptr || storage_.kind == Storage::Kind::Uniform; }
 
+  const Storage& storage() const { return storage_; }
+  const prelude::Shape& shape() const { return shape_; }
+  std::size_t layer_bytes() const { return footprint().layer_bytes; }
+  // Whether cells are stored in another type than the field's.
+  bool converts() const { return storage_.is_odd || storage_.type.bytes() != field_.type.bytes(); }
+
   Memory& current() const { return *current_; }
   // These two are made when first asked for.
   Memory& next();
   Memory& claims();
   void copy_to_next();
   void swap() { current_.swap(next_); }
+  // Leaves the current copy to its other owners, and goes on with a new one.
+  void detach();
   void forget_claims() { claims_.reset(); }
 
   // Keeps a third copy, to go back to.
@@ -78,7 +86,6 @@ class FieldStore {
   struct Window;
   Footprint footprint() const { return {field_, storage_, shape_}; }
   std::int64_t layers() const { return footprint().layers; }
-  std::size_t layer_bytes() const { return footprint().layer_bytes; }
   std::size_t bytes() const { return layers() * layer_bytes(); }
   std::vector<Piece> pieces(Span span, std::int64_t count, Storage::Kind kind, std::int64_t cell_bytes) const;
   std::vector<Piece> claim_pieces(Span span) const;
@@ -86,7 +93,6 @@ class FieldStore {
   // As read and write, with cells of the storage's type.
   void read_stored(std::int64_t first, std::span<std::byte> cells) const;
   void write_stored(std::int64_t first, std::span<const std::byte> cells);
-  bool converts() const { return storage_.is_odd || storage_.type.bytes() != field_.type.bytes(); }
   Bits decoded(Bits stored) const { return storage_.is_odd ? 2 * stored + 1 : stored; }
   Window window(std::int64_t first, std::int64_t count) const;
   template <class Visit>

@@ -43,10 +43,8 @@ bool fits(From value, std::int64_t lowest, std::int64_t highest) {
 
 [[noreturn]] void refuse_value(const ArrayReader& reader, std::int64_t position, const std::string& value,
                                const Limits& limits) {
-  std::vector<std::string> index(reader.layout().shape.size());
-  for (std::size_t axis = index.size(); axis-- > 0; position /= reader.layout().shape[axis])
-    index[axis] = std::to_string(position % reader.layout().shape[axis]);
-  throw input_error(reader.name(), "the value {} at [{}] does not fit {}", value, joined(index, ", "),
+  throw input_error(reader.name(), "the value {} at {} does not fit {}", value,
+                    index_text(reader.layout().shape, position),
                     limits.holder.empty() ? "the type that is needed" : limits.holder);
 }
 
@@ -56,6 +54,13 @@ std::string shape_text(const Shape& shape) {
   std::vector<std::string> lengths;
   for (const std::int64_t length : shape) lengths.push_back(std::to_string(length));
   return formatted("({}{})", joined(lengths, ", "), shape.size() == 1 ? "," : "");
+}
+
+std::string index_text(const Shape& shape, std::int64_t position) {
+  std::vector<std::string> index(shape.size());
+  for (std::size_t axis = index.size(); axis-- > 0; position /= shape[axis])
+    index[axis] = std::to_string(position % shape[axis]);
+  return formatted("[{}]", joined(index, ", "));
 }
 
 std::int64_t Layout::count() const {

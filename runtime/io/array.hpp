@@ -20,6 +20,8 @@ using Shape = std::vector<std::int64_t>;
 
 // As Python prints it: "(3, 5)" or "(3,)".
 std::string shape_text(const Shape& shape);
+// Of an element that is numbered in C order: "[2, 4]".
+std::string index_text(const Shape& shape, std::int64_t position);
 
 struct Layout {
   Element element = Element::U8;

@@ -1,2 +1,2 @@
-gcac_static_library(XXHASH_ARCHIVE xxhash)
-gcac_library(jit gcac_cpu ${XXHASH_ARCHIVE})
+gcac_find_library(XXHASH_LIBRARY xxhash)
+gcac_library(jit gcac_cpu ${XXHASH_LIBRARY})

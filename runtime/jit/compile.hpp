@@ -61,4 +61,7 @@ CppCompiler describe_cpp_compiler();
 // The path of one of the CUDA toolkit's libraries ("nvrtc", "cublas"), or empty.
 std::string find_cuda_library(std::string_view name);
 
+// Has find_cuda_library look there, after LD_LIBRARY_PATH and before the toolkits.
+void add_cuda_folder(const std::string& folder);
+
 }  // namespace gcac::jit

@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <filesystem>
 #include <memory>
+#include <mutex>
 
 #include "runtime/jit/cache.hpp"
 #include "runtime/jit/compile.hpp"
@@ -13,6 +14,16 @@
 
 namespace gcac::jit {
 namespace {
+
+struct Folders {
+  std::mutex mutex;
+  std::vector<std::string> names;
+};
+
+Folders& added_folders() {
+  static Folders only;
+  return only;
+}
 
 std::string nvrtc_path() {
   const std::string named = environment("GCAC_NVRTC");
@@ -126,8 +137,17 @@ std::vector<KernelResources> read_resources(std::string_view log) {
 
 }  // namespace
 
+void add_cuda_folder(const std::string& folder) {
+  const std::scoped_lock lock(added_folders().mutex);
+  added_folders().names.push_back(folder);
+}
+
 std::string find_cuda_library(std::string_view name) {
   std::vector<std::string> folders = nonempty_parts(environment("LD_LIBRARY_PATH"), ':');
+  {
+    const std::scoped_lock lock(added_folders().mutex);
+    folders.insert(folders.end(), added_folders().names.begin(), added_folders().names.end());
+  }
   for (const std::string& root :
        {environment("CUDA_HOME"), environment("CUDA_PATH"), environment("CONDA_PREFIX"),
         std::string("/usr/local/cuda"), std::string("/opt/cuda"), std::string("/usr")})

@@ -1,2 +1,2 @@
-gcac_static_library(ZLIB_ARCHIVE z)
-gcac_library(patterns gcac_support ${ZLIB_ARCHIVE})
+gcac_find_library(ZLIB_LIBRARY z)
+gcac_library(patterns gcac_support ${ZLIB_LIBRARY})

@@ -35,6 +35,10 @@ class EdgeWatch : public Recorder {
     if (!warned_) measure(simulation);
   }
 
+  void note_write() override {
+    if (!warned_) due_ = 0;
+  }
+
  private:
   void measure(Simulation& simulation) {
     const std::int64_t generation = simulation.state().generation;

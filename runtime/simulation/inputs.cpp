@@ -10,19 +10,23 @@ namespace {
 
 class ArrayInput : public Input {
  public:
-  ArrayInput(const Program& program, FieldId field, const std::string& path, const Coordinates& settled,
+  ArrayInput(const Program& program, FieldId field, const NamedFile& file, const Coordinates& settled,
              const io::TableStyle& style)
       : program_(program), field_(field), rank_(program[program[field].grid].rank) {
     using Values = io::Purpose::Values;
     const Type type = program[field].type.computed();
-    reader_ = io::open_array(
-        path, {type == Type::Int    ? Values::Integers
-               : type == Type::Bool ? Values::Truths
-                                    : Values::Any,
-               [&](const io::Shape& shape) { return fits(without_surplus(shape), settled); }, style});
+    reader_ = file.in_memory ? file.in_memory()
+                             : io::open_array(file.path, {type == Type::Int    ? Values::Integers
+                                                          : type == Type::Bool ? Values::Truths
+                                                                               : Values::Any,
+                                                          [&](const io::Shape& shape) {
+                                                            return fits(without_surplus(shape), settled);
+                                                          },
+                                                          style});
     shape_ = without_surplus(reader_->layout().shape);
     if (reader_->layout().count() == 0)
-      throw input_error(path, "the array is empty: its shape is {}", io::shape_text(reader_->layout().shape));
+      throw input_error(file.path, "the array is empty: its shape is {}",
+                        io::shape_text(reader_->layout().shape));
   }
 
   Coordinates wanted_extents() const override {
@@ -69,9 +73,9 @@ class ArrayInput : public Input {
 
 }  // namespace
 
-std::unique_ptr<Input> open_input(const Program& program, FieldId field, const std::string& path,
+std::unique_ptr<Input> open_input(const Program& program, FieldId field, const NamedFile& file,
                                   const Coordinates& settled, const io::TableStyle& style) {
-  return std::make_unique<ArrayInput>(program, field, path, settled, style);
+  return std::make_unique<ArrayInput>(program, field, file, settled, style);
 }
 
 }  // namespace gcac::run

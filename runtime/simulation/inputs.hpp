@@ -19,7 +19,7 @@ class Input {
 };
 
 // `settled` has the extents that the file cannot change, and 0 for the others.
-std::unique_ptr<Input> open_input(const Program& program, FieldId field, const std::string& path,
+std::unique_ptr<Input> open_input(const Program& program, FieldId field, const NamedFile& file,
                                   const Coordinates& settled, const io::TableStyle& style);
 
 }  // namespace gcac::run

@@ -24,6 +24,8 @@ class Recorder {
   virtual void finish(Simulation& simulation) = 0;
   // Called before each slice of steps.
   virtual void prepare(Simulation& /*simulation*/) {}
+  // Called when cells have been written from outside, between two Recordings.
+  virtual void note_write() {}
   // Called in place of finish() if a step does not end, so the grids are out of reach. Returns advice, if
   // any.
   virtual std::string abandon() { return ""; }

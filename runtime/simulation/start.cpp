@@ -52,10 +52,9 @@ Start start_afresh(const Program& program, const Setup& setup) {
       throw call_error("two inputs fill field {}; name each one's field, as in --input FIELD={}",
                        full_name(program, field), file.path);
     const Grid& grid = program[program[field].grid];
-    inputs[field] = file.pattern
-                        ? pattern_input(program, field, file.pattern, setup)
-                        : open_input(program, field, file.path, settled_extents(program, grid, settings),
-                                     setup.tables.of(file.path));
+    inputs[field] = file.pattern ? pattern_input(program, field, file.pattern, setup)
+                                 : open_input(program, field, file, settled_extents(program, grid, settings),
+                                              setup.tables.of(file.path));
     adopt_extents(program, grid, inputs[field]->wanted_extents(), settings);
   }
 

@@ -1,11 +1,11 @@
 find_package(fmt REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
-gcac_static_library(GOMP_ARCHIVE gomp)
+gcac_find_library(GOMP_LIBRARY gomp)
 
 # Link this for `#pragma omp`. The archive keeps libgomp out of what a standalone executable needs.
 add_library(gcac_openmp INTERFACE)
 target_compile_options(gcac_openmp INTERFACE ${OpenMP_CXX_FLAGS})
-target_link_libraries(gcac_openmp INTERFACE $<IF:$<CXX_COMPILER_ID:GNU>,${GOMP_ARCHIVE},${OpenMP_omp_LIBRARY}>)
+target_link_libraries(gcac_openmp INTERFACE $<IF:$<CXX_COMPILER_ID:GNU>,${GOMP_LIBRARY},${OpenMP_omp_LIBRARY}>)
 
 gcac_library(support ${CMAKE_DL_LIBS})
 # It must be the first to include fmt.

@@ -1,37 +1,46 @@
 #include "runtime/support/own_binary.hpp"
 
-#include <dlfcn.h>
 #include <link.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <span>
 
-#include "runtime/support/error.hpp"
-
-// The linker defines it in each binary.
-extern "C" [[gnu::visibility("hidden")]] const ElfW(Ehdr) __ehdr_start;  // NOLINT(*-identifier*,cert-*)
-
 namespace gcac {
+namespace {
 
+dl_phdr_info own_binary() {
+  const auto keep_if_own = [](dl_phdr_info* binary, std::size_t /*size*/, void* kept) {
+    const auto holds_this_code = [&](const ElfW(Phdr) & segment) {
+      return reinterpret_cast<ElfW(Addr)>(&own_binary) - binary->dlpi_addr - segment.p_vaddr <
+             segment.p_memsz;
+    };
+    *static_cast<dl_phdr_info*>(kept) = *binary;
+    return int(std::ranges::any_of(std::span(binary->dlpi_phdr, binary->dlpi_phnum), holds_this_code));
+  };
+  dl_phdr_info binary = {};
+  dl_iterate_phdr(keep_if_own, &binary);
+  return binary;
+}
+
+}  // namespace
+
+// The build id is one of the notes.
 std::string build_identity() {
-  const char* const start = reinterpret_cast<const char*>(&__ehdr_start);
-  const std::span segments(reinterpret_cast<const ElfW(Phdr)*>(start + __ehdr_start.e_phoff),
-                           __ehdr_start.e_phnum);
-  // The notes, of which the build id is one, lie in the first segment, as they do in the file.
+  const dl_phdr_info binary = own_binary();
   std::string notes;
-  for (const auto& segment : segments)
-    if (segment.p_type == PT_NOTE) notes.append(start + segment.p_offset, segment.p_filesz);
+  for (const auto& segment : std::span(binary.dlpi_phdr, binary.dlpi_phnum))
+    if (segment.p_type == PT_NOTE)
+      notes.append(reinterpret_cast<const char*>(binary.dlpi_addr + segment.p_vaddr), segment.p_filesz);
   return notes;
 }
 
 std::string find_helper_program(const std::string& name) {
-  Dl_info symbol;
-  link_map* binary = nullptr;
-  ensure(dladdr1(&__ehdr_start, &symbol, reinterpret_cast<void**>(&binary), RTLD_DL_LINKMAP) != 0,
-         "the loader knows this binary");
+  // The loader has no name for the executable.
+  const std::string binary = own_binary().dlpi_name;
   const std::filesystem::path folder =
-      std::filesystem::canonical(*binary->l_name != 0 ? binary->l_name : "/proc/self/exe").parent_path();
+      std::filesystem::weakly_canonical(binary.empty() ? "/proc/self/exe" : binary).parent_path();
   for (const std::filesystem::path& path : {folder / name, folder / "../libexec/gcac" / name})
     if (access(path.c_str(), X_OK) == 0) return path;
   return "";

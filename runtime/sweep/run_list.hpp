@@ -17,13 +17,14 @@ class RunList {
   // All the CSV's columns, each with a name of its own, and a run's values in those before the generation.
   std::vector<std::string> header() const;
   std::vector<std::string> values(std::int64_t run) const;
+  std::vector<Assignment> assignments(std::int64_t run) const;
+  std::int64_t seed(std::int64_t run) const;
+
   // The options of that run alone, with its own file names.
   RunOptions options(std::int64_t run) const;
 
  private:
   std::vector<std::string> columns() const;
-  std::vector<Assignment> assignments(std::int64_t run) const;
-  std::int64_t seed(std::int64_t run) const;
   std::string path_for(std::int64_t run, std::string path, bool has_frames) const;
   void refuse_shared_names() const;
   void adopt_saved_settings();

@@ -45,6 +45,11 @@ TEST_CASE("Emitted source compiles by itself") {
   CHECK(contains(
       printed_by(gcac({"emit", scratch.write("lower.rule", "\n" + std::string(drift)), "--target", "cpp"})),
       "_on_line_9"));
+  const std::string kernels = printed_by(gcac({"emit", "life", "--kernels"}));
+  CHECK(kernels.starts_with("namespace gcac::kernels {"));
+  CHECK(printed_by(gcac({"emit", "life"})).ends_with(kernels));
+  CHECK(contains(kernels, "using Border = Inner;"));
+  CHECK(contains(kernels, ");  // (west_9 ^ alive_0) ^ east_10\n"));
   CHECK(emitted("rule") == drift);
   CHECK(contains(emitted("ir"), "density"));
 }

@@ -22,6 +22,27 @@ TEST_CASE_METHOD(Calls, "A resumed run equals the unbroken one") {
   CHECK(csv(walk + start + " --steps 11 --resume @half.npz") == unbroken);
 }
 
+TEST_CASE_METHOD(Calls, "A resumed run changes a parameter when asked to") {
+  write("add.rule",
+        "program add; parameter width = 2; parameter gain = 1; parameter twice = 2 * gain;\n"
+        "grid line[width] of n: int; end step do foreach line do n <= n + twice; end end\n"
+        "observe first = line[0].n;");
+  const std::string run = "@add.rule --backend " + std::string(GENERATE("interp", "cpu"));
+  csv(run + " -p gain=2 --steps 3 --checkpoint @a.npz");
+  const std::string changed = run + " -p gain=2 --resume @a.npz --change gain=50 --checkpoint @a.npz";
+  CHECK(last_line(csv(changed + " --steps 5")) == "5,212\n");
+  CHECK(last_line(csv(changed + " --steps 6")) == "6,312\n");
+  CHECK(last_line(csv(run + " --resume @a.npz --steps 7")) == "7,412\n");
+  CHECK(contains(call("run " + run + " --resume @a.npz -p gain=2").err, "give --change gain=2"));
+  CHECK(contains(call("run " + run + " --resume @a.npz --change width=3").err, "size of grid 'line'"));
+  CHECK(contains(call("run " + run + " --change gain=3").err, "--change needs --resume"));
+
+  const std::string sweep = run + " --runs 2 --checkpoint @s{}.npz";
+  csv(sweep + " --steps 1");
+  CHECK(csv(sweep + " --resume @s{}.npz --change gain=4 --steps 2") ==
+        "seed,generation,first\n0,2,10\n1,2,10\n");
+}
+
 TEST_CASE_METHOD(Calls, "Compiled code resumes the interpreter's checkpoint, and sweeps as it does") {
   csv(walk + "--steps 9 --checkpoint @whole.npz");
   csv(walk + "--steps 4 --checkpoint @half.npz");

@@ -7,9 +7,10 @@ target_compile_options(gcac_options INTERFACE
   -Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-contract=off $<$<BOOL:${GCAC_WERROR}>:-Werror>)
 # At -O3, GCC 12 sees overlaps inside std::string that cannot happen (its bug 105651).
 target_compile_options(gcac_options INTERFACE $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
-# Programs need only the C library, so that they can be copied to another machine.
-target_link_options(gcac_options INTERFACE -static-libstdc++ -static-libgcc)
-
+# Programs need only the C library, so that they can be copied to another machine. A target with the property
+# GCAC_SHARES_LIBRARIES lives in a process with others' code, and so takes the shared form of each library.
+set(GCAC_SHARES $<BOOL:$<TARGET_PROPERTY:GCAC_SHARES_LIBRARIES>>)
+target_link_options(gcac_options INTERFACE "$<$<NOT:${GCAC_SHARES}>:-static-libstdc++;-static-libgcc>")
 # The cache tells builds apart by it.
 target_link_options(gcac_options INTERFACE LINKER:--build-id)
 
@@ -60,7 +61,14 @@ function(gcac_skipped_test name reason)
   set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION skipped)
 endfunction()
 
-# gcac_static_library(VARIABLE NAME): the path of the archive libNAME.a.
-function(gcac_static_library variable name)
-  find_library(${variable} lib${name}.a HINTS ${CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES} REQUIRED)
+# gcac_find_library(VARIABLE NAME): what to link for libNAME, which is its archive or its shared object.
+function(gcac_find_library variable name)
+  set(hints HINTS ${ARGN} ${CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES})
+  find_library(${name}_SHARED lib${name}.so ${hints} REQUIRED)
+  set(${variable} ${${name}_SHARED} PARENT_SCOPE)
+  # A wheel holds no program that would need the archive.
+  if(NOT SKBUILD)
+    find_library(${name}_ARCHIVE NAMES lib${name}.a lib${name}-static.a ${hints} REQUIRED)
+    set(${variable} $<IF:${GCAC_SHARES},${${name}_SHARED},${${name}_ARCHIVE}> PARENT_SCOPE)
+  endif()
 endfunction()

@@ -91,10 +91,9 @@ std::string csv_name(const std::string& name) {
 std::string probability_table(const aig::Circuit& circuit, const aig::Trials& trials,
                               const aig::Tally& tally) {
   std::string table = "output,probability_one\n";
-  for (std::size_t i = 0, outputs = circuit.outputs.size(); i < tally.ones.size(); ++i)
-    table +=
-        formatted("{},{}\n", csv_name(i < outputs ? circuit.name('o', i) : circuit.name('b', i - outputs)),
-                  double(tally.ones[i]) / double(trials.patterns * trials.cycles));
+  for (std::size_t i = 0; i < tally.ones.size(); ++i)
+    table += formatted("{},{}\n", csv_name(circuit.result_name(i)),
+                       double(tally.ones[i]) / double(trials.patterns * trials.cycles));
   return table;
 }
 
@@ -147,7 +146,7 @@ void check_aig_call(const AigOptions& options) {
     throw call_error("give one of --stimulus FILE, --patterns N and --info");
   if (options.cycles && !options.patterns) throw call_error("--cycles goes with --patterns");
   if (options.latches && options.stimulus.empty()) throw call_error("--latches goes with --stimulus");
-  if (double(options.patterns.value_or(1)) * double(options.cycles.value_or(1)) > 0x1p62)
+  if (double(options.patterns.value_or(1)) * double(options.cycles.value_or(1)) > double(aig::most_samples))
     throw call_error("--patterns times --cycles may be at most 2^62");
   for (const auto& [option, path] : {std::pair("--witness", options.witness), {"--vcd", options.vcd}}) {
     if (path.empty()) continue;
@@ -185,9 +184,9 @@ Command aig_command() {
                "A line of input values for each cycle, or an AIGER witness");
   command.flag("--latches", options.latches, "Print the latches in place of the outputs and bad states");
   command.group = "Random inputs";
-  command.integer("--patterns", options.patterns, {1, std::int64_t(1) << 62},
+  command.integer("--patterns", options.patterns, {1, aig::most_samples},
                   "Independent runs; prints how often each output is 1");
-  command.integer("--cycles", options.cycles, {1, 0x7FFFFFFF}, "Cycles of each run (default 1)");
+  command.integer("--cycles", options.cycles, {1, aig::most_cycles}, "Cycles of each run (default 1)");
   add_seed_option(command, options.seed);
   command.choice("--strategy", {"auto", "levels", "compiled"}, options.strategy,
                  "How a GPU runs the circuit; the results are the same");

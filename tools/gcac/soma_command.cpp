@@ -1,10 +1,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "compiler/codegen/function.hpp"
 #include "compiler/driver/program_source.hpp"
+#include "compiler/driver/soma_cost.hpp"
 #include "runtime/kernels/soma/optimise.hpp"
-#include "runtime/simulation/parameters.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/files.hpp"
 #include "runtime/support/numbers.hpp"
@@ -27,35 +26,12 @@ struct SomaOptions {
   StatsFile stats;
 };
 
-// In the order of soma::Strategy.
-const std::vector<std::string> strategy_names = {"alltoall", "alltoone", "alltoalladaptive"};
-
 soma::Bounds parse_bounds(std::string_view text) {
   const std::size_t colon = text.find(':');
   const std::optional<double> low = parse_real(text.substr(0, colon));
   const std::optional<double> high = colon == text.npos ? std::nullopt : parse_real(text.substr(colon + 1));
   if (!low || !high) throw std::invalid_argument("two numbers with a colon between them, such as -5:5");
   return {float(*low), float(*high)};
-}
-
-soma::Cost compile_cost(const SomaOptions& options) {
-  if (!options.bounds) throw call_error("a cost from a file needs --bounds LOW:HIGH");
-  const sema::LoneFunction function =
-      sema::analyze_function(source_of({.file = options.cost}), "cost", {{"dimensions", options.dimensions}},
-                             formatted("f32[{}]", options.dimensions), "f32");
-  const Settings parameters = run::parse_settings(function.unit.program, options.parameters);
-  return {codegen::function_source(function.unit, function.argument, "cost", parameters),
-          int(options.dimensions), *options.bounds};
-}
-
-soma::Cost load_cost(const SomaOptions& options) {
-  if (extension_of(options.cost) == ".rule") return compile_cost(options);
-  std::optional<soma::Cost> cost = soma::test_function(lower_case(options.cost), int(options.dimensions));
-  if (!cost)
-    throw call_error("the cost must be dejong, schwefel, griewank or a .rule file, not {}", options.cost);
-  if (!options.parameters.empty()) throw call_error("{} has no parameters", options.cost);
-  cost->bounds = options.bounds.value_or(cost->bounds);
-  return *cost;
 }
 
 // The double that prints as the float does: 0.1, not 0.10000000149011612.
@@ -81,9 +57,10 @@ void report_optimum(const SomaOptions& options, const soma::Optimum& optimum, co
 
 void run_soma(const SomaOptions& options) {
   soma::Settings settings = options.settings;
-  settings.strategy =
-      soma::Strategy(std::ranges::find(strategy_names, options.strategy) - strategy_names.begin());
-  const soma::Cost cost = load_cost(options);
+  settings.strategy = soma::Strategy(std::ranges::find(soma::strategy_names, options.strategy) -
+                                     soma::strategy_names.begin());
+  const soma::Cost cost =
+      load_cost({.file = options.cost}, int(options.dimensions), options.bounds, options.parameters);
   std::optional<OutputFile> history;
   if (!options.history.empty()) {
     reserve_output(options.history, "--history");
@@ -122,9 +99,9 @@ Command soma_command() {
        .repeats = true});
   command.integer("--population", settings.population, {2, soma::largest_population},
                   "Individuals (default 50)");
-  command.integer("--migrations", settings.migrations, {0, 1'000'000'000}, "Rounds (default 100)");
+  command.integer("--migrations", settings.migrations, {0, soma::most_migrations}, "Rounds (default 100)");
   command.real("--stop-cost", "COST", settings.stop_cost, "Stop early once the best cost is this or lower");
-  command.choice("--strategy", strategy_names, options.strategy,
+  command.choice("--strategy", {soma::strategy_names.begin(), soma::strategy_names.end()}, options.strategy,
                  "Who travels towards whom (default alltoall)");
   command.real("--step", "S", settings.step, "Between trial points, as a share of the way (default 0.11)");
   command.real("--path-length", "L", settings.path_length, "How far a journey goes, in ways (default 3)");

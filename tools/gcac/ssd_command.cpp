@@ -22,20 +22,9 @@ struct SsdOptions {
   StatsFile stats;
 };
 
-ssd::Network read_transition_table(const std::string& path) {
-  const auto reader = io::open_array(path);
-  const io::Layout& layout = reader->layout();
-  const auto long_axes = std::ranges::count_if(layout.shape, [](std::int64_t length) { return length != 1; });
-  if (long_axes > 1 || layout.count() > 1 << ssd::most_tabulated_genes)
-    throw input_error(path,
-                      "the shape is {}, but a transition table is a vector of 2^n states, for n up to {}",
-                      io::shape_text(layout.shape), ssd::most_tabulated_genes);
-  return ssd::network_of_table(reader->read_all<double>(), path);
-}
-
 ssd::Network load_network(const SsdOptions& options) {
   if (options.random_genes) return ssd::random_network(int(*options.random_genes), options.effort.seed);
-  if (extension_of(options.network) == ".npy") return read_transition_table(options.network);
+  if (extension_of(options.network) == ".npy") return ssd::read_table(*io::open_array(options.network));
   ssd::Network network = ssd::parse_bnet(read_text(options.network, ssd::bnet_size_limit), options.network);
   if (network.inputs > 0)
     note(formatted("these genes have no rule, so only a perturbation changes them: {}",
@@ -123,8 +112,7 @@ void sample_chains(const SsdOptions& options, const ssd::Network& network,
 void check_ssd_call(const SsdOptions& options) {
   if (options.network.empty() == !options.random_genes)
     throw call_error("give either a network's file or --random GENES");
-  const bool mixes = options.effort.perturbation >= 1e-12 && options.effort.perturbation < 1;
-  if (!mixes)
+  if (!ssd::mixes(options.effort.perturbation))
     throw call_error(
         "--perturbation must be at least 1e-12 and below 1; at 0 or 1 there is no single steady state");
   if (!(options.effort.standard_error > 0)) throw call_error("--standard-error must be above 0");
@@ -163,7 +151,7 @@ Command ssd_command() {
                "Iterate the whole distribution instead of sampling (up to 24 genes)");
   command.text("--states", "FILE", options.states, "Save the distribution over states, as .csv or .npy");
   command.group = "Sampling";
-  command.integer("--chains", effort.chains, {2, 1 << 24}, "Independent chains (default 4096)");
+  command.integer("--chains", effort.chains, {2, ssd::most_chains}, "Independent chains (default 4096)");
   command.integer("--burn-in", effort.burn_in, {0, ssd::most_steps},
                   "Steps of a chain before it is sampled (default: 3/5 of the steps)");
   command.integer("--steps", effort.steps, {1, ssd::most_steps},

@@ -57,6 +57,9 @@ struct Circuit {
   std::string name(char section, std::uint32_t index) const;
   // The outputs, then the bad states.
   std::vector<Literal> results() const;
+  std::string result_name(std::size_t index) const {
+    return index < outputs.size() ? name('o', index) : name('b', index - outputs.size());
+  }
 };
 
 inline constexpr std::uint32_t max_ands = 1 << 26;

@@ -10,9 +10,12 @@
 
 namespace gcac::aig {
 
+// The second is for patterns times cycles.
+constexpr std::int64_t most_cycles = INT32_MAX, most_samples = std::int64_t(1) << 62;
+
 struct Trials {
   std::int64_t patterns = 1;
-  std::int64_t cycles = 1;  // Below 2^31, and the product with `patterns` below 2^63.
+  std::int64_t cycles = 1;
   std::int64_t seed = 0;
 };
 

@@ -5,13 +5,6 @@
 namespace gcac::aig {
 namespace {
 
-std::string reset_state(const Circuit& circuit) {
-  std::string state;
-  for (const Variable variable : circuit.latches)
-    state += circuit.nodes[variable].reset == Reset::One ? '1' : '0';
-  return state;
-}
-
 class StimulusReader {
  public:
   StimulusReader(const Circuit& circuit, std::string_view text, const std::string& path)
@@ -93,6 +86,13 @@ class StimulusReader {
 };
 
 }  // namespace
+
+std::string reset_state(const Circuit& circuit) {
+  std::string state;
+  for (const Variable variable : circuit.latches)
+    state += circuit.nodes[variable].reset == Reset::One ? '1' : '0';
+  return state;
+}
 
 Stimulus parse_stimulus(const Circuit& circuit, std::string bytes, const std::string& path) {
   return StimulusReader(circuit, decode_text(std::move(bytes), path), path).read();

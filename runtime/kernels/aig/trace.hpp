@@ -25,6 +25,9 @@ struct Stimulus {
   Waves inputs;
 };
 
+// The latches' resets, with 0 where one is unknown.
+std::string reset_state(const Circuit& circuit);
+
 // A line of input values for each cycle, or an AIGER witness. `path` is for messages.
 Stimulus parse_stimulus(const Circuit& circuit, std::string bytes, const std::string& path);
 Stimulus read_stimulus(const Circuit& circuit, const std::string& path);

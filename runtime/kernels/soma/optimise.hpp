@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <limits>
@@ -14,6 +15,11 @@ namespace gcac::soma {
 // Together these keep a trial's number within 32 bits.
 constexpr std::int64_t largest_population = 1'000'000;
 constexpr int most_steps = 4000;
+
+constexpr std::int64_t most_migrations = 1'000'000'000;
+
+// In the order of Strategy.
+constexpr std::array<const char*, 3> strategy_names = {"alltoall", "alltoone", "alltoalladaptive"};
 
 // The defaults for the path are the paper's.
 struct Settings {

@@ -17,6 +17,11 @@ struct SteadyState {
 // Keeps a chain's samples within 32 bits.
 constexpr std::int64_t most_steps = 10'000'000'000;
 
+constexpr std::int64_t most_chains = 1 << 24;
+
+// At 0 or 1 there is no single steady state.
+inline bool mixes(double perturbation) { return perturbation >= 1e-12 && perturbation < 1; }
+
 struct Effort {
   double perturbation = 0;
   std::int64_t seed = 0;

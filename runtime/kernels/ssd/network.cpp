@@ -1,5 +1,6 @@
 #include "runtime/kernels/ssd/network.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 
@@ -68,6 +69,16 @@ Network network_of_table(std::span<const double> successors, const std::string& 
     network.table[state] = u32(successor);
   }
   return network;
+}
+
+Network read_table(io::ArrayReader& reader) {
+  const io::Layout& layout = reader.layout();
+  const auto long_axes = std::ranges::count_if(layout.shape, [](std::int64_t length) { return length != 1; });
+  if (long_axes > 1 || layout.count() > 1 << most_tabulated_genes)
+    throw input_error(reader.name(),
+                      "the shape is {}, but a transition table is a vector of 2^n states, for n up to {}",
+                      io::shape_text(layout.shape), most_tabulated_genes);
+  return network_of_table(reader.read_all<double>(), reader.name());
 }
 
 }  // namespace gcac::ssd

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "runtime/io/array.hpp"
 #include "runtime/kernels/ssd/chain.hpp"
 
 namespace gcac::ssd {
@@ -38,5 +39,6 @@ Network random_network(int genes, std::int64_t seed);
 
 // Checks a user's table. `path` is for messages.
 Network network_of_table(std::span<const double> successors, const std::string& path);
+Network read_table(io::ArrayReader& reader);
 
 }  // namespace gcac::ssd

@@ -1,0 +1,59 @@
+#pragma once
+
+// The arguments of the kernels in conversions.cu. The runtime and the kernels both compile this.
+
+#include "runtime/prelude/layout.hpp"
+
+namespace gcac::prelude {
+
+// NumPy's letter, which is 'b', 'u', 'i' or 'f', and the size.
+struct NumberType {
+  i32 kind, bytes;
+};
+
+// One element of each cell, as a plan stores it.
+struct StoredCells {
+  i64 address, layer_bytes;
+  i64 uniform;  // The one value, if there is no address.
+  NumberType type;
+  i32 planes;  // 0 for an array.
+  i16 is_signed, is_odd;
+};
+
+// The same in someone's array. Strides count bytes.
+struct PlainCells {
+  i64 address, stride_x, stride_y, stride_z;
+  NumberType type;
+};
+
+// What a check found, in the field's own type. Of reals, it holds the bits.
+struct Survey {
+  i64 lowest, highest;
+  i64 even;          // Some even value, or else 1.
+  i64 first_misfit;  // Numbered in C order.
+};
+
+struct Conversion {
+  Shape shape;
+  StoredCells stored;
+  PlainCells plain;
+  NumberType type;  // The field's own, whose integers are within these.
+  i64 lowest, highest;
+  i64 element, elements;
+  Survey* survey;
+};
+
+// A cell that is in this stage, with a count in this range, is as a timer has it.
+struct TimerStage {
+  i64 number, low, high;
+};
+
+struct TimerTest {
+  Shape shape;
+  StoredCells stage, counter;
+  const TimerStage* stages;
+  i64 count;
+  i64* is_broken;
+};
+
+}  // namespace gcac::prelude
