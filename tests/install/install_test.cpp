@@ -62,11 +62,20 @@ void check_installation(const Scratch& scratch, const std::string& prefix) {
   CHECK(completions(prefix, {"run", "wirew"}) == "wireworld");
 }
 
-TEST_CASE("an installed tree works after it is moved") {
+TEST_CASE("an installed tree works after it is moved, and another project builds against it") {
   const Scratch scratch;
   output_of({CMAKE, "--install", BUILD_TREE, "--strip", "--prefix", scratch.path("first")});
   fs::rename(scratch.path("first"), scratch.path("moved here"));
   check_installation(scratch, scratch.path("moved here"));
+
+  fs::copy("tests/library/outside", scratch.path("outside"));
+  output_of({CMAKE, "-G", "Ninja", "-S", scratch.path("outside"), "-B", scratch.path("outside/build"),
+             "-DCMAKE_PREFIX_PATH=" + scratch.path("moved here")});
+  output_of({CMAKE, "--build", scratch.path("outside/build")});
+  const Outcome client = execute({scratch.path("outside/build/outside"), "cpu", scratch.path("client.npz")});
+  CAPTURE(client.out, client.err);
+  CHECK((client.out + client.err).empty());
+  CHECK(client.status == 0);
 }
 
 TEST_CASE("the Debian package works", "[dpkg]") {

@@ -1,5 +1,9 @@
 # What `cmake --install` and `cpack` deliver. Folders are added in alphabetical order, so the programs exist.
 
+if(SKBUILD)
+  return()
+endif()
+
 # The rules are built into gcac; these copies are for reading.
 install(TARGETS gcac DESTINATION bin)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/rules ${PROJECT_SOURCE_DIR}/tools/vscode DESTINATION ${CMAKE_INSTALL_DATADIR}/gcac)
@@ -33,7 +37,9 @@ set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
   "gcac compiles a rule to CUDA or C++ and runs it, with the same bits on the GPU\nand on the CPU. It also reads Golly's patterns and rules.")
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "libc6 (>= ${libc}), g++")
+# Only libgcac.so needs these, so the programs can be installed where they have other names.
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libantlr4-runtime-dev, libgif7, libminizip1, libpng16-16, libxxhash0")
 if(TARGET gcac-import)
-  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS libclang-cpp19)
+  string(APPEND CPACK_DEBIAN_PACKAGE_RECOMMENDS ", libclang-cpp19")
 endif()
 include(CPack)

@@ -1,0 +1,82 @@
+#pragma once
+
+// The hand-written kernels, on arrays that are on the host. Each has a page of the manual, under its
+// command's name.
+
+#include <limits>
+
+#include "gcac/gcac.hpp"
+
+#pragma GCC visibility push(default)
+
+namespace gcac::api {
+
+// In single precision. As in NumPy, a vector is a row on the left and a column on the right.
+Array matmul(const Array& left, const Array& right, const Context& context = {});
+
+struct SsdOptions {
+  double perturbation = 0;
+  bool exact = false;
+  std::int64_t chains = 4096;
+  std::optional<std::int64_t> burn_in, steps;
+  double standard_error = 0.001;
+  std::int64_t seed = 0;
+};
+
+struct SteadyState {
+  std::vector<std::string> genes;
+  Array probability_on, standard_error;  // By gene.
+  Array states;                          // By state. Empty beyond 24 genes.
+  bool converged = false;
+};
+
+// The network is a .bnet file, or the state after each state.
+SteadyState ssd(const std::variant<std::string, Array>& network, const SsdOptions& options,
+                const Context& context = {});
+
+// Truth values, with a row for each cycle.
+struct AigTrace {
+  Array outputs, bad, latches;
+};
+
+// One run of an AIGER file, from a row of inputs for each cycle.
+AigTrace aig_trace(const std::string& circuit, const Array& inputs, const Context& context = {});
+
+struct AigOptions {
+  std::int64_t patterns = 1, cycles = 1, seed = 0;
+};
+
+struct AigTally {
+  std::vector<std::string> names;  // The outputs, and then the bad states.
+  Array probability_one;
+  std::optional<Array> witness;  // The inputs that first reach a bad state, with a row for each cycle.
+};
+
+// Many runs on random inputs.
+AigTally aig_random(const std::string& circuit, const AigOptions& options, const Context& context = {});
+
+struct SomaOptions {
+  // "dejong", "schwefel", "griewank" or a .rule file; or else, in `text`, what such a file would hold.
+  std::string cost, text;
+  std::int64_t dimensions = 0;
+  std::optional<std::pair<double, double>> bounds;
+  Values parameters;
+  std::string strategy = "alltoall";
+  std::int64_t population = 50, migrations = 100;
+  double step = 0.11, path_length = 3, prt = 0.8;
+  double stop_cost = -std::numeric_limits<double>::infinity();
+  std::int64_t seed = 0;
+};
+
+struct Optimum {
+  double cost = 0;
+  Array position;
+  std::int64_t migrations = 0, evaluations = 0;
+  Array history;  // The best cost at the start and after each migration.
+};
+
+Optimum soma(const SomaOptions& options, const Context& context = {});
+
+}  // namespace gcac::api
+
+#pragma GCC visibility pop

@@ -1,0 +1,214 @@
+#include "gcac/kernels.hpp"
+
+#include "compiler/driver/backends.hpp"
+#include "compiler/driver/soma_cost.hpp"
+#include "runtime/kernels/aig/trace.hpp"
+#include "runtime/kernels/matmul/cpu_product.hpp"
+#include "runtime/kernels/matmul/gpu_product.hpp"
+#include "runtime/kernels/soma/optimise.hpp"
+#include "runtime/kernels/ssd/bnet.hpp"
+#include "runtime/kernels/ssd/exact.hpp"
+#include "runtime/support/error.hpp"
+#include "tools/aig_mapping/mapping.hpp"
+#include "tools/library/call.hpp"
+#include "tools/library/values.hpp"
+
+namespace gcac::api {
+namespace {
+
+using OptionalGpu = std::optional<cuda::Device>;
+
+template <class Work>
+auto on_device(const Context& context, const Work& work) {
+  decltype(work(OptionalGpu())) result;
+  Call(context).perform_aside([&] {
+    if (context.backend == "interp")
+      throw call_error("a hand-written kernel runs on cuda or cpu, not on interp");
+    result = work(choose_gpu(backend_of(context)));
+  });
+  return result;
+}
+
+gcac::matmul::Matrix matrix_of(const Array& array, bool on_left) {
+  const std::string name = on_left ? "the left array" : "the right array";
+  const auto reader = run::reader_of(memory_array(array), name);
+  const io::Shape& shape = array.shape;
+  if (shape.empty() || shape.size() > 2)
+    throw input_error(name, "the shape {} is neither a matrix nor a vector", io::shape_text(shape));
+  const bool is_vector = shape.size() == 1;
+  gcac::matmul::Matrix matrix(is_vector && on_left ? 1 : shape.front(),
+                              is_vector && !on_left ? 1 : shape.back(), name);
+  reader->read(matrix.values());
+  return matrix;
+}
+
+gcac::ssd::Network network_of(const std::variant<std::string, Array>& given) {
+  if (const auto* path = std::get_if<std::string>(&given)) {
+    gcac::ssd::Network network = gcac::ssd::parse_bnet(read_text(*path, gcac::ssd::bnet_size_limit), *path);
+    if (network.inputs > 0)
+      note(formatted("these genes have no rule, so only a perturbation changes them: {}",
+                     joined(std::span(network.genes).last(network.inputs), ", ")));
+    gcac::ssd::tabulate(network);
+    return network;
+  }
+  return gcac::ssd::read_table(*run::reader_of(memory_array(std::get<Array>(given)), "the transition table"));
+}
+
+gcac::ssd::Effort effort_of(const SsdOptions& options) {
+  if (!gcac::ssd::mixes(options.perturbation))
+    throw call_error("the perturbation must be at least 1e-12 and below 1");
+  if (!(options.standard_error > 0)) throw call_error("the standard error must be above 0");
+  if (options.burn_in) within("the burn-in", *options.burn_in, 0, gcac::ssd::most_steps);
+  if (options.steps) within("the number of steps", *options.steps, 1, gcac::ssd::most_steps);
+  return {options.perturbation,
+          within("the seed", options.seed, 0),
+          within("the number of chains", options.chains, 2, gcac::ssd::most_chains),
+          options.burn_in,
+          options.steps,
+          options.standard_error};
+}
+
+// Some of each row's signals.
+Array truths_of(const aig::Waves& waves, std::size_t first, std::size_t count) {
+  const run::MemoryArray array = run::host_array({io::Element::Bool, {waves.cycles, std::int64_t(count)}});
+  std::byte* next = array.data;
+  for (std::int64_t cycle = 0; cycle < waves.cycles; ++cycle)
+    for (const char bit : waves.row(cycle).substr(first, count)) *next++ = std::byte(bit == '1');
+  return public_array(array);
+}
+
+aig::Stimulus stimulus_of(const aig::Circuit& circuit, const Array& inputs) {
+  const auto reader = run::reader_of(memory_array(inputs), "the inputs");
+  if (inputs.shape.size() != 2 || inputs.shape[1] != circuit.inputs)
+    throw input_error("the inputs", "the shape is {}, but each cycle needs a row of {}",
+                      io::shape_text(inputs.shape), circuit.inputs);
+  aig::Stimulus stimulus = {aig::reset_state(circuit), aig::Waves(circuit.inputs, inputs.shape[0])};
+  std::string& bits = stimulus.inputs.bits;
+  reader->read_as(io::Element::Bool, std::as_writable_bytes(std::span(bits)),
+                  {0, 1, "an input, which is 0 or 1"});
+  for (char& bit : bits) bit += '0';
+  return stimulus;
+}
+
+gcac::soma::Cost cost_of(const SomaOptions& options) {
+  const auto dimensions =
+      int(within("the number of dimensions", options.dimensions, 1, gcac::soma::most_dimensions));
+  if (options.cost.empty() == options.text.empty()) throw call_error("give either a cost or its text");
+  std::optional<gcac::soma::Bounds> bounds;
+  if (options.bounds) bounds = {float(options.bounds->first), float(options.bounds->second)};
+  gcac::CompileOptions source = {.file = options.cost};
+  if (!options.text.empty()) source = {.file = "<text>", .text = options.text};
+  return load_cost(source, dimensions, bounds, assignments_of(options.parameters));
+}
+
+gcac::soma::Settings settings_of(const SomaOptions& options) {
+  const auto& names = gcac::soma::strategy_names;
+  const auto* const strategy = std::ranges::find(names, lower_case(options.strategy));
+  if (strategy == names.end())
+    throw call_error("the strategy must be one of {}, not '{}'", joined(names, ", "), options.strategy);
+  return {gcac::soma::Strategy(strategy - names.begin()),
+          within("the population", options.population, 2, gcac::soma::largest_population),
+          within("the number of migrations", options.migrations, 0, gcac::soma::most_migrations),
+          options.step,
+          options.path_length,
+          options.prt,
+          options.stop_cost,
+          within("the seed", options.seed, 0)};
+}
+
+}  // namespace
+
+Array matmul(const Array& left, const Array& right, const Context& context) {
+  return on_device(context, [&](const OptionalGpu& gpu) {
+    const gcac::matmul::Matrix a = matrix_of(left, true), b = matrix_of(right, false);
+    if (a.columns() != b.rows())
+      throw call_error(
+          "the shapes {} and {} do not suit: the first needs as many columns as the second has rows",
+          io::shape_text(left.shape), io::shape_text(right.shape));
+    const auto product = std::make_shared<gcac::matmul::Matrix>(a.rows(), b.columns(), "the product");
+    if (gpu)
+      gcac::matmul::multiply_on_gpu(*gpu, a, b, *product);
+    else
+      gcac::matmul::multiply_on_cpu(a, b, *product);
+    Array array = {.data = product->values().data(), .type = DataType::of<float>(), .owner = product};
+    if (left.shape.size() == 2) array.shape.push_back(a.rows());
+    if (right.shape.size() == 2) array.shape.push_back(b.columns());
+    return array;
+  });
+}
+
+SteadyState ssd(const std::variant<std::string, Array>& network, const SsdOptions& options,
+                const Context& context) {
+  return on_device(context, [&](const OptionalGpu& gpu) {
+    const gcac::ssd::Effort effort = effort_of(options);
+    const gcac::ssd::Network genes = network_of(network);
+    if (options.exact && genes.table.empty())
+      throw call_error("the exact answer serves up to {} genes, and the network has {}",
+                       gcac::ssd::most_tabulated_genes, genes.genes.size());
+    const auto published = [&](const gcac::ssd::SteadyState& found) {
+      if (!found.doubt.empty()) warn("the steady state has not converged: " + found.doubt);
+      return SteadyState{genes.genes, copy_of(found.probability_on), copy_of(found.standard_error),
+                         copy_of(found.states), found.doubt.empty()};
+    };
+    return options.exact ? published(gcac::ssd::solve_exactly(genes, effort.perturbation))
+                         : published(gcac::ssd::estimate(genes, effort, gpu));
+  });
+}
+
+AigTrace aig_trace(const std::string& path, const Array& inputs, const Context& context) {
+  // A single run is over on the CPU before a GPU has started.
+  Context chosen = context;
+  if (chosen.backend == "auto") chosen.backend = "cpu";
+  return on_device(chosen, [&](const OptionalGpu& gpu) {
+    const aig::Circuit circuit = aig::read_aiger(path);
+    const aig::Stimulus stimulus = stimulus_of(circuit, inputs);
+    const std::vector<aig::Literal> signals = aig::all_signals(circuit);
+    const aig::Waves waves =
+        gpu ? aig::trace_by_levels(*gpu, circuit, stimulus, signals) : aig::trace(circuit, stimulus, signals);
+    if (const auto verdict = aig::judge(circuit, waves); verdict && verdict->section == 'c')
+      warn(formatted("constraint {} is broken in cycle {}", circuit.name('c', verdict->indices[0]),
+                     verdict->cycle));
+    const std::size_t outputs = circuit.outputs.size(), latches = circuit.latches.size();
+    return AigTrace{truths_of(waves, 0, outputs), truths_of(waves, outputs, circuit.bad.size()),
+                    truths_of(waves, waves.width - latches, latches)};
+  });
+}
+
+AigTally aig_random(const std::string& path, const AigOptions& options, const Context& context) {
+  return on_device(context, [&](const OptionalGpu& gpu) {
+    const std::int64_t cycles = within("the number of cycles", options.cycles, 1, aig::most_cycles);
+    const aig::Trials trials = {
+        within("the number of patterns", options.patterns, 1, aig::most_samples / cycles), cycles,
+        within("the seed", options.seed, 0)};
+    const aig::Circuit circuit = aig::read_aiger(path), gates = aig::mapped(circuit);
+    const aig::Tally tally = (!gpu                           ? aig::prepare_on_cpu(gates, trials)
+                              : aig::worth_compiling(trials) ? aig::prepare_compiled(*gpu, gates, trials)
+                                                             : aig::prepare_by_levels(*gpu, gates, trials))
+                                 ->run();
+    AigTally result;
+    std::vector<double> shares;
+    for (std::size_t n = 0; n < tally.ones.size(); ++n) {
+      result.names.push_back(circuit.result_name(n));
+      shares.push_back(double(tally.ones[n]) / double(trials.patterns * cycles));
+    }
+    result.probability_one = copy_of(shares);
+    if (const auto& failure = tally.failure)
+      result.witness =
+          truths_of(aig::random_stimulus(circuit, trials.seed, failure->pattern, failure->cycle + 1).inputs,
+                    0, circuit.inputs);
+    return result;
+  });
+}
+
+Optimum soma(const SomaOptions& options, const Context& context) {
+  return on_device(context, [&](const OptionalGpu& gpu) {
+    std::vector<float> history;
+    const gcac::soma::Optimum best =
+        gcac::soma::optimise(cost_of(options), settings_of(options), gpu,
+                             [&](const gcac::soma::Standing& now) { history.push_back(now.best_cost); });
+    return Optimum{best.best_cost, copy_of(best.position), best.migration, best.evaluations,
+                   copy_of(history)};
+  });
+}
+
+}  // namespace gcac::api
