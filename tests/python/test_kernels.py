@@ -1,0 +1,80 @@
+import json
+
+import numpy as np
+import pytest
+
+import gcac
+
+# A bit that toggles while the input is 1. It is the output, and also the bad state.
+TOGGLE = "aag 5 1 1 1 3 1\n2\n4 11\n4\n4\n6 4 3\n8 5 2\n10 7 9\n"
+
+
+@pytest.mark.parametrize(
+    ("left", "right"), [((33, 70), (70, 9)), ((70,), (70, 9)), ((5, 70), (70,)), ((0, 3), (3, 2))]
+)
+def test_matmul_is_numpys(backend, left, right):
+    generator = np.random.default_rng(0)
+    a, b = generator.integers(-9, 9, left), generator.integers(-9, 9, right[::-1]).T
+    np.testing.assert_array_equal(gcac.matmul(a, b, backend=backend), (a @ b).astype("f4"), strict=True)
+
+
+def test_ssd_solves_a_gene_that_turns_off(backend):
+    # From either state the gene goes off, unless it is flipped: on = (1 - on) * p.
+    exact = gcac.ssd([0, 0], 0.25, exact=True, backend=backend)
+    np.testing.assert_allclose(exact.states, [0.8, 0.2])
+    sampled = gcac.ssd([0, 0], 0.25, backend=backend)
+    assert sampled.converged
+    assert sampled.probability_on[0] == pytest.approx(0.2, abs=5 * sampled.standard_error[0])
+
+
+def test_ssd_is_the_command_lines(backend, columns_of, tmp_path):
+    (tmp_path / "two.bnet").write_text("targets, factors\na, !b\nb, a & b\n")
+    found = gcac.ssd(tmp_path / "two.bnet", 0.1, seed=3, backend=backend)
+    table = columns_of("ssd two.bnet --perturbation 0.1 --seed 3 --backend cpu")
+    assert (found.genes, [f"{p:.12g}" for p in found.probability_on]) == (
+        table["gene"],
+        table["probability_on"],
+    )
+
+
+def test_aig_traces_and_finds_a_witness(backend, tmp_path):
+    circuit = tmp_path / "toggle.aag"
+    circuit.write_text(TOGGLE)
+    trace = gcac.aig_trace(circuit, [[1], [0], [1], [1], [0]], backend=backend)
+    assert trace.outputs[:, 0].tolist() == trace.latches[:, 0].tolist() == [False, True, True, False, True]
+    tally = gcac.aig_random(circuit, 100_000, cycles=2, backend=backend)
+    assert tally.probability_one == pytest.approx([0.25, 0.25], abs=0.01)
+    assert gcac.aig_trace(circuit, tally.witness).bad[:, 0].tolist() == [False, True]
+
+
+def test_soma_is_the_command_lines_and_takes_a_cost_as_text(backend, command):
+    found = gcac.soma("griewank", dimensions=4, migrations=5, seed=2, backend=backend)
+    expected = json.loads(command("soma griewank --dimensions 4 --migrations 5 --seed 2 --backend cpu"))
+    assert found.position.tolist() == np.float32(expected["best_position"]).tolist()
+    assert (found.evaluations, len(found.history), found.history[-1]) == (
+        expected["evaluations"],
+        6,
+        found.cost,
+    )
+    text = "parameter at: f32 = 0; function cost(x: f32[dimensions]): f32 do return abs(x[0] - at); end"
+    near = gcac.soma(
+        text=text, dimensions=1, bounds=(-5, 5), parameters={"at": 2}, migrations=9, backend=backend
+    )
+    assert near.position[0] == pytest.approx(2, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: gcac.matmul(np.ones((2, 3)), np.ones((2, 3))), "do not suit"),
+        (lambda: gcac.matmul(np.ones((2, 2, 2)), np.ones(2)), "neither a matrix"),
+        (lambda: gcac.ssd([0, 0], 0), "perturbation"),
+        (lambda: gcac.ssd([0, 5], 0.1), "5"),
+        (lambda: gcac.soma("dejong", dimensions=0), "dimensions"),
+        (lambda: gcac.soma("dejong", dimensions=2, strategy="best"), "alltoall"),
+        (lambda: gcac.aig_trace("../fuzz/inputs/aiger/adder.aag", [[1] * 40]), "needs a row of"),
+    ],
+)
+def test_wrong_calls_say_what_is_wrong(call, message):
+    with pytest.raises(ValueError, match=message):
+        call()

@@ -1,0 +1,159 @@
+"""The hand-written kernels. Their arrays are on the host, and each has a page of the manual."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from numpy.typing import ArrayLike, NDArray
+
+from . import _arguments, _native
+from ._arguments import Backend, File, context, host_array, whole, whole_or_none
+
+
+@dataclass(frozen=True)
+class SteadyState:
+    """What `ssd` found. `states` is by state, with gene g as bit g, and is empty beyond 24 genes."""
+
+    genes: list[str]
+    probability_on: NDArray[Any]
+    standard_error: NDArray[Any]
+    states: NDArray[Any]
+    converged: bool
+
+
+@dataclass(frozen=True)
+class AigTrace:
+    """A circuit's signals, with a row for each cycle, before the clock edge."""
+
+    outputs: NDArray[Any]
+    bad: NDArray[Any]
+    latches: NDArray[Any]
+
+
+@dataclass(frozen=True)
+class AigTally:
+    """How often each output and bad state was 1. `witness` has the inputs that reached a bad state."""
+
+    names: list[str]
+    probability_one: NDArray[Any]
+    witness: NDArray[Any] | None
+
+
+@dataclass(frozen=True)
+class Optimum:
+    """What `soma` found. `history` is the best cost at the start and after each migration."""
+
+    cost: float
+    position: NDArray[Any]
+    migrations: int
+    evaluations: int
+    history: NDArray[Any]
+
+
+def matmul(
+    left: ArrayLike,
+    right: ArrayLike,
+    *,
+    backend: Backend = "auto",
+    device: int = 0,
+    threads: int | None = None,
+) -> NDArray[Any]:
+    """The product of two matrices or vectors, in single precision."""
+    return _native.matmul(host_array(left), host_array(right), context(backend, device, threads))
+
+
+def ssd(
+    network: File | ArrayLike,
+    perturbation: float,
+    *,
+    exact: bool = False,
+    chains: int = 4096,
+    burn_in: int | None = None,
+    steps: int | None = None,
+    standard_error: float = 0.001,
+    seed: int = 0,
+    backend: Backend = "auto",
+    device: int = 0,
+    threads: int | None = None,
+) -> SteadyState:
+    """The steady state of a Boolean network: a .bnet file, or an array of the state after each state.
+
+    Without `steps`, it samples until no standard error is above `standard_error`.
+    """
+    options = _native.SsdOptions(
+        perturbation,
+        exact,
+        whole("chains", chains),
+        whole_or_none("burn_in", burn_in),
+        whole_or_none("steps", steps),
+        standard_error,
+        whole("seed", seed),
+    )
+    found = _native.ssd(_arguments.file_or_array(network), options, context(backend, device, threads))
+    return SteadyState(found.genes, found.probability_on, found.standard_error, found.states, found.converged)
+
+
+def aig_trace(circuit: File, inputs: ArrayLike, *, backend: Backend = "auto", device: int = 0) -> AigTrace:
+    """One run of an AIGER file, from a row of inputs for each cycle."""
+    found = _native.aig_trace(_arguments.path(circuit), host_array(inputs), context(backend, device, None))
+    return AigTrace(found.outputs, found.bad, found.latches)
+
+
+def aig_random(
+    circuit: File,
+    patterns: int,
+    *,
+    cycles: int = 1,
+    seed: int = 0,
+    backend: Backend = "auto",
+    device: int = 0,
+    threads: int | None = None,
+) -> AigTally:
+    """So many runs of an AIGER file on random inputs."""
+    options = _native.AigOptions(whole("patterns", patterns), whole("cycles", cycles), whole("seed", seed))
+    found = _native.aig_random(_arguments.path(circuit), options, context(backend, device, threads))
+    return AigTally(found.names, found.probability_one, found.witness)
+
+
+def soma(
+    cost: File | None = None,
+    *,
+    dimensions: int,
+    text: str | None = None,
+    bounds: tuple[float, float] | None = None,
+    parameters: Mapping[str, Any] | None = None,
+    strategy: str = "alltoall",
+    population: int = 50,
+    migrations: int = 100,
+    step: float = 0.11,
+    path_length: float = 3,
+    prt: float = 0.8,
+    stop_cost: float = -math.inf,
+    seed: int = 0,
+    backend: Backend = "auto",
+    device: int = 0,
+    threads: int | None = None,
+) -> Optimum:
+    """Minimises a cost by the self-organizing migrating algorithm.
+
+    `cost` is "dejong", "schwefel", "griewank", or a .rule file with `function cost(x: f32[dimensions]): f32`.
+    Or else `text` is what such a file would hold. Those two need `bounds`.
+    """
+    options = _native.SomaOptions(
+        "" if cost is None else _arguments.path(cost),
+        text or "",
+        whole("dimensions", dimensions),
+        bounds,
+        _arguments.values(parameters),
+        strategy,
+        whole("population", population),
+        whole("migrations", migrations),
+        step,
+        path_length,
+        prt,
+        stop_cost,
+        whole("seed", seed),
+    )
+    found = _native.soma(options, context(backend, device, threads))
+    return Optimum(found.cost, found.position, found.migrations, found.evaluations, found.history)

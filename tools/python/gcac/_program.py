@@ -1,0 +1,167 @@
+"""Programs, and what needs no simulation of one's own."""
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, TypeAlias
+
+from . import _arguments, _native
+from ._arguments import Backend, File, Size, Table
+from ._errors import UsageError
+
+Strategy: TypeAlias = Literal["auto", "general"]
+
+
+class Program:
+    """A checked program, from `compile` or `load`. Any number of simulations can start from it."""
+
+    def __init__(self, native: _native.Program) -> None:
+        self._native = native
+
+    @property
+    def name(self) -> str:
+        """What follows `program`."""
+        return self._native.name()
+
+    @property
+    def text(self) -> str:
+        """The .rule text, which for Golly's files and rules is their translation."""
+        return self._native.text().decode(errors="replace")
+
+    @property
+    def fields(self) -> list[str]:
+        """Their names. One that two grids have comes with its grid's, as in "world.alive"."""
+        return self._native.fields()
+
+    @property
+    def views(self) -> list[str]:
+        """Their names."""
+        return self._native.views()
+
+    @property
+    def observations(self) -> list[str]:
+        """Their names."""
+        return self._native.observations()
+
+    def __repr__(self) -> str:
+        return f"<gcac.Program {self.name}>"
+
+
+def _options(
+    constants: Mapping[str, Any] | None,
+    boundary: str | None,
+    rule: str | None,
+    pattern: File | None,
+    strategy: Strategy,
+) -> _native.CompileOptions:
+    if strategy not in ("auto", "general"):
+        raise UsageError(f"the strategy must be auto or general, not {strategy!r}")
+    return _native.CompileOptions(
+        _arguments.values(constants),
+        boundary or "",
+        rule or "",
+        "" if pattern is None else _arguments.path(pattern),
+        strategy == "general",
+    )
+
+
+def compile(
+    text: str,
+    *,
+    constants: Mapping[str, Any] | None = None,
+    boundary: str | None = None,
+    strategy: Strategy = "auto",
+    name: str = "<text>",
+) -> Program:
+    """Checks a program's text, and raises `CompileError` for its mistakes.
+
+    `constants`, `boundary` and `strategy` are as -D, --boundary and --strategy. `name` stands for the file's
+    in messages. Kernels are compiled, or found in the cache, when a simulation starts.
+    """
+    return Program(_native.Program.compile(text, _options(constants, boundary, None, None, strategy), name))
+
+
+def load(
+    file: File | None = None,
+    *,
+    rule: str | None = None,
+    pattern: File | None = None,
+    constants: Mapping[str, Any] | None = None,
+    boundary: str | None = None,
+    strategy: Strategy = "auto",
+) -> Program:
+    """As `compile`, for a .rule file, a shipped rule's name, or one of Golly's patterns.
+
+    `rule` is in Golly's notation, and serves alone or in place of a pattern's own. `pattern` gives a rule of
+    Golly's its grid and its first state.
+    """
+    name = "" if file is None else _arguments.path(file)
+    if "\n" in name or (";" in name and not os.path.exists(name)):
+        raise UsageError("this is a program's text, not a file's name; pass gcac.compile(text)")
+    if not name and not rule:
+        raise UsageError("give a program: a file, a shipped rule's name (see gcac.shipped_rules()), or rule=")
+    return Program(_native.Program.load(name, _options(constants, boundary, rule, pattern, strategy)))
+
+
+def program_of(
+    source: Program | File | None, rule: str | None = None, inputs: Mapping[str, Any] | None = None
+) -> Program:
+    if not isinstance(source, Program):
+        first = next(iter((inputs or {}).values()), None)
+        return load(source, rule=rule, pattern=first if isinstance(first, str | os.PathLike) else None)
+    if rule is not None:
+        raise UsageError("give either a program or rule=")
+    return source
+
+
+def shipped_rules() -> list[str]:
+    """The names of the rules that come with gcac."""
+    return _native.shipped_rules()
+
+
+def explain(
+    program: Program | File,
+    *,
+    size: Size | None = None,
+    parameters: Mapping[str, Any] | None = None,
+    backend: Backend = "auto",
+) -> str:
+    """Tells how each `foreach` will run, and what ruled out a faster strategy. "cuda" needs no GPU."""
+    setup = _arguments.setup(size, parameters, None, None, None, _arguments.context(backend, 0, None))
+    return _native.explain(program_of(program)._native, setup)
+
+
+def sweep(
+    program: Program | File,
+    over: Mapping[str, Iterable[Any]] | None = None,
+    *,
+    runs: int = 1,
+    steps: int | None = None,
+    every: int | None = None,
+    size: Size | None = None,
+    parameters: Mapping[str, Any] | None = None,
+    seed: int | None = None,
+    inputs: Mapping[str, Any] | None = None,
+    backend: Backend = "auto",
+    device: int = 0,
+    threads: int | None = None,
+) -> Table:
+    """Makes `runs` runs for each combination of the values in `over`, side by side where that pays.
+
+    Their seeds count up from `seed`. The columns are the swept parameters, "seed", and those of
+    `Simulation.run`. The other arguments are as for `Simulation`.
+    """
+    swept = []
+    for name, listed in (over or {}).items():
+        if isinstance(listed, str) or not isinstance(listed, Iterable):
+            raise TypeError(f"{name} is swept over a list of values, not over {listed!r}")
+        swept.append((name, [_arguments.value(name, one) for one in listed]))
+    options = _native.SweepOptions(
+        swept,
+        _arguments.whole("runs", runs),
+        _arguments.whole_or_none("steps", steps),
+        _arguments.whole("every", every or 0),
+    )
+    setup = _arguments.setup(
+        size, parameters, seed, inputs, None, _arguments.context(backend, device, threads)
+    )
+    return dict(_native.sweep(program_of(program, None, inputs)._native, setup, options))
