@@ -1,5 +1,5 @@
-// Moves cells between a plan's layouts and plain arrays, and checks them. A warp takes a packet of 128 cells at a
-// time, and a lane a quad of those, so that a ballot makes a word of a plane.
+// Moves cells between a plan's layouts and plain arrays, and checks them. A warp takes a packet of 128 cells
+// at a time, and a lane a quad of those, so that a ballot makes a word of a plane.
 
 #include "runtime/arrays/conversion.hpp"
 
@@ -119,7 +119,8 @@ extern "C" __global__ void import_cells(const Conversion a) {
   for_own_cells(a.shape, [&](i64 row, i32 x) {
     const bool exists = x < a.shape.width;
     const i64 value = exists ? plain_value(a, row, x).value >> a.stored.is_odd : 0;
-    if (a.stored.planes == 0 && exists) store_number(address_of(a.stored, a.shape, row, x), a.stored.type, value);
+    if (a.stored.planes == 0 && exists)
+      store_number(address_of(a.stored, a.shape, row, x), a.stored.type, value);
     for (int plane = 0; plane < a.stored.planes; ++plane) {
       const u32 word = __ballot_sync(whole_warp, value >> plane & 1);
       if (threadIdx.x == 0) word_of(a.stored, a.shape, plane, row, x) = word;
@@ -130,7 +131,8 @@ extern "C" __global__ void import_cells(const Conversion a) {
 extern "C" __global__ void test_timer(const TimerTest a) {
   for_own_cells(a.shape, [&](i64 row, i32 x) {
     if (x >= a.shape.width) return;
-    const i64 stage = stored_value(a.stage, a.shape, row, x), count = stored_value(a.counter, a.shape, row, x);
+    const i64 stage = stored_value(a.stage, a.shape, row, x),
+              count = stored_value(a.counter, a.shape, row, x);
     bool holds = false;
     for (i64 n = 0; n < a.count; ++n)
       holds |= a.stages[n].number == stage && count >= a.stages[n].low && count <= a.stages[n].high;

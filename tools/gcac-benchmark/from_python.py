@@ -1,4 +1,4 @@
-"""What a call from Python costs: python tools/python/benchmark.py GCAC [BACKEND]
+"""What a call from Python costs: python tools/gcac-benchmark/from_python.py GCAC [BACKEND]
 
 GCAC is the command line's program, whose rate a long call is held against.
 """
