@@ -4,6 +4,14 @@
 #include "runtime/support/error.hpp"
 
 namespace gcac::run {
+namespace {
+
+// Whether every value of its element in an array is one of its own.
+bool takes_any_bits(const ScalarType& type) {
+  return is_real(type.computed()) || (type.kind != ScalarType::Kind::Enum && type.width == 8 * type.bytes());
+}
+
+}  // namespace
 
 FieldArrays::FieldArrays(Simulation& simulation)
     : simulation_(simulation), program_(simulation.program()), fields_(device_fields(simulation.engine())) {
@@ -46,6 +54,8 @@ void FieldArrays::write(FieldId field, const MemoryArray& array) {
                       io::shape_text(array.layout.shape), full_name(program_, field),
                       io::shape_text(layout.shape));
   if (!array.gpu) {
+    if (array.layout == layout && array.strides == dense_strides(layout.shape) && takes_any_bits(type))
+      return simulation_.engine().write(field, 0, array.bytes());
     const MemoryArray cells = host_array(layout);
     reader_of(array, name_for(field))
         ->read_as(layout.element, cells.bytes(), limits_of(type, "field " + full_name(program_, field)));
@@ -68,9 +78,7 @@ std::optional<MemoryArray> FieldArrays::in_place(FieldId field, bool allows_stri
   if (fields_ == nullptr) return std::nullopt;
   const FieldStore& store = fields_->store(field);
   const ScalarType& type = program_[field].type;
-  const bool takes_any_bits =
-      is_real(type.computed()) || (type.kind != ScalarType::Kind::Enum && type.width == 8 * type.bytes());
-  if (store.storage().kind != Storage::Kind::Array || store.converts() || !takes_any_bits)
+  if (store.storage().kind != Storage::Kind::Array || store.converts() || !takes_any_bits(type))
     return std::nullopt;
   const io::Layout layout = layout_of(program_, simulation_.state(), field);
   const std::int64_t pitch = std::int64_t(store.shape().quads) * prelude::quad_cells;

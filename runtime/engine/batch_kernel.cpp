@@ -154,6 +154,11 @@ Forecast BatchKernel::forecast(std::size_t plan, const State& state, std::int64_
   return StepModel(module_, module_.plans[plan], state, every, device_->shared_bytes()).forecast();
 }
 
+bool BatchKernel::pays(std::span<const Forecast> runs) const {
+  constexpr double least_seconds_saved = 0.004;
+  return share_out(runs, device_->processors()).seconds_saved >= least_seconds_saved;
+}
+
 double BatchKernel::bytes_needed(const State& state) const {
   // Whichever plan it comes to, and a third copy to go back to.
   double bytes = 0;

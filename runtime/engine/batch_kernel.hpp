@@ -24,6 +24,9 @@ class BatchKernel {
     std::vector<Row> rows;   // Of that launch.
   };
 
+  // A guess, for a run that goes on until its cells make it stop.
+  static constexpr std::int64_t steps_to_settle = 10000;
+
   // `images` gives the machine code of a plan's batch. The module must outlive it.
   BatchKernel(const Module& module, std::shared_ptr<Device> device, ImageSource images);
 
@@ -31,6 +34,8 @@ class BatchKernel {
   Forecast forecast(const State& state, std::int64_t every) const {
     return forecast(first_plan(module_, state.variables), state, every);
   }
+  // Whether such runs would save enough here to be worth a second kernel.
+  bool pays(std::span<const Forecast> runs) const;
   double bytes_needed(const State& state) const;
   const Device& device() const { return *device_; }
   // In another thread, so that the plan's own kernels can be compiled meanwhile.

@@ -1,5 +1,8 @@
 #include "runtime/simulation/stepper.hpp"
 
+#include <utility>
+
+#include "runtime/simulation/recorder.hpp"
 #include "runtime/support/progress.hpp"
 
 namespace gcac::run {
@@ -9,11 +12,27 @@ Stepper::Stepper(Simulation& simulation, double unwaited_seconds)
       slicer_(simulation.engine().report().pass_steps),
       most_unwaited_(unwaited_seconds) {}
 
+void Stepper::prepare(BatchKernel* kernel, std::int64_t every, std::int64_t last) {
+  // Fewer cannot pay, and a forecast would cost more than they do.
+  constexpr std::int64_t fewest_steps = 16;
+  kernel_ = kernel;
+  member_.reset();
+  const State& state = simulation_.state();
+  const std::int64_t steps = last == never ? BatchKernel::steps_to_settle : last - state.generation;
+  if (kernel != nullptr && steps >= fewest_steps && !state.stopped &&
+      kernel->pays(std::array{kernel->forecast(state, every).times(double(steps))}))
+    member_ = kernel->admit(simulation_, every, last);
+}
+
 std::vector<Row> Stepper::take(std::int64_t steps, std::int64_t every) {
   const std::int64_t first = simulation_.state().generation;
   std::vector<Row> rows;
   const auto advance = [&] {
-    simulation_.advance(first + steps, every, [&](const Row& row) { rows.push_back(row); });
+    if (!member_)
+      return simulation_.advance(first + steps, every, [&](const Row& row) { rows.push_back(row); });
+    member_->steps = steps;
+    kernel_->advance(std::array{&*member_});
+    rows = std::exchange(member_->rows, {});
   };
   unwaited_ += double(steps) * seconds_a_step_;
   if (unwaited_ < most_unwaited_) {

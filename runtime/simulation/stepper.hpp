@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "runtime/core/simulation.hpp"
+#include "runtime/engine/batch_kernel.hpp"
 #include "runtime/simulation/slicer.hpp"
 
 namespace gcac::run {
@@ -16,7 +16,11 @@ class Stepper {
 
   std::int64_t slice_steps() const { return slicer_.steps(); }
 
-  // Returns the rows of the generations that are multiples of `every`.
+  // Has the steps up to `last` taken in the batch kernel, which may be null, if that pays. `last` may be
+  // `never`. Call it again after any other use of the simulation.
+  void prepare(BatchKernel* kernel, std::int64_t every, std::int64_t last);
+
+  // Returns the rows of the generations that are multiples of `every`, and perhaps of the last.
   std::vector<Row> take(std::int64_t steps, std::int64_t every);
 
   // Of the slices that were waited for.
@@ -25,6 +29,8 @@ class Stepper {
  private:
   Simulation& simulation_;
   Slicer slicer_;
+  BatchKernel* kernel_ = nullptr;
+  std::optional<BatchKernel::Member> member_;
   double most_unwaited_, unwaited_ = 0;
   double seconds_a_step_ = HUGE_VAL;
   double seconds_ = 0;

@@ -25,10 +25,6 @@ constexpr std::int64_t large_grid = 1 << 24;
 // Of one batch. Its runs' rows wait for those of the runs before, and each animation keeps a file open.
 constexpr std::size_t most_runs_in_batch = 4096, most_runs_with_pictures = 256, fewest_runs_for_rows = 256;
 constexpr double most_bytes_in_batch = 1 << 30, most_rows_in_batch = 1 << 23;
-// Less is not worth a second kernel.
-constexpr double least_seconds_saved = 0.004;
-// A guess, where the cells decide when a run stops.
-constexpr double steps_to_settle = 10000;
 
 }  // namespace
 
@@ -75,8 +71,7 @@ class Runs::Performance {
     std::vector<Forecast> forecasts;
     forecasts.reserve(runs_.size());
     for (const std::int64_t run : runs_) forecasts.push_back(all_.outlooks_[run].forecast);
-    return share_out(forecasts, all_.runnable_.batch_kernel->device().processors()).seconds_saved >=
-           least_seconds_saved;
+    return all_.runnable_.batch_kernel->pays(forecasts);
   }
 
   void perform_in_batch() {
@@ -194,7 +189,7 @@ RunOptions Runs::options_of(std::int64_t run) const {
 Runs::Outlook Runs::outlook_of(const SingleRun& run) const {
   auto steps = double(run.planned_steps());
   if (run.last_generation() == never)
-    steps = step_looks_at_cells(*runnable_.program) ? steps_to_settle : default_steps;
+    steps = step_looks_at_cells(*runnable_.program) ? BatchKernel::steps_to_settle : default_steps;
   const BatchKernel& kernel = *runnable_.batch_kernel;
   return {kernel.forecast(run.first_state(), options_.every).times(std::max(steps, 1.0)),
           kernel.bytes_needed(run.first_state()), options_.every > 0 ? steps / double(options_.every) : 1};

@@ -100,6 +100,7 @@ void use_every_call(const std::function<void()>& before_releasing = [] {}) {
   kernel.launch({.cooperative = true});
   timer.seconds();
   device.synchronize();
+  device.synchronize_all();
   second.download<int>();
   Buffer sparse = Buffer::reserved(device, 1 << 30);
   sparse.commit(5000, 100);
@@ -109,6 +110,7 @@ void use_every_call(const std::function<void()>& before_releasing = [] {}) {
   side.upload(sparse.address(), bytes);
   side.download(sparse.address(), bytes);
   before_releasing();
+  const KeptContext kept;
 }
 
 TEST_CASE("each driver call that fails gives a clear error and leaks nothing") {
@@ -132,6 +134,21 @@ TEST_CASE("each driver call that fails gives a clear error and leaks nothing") {
     CHECK(contains(error, call < working_calls ? "planted fault (CUDA error 999)" : "no error"));
     CHECK(fake.all_released());
   }
+}
+
+TEST_CASE("a thread gets its context back", "[gpu]") {
+  const auto current = [] {
+    Handle context = nullptr;
+    driver().cuCtxGetCurrent(&context);
+    return context;
+  };
+  const Device device;
+  Handle own = current();
+  {
+    const KeptContext kept;
+    driver().cuCtxSetCurrent(nullptr);
+  }
+  CHECK((own != nullptr && current() == own));
 }
 
 TEST_CASE("the reason for having no GPU is given") {

@@ -52,6 +52,23 @@ def test_single_steps_equal_one_long_call(backend, name):
     assert_same_fields(single, long)
 
 
+def test_long_calls_on_a_small_grid_follow_changes(backend):
+    """On a GPU such calls take the batch kernel."""
+    sim, judge = (gcac.Simulation("ising", size=(8, 6), backend=name) for name in (backend, "interp"))
+    for temperature in 2, 3:
+        tables = []
+        for one in sim, judge:
+            one.parameters["temperature"] = temperature
+            one.fields["up"] = ~one.fields["up"]
+            one.step(1501)
+            tables.append({name: column.tolist() for name, column in one.run(1502, every=3).items()})
+        assert tables[0] == tables[1]
+    counter = gcac.Simulation(gcac.compile(COUNTER), parameters={"limit": 2500}, backend=backend)
+    assert counter.run(every=1000)["first"].tolist() == [0, 1000, 2000, 2500]
+    counter.parameters.update(limit=9000, gain=2)
+    assert counter.run()["steps_seen"].tolist() == [5750]
+
+
 def test_a_change_of_parameter_is_that_of_resume_with_change(backend, command, tmp_path):
     sim = gcac.Simulation("ising", size=(64, 64), backend=backend)
     sim.step(7)

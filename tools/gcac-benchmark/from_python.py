@@ -45,15 +45,15 @@ def annealing(backend: Backend) -> None:
     print(f"ising: a change of temperature takes {seconds(sim, change, CALLS) * 1e6:.2f} us")
 
 
-def long_call(program: str, rule: str, side: int, steps: int, backend: Backend) -> None:
+def long_call(program: str, rule: str, side: int, steps: int, every: int, backend: Backend) -> None:
     sim = gcac.Simulation(rule, size=(side, side), backend=backend)
-    rate = side * side * steps / seconds(sim, lambda: sim.step(steps))
+    rate = side * side * steps / seconds(sim, lambda: sim.run(steps, every=every))
     with tempfile.TemporaryDirectory() as folder:
         stats = Path(folder, "stats.json")
-        options = f"--size {side}x{side} --steps {steps} --backend {backend} -q --stats".split()
+        options = f"--size {side}x{side} --steps {steps} --every {every} --backend {backend} -q --stats".split()
         subprocess.run([program, "run", rule, *options, stats], check=True, capture_output=True)
         theirs = json.loads(stats.read_text())["cell_updates_per_second"]
-    print(f"{rule} {side}x{side}: {rate:.3g} cell updates a second, and by the command line {theirs:.3g}")
+    print(f"{rule} {side}x{side}, a row each {every}: {rate:.3g} cells/s, and {theirs:.3g} by the command")
 
 
 def round_trip(rule: str, field: str, side: int, backend: Backend) -> None:
@@ -68,8 +68,10 @@ def main(program: str, backend: Backend = "cpu") -> None:
     annealing(backend)
     side = 16384 if backend == "cuda" else 2048
     for rule, field, steps in ("life", "alive", 40_000), ("heat", "u", 2_000):
-        long_call(program, rule, side, steps, backend)
+        long_call(program, rule, side, steps, steps, backend)
         round_trip(rule, field, side, backend)
+    for rule in "life", "ising":
+        long_call(program, rule, 128, 50_000, 1, backend)
 
 
 if __name__ == "__main__":

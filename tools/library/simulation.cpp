@@ -114,6 +114,12 @@ struct Simulation::Impl {
     return started->simulation.state().generation + within("the number of steps", steps, 0, max_generation);
   }
 
+  void take_steps(run::Recording& recording, std::int64_t every, std::int64_t last) const {
+    run::Supervisor nobody;
+    started->stepper.prepare(started->runnable.batch_kernel.get(), every, last);
+    recording.take_steps(started->stepper, nobody);
+  }
+
   bool is_lending(std::int64_t loan) const { return started->loan && loans == loan; }
 
   // What was known of the cells no longer holds.
@@ -128,7 +134,6 @@ struct Simulation::Impl {
   bool is_busy = false;
   std::unique_ptr<Started> started;
   std::optional<int> gpu;
-  run::Supervisor nobody;
   run::Recorders watchers;           // Of a pattern that nears the edge.
   std::vector<std::string> sources;  // The files that it began from, which no output may replace.
   std::int64_t loans = 0;            // So far.
@@ -161,8 +166,9 @@ std::vector<std::string> Simulation::strategies() const {
 
 void Simulation::step(std::int64_t steps) {
   impl_->perform([&](gcac::Simulation& simulation) {
-    run::Recording recording(simulation, impl_->watchers, 0, impl_->generation_after(steps), {});
-    recording.take_steps(impl_->started->stepper, impl_->nobody);
+    const std::int64_t last = impl_->generation_after(steps);
+    run::Recording recording(simulation, impl_->watchers, 0, last, {});
+    impl_->take_steps(recording, 0, last);
     recording.pause();
   });
 }
@@ -186,7 +192,7 @@ Table Simulation::run(const RunOptions& options) {
     Columns columns(program);
     run::Recording recording(simulation, std::move(recorders), files.every, last,
                              {.rows = [&](const std::vector<Row>& rows) { columns.add(rows); }});
-    recording.take_steps(impl_->started->stepper, impl_->nobody);
+    impl_->take_steps(recording, files.every, last);
     recording.end();
     table = columns.table();
   });
