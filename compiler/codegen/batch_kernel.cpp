@@ -118,7 +118,8 @@ class BatchKernelWriter {
                      plan_.storage[field.index].is_odd ? " * 2 + 1" : "");
   }
 
-  // Returns the texts of the results. To the signature, all that may change is as if it depended on cells.
+  // Returns the texts of the results. What may change within a launch is computed in the kernel, not by the
+  // host.
   std::vector<std::string> write_code(Writer& out, const Code& code) {
     passes::Body body{{}, code};
     std::vector<Value> roots = code.results;

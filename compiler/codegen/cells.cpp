@@ -100,7 +100,7 @@ class CellsWriter {
     const bool stores_planes =
         std::ranges::any_of(stored_, [&](FieldId field) { return signature_.is_on_planes(field); });
     plan_.whole_warps = stores_planes || !draws_.empty() || kind_ != ir::Rule::Kind::Update;
-    // A large cell keeps enough loads in flight by itself, and a slow one needs all the threads it can get.
+    // One cell a thread: a large cell keeps enough loads in flight, and a slow one needs the occupancy.
     // But a warp can skip a colour only if each thread has both.
     if (!plan_.whole_warps && (accesses_.stored_bytes >= 24 || plan_.cost > 300) &&
         std::ranges::none_of(body_.code.instructions, passes::skips_a_colour))

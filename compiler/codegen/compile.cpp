@@ -138,7 +138,7 @@ Plan generate(const ir::Unit& unit, const strategy::Schedule& schedule, Target t
 Scheduled schedule(const ir::Unit& written, Target target, bool only_general) {
   if (only_general) return {written, strategy::choose(written, target, true)};
   std::vector<strategy::Schedule> as_written;
-  // Where a run may give any range, a loop that is fast at its default is not fast enough.
+  // Where the parameters are not known, judge by the plan that assumes no exact value of them.
   const auto first = [&]() -> const strategy::Schedule& {
     if (as_written.empty()) as_written = strategy::choose(written, target, false);
     return as_written[!written.expected_parameters && as_written[0].has_exact_parameters() ? 1 : 0];

@@ -35,7 +35,7 @@ class LinkFinder {
   }
 
  private:
-  // A value that is taken from a neighbour has gone that neighbour's links.
+  // A value that is taken from a neighbour reaches as far as that neighbour's links do.
   void widen_for_shifts() {
     std::int64_t farthest = 0;
     for (const Instruction& shift : body_.code.instructions)

@@ -1,8 +1,8 @@
 #pragma once
 
-// A GPU's root and quotient each branch on whether an operand is extreme, so the trips of a loop that has
-// them wait for each other. Here a group of trips takes the usual paths, with one test for all their
-// operands. If that fails, the group is done again.
+// A GPU's square root and division each branch to a slow path for extreme operands, which serialises the
+// trips of a loop. Here a group of trips takes the fast paths, with one test for all their operands. If that
+// fails, the group is done again.
 
 #include "compiler/codegen/scalars.hpp"
 

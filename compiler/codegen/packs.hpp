@@ -2,7 +2,7 @@
 
 // Writes a rule for a pack of adjacent cells that go through it in step. What they share is computed once, by
 // Scalars. Every other value has a few copies, which are interleaved: vectors on a CPU, single cells on a
-// GPU. Where the cells part, a mask tells which of them an effect is for.
+// GPU. Where the cells diverge, a mask tells which of them an effect is for.
 
 #include <map>
 #include <set>

@@ -7,8 +7,8 @@ namespace {
 
 // Each takes four registers in a GPU thread. A draw for each of eight neighbours leaves room for a few more.
 constexpr std::size_t most_shared_streams = 12, most_with_words = 4;
-// The keys of each take twenty. With hundreds of them spilled, ptxas 13.0 recomputes some from the wrong
-// register.
+// The Philox round keys of each draw take twenty registers. With hundreds of them spilled, ptxas 13.0
+// recomputes some from the wrong register.
 constexpr int most_inlined_on_gpu = 4;
 constexpr std::int64_t shared_digits = 32;
 
@@ -33,7 +33,7 @@ void SharedDraws::share_words() {
   const auto has_few_digits = [&](const Stream& stream) {
     return body_[stream.draws[0]].op == Op::DrawDigits && body_[stream.draws[0]].immediate <= 4;
   };
-  // Such draws have a quicker way to themselves.
+  // Such draws have a faster path when they are not shared.
   if (!empty() && std::ranges::all_of(streams_, has_few_digits)) return;
   for (Value at{0}; at.index < body_.code.size() && streams_.size() + 2 <= most_with_words; ++at.index)
     if (body_[at].op == Op::DrawWords && body_.of(body_[at].operands[0]).is_uniform())
@@ -44,7 +44,7 @@ bool SharedDraws::share(Value draw) {
   if (!is_shareable(body_, body_[draw])) return false;
   const Value stream = body_[draw].operands[0];
   const auto known = std::ranges::find(streams_, stream, &Stream::value);
-  // A choice takes the place of its digits, so it has them to itself.
+  // A choice overwrites its digits, so no other use can share them.
   if (known != streams_.end() && body_[draw].op != Op::DrawBelow &&
       body_[known->draws[0]].op != Op::DrawBelow)
     known->draws.push_back(draw);

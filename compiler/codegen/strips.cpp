@@ -264,7 +264,7 @@ class StepWriter {
         std::vector<std::string> thresholds;
         thresholds.reserve(node.thresholds.size());
         for (const Value threshold : node.thresholds) thresholds.push_back(scalars(threshold));
-        // No compiler drops a loop of votes, so it is skipped by hand until its operands are valid.
+        // No compiler removes a loop with warp votes as dead code, so it is skipped while the pipeline fills.
         return define(
             formatted("stage.turns < {} ? everywhere<rows>(false) : draw_chances<{}, {}, {}, {}>(strip, {}, "
                       "{}, {{{}}}, {{{}}})",

@@ -111,7 +111,7 @@ class TileWriter final : Packs {
                signature_.grid(body_.grid), scalars_(index), joined(cells, ", "));
   }
 
-  // Trips that are unrolled together find most of their loads among each other's.
+  // Trips that are unrolled together share most of their loads.
   std::string open_shared_loop(Writer& out, Value loop) override {
     const Value first = body_[loop].operands[0], last = body_[loop].operands[1];
     bool slides = false;

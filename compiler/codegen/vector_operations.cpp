@@ -80,7 +80,7 @@ std::string VectorOperations::halves(Value value, int copy) {
   return formatted("halves_of<lanes>({})", varies(value) ? as(vector("i64"), value, copy) : scalars_(value));
 }
 
-// Thresholds and words stay in halves, with the selections that only choose among thresholds.
+// Thresholds and random words are held as two 32-bit halves, as are selections among thresholds.
 void VectorOperations::find_halves() {
   halves_.resize(body_.code.size());
   std::vector<bool> is_number(body_.code.size());

@@ -13,8 +13,7 @@ using passes::Range;
 
 // In bytes for one cell, on a thread's stack: the local arrays that still leave a vector all its lanes.
 constexpr double most_local = 8192;
-// A loop's trip should have this many operations that do not wait for each other, in code no longer than
-// that.
+// To hide latency, a loop's trip should have this many independent operations, within this length of code.
 constexpr double overlapped = 64, longest_code = 2000;
 constexpr double longest_doubled = 200;
 constexpr int most_copies = 4;
@@ -27,7 +26,7 @@ class VectorWriter final : VectorOperations {
 
   void write(Writer& out) {
     select(function_.roots);
-    // Writing the code once shows what its lanes must hold.
+    // A trial pass of the writer finds the widest value, and so the number of lanes.
     Writer trial;
     write_pack(trial);
     choose_lanes();

@@ -18,7 +18,7 @@ class Divergence {
   // Otherwise the cells share one value. A loop's value is its counter.
   bool varies(Value value) const { return varies_[value.index]; }
   bool varies(VariableId variable) const { return variables_.contains(variable); }
-  // Whether the cells may part at an If, a Loop or an Exit; or whether a Set must spare those that have.
+  // Whether the cells may diverge at an If, a Loop or an Exit; or whether a Set must be masked.
   bool diverges(Value effect) const { return diverges_[effect.index]; }
 
  private:

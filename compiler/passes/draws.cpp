@@ -121,7 +121,7 @@ class ChanceMasker {
   }
 
  private:
-  // A mask may depend only on earlier groups, or two draws could each hide the other.
+  // A mask may depend only on earlier groups, or two draws could each be masked by the other's result.
   Literals mask_of(Value draw, int group, Value before) const {
     Literals mask = conditions_[draw.index];
     std::erase_if(mask, [&](const Literal& one) {

@@ -9,10 +9,10 @@ namespace gcac::passes {
 namespace {
 
 constexpr int most_bits = 16;
-// A range grows by just what is written this many times, and then a bit at a time.
+// Widening: a range grows by just what is written this many times, and then by a whole bit each time.
 constexpr int most_exact_rounds = 256;
 constexpr double most_splits = 1024;
-// Instructions evaluated, after which precision gives way to time.
+// After so many instructions have been evaluated, the analysis settles for coarser ranges.
 constexpr std::int64_t effort = 2'000'000;
 
 // What one rule may write to one field.
@@ -102,8 +102,8 @@ void infer_field_ranges(Context& context, std::span<const Body> bodies) {
     return write.op == Op::LinkWrite &&
            (Combine(write.immediate) == Combine::Min || Combine(write.immediate) == Combine::Max);
   };
-  // Gathered, the writes that add to a cell can be weighed against what it gives away. A value that loses to
-  // a minimum must still fit the storage, which that form would not show.
+  // In gather form, what a cell receives and what it gives away are in one expression, which gives a tighter
+  // range. But a value that loses to a minimum must still fit the storage, and that form hides it.
   for (const Body& written : bodies) {
     const Body body = std::ranges::any_of(written.code.instructions, picks_extreme)
                           ? written

@@ -23,8 +23,8 @@ void for_each_write(const Context& context, std::span<const Body> bodies, Visit 
   }
 }
 
-// A field that the step assigns, but only ever with one value for all cells, is a central variable in
-// disguise. Only a cell's own value of it may be read, so that boundaries do not matter.
+// A field that the step assigns, but only ever with one value for all cells, can be kept as one value. Only a
+// cell's own value of it may be read, so that boundaries do not matter.
 void infer_uniformity(Context& context, std::span<const Body> bodies) {
   const Program& program = context.program;
   for (const Instruction& call : program.step.instructions)

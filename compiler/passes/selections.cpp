@@ -39,7 +39,7 @@ std::optional<std::vector<Value>> find_keys(const Simplifier& out, const std::ve
     const bool has_root = open && std::ranges::count(keys, roots[0]) != 0;
     if (cases < fewest && !has_root) std::tie(best, fewest) = std::pair(keys, cases);
     if (frontier.empty()) break;
-    // A wide value is no key, so those are opened first, and then the newest.
+    // A wide value cannot be a key, so those are replaced by their operands first, and then the newest.
     const auto urgency = [&](Value value) {
       return std::pair(out.of(value).range.count() > most_cases, value);
     };

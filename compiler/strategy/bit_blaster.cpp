@@ -14,7 +14,7 @@ namespace {
 using logic::Signal;
 using passes::Range;
 
-// Each class of a comparison takes four registers, so more than a few dozen take turns.
+// Each threshold that a draw is compared with takes four registers, so beyond a few dozen they go in batches.
 constexpr std::size_t max_thresholds = 96, most_classes_at_once = 32;
 constexpr logic::NodeId max_gates = 20000;
 
@@ -124,7 +124,7 @@ class Blaster {
     const passes::Facts& facts = body_.of(value);
     if (facts.depends_on_cells()) return false;
     if ((facts.depends & passes::OnX) == 0 || facts.depends == passes::OnX) return true;
-    // One that changes with time takes registers in every generation of a pass, so it is the last resort.
+    // A term that changes with time takes registers in every fused step, so it is the last resort.
     return facts.depends == (passes::OnX | passes::OnTime) &&
            !std::ranges::all_of(body_[value].operands,
                                 [&](Value operand) { return is_narrow(body_.of(operand)); });

@@ -9,11 +9,11 @@
 namespace gcac::strategy {
 namespace {
 
-// A window takes six registers and a store four.
+// Each row of neighbours that is loaded takes six registers, and each stored field four.
 constexpr std::size_t most_windows = 16, most_group_stores = 8;
 // Each digit is a Philox call for 16 cells. A warp that transposes makes all 32 for the price of six.
 constexpr std::int64_t most_group_digits = 6;
-// A thread's code is 16 cells long.
+// The rule is unrolled for a thread's 16 cells.
 constexpr double most_group_cost = 100;
 
 bool is_byte_field(const passes::Context& context, FieldId field) {
@@ -104,7 +104,7 @@ class Packer {
 }  // namespace
 
 std::optional<ByteRule> pack_bytes(const passes::Context& context, const passes::Body& body) {
-  // Selecting among offsets may take long, so first see to what it cannot change.
+  // select_offsets is slow, so first check the conditions that it cannot affect.
   for (const Instruction& access : body.code.instructions)
     if (access.op == Op::Load && !is_byte_field(context, access.field())) return std::nullopt;
   std::optional<ByteRule> rule = Packer(context, passes::select_offsets(context, body)).run();

@@ -19,7 +19,7 @@ double seconds_of(const Work& work, Target target) {
   const Work& rates = target == Target::Cuda ? gpu_rates : cpu_rates;
   const double memory = work.bytes / rates.bytes,
                arithmetic = work.operations / rates.operations + work.gates / rates.gates;
-  // The two overlap, but never wholly.
+  // Memory traffic and arithmetic overlap, but never wholly.
   return std::max(memory, arithmetic) + 0.25 * std::min(memory, arithmetic);
 }
 

@@ -9,7 +9,7 @@
 namespace gcac::strategy {
 namespace {
 
-// A strip keeps each row's sum until its last use, which for more rows than this crowds the registers. A
+// A strip keeps each row's sum until its last use, and more rows than this would spill registers. A
 // column's sum needs only the cells themselves kept, and is shifted instead.
 constexpr std::size_t most_shared_rows = 4;
 // From this many equal columns, it pays to add them three at a time first.

@@ -13,7 +13,8 @@
 namespace gcac::strategy {
 namespace {
 
-// An exact value costs a compilation whenever it changes, so it has to promise this much.
+// A parameter that is compiled in costs a compilation whenever it changes, so it needs this estimated
+// speed-up.
 constexpr double least_exact_gain = 1.25;
 
 // A rule that reads neighbours in just one other grid of its domain takes that grid's boundary for its own.
@@ -82,7 +83,7 @@ std::vector<Assumption> assumptions_of(const ir::Unit& unit, Target target, cons
   add();
   const auto [small, exact] = passes::assumable_parameters(unit);
   assume(small);
-  // Running sums suit any range, and their stand-ins would only seem to gain.
+  // Running sums cost the same for any range, so an exact range would gain only in the estimate.
   if (std::ranges::none_of(unit.program.grids, &Grid::is_hidden)) assume(exact);
   return all;
 }
@@ -158,7 +159,7 @@ std::vector<Schedule> choose(const ir::Unit& unit, Target target, bool only_gene
       schedules.insert(schedules.begin(), std::move(*schedule));
       continue;
     }
-    // What stands in the way once everything is known is what the author would have to change.
+    // Report the refusals under the strongest assumptions, since only a change of the program removes those.
     for (std::size_t rule = 0; rule < unit.rules.size(); ++rule)
       if (schedules[0].rules[rule].strategy == schedule->rules[rule].strategy)
         schedules[0].rules[rule].refusals = schedule->rules[rule].refusals;

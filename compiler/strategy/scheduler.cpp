@@ -9,7 +9,7 @@
 namespace gcac::strategy {
 namespace {
 
-// Strips of values take longer to compile, and keep fewer warps at work, so they have to promise this much.
+// Streamed kernels compile slower and have lower occupancy, so they need this estimated speed-up.
 constexpr double least_gain = 1.25;
 // Instructions of all strips together. NVRTC takes about a second for 1,500.
 constexpr double code_budget = 10000;
@@ -207,8 +207,8 @@ class Scheduler {
     adopt(std::move(*groups));
   }
 
-  // A step of many long chains gives up speed, longest chain first, so as to compile in a bounded time:
-  // first on small grids, and then on all.
+  // To bound compile time, long chains lose their optional kernels, the longest chain first: first the one
+  // for small grids, and then unrolling and temporal blocking.
   void keep_to_budget() {
     std::vector<Group*> groups;
     const auto chain_of = [](Group* group) -> StripChain& { return std::get<StripChain>(group->chain); };

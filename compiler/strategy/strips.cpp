@@ -162,7 +162,8 @@ class ChainMaker {
     return tuned(std::move(chain));
   }
 
-  // Loads that reflect cost next to nothing, so selections are only for the sake of more steps a pass.
+  // To apply `clamp` or `mirror` in the loads is nearly free. Selections cost more, but allow several steps a
+  // pass.
   StripChain with_either() const {
     StripChain chain = chain_;
     chain.border = stencil(true, &StripRule::inner);

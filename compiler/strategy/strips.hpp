@@ -27,8 +27,8 @@ struct StripPolicy {
   Tile tile, single_tile;  // For that pass, and for a step that is left over.
   int unroll = 1;          // Positions in a turn of the loop.
   int border_unroll = 1;
-  // Border is nearly as fast as Inner. Two loops at once crowd the instruction cache, so it then serves all
-  // the strips of a grid whose rows need it.
+  // If any strip needs the Border form, all take it. That pays where it is nearly as fast as Inner, since two
+  // loops at once thrash the instruction cache.
   bool border_everywhere = false;
   bool resident = false;
   bool resident_inner = true;  // Whether that kernel has both forms of the step.

@@ -98,7 +98,7 @@ std::optional<Tiling> choose_tiling(const passes::Context& context, std::span<co
                                 {2, 1, 8},  {2, 1, 4}, {2, 1, 2}, {1, 1, 8}, {1, 1, 4}};
   for (const CellTile& tile : tiles) {
     tiling.tile = tile;
-    // Shared memory hands an entry to a whole warp at once. Global memory is too slow for a short pack.
+    // Shared memory broadcasts a table's entry to a warp. A thread with few cells cannot hide a global load.
     tiling.tables.clear();
     double table_bytes = 0;
     for (const auto& [table, loads] : needs->entries)

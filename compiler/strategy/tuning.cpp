@@ -24,7 +24,7 @@ constexpr double most_gates = 600, most_gates_on_cpu = 400;
 constexpr double most_chain_code = 9000;
 // With both forms of the step at work, a pass takes about this much longer than with Inner alone.
 constexpr double even_time = 1.2;
-// The time of a row's way through shared memory in a tile of 16 warps. Fewer hide much less of it.
+// The cost of passing a halo row through shared memory, in a tile of 16 warps. Fewer hide much less of it.
 constexpr double crossing_operations = 18;
 constexpr int block_registers = 65536;
 constexpr int depths[] = {1, 2, 3, 4, 6, 8};
@@ -68,12 +68,12 @@ class Model {
   }
 
   int registers(int depth, Tile tile) const {
-    // The compiler finds an order that needs fewer, unless many values each serve many sums.
+    // ptxas finds a schedule with fewer live registers, unless many values each feed many sums.
     const double live = !chain_.as_bits && chain_.inner.live_words > 12
                             ? chain_.inner.live_words
                             : std::min(10.0, chain_.inner.operations / 8);
     const double temporaries = live + chain_.border.count(Node::Kind::Column);
-    // The first few uniforms have registers of their own kind.
+    // The first few uniforms fit in the warp's uniform registers.
     const int uniforms =
         chain_.as_bits ? std::max(0, chain_.inner.count(Node::Kind::Uniform) - 24) * (depth - 1) : 0;
     const int kept_rows = rows_computed(depth, tile) + (tile.warps == 1 ? depth * margin_ : 0);
@@ -99,7 +99,8 @@ class Model {
         useful;
     return seconds_of(work, target_) / (chain_.as_bits ? 32 : 1);
   }
-  // The arithmetic of Border, over that of Inner. At a seam, a shift of bits takes five operations for one.
+  // The arithmetic of Border, over that of Inner. Where a row wraps, a shift of bits takes five operations,
+  // not one.
   double border_slowness(bool wraps) const {
     const auto work = [](const Stencil& stencil) {
       return 1 + stencil.operations + stencil.count(Node::Kind::Row);
@@ -127,10 +128,10 @@ StripPolicy tune_for_cpu(const StripChain& chain, const Model& model) {
     throw Refusal{0, "its links reach too far across the rows"};
   const Tile tile = {model.margin() == 0 ? 1 : 4 * model.margin()};
   StripPolicy policy = {1, tile, tile};
-  // A long step dwarfs the work at the border, so its one form serves everywhere.
+  // In a long step, boundary handling costs little, so the Border form serves every strip.
   if (chain.border.operations > 30 && chain.border.operations < 1.25 * chain.inner.operations)
     policy.unroll = 0;
-  // A long step waits for no memory, so more of them in a pass would only take longer to compile.
+  // A long step is compute-bound, so to fuse more of them would only take longer to compile.
   const bool gains_by_depth = model.margin() == 0 && !chain.reflects_loads && chain.inner.operations <= 80;
   for (const int depth : depths)
     if (gains_by_depth && depth <= chain.most_steps && model.halo(depth) <= 1 &&
@@ -143,7 +144,7 @@ StripPolicy tune_for_cpu(const StripChain& chain, const Model& model) {
 // The forms that gain speed with more code.
 void add_forms(const passes::Context& context, const StripChain& chain, const Model& model,
                StripPolicy& best) {
-  // Unrolled by the length of the histories, they stay where they are and need no moves.
+  // Unrolled by the number of rows that a stage keeps, the loop rotates those by renaming, with no moves.
   const double instructions = model.instructions(best.depth, best.tile);
   for (const int unroll : {2, 3})
     if (unroll * instructions <= most_unrolled_instructions && unroll <= best.depth + 1 &&
@@ -182,7 +183,8 @@ std::vector<Tile> tiles_for(const StripChain& chain, const Model& model, int dep
   const int most_rows = chain.minimal_code ? fewest_rows + 1
                         : chain.as_bits    ? most_patch_rows
                                            : fewest_rows - 1 + most_stored_rows_of_values;
-  // A step of bits is too short for barriers. A batch runs the single step, and has no room for a tile.
+  // A step of bits is too short to pay for barriers. The batch kernel runs the single step, and its shared
+  // memory is for fields.
   if (chain.as_bits ? depth <= most_steps_of_bits : depth == 1)
     for (int rows = fewest_rows; rows <= std::min(most_rows, most_patch_rows); ++rows)
       tiles.push_back({rows});
@@ -214,8 +216,8 @@ StripPolicy tune(const passes::Context& context, const StripChain& chain, Target
           is_least ? most_registers : std::min(register_budget, block_registers / 32 / tile.warps);
       if (model.halo(depth) > 4 || model.registers(depth, tile) > budget) continue;
       const StripPolicy policy = {depth, tile, depth == 1 || chain.as_bits ? tile : single_tile};
-      // Going deeper must pay for the longer start of each strip, and for another copy of each loop over
-      // digits.
+      // One more fused step must pay for a longer pipeline fill in each strip, and for another copy of each
+      // draw's loop.
       const double deep =
           model.time(depth, tile) * (1 + (chain.inner.count(Node::Kind::Chance) > 0 ? 0.1 : 0.01) * depth);
       // Steps that are left over go one at a time.
@@ -234,7 +236,7 @@ StripPolicy tune(const passes::Context& context, const StripChain& chain, Target
   best.seconds = least;
   if (model.code({1, best.single_tile, best.single_tile, 0}) > most_chain_code)
     throw Refusal{0, "its kernel would take too long to compile"};
-  // A second form of a very long step would double the wait for the compiler.
+  // A second form of a very long step would double the compile time.
   if (chain.minimal_code || model.code(best) > most_chain_code)
     best.unroll = 0;
   else

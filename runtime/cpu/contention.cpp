@@ -12,7 +12,7 @@ namespace {
 constexpr double most_stalled = 0.2;
 // Enough for another program's short burst, which is over before fewer threads could help.
 constexpr double most_slack = 0.03;
-// So many take up that share of a sample, which then need not go on.
+// So many sleeps alone are `most_stalled` of a sample, so it can end early.
 constexpr int most_sleeps = 16;
 // A loop that outlasts a time slice gains even by a thread that has a core for half of the time.
 constexpr double long_loop_seconds = 0.008;
@@ -74,7 +74,7 @@ void ThreadLimit::adjust(const Sample& sample, int most_threads) {
     limit_ = INT_MAX;
   } else if (stalls_in_a_row_ > 0) {
     if (stalls_in_a_row_ == 1) fewest_ = before_stalls_ = threads;
-    // Any fewer would lose more than the stalls do.
+    // To use any fewer threads would cost more than the stalls do.
     fewest_ = std::clamp(int(before_stalls_ * (1 - sample.stalled)), 1, fewest_);
     limit_ = std::max(fewest_, threads - stalls_in_a_row_);
     if (stalls_in_a_row_ == 1)
@@ -82,7 +82,7 @@ void ThreadLimit::adjust(const Sample& sample, int most_threads) {
   } else if (samples_to_wait_ > 0) {
     --samples_to_wait_;
   } else {
-    // A thread on trial goes again at its first stall.
+    // A thread that was added as a trial is dropped at its first stall.
     if (threads < most_threads) slack_ = 0;
     limit_ = threads + 1 < most_threads ? threads + 1 : INT_MAX;
     backoff_ = std::max(backoff_ - 1, shortest_backoff);

@@ -12,7 +12,7 @@
 
 namespace gcac::cpu {
 
-// Delegating makes the destructor run if the body throws.
+// A delegating constructor makes the destructor run if the body throws.
 Library::Library(std::string_view image) : Library() {
   descriptor_ = memfd_create("gcac-kernels", MFD_CLOEXEC);
   if (descriptor_ < 0 || write(descriptor_, image.data(), image.size()) != ssize_t(image.size()))

@@ -27,7 +27,7 @@ void do_parts(std::span<PartsLeft> shares, std::size_t thread, const PartsWork& 
   is_doing_parts = true;
   for (std::size_t turn = 0; turn < shares.size(); ++turn) {
     PartsLeft& share = shares[(thread + turn) % shares.size()];
-    // Looking first leaves a finished share's cache line with all its readers.
+    // A load before the increment keeps a finished share's cache line shared.
     while (share.next.load(std::memory_order_relaxed) < share.end)
       if (const std::int64_t part = share.next++; part < share.end) work(part, part + 1);
   }

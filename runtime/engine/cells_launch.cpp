@@ -39,7 +39,7 @@ Launch cells_launch(const RulePlan& rule, const prelude::Shape& shape) {
         {tile->threads(), 1}};
   std::int64_t across = divide_up(shape.width, rule.cells_per_thread);
   // Rows that share their neighbours find them in the cache if blocks are square. Memory prefers wide ones,
-  // but a warp that works together takes as long beyond the end of a row.
+  // but a warp whose lanes cooperate cannot skip the part beyond the end of a row.
   const std::int64_t rows =
       rule.shares_rows || rule.whole_warps ? std::int64_t(std::bit_floor(std::uint64_t(shape.rows))) : 1;
   std::int64_t threads =

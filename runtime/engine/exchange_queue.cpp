@@ -21,7 +21,7 @@ class ExchangeQueue final : public ChainQueue {
       words_.resize(start);
       return false;
     }
-    // Uniform fields are assigned by the rule's own host code, once it is known who takes the call.
+    // Uniform fields are assigned by the rule's own host code, once it is known which kernel takes the call.
     workspace_.compute_uniforms(rule_.uniforms, state, words_);
     words_.resize(start + pass_.step_words);
     launch_down_to(pass_.steps * pass_.step_words);

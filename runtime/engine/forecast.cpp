@@ -14,8 +14,8 @@ constexpr double launch_seconds = 4e-6, round_trip_seconds = 10e-6, cached_bytes
 constexpr double barrier_cycles = 100, near_load_cycles = 50, far_load_cycles = 300;
 // To send a batch off and have it back, and the host's work for each of its runs.
 constexpr double batch_seconds = 30e-6, member_seconds = 1e-6;
-// Where the two are close, launches are the surer guess; most of all for a run that has no others to wait
-// for.
+// The batch kernel's estimate is less sure than that of launches, so it is raised by these, most for a single
+// run.
 constexpr double doubt_of_many = 1.25, doubt_of_one = 1.75;
 
 }  // namespace
@@ -65,7 +65,7 @@ StepModel::Turns StepModel::turns_of(const Call& call, int warps) const {
   if (const Chain* chain = chain_in_block(plan_, rule))
     return {rounds * (job.strip_rows + chain->strips()->span),
             20 + chain->cost * chain->strips()->unit * chain->strips()->single_tile.rows};
-  // Most warps of a small grid have a cell at its edge, and so go through the rule twice.
+  // Most warps of a small grid have a cell at its edge, and so diverge into both forms of the rule.
   return {rounds * double(rule.kernels.size()), 50 + 2 * rule.cost * rule.cells_per_thread};
 }
 

@@ -33,7 +33,7 @@ class Strips {
                      ? int(divide_up(shape.height, chain.tile(steps).rows * chain.tile(steps).warps -
                                                        2 * steps * chain.margin))
                      : 1;
-    // Every lane of its halo would be short, so they would not hold the reach.
+    // Every halo lane would be a partial packet, so the halo would be narrower than the stencil's reach.
     if (shape.width < reach) close_ring(chain, grid, shape);
   }
 
@@ -118,7 +118,7 @@ Dispatch strips_dispatch(const Chain& fused, int steps, const Grid& grid, const 
   const double work =
       cells_of(shape) * double(span.length()) / double(whole(grid, shape).length()) * fused.cost * steps;
   if (device.target() == Target::Cpu) {
-    // A shorter row gains more from bands.
+    // A shorter row is better served by several bands of rows side by side in a vector.
     const int widest = prelude::most_cpu_lanes * prelude::packet_cells;
     if (shape.width == widest || shape.width == widest / 2) strips.close_ring(chain, grid, shape);
     // A whole number of strips for each thread, short enough that the next finds its halo in the cache.
@@ -139,8 +139,8 @@ Dispatch strips_dispatch(const Chain& fused, int steps, const Grid& grid, const 
                           (grid.boundaries[0] != Boundary::Wrap || shape.width % chain.unit != 0);
   const bool reflects = std::ranges::any_of(
       grid.boundaries, [](Boundary kind) { return kind == Boundary::Clamp || kind == Boundary::Mirror; });
-  // Border strips take two to six times as long there, and everything would wait for them. On bits, a seam or
-  // a fixed boundary costs a few gates, which is not worth the longer start of short pieces.
+  // Border strips take two to six times as long there, and would be the launch's tail, so they are split. On
+  // bits a boundary costs a few gates, which is less than the pipeline fill of each piece.
   if (chain.has_slow_border && (cuts_quads || reflects) && job.columns > warp &&
       job.strip_rows >= 8 * overlap && overlap > 0)
     job.pieces = job.strip_rows >= 24 * overlap ? most_pieces : most_pieces / 2;
@@ -153,7 +153,8 @@ Dispatch strips_dispatch(const Chain& fused, int steps, const Grid& grid, const 
 
 std::int64_t strips_overrun(const StripPlan& chain, const Grid& grid, std::int64_t length) {
   if (grid.rank == 1) return (warp + 1) * chain.unit;
-  // The last strip is as long as the others. Its excess is less than their length, and than their number.
+  // The last strip is as long as the others, and so overruns the grid by less than a strip's length or their
+  // number.
   return chain.overrun + std::int64_t(std::sqrt(length)) + 1 + most_pieces;
 }
 

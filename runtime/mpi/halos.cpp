@@ -16,7 +16,7 @@ constexpr double widest_neighborhood = 512;
 constexpr std::int64_t table_cells = 1 << 16;
 // A process may fetch this much for a view, or less than its own slab if that is more.
 constexpr double view_bytes = 64 << 20;
-// The edges' launches each repeat some rows, so they must be a small part of the slab.
+// The launches for a slab's edges each recompute some rows, so the edges must be a small part of it.
 constexpr std::int64_t least_halos_in_inner = 4;
 
 std::int64_t grain_of(const Grid& grid) { return grid.rank == 1 ? prelude::fold_cells : 1; }

@@ -115,7 +115,7 @@ std::size_t World::bytes_on_their_way() {
   return total;
 }
 
-// Only a goodbye is empty, because every other message gains a byte.
+// Only the closing message is empty, because every other gains a byte.
 void World::send(int to, std::string message) {
   wait([&] { return bytes_on_their_way() <= most_bytes_on_their_way; });
   message.push_back(0);

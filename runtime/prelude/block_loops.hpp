@@ -1,6 +1,6 @@
 #pragma once
 
-// A batch kernel gives each run to one block, whose threads are its block. Each of them carries out the
+// A batch kernel gives each run one thread block. Every thread of it carries out the
 // control code, and they share the cells of each foreach and fold. GCAC_KERNEL makes plain functions here,
 // which reach the loops below by the type of their last argument. Every loop ends in a barrier.
 
@@ -101,7 +101,7 @@ class ThreadBlock {
     __syncthreads();
   }
 
-  // Here a job's `columns` are the threads of a row, and `strips` is 2^32 divided by them.
+  // A job's `columns` are the threads of a row. To multiply by `reciprocal` divides by them.
   template <class Visit>
   GCAC_INLINE void for_own_columns(const Shape& shape, const Job& job, Visit visit) const {
     const u32 columns = job.columns;
@@ -156,7 +156,7 @@ class ThreadBlock {
     copy(reinterpret_cast<u32*>(to.data), reinterpret_cast<const u32*>(from.data), bytes / 4);
   }
 
-  // Two sets take turns, so that a fold needs only one barrier.
+  // Double-buffered, so that a fold needs only one barrier.
   GCAC_INLINE u64* next_totals() {
     __shared__ u64 totals[2][32];
     return totals[turn_ ^= 1];
@@ -219,7 +219,7 @@ GCAC_INLINE void stream(const Arguments& a, ThreadBlock& block) {
   __syncthreads();
 }
 
-// For a short step it takes longer to find a strip than to go down it, so a thread keeps its own.
+// For a short step, a strip's index arithmetic costs more than its work, so a thread computes it once.
 template <class Chain>
 class CachedStrip {
  public:

@@ -234,7 +234,7 @@ struct Cells {
       }
     }
     typename Rule::Quads quads;
-    // Cells come in order, so passing the digits along keeps them in registers.
+    // To shift the digits down, and not index them, keeps them in registers.
     const auto compute = [&](auto site, int k) {
       site = {column * width + k, line.y, line.z, row, column, k};
       GCAC_UNROLL
@@ -246,7 +246,8 @@ struct Cells {
       return Rule::cell(a, site, quads);
     };
     count = minimum(Rule::grid(a).width - column * width, width);
-    // A single cell's two forms cost about the same, so a warp that needs the second takes no other.
+    // For a single cell the inner and border forms cost about the same, so a warp with any border cell takes
+    // only that form.
     const i32 first = width == 1 ? column & ~31 : column * width, last = first + (width == 1 ? 32 : width);
     if (first >= line.inner_first && last <= line.inner_last) {
       GCAC_UNROLL
@@ -254,7 +255,7 @@ struct Cells {
         results[k] = compute(Site < width == 4 ? Place::InnerQuad : Place::Inner, Rule::draws > (), k);
       return;
     }
-    // Rare, so it is kept short. Passing the results along keeps them in registers.
+    // Rare, so it is not unrolled. To shift the results down, and not index them, keeps them in registers.
     GCAC_ROLLED
     for (int k = 0; k < width; ++k) {
       GCAC_UNROLL

@@ -120,7 +120,7 @@ struct Drawn {
   }
 };
 
-// A threshold or a draw's words. In halves they leave a vector twice the lanes.
+// A threshold or a draw's words. As two 32-bit halves they allow a vector twice the lanes.
 template <int lanes>
 struct Halves {
   Vector<u32, lanes> high, low;

@@ -42,7 +42,7 @@ struct HeldCells {
   }
 };
 
-// Hides that a value stays the same, or the compiler would keep all that follows from it in registers.
+// Hides that a value is loop-invariant, or the compiler would hoist all that follows from it into registers.
 GCAC_INLINE i32 afresh(i32 value) { return __shfl_sync(0xFFFFFFFF, value, 0); }
 
 template <class Rule, class Arguments, class Uniforms, class Position>
@@ -90,7 +90,7 @@ GCAC_INLINE void exchange(const Arguments& a, Share /*share*/) {
   GCAC_ROLLED
   for (int step = 0; step < a.job.steps; ++step) {
     const auto& u = a.steps[step];
-    // A step that cannot tell a thread's cells apart works out once what follows from x.
+    // Where a step tests no bit of x in which a thread's cells differ, what follows from x is computed once.
     if ((Rule::tested_bits(u) & a.job.thread_mask) == 0)
       exchange_once<Rule>(
           cells, a, u, [&](int /*cell*/) { return loaded.first; }, y, z);

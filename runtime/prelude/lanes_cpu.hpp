@@ -124,7 +124,7 @@ GCAC_INLINE void prefetch(const void* address) {
 
 template <int Warps, class Visit>
 GCAC_INLINE void for_own_lanes(const Job& job, Share share, Visit visit) {
-  // A ring that was planned for the widest vector may not fit this one.
+  // A row that was planned to wrap within the widest vector may not fit this one.
   const i32 halo =
       job.columns == most_cpu_lanes && own_lanes < most_cpu_lanes ? maximum(job.halo, 1) : job.halo;
   const i32 useful = own_lanes - 2 * halo;

@@ -34,7 +34,7 @@ GCAC_INLINE Word funnel(Word low, Word high) {
 
 GCAC_INLINE i32 warp_in_block() { return i32(threadIdx.x / 32); }
 
-// Two sets, used by turns, so that one barrier serves each crossing.
+// Double-buffered, so that each exchange of rows needs only one barrier.
 template <int Warps>
 GCAC_INLINE Quad<u32>* crossing_quads(int set) {
   __shared__ Quad<u32> quads[2][2 * Warps * 32];
@@ -140,8 +140,8 @@ GCAC_INLINE void draw_packets(Word* words, const Key& stream, const i32* columns
   for (int k = 0; k < 4; ++k) words[k] = block.word[k];
 }
 
-// Each of 32 binary digits as a word of zeros or ones. A lane holds one, since a shuffle leaves the unit for
-// logic free.
+// Each of 32 binary digits as a word of zeros or ones. Each lane holds one, since a shuffle does not use the
+// busy logic unit.
 struct DigitMasks {
   u32 own = 0;
 
@@ -161,7 +161,7 @@ GCAC_INLINE void prefetch([[maybe_unused]] const void* address) {
 #endif
 }
 
-// The first warps are offered the pieces of every strip, and the rest whole strips, as piece -1.
+// The first warps take the pieces of border strips. The rest take whole inner strips, as piece -1.
 template <int Warps, class Visit>
 GCAC_INLINE void for_own_lanes(const Job& job, Share /*share*/, Visit visit) {
   // The compiler must see that the lanes agree, or it guards every shuffle.

@@ -61,7 +61,7 @@ GCAC_INLINE void combine_at(const Array<T>& field, const G& grid, i64 element, i
   if (!grid.holds(x, y, z)) return;
   T* const cell = &field.data[field.index(grid, element, grid.row_of(i32(y), i32(z)), i32(x))];
 #ifdef __CUDACC__
-  // Many writers on one cell would keep a swap retrying, and these need none.
+  // Under contention a compare-and-swap keeps retrying, and these have atomics of their own.
   if constexpr (how == Combine::Add && Bits == 32 && sizeof(T) == 4)
     return void(atomicAdd(reinterpret_cast<u32*>(cell), u32(value)));
   if constexpr (how == Combine::Add && Bits == 64)

@@ -86,8 +86,8 @@ struct Strip {
   static constexpr int reflected_cells =
       G::along_x == Boundary::Clamp || G::along_x == Boundary::Mirror ? ReflectedCells : 0;
   static constexpr Boundary along_x = G::along_x;
-  // A lane of bits always holds a packet as it is stored, so that loads and draws are the same at a seam.
-  // Only shifts need to know that the last packet of a row is short.
+  // A lane of bits always holds a packet as it is stored, so loads and draws need no special case where a row
+  // wraps. Only shifts need to know that the last packet of a row is short.
   static constexpr bool has_short_packets = Border && Unit == packet_cells && G::along_x == Boundary::Wrap;
   G grid;
   Lanes lanes;
@@ -141,7 +141,7 @@ struct Strip {
   GCAC_INLINE bool is_past_row(int lane) const {
     return first_x(lane) < 0 || first_x(lane) + Unit > grid.width;
   }
-  // A row that wraps, and is not whole units long, continues in the middle of one.
+  // A seam is where a row wraps in the middle of a lane, since its width is no multiple of the lane's cells.
   GCAC_INLINE bool has_seam() const { return G::along_x == Boundary::Wrap && grid.width % Unit != 0; }
   GCAC_INLINE bool is_at_seam(int lane) const { return Border && has_seam() && is_past_row(lane); }
 
@@ -285,7 +285,7 @@ GCAC_INLINE T from_lane(const Lanes& lanes, const T& value) {
 // One pass of `Depth` steps. A chain of foreaches is a struct with
 //   G, grid(a), unit, rows, warps, ...         as for Strip
 //   State, load(), store()                      the patches of all fields at one position
-//   border_everywhere                                     whether Border serves all strips if there is a seam
+//   border_everywhere                           whether Border serves all strips if there is a seam
 //   observes, Totals, observe(), report()       the folds and reads that a step makes in passing
 //   Inner and Border                            the step, where no boundary is near and where one may be
 // and a step is a struct with
@@ -348,8 +348,8 @@ using StripOf = Strip<typename Chain::G, Chain::unit, Chain::rows, Chain::warps,
 template <class Chain, int Depth, int Unroll, int BorderUnroll, class Arguments>
 GCAC_INLINE void stream(const Arguments& a, Share share) {
   using Inner = typename Chain::Inner;
-  // Few warps fit beside a long pass, too few to hide the wait for memory. It does not help where memory is
-  // busy anyway: with patches, a single step of values, or several steps of many planes.
+  // A long pass has too low an occupancy to hide memory latency, so it prefetches. That does not help where
+  // bandwidth is the limit: with patches, a single step of values, or several steps of many planes.
   constexpr bool prefetches =
       Chain::G::rank == 2 &&
       (Chain::unit == packet_cells ? Depth == 1 || sizeof(typename Chain::State) <= 96 : Depth > 1);

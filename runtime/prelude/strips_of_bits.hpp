@@ -71,7 +71,7 @@ template <int dx, int Rows, StripOfBits S>
 GCAC_INLINE Bits<Rows> shifted(const Bits<Rows>& patch, const S& strip) {
   Bits<Rows> result = patch;
   if constexpr (S::has_short_packets) {
-    // On a GPU a branch would cost more than it could save of one cell's shift.
+    // On a GPU, a branch costs more than the shift by one cell that it would skip.
     if ((own_lanes == 1 && dx * dx == 1) || strip.has_seam()) {
       GCAC_ROLLED
       for (int cells = 0; cells < maximum(dx, -dx); ++cells) result = shifted_over_seam<dx>(result, strip);
@@ -88,7 +88,8 @@ GCAC_INLINE Bits<Rows> shifted(const Bits<Rows>& patch, const S& strip) {
   return result;
 }
 
-// A call would cost a GPU's loop its registers, and saves a CPU's compiler most of its time.
+// Inlined on a GPU, where a call would spill the loop's registers. On a CPU the call saves most of the
+// compile time.
 #ifdef __CUDACC__
 #define GCAC_BULKY GCAC_INLINE
 #define GCAC_UNROLL_ON_GPU GCAC_UNROLL

@@ -88,8 +88,8 @@ GCAC_INLINE V low_halves(const V& even, const V& odd, Indices<lane...> /*lanes*/
   return __builtin_shufflevector(even, odd, lane / 2 * 2 + lane % 2 * lanes_of<V>...);
 }
 
-// Word k of digits_of_packet for each lane. A lane goes through Philox with another to spare for the high
-// half of a product. So in a full vector, the even lanes and the odd ones go apart, and meet only at the end.
+// Word k of digits_of_packet for each lane. Philox's 64-bit products need two lanes each, so a full vector's
+// even and odd lanes are computed apart, and interleaved at the end.
 template <class Key, class V>
 GCAC_INLINE void digits_of_lanes(const Key& stream, const V& packets, auto y, auto z, const V& digits,
                                  V* words) {
