@@ -50,7 +50,9 @@ def long_call(program: str, rule: str, side: int, steps: int, every: int, backen
     rate = side * side * steps / seconds(sim, lambda: sim.run(steps, every=every))
     with tempfile.TemporaryDirectory() as folder:
         stats = Path(folder, "stats.json")
-        options = f"--size {side}x{side} --steps {steps} --every {every} --backend {backend} -q --stats".split()
+        options = (
+            f"--size {side}x{side} --steps {steps} --every {every} --backend {backend} -q --stats".split()
+        )
         subprocess.run([program, "run", rule, *options, stats], check=True, capture_output=True)
         theirs = json.loads(stats.read_text())["cell_updates_per_second"]
     print(f"{rule} {side}x{side}, a row each {every}: {rate:.3g} cells/s, and {theirs:.3g} by the command")
