@@ -39,6 +39,11 @@ class NvrtcLibrary {
     if (const auto reason = why_no_nvrtc()) throw machine_error("{}", *reason);
     handle_ = dlopen(path_.c_str(), RTLD_NOW);
     if (!handle_) throw machine_error("cannot load NVRTC: {}", dlerror());
+    // NVRTC asks the loader for its other half by name, and that does not look beside it.
+    for (const auto& file :
+         std::filesystem::directory_iterator(std::filesystem::canonical(path_).parent_path()))
+      if (file.path().filename().string().starts_with("libnvrtc-builtins.so."))
+        dlopen(file.path().c_str(), RTLD_NOW);
   }
 
   Nvrtc describe() const {

@@ -4,11 +4,14 @@ import contextlib
 import ctypes
 import os
 import platform
+import re
+import shutil
 import signal
 import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -115,17 +118,27 @@ def test_flush_to_zero_changes_no_bit_and_stays_set(backend):
     assert cell > 0
 
 
-def test_nvrtc_is_found_in_nvidias_wheel(tmp_path):
-    folder = tmp_path / "nvidia/cu13/lib"
+@pytest.mark.gpu
+@pytest.mark.parametrize("layout", ["site/nvidia/cu13/lib", "site/nvidia/cuda_nvrtc/lib", "conda/lib"])
+def test_nvrtc_is_found_in_nvidias_wheels_and_in_conda(layout, command, tmp_path):
+    """The machine's own NVRTC is copied to where those put theirs."""
+    toolkit = Path(re.search(r"(/\S*)/libnvrtc\.so", command("doctor"))[1])
+    folder = tmp_path / layout
     folder.mkdir(parents=True)
-    (folder / "libnvrtc.so.13").touch()
+    for file in *toolkit.glob("libnvrtc.so.1?"), *toolkit.glob("libnvrtc-builtins.so.1?.?"):
+        shutil.copy(file, folder)
     script = f"""
-import sys, gcac._nvrtc as nvrtc
-sys.path.append({str(tmp_path)!r})
-nvrtc._native.add_cuda_folder = print
-nvrtc.add_folders()
+import sys, numpy
+sys.path = [entry for entry in sys.path if "-packages" not in entry]
+sys.path += [{str(Path(gcac.__file__).parents[1])!r}, {str(tmp_path / "site")!r}]
+sys.prefix = {str(tmp_path / "conda")!r}
+import gcac
+gcac.Simulation("life", size=(8, 8), backend="cuda")
+print(*{{line.split()[-1] for line in open("/proc/self/maps") if "libnvrtc" in line}})
 """
-    assert str(folder) in subprocess.check_output([sys.executable, "-c", script], text=True).splitlines()
+    bare = {**os.environ, "LD_LIBRARY_PATH": "", "GCAC_NVRTC": "", "GCAC_CACHE": str(tmp_path / "cache")}
+    loaded = subprocess.check_output([sys.executable, "-c", script], env=bare, text=True).split()
+    assert {Path(file).parent for file in loaded} == {folder}
 
 
 def test_a_process_ends_cleanly_with_simulations_and_loans_alive(backend):

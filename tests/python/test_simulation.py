@@ -1,3 +1,4 @@
+import copy
 import pickle
 import warnings
 
@@ -196,7 +197,7 @@ def test_explain_is_the_command_lines(command):
 
 def test_pictures_and_outputs_are_the_command_lines(backend, command, tmp_path):
     sim = gcac.Simulation("life", size=(20, 12), backend=backend)
-    sim.run(6, every=2, zoom=3, outputs={tmp_path / "a.gif": None, tmp_path / "a.rle": "alive"})
+    sim.run(6, every=2, zoom=3, outputs=[tmp_path / "a.gif", ("alive", tmp_path / "a.rle")])
     command("run life --size 20x12 --steps 6 --every 2 --zoom 3 -o b.gif -o b.rle")
     for extension in "gif", "rle":
         assert (tmp_path / f"a.{extension}").read_bytes() == (tmp_path / f"b.{extension}").read_bytes()
@@ -215,12 +216,18 @@ def test_no_file_of_the_users_is_replaced(tmp_path):
     with pytest.raises(gcac.UsageError, match="no checkpoint"):
         sim.save(tmp_path / "start.npy")
     with pytest.raises(gcac.UsageError, match="would replace"):
-        sim.run(1, outputs={tmp_path / "start.npy": None})
+        sim.run(1, outputs={"alive": tmp_path / "start.npy"})
     assert ((tmp_path / "start.npy").read_bytes(), sim.generation) == (before, 0)
     for _ in range(2):
         sim.step()
         sim.save(tmp_path / "run.npz")
     assert np.load(tmp_path / "run.npz")["generation"] == 2
+
+
+def test_a_program_is_pickled_with_its_options():
+    text = "program p; const k = 1; grid g[3] of n: int = k; end step do end"
+    program = pickle.loads(pickle.dumps(gcac.compile(text, constants={"k": 7})))
+    assert gcac.Simulation(program, backend="interp").fields["n"].tolist() == [7, 7, 7]
 
 
 def test_a_compile_error_has_its_line_and_a_caret():
@@ -247,6 +254,8 @@ def test_a_compile_error_has_its_line_and_a_caret():
         (lambda: gcac.Simulation("life").step(-1), gcac.UsageError, "steps must be from 0"),
         (lambda: gcac.Simulation("life").fields["dead"], KeyError, "it has alive"),
         (lambda: gcac.Simulation("life").render(zoom=0), gcac.UsageError, "zoom must be from 1"),
+        (lambda: gcac.Simulation("gray_scott").render("patern"), gcac.UsageError, "did you mean 'pattern'"),
+        (lambda: copy.copy(gcac.Simulation("life")), TypeError, "cannot be copied"),
         (lambda: gcac.load("life", boundary="open"), gcac.UsageError, "wrap, fixed"),
         (lambda: gcac.sweep("ising", {"temperature": []}), gcac.UsageError, "no value"),
     ],

@@ -101,6 +101,13 @@ FieldId Program::Impl::field_named(const std::string& name) const {
   return run::find_field(program, name);
 }
 
+void Program::Impl::require_subject(const std::string& name) const {
+  std::vector<std::string> names = field_names(unit.program);
+  for (const View& view : unit.program.views) names.push_back(view.name);
+  if (!name.empty() && name.find('.') == name.npos && std::ranges::count(names, name) == 0)
+    throw unknown_name(unit.program, "view or field", name, names);
+}
+
 void Program::Impl::require_parameter(const std::string& name) const {
   std::vector<std::string> names;
   for (const VariableId id : run::settable_parameters(unit.program)) names.push_back(unit.program[id].name);

@@ -184,7 +184,10 @@ Table Simulation::run(const RunOptions& options) {
     files.quiet = true;
     files.every = within("every", options.every, 0, max_generation);
     files.pictures = checked(options.pictures);
-    for (const auto& [name, path] : options.outputs) files.outputs.push_back({name, path});
+    for (const auto& [name, path] : options.outputs) {
+      impl_->program.impl().require_subject(name);
+      files.outputs.push_back({name, path});
+    }
     if (!files.outputs.empty())
       for (const std::string& source : impl_->sources) protect_input(source);
     run::Recorders recorders = impl_->watchers;
@@ -271,6 +274,7 @@ Array Simulation::render(const std::string& name, const PictureOptions& options)
   Array array;
   impl_->perform([&](gcac::Simulation& simulation) {
     const gcac::Program& program = simulation.program();
+    impl_->program.impl().require_subject(name);
     const run::PictureOptions pictures = checked(options);
     run::Painter painter(program, simulation.state(), run::find_subject(program, name), pictures,
                          {pictures.longest_side, pictures.longest_side}, run::Painter::History::Whole);

@@ -2,7 +2,7 @@
 
 import operator
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -52,10 +52,21 @@ def values(given: Mapping[str, Any] | None) -> list[tuple[str, Value]]:
 
 
 def path(file: File) -> str:
-    name = os.fspath(file)
+    name = os.path.expanduser(file)
     if "\0" in name:
         raise UsageError(f"a file's name cannot hold a zero byte: {name!r}")
     return name
+
+
+def outputs(given: Mapping[str, File] | Iterable[File | tuple[str, File]]) -> list[tuple[str, str]]:
+    listed = (
+        given.items()
+        if isinstance(given, Mapping)
+        else [given]
+        if isinstance(given, str | os.PathLike)
+        else given
+    )
+    return [(one[0], path(one[1])) if isinstance(one, tuple) else ("", path(one)) for one in listed]
 
 
 def is_on_gpu(array: object) -> bool:

@@ -24,7 +24,7 @@ class Fields(Mapping[str, NDArray[Any]]):
 
     def _shape(self, name: str) -> tuple[int, ...]:
         try:
-            return tuple(self._simulation.shape(name))
+            return tuple(self._simulation.shape(str(name)))
         except UsageError as error:
             raise UnknownName(*error.args) from None
 

@@ -20,7 +20,7 @@ class Animation:
 
     def save(self, file: File) -> None:
         """Writes the file, whole or not at all."""
-        target = Path(file).resolve()
+        target = Path(file).expanduser().resolve()
         if target.suffix.lower() != ".gif":
             raise UsageError(f"an animation is saved as .gif, not as {target.name}")
         with tempfile.TemporaryDirectory(dir=target.parent) as folder:

@@ -5,17 +5,28 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Literal, TypeAlias
 
 from . import _arguments, _native
-from ._arguments import Backend, File, Size, Table
+from ._arguments import Backend, File, Size, Table, Value
 from ._errors import UsageError
 
 Strategy: TypeAlias = Literal["auto", "general"]
+_Options: TypeAlias = tuple[list[tuple[str, Value]], str, str, str, bool]
 
 
 class Program:
     """A checked program, from `compile` or `load`. Any number of simulations can start from it."""
 
-    def __init__(self, native: _native.Program) -> None:
-        self._native = native
+    def __init__(self, file: str, text: str | None, options: _Options) -> None:
+        self._source = file, text, options
+        compiling = _native.CompileOptions(*options)
+        self._native = (
+            _native.Program.load(file, compiling)
+            if text is None
+            else _native.Program.compile(text, compiling, file)
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # So that it can go to other processes.
+        return Program, self._source
 
     @property
     def name(self) -> str:
@@ -52,10 +63,10 @@ def _options(
     rule: str | None,
     pattern: File | None,
     strategy: Strategy,
-) -> _native.CompileOptions:
+) -> _Options:
     if strategy not in ("auto", "general"):
         raise UsageError(f"the strategy must be auto or general, not {strategy!r}")
-    return _native.CompileOptions(
+    return (
         _arguments.values(constants),
         boundary or "",
         rule or "",
@@ -77,7 +88,9 @@ def compile(
     `constants`, `boundary` and `strategy` are as -D, --boundary and --strategy. `name` stands for the file's
     in messages. Kernels are compiled, or found in the cache, when a simulation starts.
     """
-    return Program(_native.Program.compile(text, _options(constants, boundary, None, None, strategy), name))
+    if not isinstance(text, str):
+        raise TypeError(f"a program's text is a str, not {type(text).__name__}; gcac.load reads a file")
+    return Program(name, text, _options(constants, boundary, None, None, strategy))
 
 
 def load(
@@ -99,7 +112,7 @@ def load(
         raise UsageError("this is a program's text, not a file's name; pass gcac.compile(text)")
     if not name and not rule:
         raise UsageError("give a program: a file, a shipped rule's name (see gcac.shipped_rules()), or rule=")
-    return Program(_native.Program.load(name, _options(constants, boundary, rule, pattern, strategy)))
+    return Program(name, None, _options(constants, boundary, rule, pattern, strategy))
 
 
 def program_of(

@@ -2,9 +2,9 @@
 
 import contextlib
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from numpy.typing import NDArray
 
@@ -104,7 +104,7 @@ class Simulation:
             parameters: Values by name. With `resume` they change those of the checkpoint.
             seed: Of the random numbers; 0 by default.
             inputs: A file or an array for some of the fields. As with --input, they set the size.
-            resume: A checkpoint to go on from.
+            resume: A checkpoint to go on from. Then `inputs` are not read again.
             rule: A rule in Golly's notation, alone or in place of a pattern's own.
             backend: "auto" takes the GPU if there is one.
             device: Which GPU.
@@ -167,7 +167,7 @@ class Simulation:
         steps: int | None = None,
         *,
         every: int | None = None,
-        outputs: Mapping[File, str | None] | None = None,
+        outputs: Mapping[str, File] | Iterable[File | tuple[str, File]] = (),
         zoom: int = 1,
         longest_side: int = 4096,
         slice: int | None = None,
@@ -179,10 +179,11 @@ class Simulation:
         Args:
             steps: How many more. By default it runs until `stop`, or without one for 100.
             every: Each multiple of it has a row, the present generation too. The last always has one.
-            outputs: Files to write as --output does, each with the name of its field or view, or None.
+            outputs: Files to write as --output does: by the name of a field or view, or a list in which
+                each is a (name, file) or else shows the first.
             zoom, longest_side, slice, range, fps: For pictures; see `render`.
         """
-        files = [(name or "", _arguments.path(file)) for file, name in (outputs or {}).items()]
+        files = _arguments.outputs(outputs)
         pictures = _pictures(zoom, longest_side, slice, range, fps)
         options = _native.RunOptions(
             whole_or_none("steps", steps), whole("every", every or 0), files, pictures
@@ -273,6 +274,9 @@ class Simulation:
             )
         except UsageError:
             return None
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a simulation cannot be copied or pickled; save() it, and start another with resume=")
 
     def __repr__(self) -> str:
         return f"<gcac.Simulation of {self._program.name} on {self.backend}, at generation {self.generation}>"
