@@ -2,7 +2,11 @@
 set(fetched ${PROJECT_SOURCE_DIR}/build/antlr)
 find_program(ANTLR_TOOL antlr4 HINTS ${fetched}/bin REQUIRED)
 find_path(ANTLR_INCLUDE antlr4-runtime.h HINTS ${fetched}/include PATH_SUFFIXES antlr4-runtime REQUIRED)
-gcac_find_library(ANTLR_LIBRARY antlr4-runtime ${fetched}/lib)
+# That archive suits a shared library too, which then needs nothing from the checkout.
+set(ANTLR_LIBRARY ${fetched}/lib/libantlr4-runtime.a)
+if(NOT EXISTS ${ANTLR_LIBRARY})
+  gcac_find_library(ANTLR_LIBRARY antlr4-runtime)
+endif()
 find_package(Threads REQUIRED)
 
 # The generated headers find this copy first. It leaves out unused parts that Clang 14 refuses.

@@ -99,6 +99,31 @@ def test_two_simulations_run_in_two_threads_and_move_between_them(backend):
         assert_same_fields(sim, alone)
 
 
+def test_waiting_for_another_threads_call_can_be_interrupted_and_the_process_ends_cleanly():
+    script = f"""
+import gcac, os, signal, threading, time
+signal.signal(signal.SIGINT, signal.default_int_handler)
+busy, restless = gcac.Simulation("heat", backend="cpu"), gcac.Simulation("life", backend="cpu")
+with busy.borrow("u") as lent:
+    pass
+def step_on():
+    while True:
+        restless.step()
+threading.Thread(target=busy.step, args=[{FOREVER}], daemon=True).start()
+threading.Thread(target=step_on, daemon=True).start()
+time.sleep(0.3)
+del lent
+threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
+try:
+    while True:
+        busy.observe()
+except KeyboardInterrupt:
+    print("interrupted")
+"""
+    ended = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=100)
+    assert (ended.returncode, ended.stdout, ended.stderr) == (0, "interrupted\n", "")
+
+
 def test_flush_to_zero_changes_no_bit_and_stays_set(backend):
     program = gcac.compile(HALVING)
 

@@ -63,7 +63,7 @@ endfunction()
 
 # gcac_find_library(VARIABLE NAME): what to link for libNAME, which is its archive or its shared object.
 function(gcac_find_library variable name)
-  set(hints HINTS ${ARGN} ${CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES})
+  set(hints HINTS ${CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES})
   find_library(${name}_SHARED lib${name}.so ${hints} REQUIRED)
   set(${variable} ${${name}_SHARED} PARENT_SCOPE)
   # A wheel holds no program that would need the archive.

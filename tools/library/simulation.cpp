@@ -83,12 +83,18 @@ struct Simulation::Impl {
     });
   }
 
+  std::unique_lock<std::recursive_timed_mutex> wait_for_turn() {
+    std::unique_lock lock(mutex, std::try_to_lock);
+    while (!lock && !lock.try_lock_for(std::chrono::milliseconds(20))) end_if_interrupted();
+    return lock;
+  }
+
   // For what leaves the grids alone, and so may be asked at any time.
   template <class Look>
   auto look(const Look& at) {
     decltype(at(started->simulation)) result;
     Call(context).perform(false, [&] {
-      const std::scoped_lock lock(mutex);
+      const std::unique_lock turn = wait_for_turn();
       result = at(started->simulation);
     });
     return result;
@@ -96,7 +102,7 @@ struct Simulation::Impl {
 
   void perform(const std::function<void(gcac::Simulation&)>& work, bool ends_loan = false) {
     Call(context).perform(gpu.has_value(), [&] {
-      const std::scoped_lock lock(mutex);
+      const std::unique_lock turn = wait_for_turn();
       // Only this thread can be here twice, by way of `should_stop`.
       if (is_busy) throw call_error("the simulation is in the middle of another call");
       if (started->loan && !ends_loan)
@@ -120,7 +126,8 @@ struct Simulation::Impl {
     recording.take_steps(started->stepper, nobody);
   }
 
-  bool is_lending(std::int64_t loan) const { return started->loan && loans == loan; }
+  // It waits for no turn, so that an ended loan can be dropped while another thread steps.
+  bool is_lending(std::int64_t loan) const { return open_loan == loan; }
 
   // What was known of the cells no longer holds.
   void note_write(gcac::Simulation& simulation) const {
@@ -130,13 +137,14 @@ struct Simulation::Impl {
 
   Program program;
   Context context;
-  std::recursive_mutex mutex;
+  std::recursive_timed_mutex mutex;
   bool is_busy = false;
   std::unique_ptr<Started> started;
   std::optional<int> gpu;
   run::Recorders watchers;           // Of a pattern that nears the edge.
   std::vector<std::string> sources;  // The files that it began from, which no output may replace.
   std::int64_t loans = 0;            // So far.
+  std::atomic<std::int64_t> open_loan = 0;
 };
 
 Simulation::Simulation(const Program& program, const Setup& setup)
@@ -265,7 +273,7 @@ Loan Simulation::borrow(const std::string& field, bool strided) {
   impl_->perform([&](gcac::Simulation& /*simulation*/) {
     const run::Loan& lent =
         impl_->started->loan.emplace(impl_->started->arrays.lend(impl_->field(field), strided));
-    loan.emplace(Loan(impl_, ++impl_->loans, lent.is_in_place));
+    loan.emplace(Loan(impl_, impl_->open_loan = ++impl_->loans, lent.is_in_place));
   });
   return std::move(loan).value();
 }
@@ -311,12 +319,13 @@ Array Loan::array() const {
 }
 
 void Loan::release() {
-  if (!lender_->look([&](gcac::Simulation& /*simulation*/) { return lender_->is_lending(number_); })) return;
+  if (!lender_->is_lending(number_)) return;
   lender_->perform(
       [&](gcac::Simulation& simulation) {
         Started& started = *lender_->started;
         if (!lender_->is_lending(number_)) return;
         started.arrays.secure(started.loan.value());
+        lender_->open_loan = 0;
         started.arrays.take_back(std::exchange(started.loan, std::nullopt).value());
         lender_->note_write(simulation);
       },

@@ -7,6 +7,7 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
+#include <unistd.h>
 
 #include "gcac/kernels.hpp"
 
@@ -64,7 +65,26 @@ struct type_caster<gcac::Array> {
 namespace {
 
 using namespace gcac::api;
-using Unlocked = nb::call_guard<nb::gil_scoped_release>;
+
+class WithoutGil {
+ public:
+  WithoutGil() = default;
+  WithoutGil(const WithoutGil&) = delete;
+  WithoutGil& operator=(const WithoutGil&) = delete;
+  ~WithoutGil() {
+    try {
+      PyEval_RestoreThread(state_);
+    } catch (...) {
+      // An exiting Python unwinds its daemon threads from here, which would abort the process.
+      while (true) pause();
+    }
+  }
+
+ private:
+  PyThreadState* state_ = PyEval_SaveThread();
+};
+
+using Unlocked = nb::call_guard<WithoutGil>;
 
 // A message may quote bytes of a file that are no UTF-8.
 nb::bytes bytes_of(const std::string& text) { return nb::bytes(text.data(), text.size()); }
@@ -95,6 +115,8 @@ void warn(const std::string& line) {
 
 // What a signal's handler raises ends the call, and comes out of it.
 bool check_signals() {
+  // Handlers run only in the main thread, whose number is that of the process.
+  if (gettid() != getpid()) return false;
   const nb::gil_scoped_acquire lock;
   if (PyErr_CheckSignals() != 0) throw nb::python_error();
   return false;
