@@ -26,6 +26,7 @@ struct Lanes {
   i32 first_column;  // Not yet wrapped.
   i32 period;        // The lanes of a band.
   u32 owners = 0;
+  u64 stored_words = 0;        // The same, with a bit for each of their words.
   i32 places[own_lanes];       // Of each lane in its band.
   i32 shifts[own_lanes] = {};  // Of its positions from the first band's.
   i64 targets[own_lanes];      // In packets, from the first column of the first band's row.
@@ -38,6 +39,7 @@ struct Lanes {
     for (i32 lane = 0, place = 0; lane < own_lanes; ++lane, place = place + 1 == period ? 0 : place + 1) {
       targets[lane] = places[lane] = place;
       owners |= u32(place >= halo && place < halo + columns && lane - place + period <= own_lanes) << lane;
+      stored_words |= u64(stores(lane) ? 15 : 0) << 4 * lane;
     }
   }
 
@@ -99,6 +101,50 @@ GCAC_INLINE void scatter_packets(const Word* words, Use use) {
   for (int lane = 0; lane < own_lanes; ++lane)
     use(lane, reinterpret<Quad<u32>>(packet_in(packets[lane % 4], lane / 4)));
 }
+
+#ifdef __AVX512F__
+#define GCAC_MOVES_ADJACENT_PACKETS
+
+// Two vectors of packets become one of their words `first` and `first + 1`, eight of each, and back.
+template <int first>
+constexpr int to_word_pair(int lane) {
+  return lane % 8 * 4 + first + lane / 8;
+}
+template <int half>
+constexpr int from_word_pairs(int lane) {
+  return 4 * half + lane / 4 + lane % 4 * 8;
+}
+template <int half>
+constexpr int halves(int lane) {
+  return 8 * half + lane % 8 + lane / 8 * own_lanes;
+}
+
+// As gather_packets, where the lanes' packets lie in a row: four loads in place of sixteen.
+GCAC_INLINE void load_adjacent(Word* words, const Quad<u32>* packets) {
+  const auto four = [&](int n) { return word_of(packets[4 * n].cell); };
+  const Word a = shuffled<to_word_pair<0>>(four(0), four(1)), b = shuffled<to_word_pair<2>>(four(0), four(1));
+  const Word c = shuffled<to_word_pair<0>>(four(2), four(3)), d = shuffled<to_word_pair<2>>(four(2), four(3));
+  words[0] = shuffled<halves<0>>(a, c);
+  words[1] = shuffled<halves<1>>(a, c);
+  words[2] = shuffled<halves<0>>(b, d);
+  words[3] = shuffled<halves<1>>(b, d);
+}
+
+// The lanes must have no bands. Those that store nothing may lie outside the row.
+GCAC_INLINE void store_adjacent(const Word* words, Quad<u32>* row, const Lanes& lanes) {
+  using Ints = i32 __attribute__((vector_size(64)));
+  const auto store_four = [&](int n, const Word& packets) {
+    __builtin_ia32_storedqusi512_mask(reinterpret_cast<i32*>(row + lanes.first_column + 4 * n), Ints(packets),
+                                      u16(lanes.stored_words >> 16 * n));
+  };
+  const Word a = shuffled<halves<0>>(words[0], words[1]), c = shuffled<halves<1>>(words[0], words[1]);
+  const Word b = shuffled<halves<0>>(words[2], words[3]), d = shuffled<halves<1>>(words[2], words[3]);
+  store_four(0, shuffled<from_word_pairs<0>>(a, b));
+  store_four(1, shuffled<from_word_pairs<1>>(a, b));
+  store_four(2, shuffled<from_word_pairs<0>>(c, d));
+  store_four(3, shuffled<from_word_pairs<1>>(c, d));
+}
+#endif
 
 // One random digit for each cell of the lanes' packets.
 template <class Key>

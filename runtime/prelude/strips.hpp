@@ -189,6 +189,11 @@ struct Strip {
 
   // From the start of the first band's row.
   GCAC_INLINE i64 loaded_packet(int lane) const { return sources[lane]; }
+  // Whether the lanes load packets that follow each other in one row.
+  GCAC_INLINE bool loads_adjacent() const {
+    return !lanes.has_bands() && columns[own_lanes - 1] - columns[0] == own_lanes - 1 &&
+           (reflected_cells == 0 || (!is_past_row(0) && !is_past_row(own_lanes - 1)));
+  }
   GCAC_INLINE void look_ahead(i32 position, auto packets_at) const {
     prefetch(packets_at(position) + 4 * grid.packets);
   }

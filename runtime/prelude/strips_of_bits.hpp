@@ -130,6 +130,12 @@ GCAC_BULKY void load_patch(Bits<Rows>& patch, const Planes<Width, Signed>& field
     strip.look_ahead(position, [&](i32 later) {
       return &field.packet(strip.grid, plane, strip.row_at(later, row), strip.columns[0]);
     });
+#ifdef GCAC_MOVES_ADJACENT_PACKETS
+    if (strip.loads_adjacent()) {
+      load_adjacent(&patch[4 * row], packets + strip.columns[0]);
+      continue;
+    }
+#endif
     gather_packets(&patch[4 * row], [&](int lane) {
       if constexpr (S::reflected_cells > 0)
         if (own_lanes == 1 || strip.is_past_row(lane))
@@ -149,6 +155,12 @@ GCAC_BULKY void store_patch(const Bits<Rows>& patch, const Planes<Width, Signed>
     Quad<u32>* const packets = &field.packet(strip.grid, plane, strip.row_at(position, row), 0);
     if constexpr (own_lanes > 1)
       strip.look_ahead(position, [&](i32 /*later*/) { return packets + strip.columns[0]; });
+#ifdef GCAC_MOVES_ADJACENT_PACKETS
+    if (!strip.lanes.has_bands()) {
+      store_adjacent(&patch[4 * row], packets, strip.lanes);
+      continue;
+    }
+#endif
     scatter_packets(&patch[4 * row], [&](int lane, const Quad<u32>& packet) {
       if (strip.lanes.stores(lane)) packets[strip.lanes.target(lane)] = packet;
     });
