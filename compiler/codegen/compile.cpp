@@ -5,6 +5,7 @@
 #include "compiler/codegen/kernels.hpp"
 #include "compiler/sums/running_sums.hpp"
 #include "runtime/support/embedded.hpp"
+#include "runtime/support/lines.hpp"
 
 namespace gcac::codegen {
 namespace {
@@ -94,7 +95,7 @@ KernelSignature Output::signature() const {
 }
 
 std::string Output::name_of(std::string_view kind, RuleId rule) const {
-  return formatted("{}_{}_on_line_{}", kind, rule.index, schedule.rules[rule.index].line);
+  return formatted("{}_{}_on_line_{}", kind, rule.index, line_in_file(schedule.rules[rule.index].line));
 }
 
 void Output::use_for_target(std::string_view stem) {

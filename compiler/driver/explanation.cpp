@@ -75,7 +75,7 @@ bool is_idle(const ir::Unit& unit, RuleId id, const State& state) {
 std::string foreach_text(const ir::Unit& unit, const Schedule& schedule, RuleId id, Target target,
                          const State& state) {
   const strategy::RuleSchedule& rule = schedule.rules[id.index];
-  std::string text = formatted("{}:{}: foreach {}{}: {}\n  {}\n", unit.program.file, rule.line,
+  std::string text = formatted("{}: foreach {}{}: {}\n  {}\n", unit.program.place(rule.line),
                                unit.program[unit[id].grid].name, rule.in_step ? "" : " in init",
                                rule.strategy, cost_text(schedule, id, target, state));
   if (std::ranges::count(unit.rules, id, &ir::Rule::serves) > 0)
@@ -83,10 +83,10 @@ std::string foreach_text(const ir::Unit& unit, const Schedule& schedule, RuleId 
                        ? "  that is with running sums; with these parameters its loops run as written\n"
                        : "  its wide sums are running sums, from passes of their own\n");
   for (const auto& [name, refusal] : rule.refusals) {
-    text += formatted("  not {}: line {}: {}\n", name, refusal.line != 0 ? refusal.line : rule.line,
-                      refusal.reason);
+    text += formatted("  not {}: {}: {}\n", name,
+                      unit.program.line_text(refusal.line != 0 ? refusal.line : rule.line), refusal.reason);
     for (const auto& [line, reason] : refusal.others)
-      text += formatted("    and line {}: {}\n", line, reason);
+      text += formatted("    and {}: {}\n", unit.program.line_text(line), reason);
   }
   return text;
 }
@@ -107,10 +107,11 @@ std::string fold_text(const ir::Unit& unit, const Schedule& schedule, RuleId id,
   const bool in_step = is_in(unit.program.step);
   if (!in_step && !is_in(unit.program.observe)) return "";
   const strategy::RuleSchedule& rule = schedule.rules[id.index];
-  const std::string head = formatted("{}:{}: fold over {}{}", unit.program.file, rule.line,
+  const std::string head = formatted("{}: fold over {}{}", unit.program.place(rule.line),
                                      unit.program[unit[id].grid].name, in_step ? "" : " in an observation");
   if (const strategy::StripChain* chain = chain_that_folds(schedule, id))
-    return formatted("{}: in the pass of the foreach on line {}\n", head, unit[chain->rules.back()].line);
+    return formatted("{}: in the pass of the foreach on {}\n", head,
+                     unit.program.line_text(unit[chain->rules.back()].line));
   return formatted(
       "{}: {}\n  {}, in a pass of its own\n", head, rule.strategy,
       rule.bit_fold ? std::string("32 cells at a time") : cost_text(schedule, id, target, state));
@@ -128,7 +129,7 @@ std::string grid_text(const ir::Unit& unit, const Schedule& schedule, const Grid
   for (std::size_t hidden = unit.program.fields.size(); hidden < program.fields.size(); ++hidden)
     if (const Field& field = program.fields[hidden];
         &program[field.grid] == &grid && schedule.storage[hidden].bits > 0)
-      text += formatted("  the term of position on line {}: {}\n", field.line,
+      text += formatted("  the term of position on {}: {}\n", program.line_text(field.line),
                         storage_text(field, schedule.storage[hidden]));
   return text;
 }

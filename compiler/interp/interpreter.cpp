@@ -17,30 +17,6 @@ namespace {
 
 using Cells = std::vector<std::byte>;
 
-// The minimum or maximum of folds and link writes: NaN is ignored, and -0 is below +0.
-Bits extreme(bool lowest, Type type, Bits a, Bits b) {
-  if (!is_real(type)) return lowest ? std::min(a, b) : std::max(a, b);
-  const double first = as_real(type, a), second = as_real(type, b);
-  if (std::isnan(first) || std::isnan(second)) return std::isnan(first) ? b : a;
-  const bool first_is_lower = first < second || (first == second && std::signbit(first));
-  return first_is_lower == lowest ? a : b;
-}
-
-Bits combined(Combine how, const ScalarType& type, Bits old, Bits value) {
-  switch (how) {
-    case Combine::Add: {
-      const Op wrap = type.kind == ScalarType::Kind::Signed ? Op::WrapSigned : Op::WrapUnsigned;
-      return evaluate({wrap, Type::Int, -1, type.width}, Type::Int, Bits(std::uint64_t(old) + value), 0, 0);
-    }
-    case Combine::Min:
-    case Combine::Max: return extreme(how == Combine::Min, type.computed(), old, value);
-    case Combine::And: return old & value;
-    case Combine::Or: return old | value;
-    case Combine::Xor: return old ^ value;
-    default: return value;
-  }
-}
-
 // Adds neighbours in pairs, level by level; an odd one out moves up as it is.
 double pairwise_sum(std::vector<double>& terms) {
   for (std::size_t stride = 1; stride < terms.size(); stride *= 2)
@@ -68,13 +44,12 @@ class Interpreter final : public Engine, private Environment {
     if (bytes > double(cpu::free_memory()))
       throw machine_error("the interpreter needs {} for these grids, and {} is free", byte_count(bytes),
                           byte_count(double(cpu::free_memory())));
-    for (const Grid& grid : program_.grids)
-      if (!grid.is_view) allocate(grid, state);
+    for (GridId id{0}; id.index < std::ssize(program_.grids); ++id.index)
+      if (!program_[id].is_view) allocate(id, state);
   }
 
   void update(RuleId rule, State& state) override {
-    const Grid& grid = program_[unit_[rule].grid];
-    if (grid.is_view) allocate(grid, state);
+    if (program_[unit_[rule].grid].is_view) allocate(unit_[rule].grid, state);
     for (const Instruction& instruction : unit_[rule].body.instructions)
       if (instruction.op == Op::Store) next_.try_emplace(instruction.field(), cells_[instruction.target]);
     for_each_cell(rule, state, [] {});
@@ -96,9 +71,11 @@ class Interpreter final : public Engine, private Environment {
       total = bits_of(type, infinity);
     else if (kind != Kind::Sum)
       total = lowest ? ScalarType::of(type).highest() : ScalarType::of(type).lowest();
+    const Combine how = kind == Kind::Sum ? Combine::Add : lowest ? Combine::Min : Combine::Max;
+    const ScalarType term_type = ScalarType::of(type);
     for_each_cell(rule, state, [&] {
       const Bits term = running_->result(0);
-      total = kind == Kind::Sum ? Bits(std::uint64_t(total) + term) : extreme(lowest, type, total, term);
+      total = combined(how, term_type, total, term);
     });
     return total;
   }
@@ -111,7 +88,9 @@ class Interpreter final : public Engine, private Environment {
     std::ranges::copy(cells, address(cells_[field.index], field, first, 0));
   }
 
-  void reconfigure(const State& /*state*/) override {}
+  void reconfigure(const State& state) override {
+    for (const Tally& tally : program_.tallies) allocate(program_[tally.copies].grid, state);
+  }
 
   bool checks() const override { return checks_; }
 
@@ -134,7 +113,7 @@ class Interpreter final : public Engine, private Environment {
       coordinates.push_back(std::to_string(running_->cell[axis]));
     const std::string where = running_ ? formatted("cell ({})", joined(coordinates, ", ")) : "control code";
     const std::string when = state.initialising ? "init" : formatted("generation {}", state.generation);
-    caller().tell(formatted("{}:{}: warning: {}, first in {}, in {}", program_.file, instruction.line, what,
+    caller().tell(formatted("{}: warning: {}, first in {}, in {}", program_.place(instruction.line), what,
                             where, when));
   }
 
@@ -156,11 +135,12 @@ class Interpreter final : public Engine, private Environment {
     std::int64_t writer;
   };
 
-  void allocate(const Grid& grid, const State& state) {
-    const Coordinates extents = state.extents(grid);
+  void allocate(GridId grid, const State& state) {
+    const Coordinates extents = state.extents(program_[grid]);
     const std::int64_t count = extents[0] * extents[1] * extents[2];
-    for (const FieldId id : grid.fields) {
+    for (FieldId id{0}; id.index < std::ssize(program_.fields); ++id.index) {
       const Field& field = program_[id];
+      if (field.grid != grid) continue;
       cells_[id.index].resize(count * field.length() * field.type.bytes());
       for (std::int64_t cell = 0; cell < count; ++cell)
         for (std::int64_t element = 0; element < field.length(); ++element)

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "compiler/ir/unit.hpp"
 #include "runtime/support/format.hpp"
 
@@ -8,6 +10,7 @@ std::string target_text(const Program& program, const Instruction& instruction) 
   switch (instruction.op) {
     case Op::Get:
     case Op::Set:
+    case Op::Length:
     case Op::Given: return " " + program[instruction.variable()].name;
     case Op::Loaded:
     case Op::Load:
@@ -21,6 +24,9 @@ std::string target_text(const Program& program, const Instruction& instruction) 
     case Op::Foreach:
     case Op::Fold: return formatted(" rule{}", instruction.target);
     case Op::Call:
+    case Op::Collect:
+    case Op::Print:
+    case Op::Trace:
     case Op::Require: return formatted(" {}", instruction.target);
     default: return "";
   }
@@ -62,19 +68,23 @@ std::string to_text(const Program& program, const Code& code) {
 
 std::string to_text(const Unit& unit) {
   const Program& program = unit.program;
-  std::string text = formatted("program {}\n\nsetup:\n{}\ninit:\n{}\nstep:\n{}\nobserve {}:\n{}",
-                               program.name, to_text(program, program.setup), to_text(program, program.init),
-                               to_text(program, program.step), joined(program.observations, ", "),
-                               to_text(program, program.observe));
+  std::vector<std::string> observed(program.observations.size());
+  std::ranges::transform(program.observations, observed.begin(), &Observable::name);
+  std::string text =
+      formatted("program {}\n\nsetup:\n{}\ninit:\n{}\nstep:\n{}\nobserve {}:\n{}", program.name,
+                to_text(program, program.setup), to_text(program, program.init),
+                to_text(program, program.step), joined(observed, ", "), to_text(program, program.observe));
   if (!program.audit.results.empty()) text += "\naudit:\n" + to_text(program, program.audit);
   for (const View& view : program.views)
     if (view.prepare.size() > 0)
       text += formatted("\nbefore the view {}:\n{}", view.name, to_text(program, view.prepare));
+  for (std::size_t n = 0; n < program.traces.size(); ++n)
+    text += formatted("\ntrace {}:\n{}", n, to_text(program, program.traces[n].code));
   constexpr const char* kinds[] = {"foreach", "sum over", "min over", "max over", "any in", "all in"};
   for (std::size_t n = 0; n < unit.rules.size(); ++n) {
     const Rule& rule = unit.rules[n];
-    text += formatted("\nrule{}, {} {}, line {}:\n{}", n, kinds[int(rule.kind)], program[rule.grid].name,
-                      rule.line, to_text(program, rule.body));
+    text += formatted("\nrule{}, {} {}, {}:\n{}", n, kinds[int(rule.kind)], program[rule.grid].name,
+                      program.line_text(rule.line), to_text(program, rule.body));
   }
   return text;
 }

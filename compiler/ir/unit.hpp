@@ -59,11 +59,12 @@ struct Unit {
   const Rule& operator[](RuleId id) const { return rules[id.index]; }
 };
 
-// Control code and rules. The pointers are const if the unit is.
+// Control code, rules and traces. The pointers are const if the unit is.
 template <class AnyUnit>
 auto all_codes(AnyUnit& unit) {
   auto codes = control_codes(unit.program);
   for (auto& rule : unit.rules) codes.push_back(&rule.body);
+  for (auto& trace : unit.program.traces) codes.push_back(&trace.code);
   return codes;
 }
 

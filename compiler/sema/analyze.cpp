@@ -184,8 +184,9 @@ class Analysis {
       if (name.text == "generation")
         at.fail(Mistake::ReservedName, name.span, name.text,
                 "an observation, since it is always the first column");
-      results.push_back(lower_number(at, *observation.binding.value).value);
-      program().observations.push_back(name.text);
+      const Number number = lower_number(at, *observation.binding.value);
+      results.push_back(number.value);
+      program().observations.push_back({name.text, number.type.computed()});
     });
     program().observe = code_unit.code.finish(std::move(results));
   }

@@ -1,5 +1,7 @@
 #include "runtime/core/code.hpp"
 
+#include <algorithm>
+#include <cmath>
 #include <iterator>
 
 #include "runtime/prelude/color.hpp"
@@ -89,6 +91,15 @@ Bits evaluate_integer(const Instruction& instruction, i64 a, i64 b) {
   }
 }
 
+// The minimum or maximum of folds and link writes: NaN is ignored, and -0 is below +0.
+Bits extreme(bool lowest, Type type, Bits a, Bits b) {
+  if (!is_real(type)) return lowest ? std::min(a, b) : std::max(a, b);
+  const double first = as_real(type, a), second = as_real(type, b);
+  if (std::isnan(first) || std::isnan(second)) return std::isnan(first) ? b : a;
+  const bool first_is_lower = first < second || (first == second && std::signbit(first));
+  return first_is_lower == lowest ? a : b;
+}
+
 }  // namespace
 
 const char* name_of(Op op) {
@@ -101,12 +112,29 @@ const char* name_of(Op op) {
       "atan2", "rgb", "hsv", "viridis", "substream", "threshold", "words_below", "words_uniform",
       "words_normal", "seed", "generation", "ordinal", "given", "loaded", "coordinate",
       "draw_chance", "draw_digits", "draw_below", "draw_words", "bound", "load", "load_near", "shifted", "get", "call",
-      "set", "store", "link_write", "foreach", "fold", "require", "stop", "if", "else", "loop", "block",
-      "exit", "end"};
+      "set", "store", "link_write", "foreach", "fold", "collect", "length", "require", "print", "trace",
+      "may_print", "stop", "if", "else", "loop", "block", "exit", "end"};
   // clang-format on
   static_assert(std::size(names) == std::size_t(Op::End) + 1);
   return names[std::size_t(op)];
 }
+
+Bits combined(Combine how, const ScalarType& type, Bits old, Bits value) {
+  switch (how) {
+    case Combine::Add: {
+      const Op wrap = type.kind == ScalarType::Kind::Signed ? Op::WrapSigned : Op::WrapUnsigned;
+      return evaluate({wrap, Type::Int, -1, type.width}, Type::Int, Bits(std::uint64_t(old) + value), 0, 0);
+    }
+    case Combine::Min:
+    case Combine::Max: return extreme(how == Combine::Min, type.computed(), old, value);
+    case Combine::And: return old & value;
+    case Combine::Or: return old | value;
+    case Combine::Xor: return old ^ value;
+    default: return value;
+  }
+}
+
+bool Code::has(Op op) const { return std::ranges::count(instructions, op, &Instruction::op) > 0; }
 
 Bits evaluate(const Instruction& instruction, Type operand_type, Bits a, Bits b, Bits c) {
   if (instruction.op == Op::Select) return a ? b : c;

@@ -107,10 +107,16 @@ enum class Op : std::uint8_t {
   // Effects. Stored values already fit their type.
   Set,        // [variable] (element, value)
   Store,      // [field] (element, value): the cell's own assignment.
-  LinkWrite,  // [field] #Combine (element, x, y, z, value). Dropped outside the grid.
+  LinkWrite,  // [field] #Combine (element, x, y, z, value). Dropped outside the grid. Control code only
+              // assigns.
   Foreach,    // [rule], with #hidden_foreach if it is none of the user's.
   Fold,       // [rule]: the result of the fold.
-  Require,    // [requirement] (condition)
+  Collect,    // [tally]: combines its copies into its variable.
+  Length,     // [variable]: how many elements an open array holds. Only `setup` asks.
+  Require,    // [requirement] (condition), and the number of a cell if the requirement has a grid.
+  Print,      // [message] (values...)
+  Trace,      // [trace] (number of a cell): runs that cell's prints.
+  MayPrint,   // Whether the run has lines left to print.
   Stop,       //
 
   // Regions. A value is visible only until the End, or the Else, of the region that made it.
@@ -133,6 +139,7 @@ const char* name_of(Op op);
 
 // How a write through a link meets the other writes to its cell.
 enum class Combine : std::uint8_t { Assign, Add, Min, Max, And, Or, Xor };
+Bits combined(Combine how, const ScalarType& type, Bits old, Bits value);
 
 struct Instruction {
   Op op = Op::Constant;
@@ -140,7 +147,7 @@ struct Instruction {
   std::int32_t target = -1;
   std::int64_t immediate = 0;
   std::vector<Value> operands;
-  std::int32_t line = 0;  // In the .rule file.
+  std::int32_t line = 0;  // See support/lines.hpp.
   std::string name;       // What the user called the value, if anything.
 
   VariableId variable() const { return {target}; }
@@ -155,6 +162,7 @@ struct Code {
 
   const Instruction& operator[](Value value) const { return instructions[value.index]; }
   std::int32_t size() const { return std::int32_t(instructions.size()); }
+  bool has(Op op) const;
 };
 
 // The result of an arithmetic instruction. `operand_type` is that of its last operand.

@@ -1,7 +1,6 @@
 #include "runtime/core/machine.hpp"
 
 #include "runtime/prelude/random.hpp"
-#include "runtime/support/error.hpp"
 
 namespace gcac {
 
@@ -9,7 +8,7 @@ void State::add_variables(const Program& program) {
   for (std::size_t n = variables.size(); n < program.variables.size(); ++n) {
     const Variable& variable = program.variables[n];
     variables.push_back(variable.values);
-    variables.back().resize(variable.length());
+    variables.back().resize(variable.is_open ? variable.length() / variable.shape[0] : variable.length());
   }
   given.resize(variables.size());
   loaded.resize(program.fields.size());
@@ -19,6 +18,20 @@ Coordinates State::extents(const Grid& grid) const {
   return {(*this)[grid.extents[0]][0], (*this)[grid.extents[1]][0], (*this)[grid.extents[2]][0]};
 }
 
+std::vector<std::int64_t> State::shape(const Program& program, VariableId parameter) const {
+  std::vector<std::int64_t> shape = program[parameter].shape;
+  if (program[parameter].is_open)
+    shape[0] = std::ssize((*this)[parameter]) / (element_count(shape) / shape[0]);
+  return shape;
+}
+
+Error unmet(const Program& program, const State& state, const Requirement& requirement,
+            std::string_view when) {
+  const std::string indices =
+      requirement.length ? formatted(", which are 0 and {}", state[requirement.length][0] - 1) : "";
+  return input_error(program.place(requirement.line), "{}{}{}", requirement.message, indices, when);
+}
+
 std::int64_t apply_boundary(Boundary boundary, std::int64_t coordinate, std::int64_t extent) {
   switch (boundary) {
     case Boundary::Wrap: return prelude::wrap_index(coordinate, extent);
@@ -26,6 +39,17 @@ std::int64_t apply_boundary(Boundary boundary, std::int64_t coordinate, std::int
     case Boundary::Mirror: return prelude::mirror_index(coordinate, extent);
     default: return coordinate;
   }
+}
+
+Coordinates cell_numbered(std::int64_t number, const Coordinates& extents) {
+  return {number % extents[0], number / extents[0] % extents[1], number / extents[0] / extents[1]};
+}
+
+std::string cell_text(const Grid& grid, const State& state, std::int64_t number) {
+  const Coordinates cell = cell_numbered(number, state.extents(grid));
+  std::string text = formatted("cell ({}", cell[0]);
+  for (int axis = 1; axis < grid.rank; ++axis) text += formatted(", {}", cell[axis]);
+  return text + ")";
 }
 
 bool is_inside(const Coordinates& cell, const Coordinates& extents) {
@@ -67,7 +91,14 @@ void Machine::run(State& state, Environment* environment) {
     switch (instruction.op) {
       case Op::Constant: values_[at] = instruction.immediate; break;
       case Op::Get: values_[at] = state[instruction.variable()][operand(instruction, 0)]; break;
-      case Op::Set: state[instruction.variable()][operand(instruction, 0)] = operand(instruction, 1); break;
+      case Op::Set: {
+        std::vector<Bits>& elements = state[instruction.variable()];
+        const auto element = std::size_t(operand(instruction, 0));
+        if (element >= elements.size()) [[unlikely]]
+          elements.resize(element + 1);
+        elements[element] = operand(instruction, 1);
+        break;
+      }
       case Op::Stop: state.stopped = true; return;
       case Op::If:
         if (!operand(instruction, 0)) at = partner_[at];
@@ -130,12 +161,12 @@ Bits Machine::compute(const Instruction& instruction, State& state, Environment*
       const std::int64_t axis = instruction.immediate;
       return apply_boundary(grid.boundaries[axis], a, state[grid.extents[axis]][0]);
     }
-    case Op::Require: {
-      const Requirement& requirement = program_->requirements[instruction.target];
-      if (!a)
-        throw input_error(formatted("{}:{}", program_->file, requirement.line), "{}", requirement.message);
-      return 0;
-    }
+    case Op::Length: return std::ssize(state[instruction.variable()]);
+    case Op::Require:
+      if (a) return 0;
+      if (environment == nullptr)
+        throw unmet(*program_, state, program_->requirements[instruction.target], "");
+      [[fallthrough]];
     default:
       ensure(environment != nullptr, "code that reaches beyond State has an environment");
       operands_.clear();

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "runtime/core/program.hpp"
+#include "runtime/support/error.hpp"
 
 namespace gcac {
 
@@ -29,9 +30,11 @@ struct State {
   std::vector<Bits>& operator[](VariableId id) { return variables[id.index]; }
   const std::vector<Bits>& operator[](VariableId id) const { return variables[id.index]; }
   Coordinates extents(const Grid& grid) const;
+  // As Variable::shape, but with an open array's true length.
+  std::vector<std::int64_t> shape(const Program& program, VariableId parameter) const;
 };
 
-// Carries out the instructions that reach beyond State: Load, Call, Store, LinkWrite, Foreach and Fold.
+// Carries out the instructions that reach beyond State, and hears of each Require that fails.
 class Environment {
  public:
   virtual ~Environment() = default;
@@ -54,7 +57,7 @@ class Machine {
   // Both must outlive the machine.
   Machine(const Program& program, const Code& code);
 
-  // A failed Require is an input error. Code that stays within State needs no environment.
+  // Code that stays within State needs no environment. A failed Require is then an input error.
   void run(State& state, Environment* environment = nullptr);
   Bits result(std::size_t n) const { return values_[code_->results[n].index]; }
 
@@ -73,7 +76,15 @@ class Machine {
   std::vector<Bits> operands_;
 };
 
+// "rule.rule:3: error: MESSAGE". `when` follows the message.
+Error unmet(const Program& program, const State& state, const Requirement& requirement,
+            std::string_view when);
+
 std::int64_t apply_boundary(Boundary boundary, std::int64_t coordinate, std::int64_t extent);
+// Cells are numbered with x fastest.
+Coordinates cell_numbered(std::int64_t number, const Coordinates& extents);
+// "cell (3, 4)"
+std::string cell_text(const Grid& grid, const State& state, std::int64_t number);
 bool is_inside(const Coordinates& cell, const Coordinates& extents);
 
 }  // namespace gcac

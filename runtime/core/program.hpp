@@ -15,6 +15,7 @@ namespace gcac {
 constexpr std::int64_t max_extent = std::int64_t(1) << 30;
 constexpr std::int64_t max_cells = std::int64_t(1) << 40;
 constexpr std::int64_t max_generation = std::int64_t(1) << 53;
+constexpr std::int64_t max_array_elements = 1 << 22;
 
 using Coordinates = std::array<std::int64_t, 3>;
 
@@ -40,6 +41,8 @@ struct Variable {
   std::vector<std::int64_t> shape;  // Empty for a scalar. Elements are numbered in row-major order.
   std::vector<Bits> values;
   std::int32_t line = 0;
+  // Its first length is known only when a run starts, and `shape` has the most. It grows as it is set.
+  bool is_open = false;
 
   std::int64_t length() const { return element_count(shape); }
 };
@@ -75,6 +78,7 @@ struct Grid {
   std::vector<FieldId> fields;
   std::int32_t line = 0;
   bool is_stepped = false;  // Whether the step writes any of its fields.
+  bool is_tally = false;    // Each process of a split run has the whole of it.
 
   // Scratch space that the compiler added. It lists no fields, so no file or checkpoint holds them.
   bool is_hidden() const { return fields.empty(); }
@@ -93,9 +97,42 @@ struct Field {
   std::int64_t length() const { return element_count(shape); }
 };
 
+// A `require`, an `assert`, or a check that the compiler adds.
 struct Requirement {
   std::string message;
   std::int32_t line = 0;
+  GridId grid;        // Of the cell that fails it, if one does.
+  VariableId length;  // Of the array that is read beyond its ends, if that is the check.
+};
+
+// A `print`: a text before each value, and one after the last.
+struct Message {
+  std::vector<std::string> texts;
+  std::vector<ScalarType> types;
+  std::int32_t line = 0;
+};
+
+// A rule with nothing left but its prints. The host runs it for the few cells that print.
+struct Trace {
+  GridId grid;
+  Code code;
+};
+
+// The bins of a keyed fold. The field holds copies of all the bins, one after another, so that few cells
+// write to the same place at once.
+struct Tally {
+  FieldId copies;
+  Combine combine = Combine::Add;
+  VariableId bins;   // A scalar: how many there are.
+  VariableId total;  // An array.
+};
+
+// An `observe`. A scalar is the next result of Program::observe, which leaves an array in a variable.
+struct Observable {
+  std::string name;
+  Type type = Type::Int;
+  VariableId array;
+  VariableId length;  // Of an array that is open.
 };
 
 // A picture: `rule` is a foreach over a grid of pixels, whose one field is the u24 `color`.
@@ -108,7 +145,8 @@ struct View {
 
 struct Program {
   std::string name;
-  std::string file;     // For messages.
+  std::string file;  // For messages.
+  std::vector<std::string> imported_files;
   std::string summary;  // The comment at the top of the file.
   // A digest of the tokens, -D values, --boundary and imported headers. Comments and spacing do not change
   // it. Checkpoints hold it, so its definition must not change either.
@@ -122,24 +160,30 @@ struct Program {
   std::vector<Field> fields;
   std::vector<Requirement> requirements;
   std::vector<View> views;
-  std::vector<std::string> observations;
+  std::vector<Observable> observations;
+  std::vector<Message> messages;
+  std::vector<Trace> traces;
+  std::vector<Tally> tallies;
 
   Code setup;  // Parameters, requirements, extents, defaults and the first values of central variables.
   Code init;
   Code step;
-  Code observe;  // A result for each observation.
-  Code audit;    // A result for each grid that has reals: the least key of a Flaw in it.
+  Code observe;
+  Code audit;  // A result for each grid that has reals: the least key of a Flaw in it.
   bool has_step = false;
 
   const Variable& operator[](VariableId id) const { return variables[id.index]; }
   const Grid& operator[](GridId id) const { return grids[id.index]; }
   const Field& operator[](FieldId id) const { return fields[id.index]; }
 
-  bool can_stop() const {
-    for (const Instruction& instruction : step.instructions)
-      if (instruction.op == Op::Stop) return true;
-    return false;
-  }
+  bool can_stop() const { return step.has(Op::Stop); }
+  // Whether a run can end at an `assert` or the like.
+  bool can_fail() const { return step.has(Op::Require) || observe.has(Op::Require); }
+
+  // "life.rule:12"
+  std::string place(std::int32_t line) const;
+  // "line 12", or "line 12 of mine.rule".
+  std::string line_text(std::int32_t line) const;
 };
 
 // The fields that make up a run's state: all but hidden ones and the pixels of views.

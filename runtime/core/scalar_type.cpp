@@ -75,4 +75,10 @@ std::string value_text(Type type, Bits value) {
   return std::to_string(value);
 }
 
+std::string typed_text(const ScalarType& type, Bits value) {
+  if (type.kind == ScalarType::Kind::Enum) return type.states[value];
+  if (type.kind == ScalarType::Kind::Bool) return value != 0 ? "true" : "false";
+  return value_text(type.computed(), value);
+}
+
 }  // namespace gcac

@@ -51,5 +51,7 @@ struct ScalarType {
 
 // As the CSV shows it: a real has the fewest digits that round-trip, or is nan, inf or -inf.
 std::string value_text(Type type, Bits value);
+// As a user would type it: an enum's state by name, and `true` or `false`.
+std::string typed_text(const ScalarType& type, Bits value);
 
 }  // namespace gcac

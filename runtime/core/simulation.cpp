@@ -14,9 +14,32 @@ namespace {
 constexpr std::int64_t most_steps_ahead = 512, fuel_ahead = 1 << 22;
 // Some seconds.
 constexpr std::int64_t setup_fuel = 2'000'000'000;
+constexpr std::int64_t most_printed_lines = 1000;
+
+struct Failed : Error {
+  Failed(const Failure& found, bool in_observation)
+      : Error(found.error), failure(found), is_in_observation(in_observation) {}
+
+  Failure failure;
+  bool is_in_observation;
+};
+
+// Whether central variables or single cells may have been set on the way to an instruction.
+bool may_have_set(const Program& program, std::span<const Instruction> code, std::size_t at) {
+  // A loop may come round from what follows.
+  if (std::ranges::count(code.first(at), Op::Loop, &Instruction::op) == 0) code = code.first(at);
+  return std::ranges::any_of(code, [&](const Instruction& one) {
+    return one.op == Op::LinkWrite ||
+           (one.op == Op::Set && program[one.variable()].kind == Variable::Kind::Central);
+  });
+}
+
+std::int64_t number_of(const Coordinates& cell, const Coordinates& extents) {
+  return cell[0] + extents[0] * (cell[1] + extents[1] * cell[2]);
+}
 
 void check_extents(const Program& program, const Grid& grid, const Coordinates& extents) {
-  const std::string place = formatted("{}:{}", program.file, grid.line);
+  const std::string place = program.place(grid.line);
   const char* const what = grid.is_view ? "view" : "grid";
   double cells = 1;
   for (const std::int64_t extent : extents) {
@@ -44,12 +67,16 @@ void make_nans_canonical(std::span<std::byte> cells) {
 
 }  // namespace
 
-State configure(const Program& program, const Settings& parameters, std::int64_t seed) {
+State configure(const Program& program, const Settings& parameters, std::int64_t seed, const Data& data) {
   State state;
   state.add_variables(program);
   state.seed = seed;
   for (const auto& [parameter, value] : parameters) {
     state[parameter][0] = value;
+    state.given[parameter.index] = true;
+  }
+  for (const auto& [parameter, values] : data) {
+    state[parameter] = values;
     state.given[parameter.index] = true;
   }
   Machine setup(program, program.setup);
@@ -66,12 +93,13 @@ State configure(const Program& program, const Settings& parameters, std::int64_t
   return state;
 }
 
-State reconfigured(const Program& program, const State& state, const Settings& changes) {
-  Settings given;
+State reconfigured(const Program& program, const State& state, const Settings& changes, const Data& data) {
+  Data given;
   for (VariableId id{0}; id.index < std::ssize(program.variables); ++id.index)
-    if (state.given[id.index]) given.emplace_back(id, state[id][0]);
-  given.insert(given.end(), changes.begin(), changes.end());
-  State next = configure(program, given, state.seed);
+    if (state.given[id.index]) given.emplace_back(id, state[id]);
+  for (const auto& [id, value] : changes) given.emplace_back(id, std::vector{value});
+  given.insert(given.end(), data.begin(), data.end());
+  State next = configure(program, {}, state.seed, given);
   for (const Grid& grid : program.grids)
     if (!grid.is_view && !grid.is_hidden() && next.extents(grid) != state.extents(grid))
       throw call_error("the size of grid '{}' cannot change in the middle of a run", grid.name);
@@ -79,8 +107,8 @@ State reconfigured(const Program& program, const State& state, const Settings& c
     if (program[id].kind == Variable::Kind::Central) next[id] = state[id];
   next.loaded = state.loaded;
   next.generation = state.generation;
-  next.stopped = state.stopped && std::ranges::all_of(changes, [&](const auto& change) {
-                   return next[change.first] == state[change.first];
+  next.stopped = state.stopped && std::ranges::all_of(given, [&](const auto& one) {
+                   return next[one.first] == state[one.first];
                  });
   return next;
 }
@@ -103,7 +131,7 @@ void Simulation::initialise() {
   for (FieldId id{0}; id.index < std::ssize(program_.fields); ++id.index)
     if (const Field& field = program_[id]; field.recomputed_line != 0 && state_.loaded[id.index])
       throw input_error(
-          formatted("{}:{}", program_.file, field.recomputed_line),
+          program_.place(field.recomputed_line),
           "'init' computes '{0}' from itself, and '{0}' was loaded from a file; put this under "
           "'if loaded({0})' to change the file's values, or under 'if not loaded({0})' to keep them",
           field.name);
@@ -129,10 +157,16 @@ void Simulation::take_steps(Machine& step, std::int64_t generation, std::int64_t
 
 void Simulation::advance(std::int64_t generation, std::int64_t every,
                          const std::function<void(const Row&)>& on_row) {
+  if (failure_ && !failure_->is_between_steps) return;
+  failure_.reset();
   deferring_ = every > 0 || step_looks_at_cells(program_) ? engine_->deferring() : nullptr;
-  while (deferring_ != nullptr && steps_ahead_ > 0 && generation - state_.generation > 1 && !state_.stopped)
-    run_ahead(std::min(generation, state_.generation + steps_ahead_), every, on_row);
-  take_steps(step_, generation, every, on_row);
+  try {
+    while (deferring_ != nullptr && steps_ahead_ > 0 && generation - state_.generation > 1 && !state_.stopped)
+      run_ahead(std::min(generation, state_.generation + steps_ahead_), every, on_row);
+    take_steps(step_, generation, every, on_row);
+  } catch (const Failed& failed) {
+    failure_ = failed.failure;
+  }
 }
 
 void Simulation::run_ahead(std::int64_t generation, std::int64_t every,
@@ -147,7 +181,7 @@ void Simulation::run_ahead(std::int64_t generation, std::int64_t every,
   };
   steps_ahead_ = std::min(2 * steps_ahead_, most_steps_ahead);
   Machine ahead(program_, device.step_ahead());
-  if (program_.can_stop()) {
+  if (program_.can_stop() || program_.can_fail()) {
     device.save();
     // Past a `stop`, a `while` may never end.
     ahead.fuel = fuel_ahead;
@@ -164,8 +198,16 @@ void Simulation::run_ahead(std::int64_t generation, std::int64_t every,
   recalled_ = device.results();
   const State reached = state_;
   std::vector<Row> rows;
-  take_again(Mode::Recall, [&](const Row& row) { rows.push_back(row); });
-  if (state_.generation != reached.generation || state_.ordinal != reached.ordinal) {
+  bool has_failed = false;
+  try {
+    take_again(Mode::Recall, [&](const Row& row) { rows.push_back(row); });
+  } catch (const Failed& failed) {
+    // The step that fails is taken again, live.
+    has_failed = true;
+    steps_ahead_ = 0;
+    state_.generation -= std::int64_t(failed.is_in_observation);
+  }
+  if (has_failed || state_.generation != reached.generation || state_.ordinal != reached.ordinal) {
     device.restore();
     generation = state_.generation;
     take_again(Mode::CatchUp, ignore);
@@ -174,17 +216,15 @@ void Simulation::run_ahead(std::int64_t generation, std::int64_t every,
   if (state_.stopped && every > 0 && state_.generation % every == 0) on_row(observe());
 }
 
-void Simulation::reconfigure(const Settings& changes) {
-  State next = reconfigured(program_, state_, changes);
+void Simulation::reconfigure(const Settings& changes, const Data& data) {
+  State next = reconfigured(program_, state_, changes, data);
   engine_->reconfigure(next);
   state_ = std::move(next);
 }
 
 Row Simulation::observe() {
   observe_.run(state_, this);
-  Row row{state_.generation};
-  for (std::size_t n = 0; n < program_.observations.size(); ++n) row.values.push_back(observe_.result(n));
-  return row;
+  return row_of(program_, state_, observe_);
 }
 
 void Simulation::render(const View& view) {
@@ -212,24 +252,35 @@ void Simulation::read(FieldId field, std::int64_t first, std::span<std::byte> ce
 }
 
 Bits Simulation::perform(const Instruction& instruction, std::span<const Bits> operands) {
-  if (instruction.op == Op::Fold) {
-    if (mode_ == Mode::Live) return engine_->fold(instruction.rule(), state_);
-    if (mode_ != Mode::Ahead) return recalled_.at(next_recalled_++);
-    deferring_->start_fold(instruction.rule(), state_);
-    return 0;
+  switch (instruction.op) {
+    case Op::Fold:
+      if (mode_ == Mode::Live) return engine_->fold(instruction.rule(), state_);
+      if (mode_ != Mode::Ahead) return recalled_.at(next_recalled_++);
+      deferring_->start_fold(instruction.rule(), state_);
+      break;
+    case Op::Foreach:
+      if (mode_ != Mode::Recall) engine_->update(instruction.rule(), state_);
+      state_.ordinal += instruction.immediate != hidden_foreach;
+      break;
+    case Op::Load: return load(instruction, operands);
+    case Op::LinkWrite: store(instruction, operands); break;
+    case Op::Collect: collect(program_.tallies[instruction.target]); break;
+    case Op::Require: fail(instruction, operands); break;
+    case Op::Print: print(program_.messages[instruction.target], operands); break;
+    case Op::Trace: trace(program_.traces[instruction.target], operands[0]); break;
+    case Op::MayPrint: return printed_lines_ <= most_printed_lines;
+    default: ensure(false, "control code has only these effects");
   }
-  if (instruction.op == Op::Foreach) {
-    if (mode_ != Mode::Recall) engine_->update(instruction.rule(), state_);
-    state_.ordinal += instruction.immediate != hidden_foreach;
-    return 0;
-  }
-  ensure(instruction.op == Op::Load, "control code reaches grids only by foreach, fold and load");
+  return 0;
+}
+
+Bits Simulation::load(const Instruction& instruction, std::span<const Bits> operands) {
   const Field& field = program_[instruction.field()];
   const Coordinates cell = {operands[1], operands[2], operands[3]};
   const Coordinates extents = state_.extents(program_[field.grid]);
   if (!is_inside(cell, extents)) return state_[field.initial][operands[0]];
   if (mode_ == Mode::Recall || mode_ == Mode::CatchUp) return recalled_.at(next_recalled_++);
-  const std::int64_t number = cell[0] + extents[0] * (cell[1] + extents[1] * cell[2]);
+  const std::int64_t number = number_of(cell, extents);
   if (mode_ == Mode::Ahead) {
     deferring_->start_read(instruction.field(), number, operands[0]);
     return 0;
@@ -237,6 +288,68 @@ Bits Simulation::perform(const Instruction& instruction, std::span<const Bits> o
   std::vector<std::byte> elements(field.length() * field.type.bytes());
   engine_->read(instruction.field(), number, elements);
   return field.type.load(&elements[operands[0] * field.type.bytes()]);
+}
+
+void Simulation::store(const Instruction& instruction, std::span<const Bits> operands) {
+  const Field& field = program_[instruction.field()];
+  const Coordinates cell = {operands[1], operands[2], operands[3]};
+  const Coordinates extents = state_.extents(program_[field.grid]);
+  if (!is_inside(cell, extents)) return;
+  std::vector<std::byte> elements(field.length() * field.type.bytes());
+  if (field.length() > 1) engine_->read(instruction.field(), number_of(cell, extents), elements);
+  field.type.store(&elements[operands[0] * field.type.bytes()], operands[4]);
+  engine_->write(instruction.field(), number_of(cell, extents), elements);
+}
+
+void Simulation::collect(const Tally& tally) {
+  const Field& field = program_[tally.copies];
+  std::vector<Bits> copies = engine_->read_copies(tally.copies, state_.extents(program_[field.grid])[0]);
+  const std::int64_t bins = state_[tally.bins][0];
+  for (std::int64_t first = bins; first < std::ssize(copies); first += bins)
+    for (std::int64_t bin = 0; bin < bins; ++bin)
+      copies[bin] = combined(tally.combine, field.type, copies[bin], copies[first + bin]);
+  state_[tally.total].assign(copies.begin(), copies.begin() + bins);
+}
+
+std::string Simulation::when() const {
+  return state_.initialising ? "init" : formatted("generation {}", state_.generation);
+}
+
+void Simulation::fail(const Instruction& instruction, std::span<const Bits> operands) {
+  // The results of folds are not known yet.
+  if (mode_ == Mode::Ahead) return;
+  const Requirement& requirement = program_.requirements[instruction.target];
+  const std::string where =
+      requirement.grid ? formatted(", in {}", cell_text(program_[requirement.grid], state_, operands[1]))
+                       : "";
+  const auto is_it = [&](const Instruction& one) { return &one == &instruction; };
+  const std::vector<Instruction>& step = program_.step.instructions;
+  const auto in_step = std::ranges::find_if(step, is_it);
+  const bool is_half_done =
+      in_step != step.end() && (state_.ordinal > 0 || may_have_set(program_, step, in_step - step.begin()));
+  throw Failed({unmet(program_, state_, requirement, formatted("{}, in {}", where, when())), !is_half_done},
+               in_step == step.end());
+}
+
+void Simulation::print(const Message& message, std::span<const Bits> values) {
+  if (++printed_lines_ > most_printed_lines) {
+    if (printed_lines_ == most_printed_lines + 1)
+      caller().tell(formatted("note: the run has printed {} lines, and prints no more", most_printed_lines));
+    return;
+  }
+  std::string text =
+      formatted("{}: {}{}: {}", program_.place(message.line), when(), traced_cell_, message.texts[0]);
+  for (std::size_t n = 0; n < values.size(); ++n)
+    text += typed_text(message.types[n], values[n]) + message.texts[n + 1];
+  caller().tell(text);
+}
+
+void Simulation::trace(const Trace& trace, std::int64_t cell) {
+  Machine machine(program_, trace.code);
+  machine.cell = cell_numbered(cell, state_.extents(program_[trace.grid]));
+  traced_cell_ = ", " + cell_text(program_[trace.grid], state_, cell);
+  machine.run(state_, this);
+  traced_cell_.clear();
 }
 
 void Simulation::notice(const Instruction& instruction, Bits operand) {

@@ -2,30 +2,36 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <utility>
 #include <vector>
 
 #include "runtime/core/engine.hpp"
+#include "runtime/core/observations.hpp"
 
 namespace gcac {
 
 // Values of scalar parameters.
 using Settings = std::vector<std::pair<VariableId, Bits>>;
 
-// Runs `setup`, with the user's values for scalar parameters. Refuses a failed requirement or a bad extent.
-State configure(const Program& program, const Settings& parameters, std::int64_t seed);
+// Those of array parameters, with the elements in row-major order.
+using Data = std::vector<std::pair<VariableId, std::vector<Bits>>>;
+
+// Runs `setup`, with the user's values for parameters. Refuses a failed requirement or a bad extent.
+State configure(const Program& program, const Settings& parameters, std::int64_t seed, const Data& data = {});
 
 // The state with those parameters changed, and all that `setup` derives from them. Central variables stay,
 // and a run that had stopped may go on. Refuses a change of a grid's size too.
-State reconfigured(const Program& program, const State& state, const Settings& changes);
+State reconfigured(const Program& program, const State& state, const Settings& changes,
+                   const Data& data = {});
 
 // Whether the step's control code needs results from the grids.
 bool step_looks_at_cells(const Program& program);
 
-// One line of the CSV.
-struct Row {
-  std::int64_t generation = 0;
-  std::vector<Bits> values;  // Of the types of Program::observe's results.
+// An `assert` that did not hold, or a read beyond the ends of a series.
+struct Failure {
+  Error error;
+  bool is_between_steps = false;  // Otherwise the step is half done, and the state is no generation's.
 };
 
 // One run: the control program, driving an engine.
@@ -38,14 +44,19 @@ class Simulation : private Environment {
   // every field, and restore the generation, `loaded`, `stopped` and the central variables.
   void initialise();
 
-  // Steps until `generation` or a `stop`. With `every` above 0, each multiple of it that is reached gives
-  // a row, perhaps after later steps have run. The engine may still be working when this returns.
+  // Steps until `generation`, a `stop` or a failure. With `every` above 0, each multiple of it that is
+  // reached gives a row, perhaps after later steps have run. The engine may still be working when this
+  // returns.
   void advance(std::int64_t generation, std::int64_t every = 0,
                const std::function<void(const Row&)>& on_row = {});
 
   // Holds from the next step; see reconfigured(). If it fails, nothing has changed.
-  void reconfigure(const Settings& changes);
+  void reconfigure(const Settings& changes, const Data& data = {});
 
+  // What ended the last call of advance(), if anything. After one in the middle of a step, no more are taken.
+  const std::optional<Failure>& failure() const { return failure_; }
+
+  // These two throw a failure's error.
   Row observe();
   // Computes a view, whose pixels can then be read from its `color` field.
   void render(const View& view);
@@ -73,6 +84,13 @@ class Simulation : private Environment {
   void take_steps(Machine& step, std::int64_t generation, std::int64_t every,
                   const std::function<void(const Row&)>& on_row);
   void run_ahead(std::int64_t generation, std::int64_t every, const std::function<void(const Row&)>& on_row);
+  Bits load(const Instruction& instruction, std::span<const Bits> operands);
+  void store(const Instruction& instruction, std::span<const Bits> operands);
+  void collect(const Tally& tally);
+  void fail(const Instruction& instruction, std::span<const Bits> operands);
+  void print(const Message& message, std::span<const Bits> values);
+  void trace(const Trace& trace, std::int64_t cell);
+  std::string when() const;
 
   const Program& program_;
   State state_;
@@ -84,6 +102,9 @@ class Simulation : private Environment {
   std::vector<Bits> recalled_;
   std::size_t next_recalled_ = 0;
   std::int64_t steps_ahead_ = 8;  // Doubles, so that a short run wastes little.
+  std::optional<Failure> failure_;
+  std::int64_t printed_lines_ = 0;
+  std::string traced_cell_;  // While a trace runs.
 };
 
 }  // namespace gcac

@@ -119,9 +119,9 @@ class CompiledEngine final : public Engine, public DeviceFields, private Deferri
       return chain.passes[0].steps > 1 && chain.strips() != nullptr && !chain.strips()->observations.empty();
     };
     if (!defers_)
-      defers_ =
-          bytes < most_bytes_to_defer || (std::ranges::any_of(plan().chains, observes_in_passing) &&
-                                          (!program_.can_stop() || has_memory(*device_, 2 * double(bytes))));
+      defers_ = bytes < most_bytes_to_defer ||
+                (std::ranges::any_of(plan().chains, observes_in_passing) &&
+                 (!(program_.can_stop() || program_.can_fail()) || has_memory(*device_, 2 * double(bytes))));
     return *defers_ ? this : nullptr;
   }
 
@@ -278,6 +278,7 @@ class CompiledEngine final : public Engine, public DeviceFields, private Deferri
       launch(rule, state, {});
       return started(uniforms_[0]);
     }
+    if (program_[rule.grid].is_view) workspace_->create_view(rule.grid, state);
     const std::size_t offset =
         start({words_of(rule), [this, &rule](auto words) { return result_of(rule, words); }});
     const auto address = std::int64_t(results_->address() + offset);

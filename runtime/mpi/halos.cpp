@@ -43,7 +43,7 @@ void Halos::check(const RulePlan& rule, const Link& link, const Reach& reach) co
   if (is_bounded && (is_level || (reads_another && reach.slope != 0))) return;
   if (reads_another && cells_in(state_.extents(program_[target])) <= table_cells) return;
   throw input_error(
-      formatted("{}:{}", program_.file, link.line),
+      program_.place(link.line),
       "this {} of '{}' has no bounded radius along {}, so --mpi cannot split grid '{}'; run it in one "
       "process, or spread runs over the processes with --sweep or --runs",
       link.writes ? "write" : "read", program_[link.field].name, "xyz"[program_[target].rank - 1],
@@ -159,7 +159,7 @@ Needs Halos::needs_of_view(const RulePlan& rule, const State& now, int process) 
         double(field.length() * field.type.bytes());
     if (bytes > view_bytes && others >= held.length() && others > 1)
       throw input_error(
-          formatted("{}:{}", program_.file, link.line),
+          program_.place(link.line),
           "for this read of '{}', a view would gather {} in one process; with --mpi, draw a slice, or "
           "save the field",
           field.name, byte_count(bytes));

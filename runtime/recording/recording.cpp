@@ -15,18 +15,14 @@ void warn_of_flaws(Simulation& simulation, const std::string& of_run) {
   const Program& program = simulation.program();
   for (const Flaw& flaw : simulation.flaws()) {
     const Grid& grid = program[program[flaw.field].grid];
-    const Coordinates extents = simulation.state().extents(grid);
-    std::vector<std::string> place;
-    for (std::int64_t axis = 0, rest = flaw.cell; axis < grid.rank; rest /= extents[axis++])
-      place.push_back(std::to_string(rest % extents[axis]));
     const int count = caller().count("flaws");
     if (count == most_warnings + 1) warn("more runs end so, and are not listed");
     if (count <= most_warnings)
       warn(
-          formatted("field {}{} holds {} at generation {}, first in cell ({}); `gcac run --check` finds "
+          formatted("field {}{} holds {} at generation {}, first in {}; `gcac run --check` finds "
                     "where it arises",
                     full_name(program, flaw.field), of_run, flaw.is_nan ? "NaN" : "an infinity",
-                    simulation.state().generation, joined(place, ", ")));
+                    simulation.state().generation, cell_text(grid, simulation.state(), flaw.cell)));
   }
 }
 
@@ -81,9 +77,14 @@ void Recording::report(const std::vector<Row>& rows) {
     listener_.rows(rows);
     listener_.progress(steps);
   });
+  if (simulation_.failure() && !failure_) failure_ = std::make_exception_ptr(simulation_.failure()->error);
 }
 
 void Recording::end(const std::string& of_run) {
+  if (const auto& failure = simulation_.failure(); failure && !failure->is_between_steps) {
+    abandon();
+    throw Error(failure->error);
+  }
   for (const auto& recorder : recorders_) attempt([&] { recorder->finish(simulation_); });
   if (last_row_ != simulation_.state().generation) attempt([&] { listener_.rows({simulation_.observe()}); });
   pause();

@@ -78,8 +78,8 @@ State restore_configuration(const io::NpzReader& archive, const Program& program
     if (value != state[id][0] && !is_set(changes, id))
       throw call_error(
           "{0} was saved with {1}={2}, not {3}; to change it from here on, give --change {1}={3}",
-          archive.name(), program[id].name, parameter_text(program[id], state[id][0]),
-          parameter_text(program[id], value));
+          archive.name(), program[id].name, typed_text(program[id].type, state[id][0]),
+          typed_text(program[id].type, value));
   if (setup.seed.value_or(state.seed) != state.seed)
     throw call_error("{} was saved with --seed {}, which cannot change in the middle of a run",
                      archive.name(), state.seed);

@@ -57,18 +57,12 @@ bool is_set(const Settings& settings, VariableId parameter) {
   return std::ranges::count(settings, parameter, &Settings::value_type::first) > 0;
 }
 
-std::string parameter_text(const Variable& parameter, Bits value) {
-  if (parameter.type.kind == ScalarType::Kind::Enum) return parameter.type.states[value];
-  if (parameter.type.kind == ScalarType::Kind::Bool) return value != 0 ? "true" : "false";
-  return value_text(parameter.type.computed(), value);
-}
-
 std::string program_help(const Program& program) {
   const std::optional<State> defaults = default_state(program);
   std::string text = "Parameters (-p NAME=VALUE):\n";
   for (const VariableId id : settable_parameters(program))
     text += formatted("  {:<30}{}{}\n", program[id].name, program[id].type.name(),
-                      defaults ? ", default " + parameter_text(program[id], (*defaults)[id][0]) : "");
+                      defaults ? ", default " + typed_text(program[id].type, (*defaults)[id][0]) : "");
   text += "\nFields and views (--input, --output):\n";
   for (const FieldId id : state_fields(program))
     text += formatted("  {:<30}{}\n", full_name(program, id), program[id].type.name());

@@ -13,9 +13,6 @@ std::vector<VariableId> settable_parameters(const Program& program);
 Settings parse_settings(const Program& program, const std::vector<Assignment>& assignments);
 bool is_set(const Settings& settings, VariableId parameter);
 
-// As a user would type it: an enum's state by name, and `true` or `false`.
-std::string parameter_text(const Variable& parameter, Bits value);
-
 // The program's parameters, fields and views, for the --help of a standalone executable.
 std::string program_help(const Program& program);
 

@@ -26,8 +26,8 @@ class Recorder {
   virtual void prepare(Simulation& /*simulation*/) {}
   // Called when cells have been written from outside, between two Recordings.
   virtual void note_write() {}
-  // Called in place of finish() if a step does not end, so the grids are out of reach. Returns advice, if
-  // any.
+  // Called in place of finish() if a step does not end or fails half done, so the grids are of no use.
+  // Returns advice, if any.
   virtual std::string abandon() { return ""; }
   virtual bool ends_run() const { return false; }
 };

@@ -25,7 +25,7 @@ bool RunBatch::attempt(const std::function<void()>& work) {
 
 void RunBatch::add(const std::function<std::unique_ptr<SingleRun>()>& make_run,
                    const EngineFactory& make_engine, const Listener& listener,
-                   std::function<void(const Tally&)> on_end) {
+                   std::function<void(const RunSummary&)> on_end) {
   if (failure_) return;
   attempt([&] {
     std::unique_ptr<SingleRun> run = make_run();

@@ -17,7 +17,7 @@ class RunBatch {
 
   // Begins a run, unless one has failed. `on_end` is called in perform().
   void add(const std::function<std::unique_ptr<SingleRun>()>& make_run, const EngineFactory& make_engine,
-           const Listener& listener, std::function<void(const Tally&)> on_end);
+           const Listener& listener, std::function<void(const RunSummary&)> on_end);
   // Takes every run to its end, and then throws the first failure.
   void perform();
 
@@ -28,7 +28,7 @@ class RunBatch {
   struct Entry {
     std::unique_ptr<SingleRun> run;
     BatchKernel::Member member;
-    std::function<void(const Tally&)> on_end;
+    std::function<void(const RunSummary&)> on_end;
   };
 
   bool attempt(const std::function<void()>& work);

@@ -69,7 +69,7 @@ void RunList::adopt_saved_settings() {
     if (saved.state.given[id.index] &&
         std::ranges::count(options_.sweeps, program_[id].name, &Sweep::name) == 0 &&
         std::ranges::count(own_extents, id) == 0)
-      common_.parameters.emplace_back(program_[id].name, parameter_text(program_[id], saved.state[id][0]));
+      common_.parameters.emplace_back(program_[id].name, typed_text(program_[id].type, saved.state[id][0]));
 }
 
 bool RunList::has_unstarted_runs() const {
@@ -100,10 +100,10 @@ std::vector<std::string> RunList::columns() const {
   return names;
 }
 
-std::vector<std::string> RunList::header() const {
+std::vector<std::string> RunList::header(const std::vector<Column>& observed) const {
   std::vector<std::string> names = columns();
   names.emplace_back("generation");
-  for (const std::string& name : program_.observations)
+  for (const auto& [name, type] : observed)
     names.push_back(options_.is_sweep() && name == "seed" ? "observe.seed" : name);
   for (std::size_t n = 0; n < options_.sweeps.size(); ++n)
     if (std::ranges::count(names, names[n]) > 1) names[n].insert(0, "parameter.");

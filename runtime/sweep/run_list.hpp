@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/core/program.hpp"
+#include "runtime/core/observations.hpp"
 #include "runtime/recording/file_names.hpp"
 #include "runtime/sweep/sweep_options.hpp"
 
@@ -15,7 +15,7 @@ class RunList {
 
   std::int64_t size() const { return size_; }
   // All the CSV's columns, each with a name of its own, and a run's values in those before the generation.
-  std::vector<std::string> header() const;
+  std::vector<std::string> header(const std::vector<Column>& observed) const;
   std::vector<std::string> values(std::int64_t run) const;
   std::vector<Assignment> assignments(std::int64_t run) const;
   std::int64_t seed(std::int64_t run) const;

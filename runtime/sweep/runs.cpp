@@ -81,7 +81,7 @@ class Runs::Performance {
     for (const std::int64_t run : runs_)
       if (!caller_.interrupted())
         batch.add([&] { return make_run(run); }, make_engine_, listener_of(run),
-                  [this, run](const Tally& tally) { count(run, tally); });
+                  [this, run](const RunSummary& summary) { count(run, summary); });
     batch.perform();
     totals_.run_seconds += batch.run_seconds();
     totals_.most_at_once = std::max(totals_.most_at_once, batch.most_at_once());
@@ -138,13 +138,13 @@ class Runs::Performance {
   }
 
   // A run has ended. Returns its seconds.
-  double count(std::int64_t run, const Tally& tally) {
+  double count(std::int64_t run, const RunSummary& summary) {
     listener_.end(run);
     const std::scoped_lock lock(mutex_);
-    if (run == first_run_) totals_.first = tally;
+    if (run == first_run_) totals_.first = summary;
     ++totals_.runs;
-    totals_.updates += double(tally.stepped_cells) * double(tally.steps);
-    return tally.run_seconds;
+    totals_.updates += double(summary.stepped_cells) * double(summary.steps);
+    return summary.run_seconds;
   }
 
   Runs& all_;
@@ -174,6 +174,13 @@ Runs::Runs(const Runnable& runnable, const SweepOptions& options, Supervisor& su
   for (std::int64_t run = 0; run < list_.size(); ++run) {
     only_run_ = std::make_unique<SingleRun>(*runnable.program, options_of(run), supervisor_);
     planned_steps_ += double(only_run_->planned_steps());
+    std::vector<Column> columns = columns_of(*runnable.program, only_run_->first_state());
+    if (run > 0 && columns != columns_)
+      throw call_error(
+          "run {} has {} columns of observations and the first has {}, so they make no table; give "
+          "their arrays one length, or make a sweep for each",
+          run, columns.size(), columns_.size());
+    columns_ = std::move(columns);
     most_cells_ = std::max(most_cells_, only_run_->cells());
     if (runnable.batch_kernel && !options.add_live_view) outlooks_.push_back(outlook_of(*only_run_));
   }

@@ -19,7 +19,7 @@ struct RunsListener {
 
 // What some runs did, for the summary and --stats.
 struct Totals {
-  Tally first;
+  RunSummary first;
   std::int64_t runs = 0;
   std::int64_t most_at_once = 1;
   double updates = 0;  // The cells that the step writes, times steps.
@@ -33,6 +33,8 @@ class Runs {
   Runs(const Runnable& runnable, const SweepOptions& options, Supervisor& supervisor);
 
   const RunList& list() const { return list_; }
+  // Of the rows of every run.
+  const std::vector<Column>& columns() const { return columns_; }
   // Of all runs whose end is known.
   double planned_steps() const { return planned_steps_; }
 
@@ -56,6 +58,7 @@ class Runs {
   const SweepOptions& options_;
   Supervisor& supervisor_;
   RunList list_;
+  std::vector<Column> columns_;
   std::unique_ptr<SingleRun> only_run_;  // Kept from the check, so that its inputs are opened once.
   double planned_steps_ = 0;
   std::int64_t most_cells_ = 0;

@@ -45,13 +45,13 @@ SingleRun::SingleRun(const Program& program, const RunOptions& options, Supervis
 
 std::int64_t SingleRun::cells() const { return cells_of(program_, start_.state, false); }
 
-Tally SingleRun::perform(const EngineFactory& make_engine, const Listener& listener) {
+RunSummary SingleRun::perform(const EngineFactory& make_engine, const Listener& listener) {
   begin(make_engine, listener);
   Stepper stepper(*simulation_);
   recording_->take_steps(stepper, supervisor_);
-  Tally tally = end();
-  tally.run_seconds = stepper.seconds();
-  return tally;
+  RunSummary summary = end();
+  summary.run_seconds = stepper.seconds();
+  return summary;
 }
 
 void SingleRun::begin(const EngineFactory& make_engine, const Listener& listener) {
@@ -66,7 +66,7 @@ void SingleRun::begin(const EngineFactory& make_engine, const Listener& listener
   recording_ = std::make_unique<Recording>(*simulation_, std::move(recorders_), every_, last_, listener);
 }
 
-Tally SingleRun::end() {
+RunSummary SingleRun::end() {
   const Supervisor::Activity saving = supervisor_.saving();
   recording_->end(of_run_);
   const std::int64_t reached = simulation_->state().generation;

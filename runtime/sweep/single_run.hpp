@@ -7,7 +7,7 @@
 namespace gcac::run {
 
 // What a run did, for the summary and --stats.
-struct Tally {
+struct RunSummary {
   EngineReport engine;
   std::string size;                // Of the first grid: "256x256".
   std::int64_t cells = 0;          // Of all grids.
@@ -31,13 +31,13 @@ class SingleRun {
   const State& first_state() const { return start_.state; }
 
   // Call it once.
-  Tally perform(const EngineFactory& make_engine, const Listener& listener);
+  RunSummary perform(const EngineFactory& make_engine, const Listener& listener);
 
   // The same in parts, for a caller that advances the simulation itself.
   void begin(const EngineFactory& make_engine, const Listener& listener);
   Simulation& simulation() { return *simulation_; }
   Recording& recording() { return *recording_; }
-  Tally end();
+  RunSummary end();
 
  private:
   const Program& program_;

@@ -135,7 +135,7 @@ TEST_CASE_METHOD(Sweeps, "In a batch each run ends in its own time, and one that
         if (steps > 0) throw machine_error("the disk is full");
       };
     batch.add([&] { return make_run(seed); }, runnable.make_one_of_many, listener,
-              [&](const run::Tally& tally) { ends.insert(tally.last_generation); });
+              [&](const run::RunSummary& summary) { ends.insert(summary.last_generation); });
   }
   CHECK(contains(error_of([&] { batch.perform(); }), "the disk is full"));
   CHECK(compilations == 1);

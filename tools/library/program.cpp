@@ -89,7 +89,11 @@ std::vector<std::string> Program::views() const {
   return names;
 }
 
-std::vector<std::string> Program::observations() const { return impl_->unit.program.observations; }
+std::vector<std::string> Program::observations() const {
+  std::vector<std::string> names(impl_->unit.program.observations.size());
+  std::ranges::transform(impl_->unit.program.observations, names.begin(), &Observable::name);
+  return names;
+}
 
 FieldId Program::Impl::field_named(const std::string& name) const {
   const gcac::Program& program = unit.program;

@@ -200,7 +200,7 @@ Table Simulation::run(const RunOptions& options) {
       for (const std::string& source : impl_->sources) protect_input(source);
     run::Recorders recorders = impl_->watchers;
     run::add_outputs(program, simulation.state(), files, last, recorders);
-    Columns columns(program);
+    Columns columns(columns_of(program, simulation.state()));
     run::Recording recording(simulation, std::move(recorders), files.every, last,
                              {.rows = [&](const std::vector<Row>& rows) { columns.add(rows); }});
     impl_->take_steps(recording, files.every, last);
@@ -213,11 +213,10 @@ Table Simulation::run(const RunOptions& options) {
 Values Simulation::observe() {
   Values values;
   impl_->perform([&](gcac::Simulation& simulation) {
-    const gcac::Program& program = simulation.program();
+    const std::vector<Column> columns = columns_of(simulation.program(), simulation.state());
     const Row row = simulation.observe();
     for (std::size_t n = 0; n < row.values.size(); ++n)
-      values.emplace_back(program.observations[n],
-                          value_of(program.observe[program.observe.results[n]].type, row.values[n]));
+      values.emplace_back(columns[n].name, value_of(columns[n].type, row.values[n]));
   });
   return values;
 }

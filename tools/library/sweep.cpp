@@ -24,12 +24,13 @@ run::SweepOptions runs_of(const Program::Impl& program, const Setup& setup, cons
 }
 
 // The swept parameters and the seed come first, with a run's values in each of its rows.
-Table table_of(const gcac::Program& program, const run::RunList& list,
+Table table_of(const gcac::Program& program, const run::Runs& runs,
                const std::vector<std::vector<Row>>& rows) {
+  const run::RunList& list = runs.list();
   const Settings swept = run::parse_settings(program, list.assignments(0));
   std::vector<std::vector<Bits>> settings(swept.size());
   std::vector<Bits> seeds;
-  Columns columns(program);
+  Columns columns(runs.columns());
   for (std::int64_t run = 0; run < list.size(); ++run) {
     for (std::size_t n = 0; const auto& [id, bits] : run::parse_settings(program, list.assignments(run))) {
       const Value value = value_of(program[id], bits);
@@ -47,7 +48,7 @@ Table table_of(const gcac::Program& program, const run::RunList& list,
   }
   table.emplace_back("", copy_of(seeds));
   std::ranges::move(columns.table(), std::back_inserter(table));
-  for (std::size_t n = 0; const std::string& name : list.header()) table[n++].first = name;
+  for (std::size_t n = 0; const std::string& name : list.header(runs.columns())) table[n++].first = name;
   return table;
 }
 
@@ -65,7 +66,7 @@ Table sweep(const Program& program, const Setup& setup, const SweepOptions& opti
       rows[run].insert(rows[run].end(), more.begin(), more.end());
     };
     runs.perform_all({keep, [](std::int64_t /*steps*/) {}, [](std::int64_t /*run*/) {}});
-    table = table_of(*runnable.program, runs.list(), rows);
+    table = table_of(*runnable.program, runs, rows);
   });
   return table;
 }

@@ -69,10 +69,8 @@ void Columns::add(const std::vector<Row>& rows) {
 
 Table Columns::table() const {
   Table table = {{"generation", copy_of(columns_[0])}};
-  for (std::size_t n = 0; n < program_.observations.size(); ++n)
-    table.emplace_back(
-        program_.observations[n],
-        column_of(ScalarType::of(program_.observe[program_.observe.results[n]].type), columns_[n + 1]));
+  for (std::size_t n = 0; n < observed_.size(); ++n)
+    table.emplace_back(observed_[n].name, column_of(ScalarType::of(observed_[n].type), columns_[n + 1]));
   return table;
 }
 

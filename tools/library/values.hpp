@@ -35,14 +35,14 @@ Array column_of(const ScalarType& type, std::span<const Bits> values);
 // Gathers rows as the columns `generation` and the observations.
 class Columns {
  public:
-  explicit Columns(const gcac::Program& program)
-      : program_(program), columns_(1 + program.observations.size()) {}
+  explicit Columns(std::vector<Column> observed)
+      : observed_(std::move(observed)), columns_(1 + observed_.size()) {}
 
   void add(const std::vector<Row>& rows);
   Table table() const;
 
  private:
-  const gcac::Program& program_;
+  std::vector<Column> observed_;
   std::vector<std::vector<Bits>> columns_;
 };
 

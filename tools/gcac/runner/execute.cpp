@@ -36,7 +36,7 @@ class Execution {
   void perform() {
     const RunList& list = runs_.list();
     const bool rows_on_terminal = isatty(STDOUT_FILENO) != 0;
-    Report report(program_, list.header(), runs_.planned_steps(),
+    Report report(runs_.columns(), list.header(runs_.columns()), runs_.planned_steps(),
                   {!options_.quiet && !options_.add_live_view, options_.add_live_view && rows_on_terminal});
     const RunsListener listener = {
         [&](std::int64_t run, const std::vector<Row>& rows) { report.add_rows(run, list.values(run), rows); },
@@ -54,7 +54,7 @@ class Execution {
   }
 
   JsonObject stats() const {
-    const Tally& first = totals_.first;
+    const RunSummary& first = totals_.first;
     return {{"program", program_.name},
             {"backend", first.engine.backend},
             {"device", first.engine.device},
@@ -71,7 +71,7 @@ class Execution {
   }
 
   std::string summary() const {
-    const Tally& first = totals_.first;
+    const RunSummary& first = totals_.first;
     const std::string work = options_.is_sweep()
                                  ? formatted("{} of {} runs", totals_.runs, runs_.list().size())
                                  : counted(first.steps, "step");

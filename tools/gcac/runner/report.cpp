@@ -7,11 +7,11 @@
 
 namespace gcac::run {
 
-Report::Report(const Program& program, const std::vector<std::string>& columns, double total_steps,
+Report::Report(std::vector<Column> observed, const std::vector<std::string>& header, double total_steps,
                Style style)
-    : program_(program),
+    : observed_(std::move(observed)),
       style_(style),
-      header_(joined(columns, ",") + "\n"),
+      header_(joined(header, ",") + "\n"),
       progress_("steps", total_steps) {}
 
 void Report::add_rows(std::int64_t run, const std::vector<std::string>& leading_values,
@@ -21,7 +21,7 @@ void Report::add_rows(std::int64_t run, const std::vector<std::string>& leading_
     for (const std::string& value : leading_values) text.append(value).push_back(',');
     text += std::to_string(row.generation);
     for (std::size_t n = 0; n < row.values.size(); ++n)
-      text.append(",").append(value_text(program_.observe[program_.observe.results[n]].type, row.values[n]));
+      text.append(",").append(value_text(observed_[n].type, row.values[n]));
     text += '\n';
   }
   const std::scoped_lock lock(mutex_);

@@ -19,7 +19,8 @@ class Report {
   };
 
   // `total_steps` is 0 where it is not known.
-  Report(const Program& program, const std::vector<std::string>& columns, double total_steps, Style style);
+  Report(std::vector<Column> observed, const std::vector<std::string>& header, double total_steps,
+         Style style);
 
   void add_rows(std::int64_t run, const std::vector<std::string>& leading_values,
                 const std::vector<Row>& rows);
@@ -39,7 +40,7 @@ class Report {
   void print_ready();
   void print_rows(std::string& text);
 
-  const Program& program_;
+  std::vector<Column> observed_;
   Style style_;
   std::mutex mutex_;
   std::string header_;  // Until it is printed, with the first row: a run that cannot start prints nothing.

@@ -64,13 +64,12 @@ class Watcher : public Recorder {
   }
 
   std::string status(Simulation& simulation) const {
-    const Program& program = simulation.program();
+    const std::vector<Column> columns = columns_of(simulation.program(), simulation.state());
     const Row row = simulation.observe();
     std::string text = formatted("generation {} ({})  space pause, n step, +/- speed, q quit", row.generation,
                                  paused_ ? "paused" : formatted("x{}", steps_a_frame_));
     for (std::size_t n = 0; n < row.values.size(); ++n)
-      text += formatted("  {} {}", program.observations[n],
-                        value_text(program.observe[program.observe.results[n]].type, row.values[n]));
+      text += formatted("  {} {}", columns[n].name, value_text(columns[n].type, row.values[n]));
     return text;
   }
 
