@@ -1,18 +1,20 @@
-// The syntax of .rule files; docs/language.md gives their meaning. No decision looks more than two tokens
-// ahead, so parsing takes linear time.
+// The syntax of .rule files; docs/language.md gives their meaning. No decision looks past the end of its statement,
+// and only a statement's start looks more than two tokens ahead, so parsing takes linear time.
 grammar Rule;
 
 file : declaration* EOF ;
 
 declaration
   : 'program' name ';'                                                  # Header
-  | ('const' | 'parameter') name (':' type)? '=' expression ';'         # Definition
+  | 'const' name (':' type)? '=' expression ';'                         # Definition
+  | 'parameter' name (':' type ('=' expression)? | '=' expression) ';'  # Parameter
   | 'central' name ':' type ('=' expression)? ';'                       # Central
   | 'require' expression ',' String ';'                                 # Require
   | 'enum' name '=' '(' name (',' name)* ','? ')' ';'                   # Enumeration
   | ('neighborhood' | 'observe') name '=' expression ';'                # Formula
   | 'grid' name indices hexagonal='hexagonal'? boundaries? 'of' field* 'end'  # Grid
-  | 'function' name '(' (argument (',' argument)*)? ')' ':' type 'do' block 'end'  # Function
+  | 'function' name '(' (argument (',' argument)*)? ')' (':' type)? 'do' block 'end'  # Function
+  | 'procedure' name '(' (argument (',' argument)*)? ')' 'do' block 'end'  # Procedure
   | 'import' String ';'                                                 # Import
   | ('init' | 'step') 'do' block 'end'                                  # Control
   | 'view' name indices 'do' block 'end'                                # View
@@ -21,7 +23,7 @@ declaration
 boundaries : 'boundary' name (',' name)* ;
 field      : name ':' type ('=' expression)? ';' ;
 argument   : name ':' type ;
-type       : name ('[' expression ']')* ;
+type       : name (open='[' ']')? ('[' expression ']')* ;
 
 block : statement* ;
 
@@ -35,17 +37,20 @@ statement
   | 'return' expression ';'                                             # Return
   | ('break' | 'stop') ';'                                              # Leave
   | name suffix* assigner expression ';'                                # Assignment
+  | name '(' (item (',' item)*)? ')' ';'                                # Invocation
+  | ('assert' | 'print') item (',' item)* ';'                           # Report
   ;
 
 link     : name '=' expression ;
-assigner : '=' | '<=' | '+=' | '&=' | '|=' | '^=' | ('min' | 'max') '=' ;
+item     : String | expression ;
+assigner : '=' | '<=' | '+=' | '-=' | '*=' | '/=' | '&=' | '|=' | '^=' | ('min' | 'max') '=' ;
 
 // Tightest first.
 expression
   : Number                                                              # Numeral
   | ('true' | 'false')                                                  # Truth
-  // With a ':' it is a fold, whose first part reads as a membership: `sum(c in moore: c.u)`.
-  | name '(' (expression (fold=':' expression | (',' expression)*))? ')'  # Call
+  // With a ':' or a 'by' it is a fold, whose first part reads as a membership: `sum(c in moore: c.u)`.
+  | name '(' (expression (by='by' expression (fold=':' expression)? | fold=':' expression | (',' expression)*))? ')'  # Call
   | name                                                                # Reference
   // With a ',' it is an offset.
   | '(' expression (',' expression)* ')'                                # Group
@@ -74,7 +79,7 @@ indices : '[' expression (',' expression)* ']' ;
 name
   : Identifier | 'program' | 'const' | 'parameter' | 'central' | 'require' | 'enum' | 'neighborhood'
   | 'observe' | 'grid' | 'hexagonal' | 'boundary' | 'of' | 'function' | 'import' | 'init' | 'step' | 'view'
-  | 'with' | 'stop' | 'min' | 'max' | 'div'
+  | 'with' | 'stop' | 'min' | 'max' | 'div' | 'procedure' | 'assert' | 'print' | 'by'
   ;
 
 // The lexer takes any text. Malformed numbers, strings and comments become tokens, so that the compiler
@@ -85,7 +90,7 @@ String       : '"' (~["\\\n] | '\\' ~[\n])* '"'? ;
 LineComment  : '//' ~[\n]* -> channel(HIDDEN) ;
 BlockComment : '/*' .*? ('*/' | EOF) -> channel(HIDDEN) ;
 Space        : [ \t\r\n\f]+ -> skip ;
-Stray        : '&&' | '||' | ':=' | '-=' | '*=' | '/=' | '++' | '\u007F'+ | . ;
+Stray        : '&&' | '||' | ':=' | '++' | '\u007F'+ | . ;
 
 fragment Digits : [0-9] [0-9_]* ;
 fragment Word   : [a-zA-Z0-9_] ;

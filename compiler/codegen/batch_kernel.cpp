@@ -16,6 +16,13 @@ constexpr std::int32_t most_batch_instructions = 8192;
 // Instructions of a thread, for all the turns that lead to a strip's first result.
 constexpr double most_cached_instructions = 600;
 
+// A block has no way to report a failure, and its records and rows have fixed lengths.
+bool suits_block(const Program& program) {
+  return !needs_host(program.step) && !needs_host(program.observe) && !program.can_fail() &&
+         std::ranges::none_of(program.observations, [](const Observable& one) { return bool(one.array); }) &&
+         std::ranges::none_of(program.variables, &Variable::is_open);
+}
+
 class BatchKernelWriter {
  public:
   BatchKernelWriter(Output& output, const Plan& plan)
@@ -315,6 +322,7 @@ class BatchKernelWriter {
 }  // namespace
 
 std::optional<BatchPlan> write_batch(Output& output, const Plan& plan) {
+  if (!suits_block(output.unit.program)) return std::nullopt;
   output.headers.insert({"color.hpp", "block_loops.hpp", "transcendental.hpp"});
   return BatchKernelWriter(output, plan).write();
 }

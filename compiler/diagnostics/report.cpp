@@ -5,6 +5,7 @@
 
 #include "compiler/diagnostics/limits.hpp"
 #include "runtime/support/files.hpp"
+#include "runtime/support/lines.hpp"
 
 namespace gcac::diagnostics {
 namespace {
@@ -56,7 +57,7 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
   return row.back();
 }
 
-std::string text_of(const std::vector<Diagnostic>& diagnostics) {
+std::string printed(const std::vector<Diagnostic>& diagnostics) {
   std::vector<std::string> texts;
   texts.reserve(diagnostics.size());
   for (const auto& [file, line, column, code, message, excerpt] : diagnostics)
@@ -67,19 +68,38 @@ std::string text_of(const std::vector<Diagnostic>& diagnostics) {
 }  // namespace
 
 CompileError::CompileError(std::vector<Diagnostic> found)
-    : Error(Status::BadInput, text_of(found)), diagnostics(std::move(found)) {}
+    : Error(Status::BadInput, printed(found)), diagnostics(std::move(found)) {}
+
+std::int32_t Report::add_file(std::string name, std::string text) {
+  files_.push_back({std::move(name), std::move(text)});
+  return std::int32_t(files_.size() - 1);
+}
+
+Report::Position Report::position_of(Span span) { return {file_of_line(span.line), span.offset}; }
+
+std::string_view Report::text_at(Span span) const {
+  return text_of(file_of_line(span.line)).substr(span.offset, span.length);
+}
+
+std::string Report::line_from(Span span, std::int32_t line) const {
+  const std::int32_t file = file_of_line(line);
+  return formatted("line {}{}", line_in_file(line),
+                   file == file_of_line(span.line) ? "" : " of " + name_of(file));
+}
 
 Diagnostic Report::render(Mistake mistake, Span span, fmt::format_args arguments) const {
   const Entry& entry = table[int(mistake)];
-  std::string_view before = text_.substr(0, span.offset), rest = text_.substr(before.size());
+  const auto& [name, text] = files_[file_of_line(span.line)];
+  std::string_view before = std::string_view(text).substr(0, span.offset),
+                   rest = std::string_view(text).substr(before.size());
   before.remove_prefix(before.rfind('\n') + 1);
   rest = rest.substr(0, rest.find('\n'));
 
   const std::string lead = clipped_start(before, excerpt_reach);
   const std::size_t marked =
       character_count(rest.substr(0, std::min<std::size_t>(span.length, excerpt_reach)));
-  return {file_,
-          span.line,
+  return {name,
+          line_in_file(span.line),
           int(character_count(before)) + 1,
           std::string(entry.code),
           clipped_end(formatted_with(entry.message, arguments), longest_message),
@@ -89,22 +109,27 @@ Diagnostic Report::render(Mistake mistake, Span span, fmt::format_args arguments
 }
 
 void Report::record(Span span, Diagnostic diagnostic) {
-  if (std::ranges::count(found_, span.offset, &Found::offset) > 0) return;
+  if (std::ranges::count(found_, position_of(span), &Found::position) > 0) return;
   if (std::ssize(found_) >= limits::errors) {
-    found_.push_back({std::int32_t(text_.size()),
-                      render(Mistake::ErrorLimit, span, fmt::make_format_args(limits::errors))});
+    found_.push_back(
+        {{most_source_files, 0}, render(Mistake::ErrorLimit, span, fmt::make_format_args(limits::errors))});
     raise();
   }
-  found_.push_back({span.offset, std::move(diagnostic)});
+  found_.push_back({position_of(span), std::move(diagnostic)});
 }
 
 void Report::include(const Report& other, Span span) {
-  for (Diagnostic& diagnostic : other.in_order()) found_.push_back({span.offset, std::move(diagnostic)});
+  for (Diagnostic& diagnostic : other.in_order())
+    found_.push_back({position_of(span), std::move(diagnostic)});
+}
+
+void Report::remark(std::size_t count, std::string_view text) {
+  for (std::size_t n = count; n < found_.size(); ++n) found_[n].diagnostic.message += text;
 }
 
 std::vector<Diagnostic> Report::in_order() const {
   std::vector<Found> sorted = found_;
-  std::ranges::stable_sort(sorted, {}, &Found::offset);
+  std::ranges::stable_sort(sorted, {}, &Found::position);
   std::vector<Diagnostic> diagnostics(sorted.size());
   std::ranges::transform(sorted, diagnostics.begin(), &Found::diagnostic);
   return diagnostics;

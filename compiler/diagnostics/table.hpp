@@ -13,23 +13,24 @@
   X(BadNumber, "bad-number", "'{}' is {}") \
   X(ChainedComparison, "chained-comparison", "comparisons do not chain; join them with 'and', or add parentheses") \
   X(CaretAsPower, "caret-as-power", "'^' is the exclusive or of bits; write '**' for a power, or a hexadecimal number, as in 'n ^ 0x2', for bits") \
-  X(BadFold, "bad-fold", "a fold is count, sum, min, max, any or all, written like 'sum(c in moore: c.u)'") \
+  X(BadFold, "bad-fold", "a fold is count, sum, min, max, any, all, mean or variance, written like 'sum(c in moore: c.u)' or 'count(c in g by c.v in 0..3)'") \
   X(ProgramHeader, "program-header", "a file has one 'program NAME;', before its declarations") \
   /* Names */ \
   X(UnknownName, "unknown-name", "'{}' is not declared{}") \
   X(UnknownType, "unknown-type", "there is no type '{}'{}") \
   X(UnknownFunction, "unknown-function", "there is no function '{}'{}") \
   X(UnknownMember, "unknown-member", "{} has no '{}'{}") \
-  X(Duplicate, "duplicate", "'{}' is already declared on line {}; rename or remove one of them") \
+  X(Duplicate, "duplicate", "'{}' is already declared on {}; rename or remove one of them") \
   X(ReservedName, "reserved-name", "'{}' cannot name {}; choose another name") \
   X(AmbiguousState, "ambiguous-state", "more than one enum has a state '{0}'; write it like '{1}.{0}'") \
-  X(AmbiguousName, "ambiguous-name", "'{0}' is both {1} and the {2} on line {3}; rename the {2}") \
+  X(AmbiguousName, "ambiguous-name", "'{0}' is both {1} and the {2} on {3}; rename the {2}") \
   X(Cycle, "cycle", "'{}' depends on itself: {}") \
-  X(Recursion, "recursion", "'{}' calls itself ({}), which a function cannot do; use a loop") \
+  X(Recursion, "recursion", "'{}' calls itself ({}), which no function or procedure can do; use a loop") \
   /* Types */ \
   X(TypeMismatch, "type-mismatch", "expected {}, but found {}{}") \
   X(NumberAsBool, "number-as-bool", "a number is not a bool; compare it, as in 'n != 0'") \
   X(RealAsInteger, "real-as-integer", "a real is not an integer; use int, floor, ceil or round, or divide with 'div'") \
+  X(RealIntoVariable, "real-as-integer", "'{0}' is an integer, since its first value is one; to hold reals, start it with '{1}'") \
   X(EnumAsNumber, "enum-as-number", "a state of '{0}' is not a number; convert with 'int(e)' and '{0}(i)'") \
   X(ArgumentCount, "argument-count", "'{}' takes {}, but is given {}") \
   X(IndexCount, "index-count", "{} takes {}, but is given {}") \
@@ -38,8 +39,10 @@
   X(EmptyArray, "empty-array", "an array needs at least one element, but this one has {}") \
   /* Where things may stand */ \
   X(NotConstant, "not-constant", "{} cannot be used where a constant is needed; use literals and constants") \
+  X(NotFixed, "not-fixed", "{} cannot be used in an array's length, which is fixed for the run; use constants and parameters") \
   X(NotAvailable, "not-available", "{} cannot be used in {}{}") \
   X(MisplacedStatement, "misplaced-statement", "'{}' belongs in {}") \
+  X(BadReport, "bad-report", "{}") \
   X(MissingReturn, "missing-return", "'{}' can reach its end without a value; add a 'return'") \
   /* Assignments */ \
   X(FieldAssignment, "field-assignment", "a field is assigned with <=, not with =") \
@@ -47,6 +50,7 @@
   X(NotAssignable, "not-assignable", "'{}' cannot be assigned{}") \
   X(RuleAssignsControl, "rule-assigns-control", "a rule cannot assign the control variable '{}'; use a fold, such as 'count', in the control code") \
   X(LinkWriteType, "link-write-type", "'{}' takes {}, but the field '{}' is {}{}") \
+  X(OwnFieldUpdate, "link-write-type", "'{}' would write through a link, which {}; to change the cell's own value, write '{}'") \
   X(MixedLinkWrites, "mixed-link-writes", "this foreach already writes '{}' through a link with '{}'; a field takes one kind, so use two foreaches") \
   /* Grids */ \
   X(GridShape, "grid-shape", "{}") \

@@ -48,10 +48,10 @@ Module module_of(const ir::Unit& unit, Target target, const CompileOptions& opti
   // Its file, lines and comments are no part of its identity. What is hidden follows what is declared.
   Program& program = module.program;
   const Program& source = unit.program;
-  std::tie(program.file, program.imported_files, program.summary, program.golly_rule,
+  std::tie(program.file, program.imported_files, program.source, program.summary, program.golly_rule,
            program.golly_parameters, program.requirements, program.messages) =
-      std::tie(source.file, source.imported_files, source.summary, source.golly_rule, source.golly_parameters,
-               source.requirements, source.messages);
+      std::tie(source.file, source.imported_files, source.source, source.summary, source.golly_rule,
+               source.golly_parameters, source.requirements, source.messages);
   for (std::size_t n = 0; n < source.variables.size(); ++n)
     program.variables[n].line = source.variables[n].line;
   std::ranges::copy(source.grids, program.grids.begin());

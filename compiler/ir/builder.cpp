@@ -85,7 +85,7 @@ class TypeCheck {
       case Op::Length:
       case Op::Coordinate: return takes({}, Int);
       case Op::Given:
-      case Op::MayPrint:
+
       case Op::Loaded: return takes({}, Bool);
       case Op::DrawChance: return takes({Int, Int}, Bool);
       case Op::Load: return takes({Int, Int, Int, Int}, field_type());
@@ -95,13 +95,13 @@ class TypeCheck {
       case Op::Set: return takes({Int, variable_type()}, Void);
       case Op::Store: return takes({Int, field_type()}, Void);
       case Op::LinkWrite: return takes({Int, Int, Int, Int, field_type()}, Void);
-      case Op::Require: return types_.size() == 1 ? takes({Bool}, Void) : takes({Bool, Int}, Void);
       case Op::Print: return Void;
-      case Op::Trace: return takes({Int}, Void);
+      case Op::Require:
       case Op::If: return takes({Bool}, Void);
       case Op::Loop: return takes({Int, Int}, Int);
       case Op::Foreach:
       case Op::Collect:
+      case Op::Trace:
       case Op::Stop:
       case Op::Else:
       case Op::Block:

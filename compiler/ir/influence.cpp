@@ -101,25 +101,41 @@ void Influence::walk(const Code& code, const Stretch* steering) {
       set(is_reached, from_operands || is_chosen);
       variables_[instruction.target] = is_reached;
     } else if (is_write(instruction.op)) {
-      if (through_ != Through::Variables && (from_operands || steering != nullptr))
-        written_.push_back(instruction.field());
+      if (from_operands || steering != nullptr) note_write(instruction.field());
     } else {
       set(mark.is_reached, carry_out(instruction, steering));
     }
   }
 }
 
+void Influence::reach(std::vector<bool>& flags, std::int32_t index) {
+  changes_ += !flags[index];
+  flags[index] = true;
+}
+
+// A tally's field is only the way to its variable.
+void Influence::note_write(FieldId field) {
+  if (through_ == Through::Variables && !unit_.program[unit_.program[field].grid].is_tally) return;
+  if (is_in_rule_)
+    written_.push_back(field);
+  else
+    reach(fields_, field.index);
+}
+
 // Whether what the instruction gets from memory or from a rule is reached.
 bool Influence::carry_out(const Instruction& instruction, const Stretch* steering) {
   if (instruction.op == Op::Get) return variables_[instruction.target];
   if (instruction.op == Op::Load) return fields_[instruction.target];
+  if (instruction.op == Op::Collect) {
+    const Tally& tally = unit_.program.tallies[instruction.target];
+    if (fields_[tally.copies.index]) reach(variables_, tally.total.index);
+  }
   if (instruction.op != Op::Foreach && instruction.op != Op::Fold) return false;
   const Code& body = unit_[instruction.rule()].body;
+  is_in_rule_ = true;
   walk(body, steering);
-  for (const FieldId field : std::exchange(written_, {})) {
-    changes_ += !fields_[field.index];
-    fields_[field.index] = true;
-  }
+  is_in_rule_ = false;
+  for (const FieldId field : std::exchange(written_, {})) reach(fields_, field.index);
   return std::ranges::any_of(body.results, [&](Value result) { return reaches(body, result); });
 }
 

@@ -49,6 +49,8 @@ class Influence {
   void walk(const Code& code, const Stretch* steering);
   bool carry_out(const Instruction& instruction, const Stretch* steering);
   void set(bool& flag, bool value);
+  void reach(std::vector<bool>& flags, std::int32_t index);
+  void note_write(FieldId field);
 
   const Unit& unit_;
   Sources sources_;
@@ -58,6 +60,7 @@ class Influence {
   std::vector<bool> variables_, fields_;
   std::vector<FieldId> written_;  // By the rule that is being followed, which itself sees the old values.
   std::int64_t changes_ = 0;
+  bool is_in_rule_ = false;
 };
 
 }  // namespace gcac::ir

@@ -161,6 +161,7 @@ Range declared_range(const Variable& variable) {
 void narrow_control_variables(Context& context) {
   const Program& program = context.program;
   const auto codes = control_codes(program);
+  context.set_by_control.clear();
   std::vector<int> sets(program.variables.size());
   std::map<VariableId, Range> given;
   for (const Code* code : codes)
@@ -170,6 +171,11 @@ void narrow_control_variables(Context& context) {
     std::vector<Facts> facts;
     for (const Instruction& instruction : code->instructions) {
       facts.push_back(facts_of(context, {}, instruction, facts));
+      if (instruction.op == Op::LinkWrite) {
+        const Range written = facts[instruction.operands.back().index].range;
+        Range& all = context.set_by_control.try_emplace(instruction.field(), written).first->second;
+        all = all.joined(written);
+      }
       if (instruction.op != Op::Set) continue;
       const Range latest = facts[instruction.operands[1].index].range;
       Range& value = given.try_emplace(instruction.variable(), latest).first->second;

@@ -64,6 +64,7 @@ struct Context {
   std::vector<bool> uniform_fields;  // Equal in every cell.
   // Their ranges and types are of what is stored: half the value, rounded down.
   std::vector<bool> odd_fields;
+  std::map<FieldId, Range> set_by_control;  // What control code may put in single cells.
   std::vector<Timer> timers;
   std::vector<ParameterRange> assumed_parameters;
   std::map<VariableId, Code> formulas;  // Of the added tables that depend on parameters; see ComputedTable.

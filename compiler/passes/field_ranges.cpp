@@ -114,6 +114,8 @@ void infer_field_ranges(Context& context, std::span<const Body> bodies) {
   }
   for (std::size_t field = 0; field < context.unit_fields; ++field)
     widen(field, context.variables[context.program.fields[field].initial.index].joined({0, 1}));
+  for (const auto& [field, range] : context.set_by_control)
+    widen(field.index, range.joined(context.fields[field.index]));
   for (std::vector<Range> before; before != context.fields;) {
     before = context.fields;
     for (Write& write : writes)

@@ -31,7 +31,8 @@ void infer_uniformity(Context& context, std::span<const Body> bodies) {
     if (call.op == Op::Foreach)
       for (const Instruction& instruction : bodies[call.target].code.instructions)
         if (instruction.op == Op::Store)
-          context.uniform_fields[instruction.target] = program[instruction.field()].shape.empty();
+          context.uniform_fields[instruction.target] = program[instruction.field()].shape.empty() &&
+                                                       !context.set_by_control.contains(instruction.field());
   for (const Body& body : bodies)
     for (const Instruction& load : body.code.instructions)
       if (load.op == Op::Load || (load.op == Op::LoadNear && body.offset(load) != Coordinates()))
@@ -93,7 +94,7 @@ void infer_odd_fields(Context& context, std::span<const Body> bodies) {
     // Beyond a `fixed` boundary the default shows.
     context.odd_fields[id.index] =
         range.low < 0 && range.bits() <= 8 && program[id].shape.empty() &&
-        !context.uniform_fields[id.index] &&
+        !context.uniform_fields[id.index] && !context.set_by_control.contains(id) &&
         std::ranges::count(program[program[id].grid].boundaries, Boundary::Fixed) == 0 &&
         hides_default(context, bodies, id);
   }

@@ -132,6 +132,7 @@ class TimerFinder {
   bool is_own_integer(FieldId id) const {
     const Field& field = context_.program[id];
     return field.shape.empty() && !is_real(field.type.computed()) && !linked_.contains(id) &&
+           !context_.set_by_control.contains(id) &&
            std::ranges::any_of(step_, [&](const Body& body) { return bool(stored(body, id)); });
   }
 

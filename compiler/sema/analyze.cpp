@@ -7,7 +7,7 @@
 #include <algorithm>
 
 #include "compiler/sema/lower.hpp"
-#include "compiler/syntax/parse.hpp"
+
 #include "runtime/support/files.hpp"
 
 namespace gcac::sema {
@@ -29,18 +29,19 @@ const DataType color_type = {{Scalar::Kind::Unsigned, 24}};
 class Analysis {
  public:
   Analysis(const Source& source, const Options& options)
-      : text_(decode_text(source.text, source.name)),
-        report_(source.name, text_),
-        file_(syntax::parse(text_, report_)),
-        compilation_{source, options, report_},
+      : report_(source.name, decode_text(source.text, source.name)),
+        compilation_{options, report_},
+        file_(parse_with_imports(compilation_)),
         code_unit_{CodeUnit::Kind::Constant, true, ir::Builder(compilation_.program())},
-        top_{&compilation_, &code_unit_} {}
+        top_{&compilation_, &code_unit_} {
+    program().file = source.name;
+    program().source = report_.text_of(0);
+  }
 
   ir::Unit whole_program() {
     if (!file_.program) report_.add(Mistake::ProgramHeader, {});
     resolve_declarations();
     check_then_emit([&](bool checking) {
-      lower_setup(checking);
       lower_control(checking);
       lower_observations(checking);
       lower_views(checking);
@@ -74,15 +75,17 @@ class Analysis {
     if (signature.arguments.size() != 1 || signature.arguments[0].name() != argument_type ||
         signature.result.name() != result_type)
       report_.abort(Mistake::TypeMismatch, span, "'" + wanted + "'", "other types", "");
-    if (std::ranges::count(signature.needs, Need::Draws) > 0)
-      report_.abort(Mistake::NotAvailable, span, "random numbers", "'" + name + "'", "");
+    for (const auto& [need, what] : {std::pair(Need::Draws, "random numbers"),
+                                     {Need::Printing, "'print'"},
+                                     {Need::Checks, "an assert or a series"}})
+      if (std::ranges::count(signature.needs, need) > 0)
+        report_.abort(Mistake::NotAvailable, span, what, "'" + name + "'", "");
 
     const Declaration single_cell = {.kind = Kind::Grid, .binding = {{name, span}}, .extents = {{.bits = 1}}};
     const GridId grid = new_grid(top_, single_cell);
     set_extents(top_, grid, single_cell);
     VariableId variable;
     check_then_emit([&](bool checking) {
-      lower_setup(checking);
       if (!checking) top_.attempt([&] { variable = lower_alone(*function, grid, span); });
     });
     ir::Unit unit = finish(&variable);
@@ -100,9 +103,8 @@ class Analysis {
   void resolve_declarations() {
     declare(top_, file_);
     for (const Declaration& declaration : file_.declarations) {
-      Global* global =
-          find_in(declaration.kind == Kind::Function ? compilation_.functions : compilation_.values,
-                  declaration.name().text);
+      Global* global = find_in(declaration.is_routine() ? compilation_.functions : compilation_.values,
+                               declaration.name().text);
       if (global && global->declaration == &declaration) top_.attempt([&] { resolve(top_, *global, {}); });
     }
     for (const Kind kind : {Kind::Init, Kind::Step, Kind::Observation, Kind::View}) {
@@ -110,7 +112,8 @@ class Analysis {
       each(kind, [&](const Declaration& declaration) {
         const syntax::Name& name = declaration.name();
         const auto [entry, is_new] = lines.try_emplace(name.text, name.span.line);
-        if (!is_new) top_.fail(Mistake::Duplicate, name.span, name.text, entry->second);
+        if (!is_new)
+          top_.fail(Mistake::Duplicate, name.span, name.text, report_.line_from(name.span, entry->second));
       });
     }
     each(Kind::View, [&](const Declaration& view) { declare_view(view); });
@@ -128,37 +131,15 @@ class Analysis {
 
   void check_then_emit(const std::function<void(bool checking)>& walk) {
     for (const bool checking : {true, false}) {
+      CodeUnit setup = top_.new_code_unit(CodeUnit::Kind::Control, checking);
+      compilation_.setup = &setup;
+      lower_setup(top_.in(setup, Place::Setup), file_);
       walk(checking);
+      program().setup = setup.code.finish();
+      compilation_.setup = nullptr;
       if (!report_.empty()) report_.raise();
     }
     ensure(compilation_.abandoned == 0, "code is abandoned only for a mistake");
-  }
-
-  static void initialise(const Context& at, const Initialiser& initialiser) {
-    const Descent descent(at, initialiser.value->span);
-    const VariableId variable = initialiser.memory.variable;
-    const bool optional =
-        at.program()[variable].kind == Variable::Kind::Parameter && initialiser.memory.type.shape.empty();
-    if (optional) at.emit(Op::If, {at.emit(Op::Not, {at.emit(Op::Given, {}, variable.index)})});
-    write(at, {initialiser.memory}, lower(at, *initialiser.value), initialiser.value->span, Passage::Store);
-    if (optional) at.emit(Op::End);
-  }
-
-  void lower_setup(bool checking) {
-    CodeUnit code_unit = top_.new_code_unit(CodeUnit::Kind::Control, checking);
-    const Context at = top_.in(code_unit, Place::Setup);
-    // They were checked as they were resolved.
-    if (!checking)
-      for (const Initialiser& initialiser : compilation_.initialisers)
-        at.attempt([&] { initialise(at, initialiser); });
-    program().requirements.clear();
-    each(Kind::Requirement, [&](const Declaration& requirement) {
-      const Expression& condition = *requirement.binding.value;
-      const Descent descent(at, condition.span);
-      program().requirements.push_back({requirement.name().text, condition.span.line});
-      at.emit(Op::Require, {lower_condition(at, condition)}, std::int32_t(program().requirements.size() - 1));
-    });
-    program().setup = code_unit.code.finish();
   }
 
   void lower_control(bool checking) {
@@ -174,9 +155,29 @@ class Analysis {
       });
   }
 
+  static Operand observed(const Context& at, const Declaration& observation, std::vector<Value>& results) {
+    const Expression& value = *observation.binding.value;
+    const Descent descent(at, value.span, 0);
+    Operand operand = lower(at, value);
+    const DataType type = data_type_of(at, operand, value.span);
+    Observable observable = {observation.name().text, type.scalar.computed()};
+    if (type.shape.empty()) {
+      results.push_back(std::get<Number>(operand).value);
+    } else {
+      const Memory copy = new_temporary(at, observable.name, type, value.span);
+      write(at, {copy}, operand, value.span, Passage::Conversion);
+      operand = copy;
+      observable.array = copy.variable;
+      observable.length = type.open;
+    }
+    at.program().observations.push_back(std::move(observable));
+    return operand;
+  }
+
   void lower_observations(bool checking) {
     CodeUnit code_unit = top_.new_code_unit(CodeUnit::Kind::Control, checking);
-    const Context at = top_.in(code_unit, Place::Observation);
+    Scope earlier;
+    const Context at = top_.in(code_unit, Place::Observation).in(earlier);
     std::vector<Value> results;
     program().observations.clear();
     each(Kind::Observation, [&](const Declaration& observation) {
@@ -184,9 +185,11 @@ class Analysis {
       if (name.text == "generation")
         at.fail(Mistake::ReservedName, name.span, name.text,
                 "an observation, since it is always the first column");
-      const Number number = lower_number(at, *observation.binding.value);
-      results.push_back(number.value);
-      program().observations.push_back({name.text, number.type.computed()});
+      // Later ones may use it, unless its name already means something.
+      const bool is_new = !is_global_name(at, name.text) && !find_local(at, name.text);
+      decltype(Local::meaning) value;
+      at.attempt([&] { value = observed(at, observation, results); });
+      if (is_new) declare_local(at, name, value);
     });
     program().observe = code_unit.code.finish(std::move(results));
   }
@@ -244,7 +247,7 @@ class Analysis {
 
   // Checkpoints hold this, so what goes into it must not change.
   std::string identity() const {
-    std::string text = file_.tokens;
+    std::string text = file_.tokens + compilation_.imported_tokens;
     for (const auto& [name, value] : compilation_.overrides) text += formatted("-D {}={}\n", name, value);
     const Program& program = compilation_.unit.program;
     if (!program.grids.empty())
@@ -259,20 +262,21 @@ class Analysis {
   ir::Unit finish(VariableId* kept) {
     check_options();
     program().name = file_.program ? file_.program->text : "function";
-    program().file = compilation_.source.name;
+
     program().summary = file_.summary;
     program().golly_rule = golly_rule_in(file_.summary);
     program().identity = identity();
     draw_from_digits(compilation_.unit);
+    move_checks_out_of_rules(compilation_);
+    if (!report_.empty()) report_.raise();
     drop_unused_variables(compilation_.unit, kept);
     ir::verify(compilation_.unit);
     return std::move(compilation_.unit);
   }
 
-  std::string text_;
   diagnostics::Report report_;
-  syntax::File file_;
   Compilation compilation_;
+  syntax::File file_;
   CodeUnit code_unit_;
   Context top_;
   std::map<const Declaration*, FieldId> pixels_;

@@ -8,14 +8,6 @@
 namespace gcac::sema {
 namespace {
 
-Value cell_number(const Context& at, const Cell& cell) {
-  Value number = cell.at[2];
-  for (int axis = 1; axis >= 0; --axis)
-    number =
-        at.emit(Op::Add, {at.emit(Op::Multiply, {number, extent_of(at, cell.grid, axis)}), cell.at[axis]});
-  return number;
-}
-
 // Whether any element passes the test.
 Value any_element(const Context& at, const Cell& cell, FieldId field,
                   const std::function<Value(Value)>& test) {

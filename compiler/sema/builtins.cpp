@@ -3,59 +3,98 @@
 #include <algorithm>
 #include <bit>
 
-#include "compiler/sema/lower.hpp"
+#include "compiler/sema/formulas.hpp"
 
 namespace gcac::sema {
 namespace {
 
-// The arguments, all in the type in which they meet each other and `type`.
-std::vector<Value> lower_alike(const Context& at, const Expression& call, Scalar& type) {
-  std::vector<Number> numbers;
+// Applies `scalar` to the arguments, element by element, once they are all in the type in which they meet
+// each other and `least`.
+Operand apply_alike(const Context& at, const Expression& call, const Scalar& least,
+                    const std::function<Number(const std::vector<Value>&, const Scalar&)>& scalar) {
+  std::vector<Operand> operands;
+  std::vector<Span> spans;
   for (const Expression& argument : call.operands) {
-    numbers.push_back(lower_arithmetic(at, argument));
-    type = common_type(at, type, numbers.back().type, argument.span);
+    Operand& operand = operands.emplace_back(lower(at, argument));
+    if (const auto* number = std::get_if<Number>(&operand))
+      operand = as_arithmetic(at, *number, argument.span);
+    spans.push_back(argument.span);
   }
-  std::vector<Value> values;
-  values.reserve(numbers.size());
-  for (const Number& number : numbers) values.push_back(convert(at, number, type));
-  return values;
+  return elementwise(at, operands, spans, [&](std::vector<Number> numbers) {
+    Scalar type = least;
+    for (std::size_t n = 0; n < numbers.size(); ++n) {
+      numbers[n] = as_arithmetic(at, numbers[n], spans[n]);
+      type = common_type(at, type, numbers[n].type, spans[n]);
+    }
+    std::vector<Value> values;
+    values.reserve(numbers.size());
+    for (const Number& number : numbers) values.push_back(convert(at, number, type));
+    return scalar(values, type);
+  });
 }
 
 Operand real_function(const Context& at, const Expression& call, const Builtin& builtin) {
-  Scalar type = untyped_real;
-  std::vector<Value> values = lower_alike(at, call, type);
-  return Number{at.emit(builtin.op, std::move(values)), type};
+  return apply_alike(at, call, untyped_real, [&](const std::vector<Value>& values, const Scalar& type) {
+    return Number{at.emit(builtin.op, values), type};
+  });
+}
+
+template <Formula Of>
+Operand real_formula(const Context& at, const Expression& call, const Builtin& /*builtin*/) {
+  return apply_alike(at, call, untyped_real, [&](const std::vector<Value>& values, const Scalar& type) {
+    std::vector<Term> arguments;
+    arguments.reserve(values.size());
+    for (const Value value : values) arguments.emplace_back(at, value);
+    return Number{Of(at, arguments).value(), type};
+  });
 }
 
 Operand integer_function(const Context& at, const Expression& call, const Builtin& builtin) {
-  return Number{at.emit(builtin.op, {lower_integer(at, call[0])}), int_type};
+  return apply_alike(at, call, int_type, [&](const std::vector<Value>& values, const Scalar& type) {
+    return Number{at.emit(builtin.op, {as_integer(at, {values[0], type}, call[0].span)}), int_type};
+  });
 }
 
 Operand absolute_value(const Context& at, const Expression& call, const Builtin& builtin) {
-  const Number number = lower_arithmetic(at, call[0]);
-  return Number{at.emit(builtin.op, {number.value}), number.type};
+  return apply_alike(at, call, int_type, [&](const std::vector<Value>& values, const Scalar& type) {
+    return Number{at.emit(builtin.op, values), type};
+  });
+}
+
+Operand sign_of(const Context& at, const Expression& call, const Builtin& /*builtin*/) {
+  return apply_alike(at, call, int_type, [&](const std::vector<Value>& values, const Scalar& /*type*/) {
+    const Term x(at, values[0]);
+    return Number{((x > 0).as(Type::Int) - (x < 0).as(Type::Int)).value(), int_type};
+  });
 }
 
 Operand extreme(const Context& at, const Expression& call, const Builtin& builtin) {
-  if (call.operands.size() < 2)
-    at.fail(Mistake::ArgumentCount, call.span, builtin.name, "at least 2 arguments", call.operands.size());
-  Scalar type;
-  const std::vector<Value> values = lower_alike(at, call, type);
-  Value result = values[0];
-  for (std::size_t n = 1; n < values.size(); ++n) result = at.emit(builtin.op, {result, values[n]});
-  return Number{result, type};
+  if (call.operands.size() == 1) return fold_elements(at, call);
+  if (call.operands.empty())
+    at.fail(Mistake::ArgumentCount, call.span, builtin.name, "at least 2 arguments", 0);
+  return apply_alike(at, call, int_type, [&](const std::vector<Value>& values, const Scalar& type) {
+    Value result = values[0];
+    for (std::size_t n = 1; n < values.size(); ++n) result = at.emit(builtin.op, {result, values[n]});
+    return Number{result, type};
+  });
+}
+
+Operand fold_of_array(const Context& at, const Expression& call, const Builtin& /*builtin*/) {
+  if (call.operands.size() != 1) at.fail(Mistake::BadFold, call.name.span);
+  return fold_elements(at, call);
 }
 
 Operand clamped(const Context& at, const Expression& call, const Builtin& /*builtin*/) {
-  Scalar type;
-  const std::vector<Value> values = lower_alike(at, call, type);
-  return Number{at.emit(Op::Min, {at.emit(Op::Max, {values[0], values[1]}), values[2]}), type};
+  return apply_alike(at, call, int_type, [&](const std::vector<Value>& values, const Scalar& type) {
+    return Number{at.emit(Op::Min, {at.emit(Op::Max, {values[0], values[1]}), values[2]}), type};
+  });
 }
 
 Operand rounded(const Context& at, const Expression& call, const Builtin& builtin) {
-  const Number number = lower_arithmetic(at, call[0]);
-  if (!number.type.is_real()) return number;
-  return Number{at.code().convert(at.emit(builtin.op, {number.value}), Type::Int), int_type};
+  return apply_alike(at, call, int_type, [&](const std::vector<Value>& values, const Scalar& type) {
+    return Number{type.is_real() ? at.code().convert(at.emit(builtin.op, values), Type::Int) : values[0],
+                  int_type};
+  });
 }
 
 Operand one_bit(const Context& at, const Expression& call, const Builtin& /*builtin*/) {
@@ -99,9 +138,11 @@ Operand size_of(const Context& at, const Expression& call, const Builtin& /*buil
     const auto* array = std::get_if<Memory>(&operand);
     const auto* neighborhood = std::get_if<Neighborhood>(&operand);
     if (!array && !neighborhood) mismatch(at, call[0].span, "an array or a neighborhood", operand);
-    at.compilation->sizes[&call] = array ? array->type.shape[0] : neighborhood->size;
+    at.compilation->sizes[&call] = array ? array->type : DataType{int_type, {neighborhood->size}};
   }
-  return Number{at.integer(at.compilation->sizes[&call]), int_type};
+  const DataType& type = at.compilation->sizes[&call];
+  if (type.open) at.need(Need::Parameters, call.span, "the size of this array");
+  return Number{length_of(at, type), int_type};
 }
 
 Operand neighborhood_of_radius(const Context& at, const Expression& call, const Builtin& /*builtin*/) {
@@ -117,19 +158,6 @@ Value within_loops(const Context& at, Value stream, const Iteration* iteration) 
   const Value number = at.emit(Op::Subtract, {at.capture(iteration->counter, iteration->code_unit),
                                               at.capture(iteration->first, iteration->code_unit)});
   return at.emit(Op::Substream, {stream, number});
-}
-
-// Takes the next site. Seeded results are promised to users, so the order of these steps must not change.
-Value new_stream(const Context& at) {
-  if (at.checking()) return at.integer(0);
-  Value stream =
-      at.emit(Op::Substream, {at.emit(Op::Seed), at.initialising ? at.integer(-1) : at.emit(Op::Generation)});
-  stream = at.emit(Op::Substream, {stream, at.emit(Op::Ordinal)});
-  stream = at.emit(Op::Substream, {stream, at.integer(at.compilation->sites++)});
-  if (at.inlined)
-    for (const Iteration* iteration = at.iteration; iteration; iteration = iteration->outer)
-      ++at.compilation->inlined_terms;
-  return within_loops(at, stream, at.iteration);
 }
 
 Operand draw_chance(const Context& at, const Expression& call, const Builtin& builtin) {
@@ -152,7 +180,44 @@ Operand draw_real(const Context& at, const Expression& /*call*/, const Builtin& 
   return Number{at.emit(builtin.op, {at.emit(Op::DrawWords, {new_stream(at)})}), f32_type};
 }
 
+Operand draw_by_weights(const Context& at, const Expression& call, const Builtin& /*builtin*/) {
+  const Value stream = new_stream(at);
+  const Operand operand = lower(at, call[0]);
+  const auto* weights = std::get_if<Memory>(&operand);
+  if (!weights || weights->type.shape.size() != 1 || weights->type.scalar.enumeration)
+    mismatch(at, call[0].span, "a list of weights", operand);
+  return Number{draw_weighted(at, stream, *weights).value(), int_type};
+}
+
+Term lower_f64(const Context& at, const Expression& expression) {
+  return {at, convert(at, lower_arithmetic(at, expression), f64_type)};
+}
+
+Operand draw_events(const Context& at, const Expression& call, const Builtin& /*builtin*/) {
+  const Value stream = new_stream(at);
+  return Number{draw_poisson(at, stream, lower_f64(at, call[0])).value(), int_type};
+}
+
+Operand draw_successes(const Context& at, const Expression& call, const Builtin& /*builtin*/) {
+  const Value stream = new_stream(at);
+  const Term trials(at, lower_integer(at, call[0]));
+  return Number{draw_binomial(at, stream, trials, lower_f64(at, call[1])).value(), int_type};
+}
+
 }  // namespace
+
+// Takes the next site. Seeded results are promised to users, so the order of these steps must not change.
+Value new_stream(const Context& at) {
+  if (at.checking()) return at.integer(0);
+  Value stream =
+      at.emit(Op::Substream, {at.emit(Op::Seed), at.initialising ? at.integer(-1) : at.emit(Op::Generation)});
+  stream = at.emit(Op::Substream, {stream, at.emit(Op::Ordinal)});
+  stream = at.emit(Op::Substream, {stream, at.integer(at.compilation->sites++)});
+  if (at.inlined)
+    for (const Iteration* iteration = at.iteration; iteration; iteration = iteration->outer)
+      ++at.compilation->inlined_terms;
+  return within_loops(at, stream, at.iteration);
+}
 
 const std::vector<Builtin>& builtins() {
   static const std::vector<Builtin> table = {
@@ -177,6 +242,21 @@ const std::vector<Builtin>& builtins() {
       {"tan", real_function, 1, Op::Tan},
       {"tanh", real_function, 1, Op::Tanh},
       {"atan2", real_function, 2, Op::Atan2},
+      {"asin", real_formula<arc_sine>, 1},
+      {"acos", real_formula<arc_cosine>, 1},
+      {"atan", real_formula<arc_tangent>, 1},
+      {"hypot", real_formula<hypotenuse>, 2},
+      {"sinh", real_formula<hyperbolic_sine>, 1},
+      {"cosh", real_formula<hyperbolic_cosine>, 1},
+      {"log10", real_formula<logarithm10>, 1},
+      {"erf", real_formula<error_function>, 1},
+      {"sign", sign_of, 1},
+      {"sum", fold_of_array, -1},
+      {"mean", fold_of_array, -1},
+      {"variance", fold_of_array, -1},
+      {"count", fold_of_array, -1},
+      {"any", fold_of_array, -1},
+      {"all", fold_of_array, -1},
       {"rgb", color, 3, Op::Rgb},
       {"hsv", color, 3, Op::Hsv},
       {"viridis", color, 1, Op::Viridis},
@@ -184,12 +264,15 @@ const std::vector<Builtin>& builtins() {
       {"moore", neighborhood_of_radius, 1},
       {"von_neumann", neighborhood_of_radius, 1},
       {"disk", neighborhood_of_radius, 1},
-      {"inside", cell_inside, 1, Op::Constant, Need::RunState},
+      {"inside", cell_inside, 1},
       {"loaded", field_loaded, 1, Op::Loaded, Need::RunState},
       {"chance", draw_chance, 1, Op::DrawChance, Need::Draws},
       {"random", draw_below, 1, Op::WordsBelow, Need::Draws},
       {"uniform", draw_real, 0, Op::WordsUniform, Need::Draws},
       {"normal", draw_real, 0, Op::WordsNormal, Need::Draws},
+      {"weighted", draw_by_weights, 1, Op::Constant, Need::Draws},
+      {"poisson", draw_events, 1, Op::Constant, Need::Draws},
+      {"binomial", draw_successes, 2, Op::Constant, Need::Draws},
   };
   return table;
 }

@@ -1,6 +1,4 @@
-// Calls of the program's own functions, and casts.
-
-#include <algorithm>
+// Calls of the program's own functions and procedures, and casts.
 
 #include "compiler/sema/lower.hpp"
 #include "runtime/support/words.hpp"
@@ -11,63 +9,104 @@ namespace {
 // A call takes about as much of the compiler's stack as this many levels of an expression.
 constexpr int call_levels = 4;
 
-bool always_returns(const syntax::Block& block) {
-  return std::ranges::any_of(block, [](const Statement& statement) {
-    return statement.kind == Statement::Kind::Return ||
-           (statement.kind == Statement::Kind::If && statement.blocks.size() > statement.expressions.size() &&
-            std::ranges::all_of(statement.blocks, always_returns));
-  });
+// Functions of other languages that are not built in. A near name would be another function.
+const ByName<std::string_view> missing_functions = {{"asinh", "log(x + hypot(x, 1))"},
+                                                    {"acosh", "log(x + sqrt(x * x - 1))"},
+                                                    {"atanh", "log((1 + x) / (1 - x)) / 2"},
+                                                    {"erfc", "1 - erf(x)"},
+                                                    {"exp2", "2 ** x"},
+                                                    {"exp10", "10 ** x"},
+                                                    {"expm1", "exp(x) - 1"},
+                                                    {"log1p", "log(1 + x)"},
+                                                    {"ln", "log(x)"},
+                                                    {"cbrt", "x ** (1 / 3)"},
+                                                    {"sqr", "x ** 2"},
+                                                    {"cot", "1 / tan(x)"},
+                                                    {"sinc", "sin(x) / x"},
+                                                    {"sech", "1 / cosh(x)"},
+                                                    {"coth", "1 / tanh(x)"},
+                                                    {"rand", "uniform()"},
+                                                    {"randn", "normal()"},
+                                                    {"mod", "a % b"},
+                                                    {"std", "sqrt(variance(a))"},
+                                                    {"len", "size(a)"},
+                                                    {"dot", "sum(a * b)"},
+                                                    {"trunc", "int(x)"}};
+
+std::string need_of_call(const syntax::Name& callee, Need need) {
+  const std::string_view deed = need == Need::Draws      ? "draws random numbers"
+                                : need == Need::Imports  ? "calls imported C++"
+                                : need == Need::Printing ? "prints"
+                                                         : "reads a parameter";
+  return formatted("'{}', which {},", callee.text, deed);
 }
 
-bool returns_from_loop(const Statement& statement) {
-  return std::ranges::any_of(statement.blocks, [&](const syntax::Block& block) {
-    return statement.kind == Statement::Kind::For ? contains(block, Statement::Kind::Return)
-                                                  : std::ranges::any_of(block, returns_from_loop);
-  });
+Operand lower_argument(const Context& at, const Expression& argument, Role role, const DataType& type) {
+  if (role == Role::Field) return locate_field(at, argument);
+  Operand operand = lower(at, argument);
+  if (role == Role::Data) return fit(at, operand, type, argument.span, Passage::Conversion);
+  if (role == Role::Cell ? !std::holds_alternative<Cell>(operand) : !std::holds_alternative<GridId>(operand))
+    mismatch(at, argument.span, role == Role::Cell ? "a cell" : "a grid", operand);
+  return operand;
 }
 
-bool returns_only_at_end(const syntax::Block& body) {
-  const auto returns = [](const Statement& statement) {
-    return statement.kind == Statement::Kind::Return ||
-           std::ranges::any_of(statement.blocks,
-                               [](const auto& block) { return contains(block, Statement::Kind::Return); });
-  };
-  return body.back().kind == Statement::Kind::Return && std::none_of(body.begin(), body.end() - 1, returns);
+// All that checking can tell of the arguments.
+std::string instance_key(const Context& at, const Signature& signature,
+                         const std::vector<Operand>& arguments) {
+  std::string key;
+  for (std::size_t n = 0; n < arguments.size(); ++n) {
+    if (const auto* grid = std::get_if<GridId>(&arguments[n])) key += formatted("{};", grid->index);
+    if (const auto* cell = std::get_if<Cell>(&arguments[n]))
+      key += formatted("{} {};", cell->grid.index, cell->offset.has_value());
+    if (const auto* field = std::get_if<Memory>(&arguments[n]); signature.roles[n] == Role::Field)
+      key += formatted("{} {};", at.program()[field->field].grid.index, field->type.name());
+  }
+  return key;
 }
 
-// Such a body needs no region and no variable.
-Operand lower_straight(const Context& at, const syntax::Block& body, const DataType& type) {
-  Scope scope = {.block = &body};
-  const Context inner = at.in(scope);
-  std::for_each(body.begin(), body.end() - 1,
-                [&](const Statement& statement) { lower_statement(inner, statement); });
-  const Expression& value = body.back().expressions[0];
-  const Descent descent(inner, value.span);
-  Operand result = fit(inner, lower(inner, value), type, value.span, Passage::Conversion);
-  // It may be a variable of the caller's, passed through.
-  if (auto* array = std::get_if<Memory>(&result)) array->stable = false;
-  return result;
-}
+struct Call {
+  const Global& callee;  // An instance, where there are any.
+  std::vector<Operand> arguments;
+};
 
-std::string need_of_call(const Expression& call, Need need) {
-  const std::string_view deed = need == Need::Draws     ? "draws random numbers"
-                                : need == Need::Imports ? "calls imported C++"
-                                                        : "reads a parameter";
-  return formatted("'{}', which {},", call.name.text, deed);
+Call prepare_call(const Context& at, Global& routine, const syntax::Name& name,
+                  const std::vector<Expression>& given, Span span) {
+  const auto& signature = std::get<Signature>(resolve(at, routine, name.span).meaning);
+  if (given.size() != signature.arguments.size())
+    at.fail(Mistake::ArgumentCount, span, name.text, counted(std::ssize(signature.arguments), "argument"),
+            given.size());
+  for (const Need need : signature.needs) at.need(need, span, need_of_call(name, need));
+  std::vector<Operand> arguments;
+  arguments.reserve(given.size());
+  for (std::size_t n = 0; n < given.size(); ++n)
+    arguments.push_back(lower_argument(at, given[n], signature.roles[n], signature.arguments[n]));
+  if (!signature.is_generic()) return {routine, std::move(arguments)};
+
+  const auto [entry, is_new] =
+      at.compilation->instances.try_emplace({&routine, instance_key(at, signature, arguments)});
+  Instance& instance = entry->second;
+  if (is_new)
+    instance = {*routine.declaration, {.declaration = &instance.declaration, .examples = arguments}};
+  diagnostics::Report& report = at.compilation->report;
+  const std::size_t mistakes = report.size();
+  if (!at.attempt([&] { resolve(at, instance.global, span); })) {
+    report.remark(mistakes, formatted(" (called from {})",
+                                      report.line_from(instance.declaration.name().span, span.line)));
+    throw Abandoned();
+  }
+  for (const Need need : std::get<Signature>(instance.global.meaning).needs)
+    at.need(need, span, need_of_call(name, need));
+  return {instance.global, std::move(arguments)};
 }
 
 Operand call_function(const Context& at, const Expression& call, Global& function) {
   const Descent descent(at, call.span, call_levels);
-  const auto& signature = std::get<Signature>(resolve(at, function, call.name.span).meaning);
-  expect_arguments(at, call, signature.arguments.size());
-  for (const Need need : signature.needs) at.need(need, call.span, need_of_call(call, need));
-  std::vector<Operand> arguments;
-  arguments.reserve(call.operands.size());
-  for (std::size_t n = 0; n < call.operands.size(); ++n)
-    arguments.push_back(
-        fit(at, lower(at, call[n]), signature.arguments[n], call[n].span, Passage::Conversion));
-  if (at.checking()) return read(at, new_temporary(at, call.name.text, signature.result, call.span));
-  return apply_function(at, function, arguments);
+  if (function.declaration->kind == Declaration::Kind::Procedure)
+    at.fail(Mistake::TypeMismatch, call.name.span, "a function", "a procedure",
+            "; it gives no value, so call it as a statement");
+  const auto [callee, arguments] = prepare_call(at, function, call.name, call.operands, call.span);
+  if (!at.checking()) return apply_function(at, callee, arguments);
+  return read(at, new_temporary(at, call.name.text, std::get<Signature>(callee.meaning).result, call.span));
 }
 
 Number lower_cast(const Context& at, const Expression& call, const Scalar& type) {
@@ -87,8 +126,8 @@ Number lower_cast(const Context& at, const Expression& call, const Scalar& type)
   for (const auto& entry : at.compilation->functions) known.push_back(entry.first);
   for (const auto& entry : at.compilation->imports) known.push_back(entry.first);
   for (const auto& entry : at.compilation->enumerations) known.push_back(entry.first);
-  if (name.text == "count" || name.text == "sum" || name.text == "any" || name.text == "all")
-    at.fail(Mistake::BadFold, name.span);
+  if (const std::string_view* formula = find_in(missing_functions, name.text))
+    at.fail(Mistake::UnknownFunction, name.span, name.text, formatted("; write '{}'", *formula));
   at.fail(Mistake::UnknownFunction, name.span, name.text, diagnostics::suggestion(name.text, known));
 }
 
@@ -100,59 +139,18 @@ void expect_arguments(const Context& at, const Expression& call, std::size_t cou
             call.operands.size());
 }
 
-Operand lower_routine(const Context& at, const Declaration& declaration, const DataType& result) {
-  const syntax::Name& name = declaration.name();
-  if (!at.checking() && returns_only_at_end(declaration.body))
-    return lower_straight(at, declaration.body, result);
-
-  Routine routine = {new_slot(at, name.text, result, name.span)};
-  if (std::ranges::any_of(declaration.body, returns_from_loop))
-    routine.returned = new_flag(at, "returned", name.span);
-  Context inner = at;
-  inner.routine = &routine;
-  // A `return` passes by all that follows it.
-  inner.branches += declaration.body.empty() || !returns_only_at_end(declaration.body);
-  at.emit(Op::Block);
-  lower_block(inner, declaration.body);
-  at.emit(Op::End);
-  if (!always_returns(declaration.body)) at.fail(Mistake::MissingReturn, name.span, name.text);
-  return get(at, routine.result);
-}
-
-Operand apply_function(const Context& at, const Global& function, const std::vector<Operand>& arguments) {
-  Scope scope;
-  Context inner = {at.compilation, at.code_unit, Place::Function, &scope};
-  inner.iteration = at.iteration;
-  inner.initialising = at.initialising;
-  inner.inlined = true;
-  for (std::size_t n = 0; n < arguments.size(); ++n) {
-    Operand argument = arguments[n];
-    // A function can assign nothing of its caller's.
-    if (auto* array = std::get_if<Memory>(&argument)) array->stable = true;
-    declare_local(inner, function.declaration->members[n].name, argument);
-  }
-  return lower_routine(inner, *function.declaration, std::get<Signature>(function.meaning).result);
-}
-
-Signature check_function(const Context& at, const Declaration& function) {
-  const std::int64_t abandoned = at.compilation->abandoned;
-  Signature signature;
-  for (const syntax::Binding& argument : function.members)
-    signature.arguments.push_back(lower_type(at, *argument.type));
-  signature.result = lower_type(at, *function.binding.type);
-
-  CodeUnit code_unit = at.new_code_unit(CodeUnit::Kind::Control, true);
-  Scope scope;
-  Context inner = at.in(code_unit, Place::Function).in(scope);
-  inner.needs = &signature.needs;
-  for (std::size_t n = 0; n < function.members.size(); ++n) {
-    const syntax::Name& name = function.members[n].name;
-    declare_local(inner, name,
-                  read(inner, new_temporary(inner, name.text, signature.arguments[n], name.span)));
-  }
-  lower_routine(inner, function, signature.result);
-  if (at.compilation->abandoned != abandoned) throw Abandoned();
-  return signature;
+void lower_invocation(const Context& at, const Statement& invocation) {
+  const syntax::Name& name = invocation.keyword;
+  const Descent descent(at, name.span, call_levels);
+  Global* procedure = find_in(at.compilation->functions, name.text);
+  if (!procedure && !find_builtin(name.text)) unknown_function(at, name);
+  if (!procedure || procedure->declaration->kind != Declaration::Kind::Procedure)
+    at.fail(Mistake::TypeMismatch, name.span, "a procedure", "a function",
+            "; use its value, as in 'let v = ...'");
+  if (at.place != Place::Control)
+    at.fail(Mistake::MisplacedStatement, name.span, name.text, "control code, as it is a procedure");
+  const auto [callee, arguments] = prepare_call(at, *procedure, name, invocation.expressions, name.span);
+  if (!at.checking()) apply_procedure(at, callee, arguments);
 }
 
 Operand lower_call(const Context& at, const Expression& call) {

@@ -11,11 +11,18 @@ std::vector<std::int32_t*> mentions(ir::Unit& unit) {
   std::vector<std::int32_t*> found;
   for (Code* code : ir::all_codes(unit))
     for (Instruction& instruction : code->instructions)
-      if (instruction.op == Op::Get || instruction.op == Op::Set || instruction.op == Op::Given)
+      if (instruction.op == Op::Get || instruction.op == Op::Set || instruction.op == Op::Given ||
+          instruction.op == Op::Length)
         found.push_back(&instruction.target);
   for (Grid& grid : program.grids)
     for (VariableId& extent : grid.extents) found.push_back(&extent.index);
   for (Field& field : program.fields) found.push_back(&field.initial.index);
+  for (Requirement& requirement : program.requirements) found.push_back(&requirement.length.index);
+  for (Trace& trace : program.traces) found.push_back(&trace.first.index);
+  for (Tally& tally : program.tallies) found.insert(found.end(), {&tally.bins.index, &tally.total.index});
+  for (Observable& observable : program.observations)
+    found.insert(found.end(), {&observable.array.index, &observable.length.index});
+  std::erase_if(found, [](const std::int32_t* index) { return *index < 0; });
   return found;
 }
 

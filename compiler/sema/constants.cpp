@@ -47,19 +47,27 @@ class Constancy {
 
   bool holds_for_call(const Expression& call) {
     if (Global* function = find_in(at_.compilation->functions, call.name.text))
-      return std::get<Signature>(resolve(at_, *function, call.name.span).meaning).needs.empty() &&
+      return std::ranges::all_of(std::get<Signature>(resolve(at_, *function, call.name.span).meaning).needs,
+                                 [](Need need) { return need == Need::Checks; }) &&
              holds_for_operands(call);
     const ImportedName* imported = find_in(at_.compilation->imports, call.name.text);
     if (imported && !imported->overloads.empty()) return false;
     if (find_type(at_, call.name.text)) return holds_for_operands(call);
     const Builtin* builtin = find_builtin(call.name.text);
-    return builtin && !builtin->need && (builtin->name == "size" || holds_for_operands(call));
+    if (builtin && builtin->name == "size") return !is_of_open_array(call);
+    return builtin && !builtin->need && holds_for_operands(call);
+  }
+
+  bool is_of_open_array(const Expression& size) const {
+    if (const DataType* known = find_in(at_.compilation->sizes, &size)) return bool(known->open);
+    return size.operands.size() == 1 && std::ranges::count(bound_, size[0].name.text) == 0 &&
+           names_open_array(at_, size[0]);
   }
 
   // Of a domain that is constant.
   bool is_neighborhood(const Expression& domain) const {
     const std::string& name = domain.name.text;
-    if (domain.kind == Expression::Kind::Call) return !at_.compilation->functions.contains(name);
+    if (domain.kind == Expression::Kind::Call) return names_neighborhood(at_, domain);
     if (domain.kind != Expression::Kind::Name || std::ranges::count(bound_, name) > 0) return false;
     const Global* global = find_in(at_.compilation->values, name);
     return !global || global->declaration->kind == Declaration::Kind::Neighborhood;
@@ -69,7 +77,8 @@ class Constancy {
     // In a rule, what ranges over a neighborhood is a cell.
     if (!holds(loop[1]) || (at_.has_self() && is_neighborhood(loop[1]))) return false;
     bound_.push_back(loop[0].name.text);
-    const bool result = holds(loop[2]);
+    const bool result = std::all_of(loop.operands.begin() + 2, loop.operands.end(),
+                                    [this](const Expression& part) { return holds(part); });
     bound_.pop_back();
     return result;
   }
@@ -118,7 +127,7 @@ DataType data_type_of(const Context& at, const Operand& operand, Span span) {
   if (const auto* number = std::get_if<Number>(&operand)) return {number->type};
   const auto* array = std::get_if<Memory>(&operand);
   if (!array) mismatch(at, span, "a value or an array", operand);
-  return {array->type.scalar.widened(), array->type.shape};
+  return {array->type.scalar.widened(), array->type.shape, array->type.open};
 }
 
 Memory evaluate(const Context& at, const Expression& expression, const std::optional<DataType>& type,

@@ -61,7 +61,7 @@ std::string_view Context::place_name() const {
 }
 
 void Context::need(Need needed, Span span, std::string_view what) const {
-  if (place == Place::Size) return;
+  if (place == Place::Size || (needed == Need::Checks && place != Place::Function)) return;
   if (place == Place::Constant) fail(Mistake::NotConstant, span, what);
   if (place == Place::Function) {
     if (needed == Need::RunState)
@@ -70,9 +70,12 @@ void Context::need(Need needed, Span span, std::string_view what) const {
     return;
   }
   if (needed == Need::Parameters) return;
+  if (is_length) fail(Mistake::NotFixed, span, what);
   if (place == Place::Setup) fail(Mistake::NotAvailable, span, what, place_name(), "; use it in 'init'");
   if (needed == Need::Draws && place != Place::Control && place != Place::Rule)
     fail(Mistake::NotAvailable, span, what, place_name(), "; draw in 'init' or 'step', and keep the result");
+  if (needed == Need::Printing && place != Place::Control && place != Place::Rule)
+    fail(Mistake::NotAvailable, span, what, place_name(), "; print in 'init' or 'step'");
   if (needed == Need::Imports && code_unit->kind != CodeUnit::Kind::Rule)
     fail(Mistake::NotAvailable, span, what, place_name(), "; call it in a rule");
 }
@@ -101,7 +104,7 @@ Descent::Descent(const Context& at, Span span, int levels) : at_(at), levels_(le
   Compilation& compilation = *at.compilation;
   compilation.depth += levels;
   if (compilation.depth > limits::depth) compilation.report.abort(Mistake::DepthLimit, span, limits::depth);
-  if (at.inlined && ++compilation.inlined_terms > limits::inlined_terms)
+  if ((at.inlined || at.is_copy) && ++compilation.inlined_terms > limits::inlined_terms)
     compilation.report.abort(Mistake::InliningLimit, span, limits::inlined_terms);
   at.code().line = span.line;
 }

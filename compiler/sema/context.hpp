@@ -4,6 +4,7 @@
 // that is called, notes the types that code will need ahead of time, and its code is thrown away. The second
 // time it emits, with functions inlined, and only a limit can stop it.
 
+#include <algorithm>
 #include <deque>
 #include <functional>
 #include <map>
@@ -36,13 +37,21 @@ auto* find_in(Map& map, const Key& key) {
 // Thrown to give up a statement or a declaration. Its mistake has been reported, here or at its cause.
 struct Abandoned {};
 
-// What code may need beyond constants.
-enum class Need : std::uint8_t { Parameters, RunState, Draws, Imports };
+// What code may need beyond constants. Anything may have Checks: an `assert`, or a read of an open array.
+enum class Need : std::uint8_t { Parameters, RunState, Draws, Imports, Printing, Checks };
 
+// What an argument is.
+enum class Role : std::uint8_t { Data, Cell, Field, Grid };
+
+// Of a function or a procedure. One with a role other than Data is generic: it has an instance for each set
+// of grids and types that it is called with, and only those are checked.
 struct Signature {
   std::vector<DataType> arguments;
   DataType result;
   std::vector<Need> needs;
+  std::vector<Role> roles;
+
+  bool is_generic() const { return std::ranges::count(roles, Role::Data) != std::ssize(roles); }
 };
 
 // A declaration with a name. It is resolved when it is first needed, so their order does not matter.
@@ -52,12 +61,20 @@ struct Global {
   const Declaration* declaration = nullptr;
   Progress progress = Progress::Waiting;
   std::variant<Memory, Neighborhood, GridId, Signature> meaning;
+  std::vector<Operand> examples;  // Of an instance: the arguments of its first call.
+};
+
+// Checking keeps its findings by expression, so each instance has its own copy of the tree.
+struct Instance {
+  Declaration declaration;
+  Global global;
 };
 
 // Something that `setup` sets.
 struct Initialiser {
   Memory memory;
-  const Expression* value = nullptr;
+  const Expression* value = nullptr;  // A parameter may have none.
+  bool is_length = false;             // Of an open array.
 };
 
 struct ImportedOverload {
@@ -71,8 +88,15 @@ struct ImportedName {
   std::string why_unusable;  // Where there are none.
 };
 
+struct CodeUnit;
+
+// What checking found of a fold.
+struct FoldTypes {
+  DataType term;
+  std::optional<DataType> bins;  // Of a keyed one: an array of as many integers.
+};
+
 struct Compilation {
-  const Source& source;
   const Options& options;
   diagnostics::Report& report;
   ir::Unit unit;
@@ -82,7 +106,8 @@ struct Compilation {
   ByName<Enumeration> enumerations;
   ByName<std::vector<const Enumeration*>> states;
   std::map<std::string, ImportedName> imports;
-  std::vector<std::string> imported_texts;
+  std::vector<std::string> imported_texts;  // Of headers.
+  std::string imported_tokens;              // Of .rule files.
   bool imports_failed = false;
   std::deque<ByName<FieldId>> fields;  // By grid.
   std::deque<DataType> field_types;
@@ -92,11 +117,18 @@ struct Compilation {
   // What checking found.
   std::unordered_map<const Expression*, Form> forms;
   std::unordered_map<const Expression*, Memory> constants;
-  std::unordered_map<const Expression*, std::int64_t> sizes;
+  std::unordered_map<const Expression*, DataType> sizes;    // Of calls of `size`.
+  std::unordered_map<const Expression*, DataType> lengths;  // Of ranges that give an open array its length.
+  std::unordered_map<const Expression*, FoldTypes> folds;
+  std::unordered_map<const Expression*, Expression> rewritten;  // What an expression is short for.
+  std::map<std::pair<const Global*, std::string>, Instance> instances;
+  std::map<Type, Memory> powers_of_ten;
+  std::vector<Span> prints;  // By message.
   std::map<std::string, Neighborhood> neighborhoods;
   std::map<std::string, Bits> overrides;
 
-  State evaluation;  // Of constants.
+  CodeUnit* setup = nullptr;  // It stays open while the other code is emitted.
+  State evaluation;           // Of constants.
   std::int64_t fuel = options.constant_steps;
   std::int64_t elements = 0;
   std::int64_t inlined_terms = 0;
@@ -147,6 +179,7 @@ struct Local {
   std::int32_t line = 0;
   const Origin* origin = nullptr;
   std::optional<Certainty> certainty;
+  const Expression* integer_start = nullptr;  // Of a `var` that is an integer only because this is.
 };
 
 struct Scope {
@@ -166,7 +199,8 @@ struct Iteration {
 // Where `return` goes.
 struct Routine {
   Slot result;
-  std::optional<Memory> returned;  // A flag, where there are loops to leave on the way.
+  std::optional<DataType>* inferred = nullptr;  // In its place, while a result type is being found.
+  std::optional<Memory> returned;               // A flag, where there are loops to leave on the way.
 };
 
 // Where `break` goes.
@@ -183,7 +217,8 @@ struct Context {
   CodeUnit* code_unit = nullptr;
   Place place = Place::Constant;
   Scope* scope = nullptr;
-  GridId grid;  // Of the rule or the view.
+  GridId grid;    // Of the rule or the view.
+  GridId nearby;  // The grid that `moore` and the like fit, if that is not the rule's or the first.
   const Iteration* iteration = nullptr;
   const Routine* routine = nullptr;
   const Breakable* loop = nullptr;
@@ -191,8 +226,10 @@ struct Context {
   int branches = 0;                    // Around it in its rule or routine, that may pass it by.
   bool initialising = false;
   bool is_sharing = false;  // In control code that works out a fold for a rule.
-  bool inlined = false;
+  bool inlined = false;     // In a function.
+  bool is_copy = false;     // In a procedure or an instance. Like inlining, that counts toward a limit.
   bool lists_offsets = false;
+  bool is_length = false;  // Of an open array, which `setup` computes.
 
   Program& program() const { return compilation->program(); }
   ir::Builder& code() const { return code_unit->code; }

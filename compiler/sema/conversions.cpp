@@ -100,8 +100,8 @@ Number fit(const Context& at, const Number& number, const Scalar& type, Span spa
 Operand fit(const Context& at, const Operand& operand, const DataType& type, Span span, Passage passage) {
   if (const auto* number = std::get_if<Number>(&operand); number && type.shape.empty())
     return fit(at, *number, type.scalar, span, passage);
-  const auto* array = std::get_if<Memory>(&operand);
-  if (!array || array->type.shape != type.shape) mismatch(at, span, type.name(), operand);
+  expect_shape(at, type, operand, span);
+  const auto* array = &std::get<Memory>(operand);
   if (array->type.scalar == type.scalar) return operand;
   check_fit(at, array->type.scalar, type.scalar, span);
   Memory converted = *array;

@@ -14,8 +14,12 @@ constexpr int declaration_levels = 4;
 
 void enter(const Context& at, ByName<Global>& names, const Declaration& declaration) {
   const syntax::Name& name = declaration.name();
+  if (declaration.kind == Declaration::Kind::Procedure && (name.text == "assert" || name.text == "print"))
+    at.fail(Mistake::ReservedName, name.span, name.text, "a procedure");
   const auto [entry, is_new] = names.try_emplace(name.text, Global{&declaration});
-  if (!is_new) at.fail(Mistake::Duplicate, name.span, name.text, entry->second.declaration->name().span.line);
+  if (!is_new)
+    at.fail(Mistake::Duplicate, name.span, name.text,
+            at.compilation->report.line_from(name.span, entry->second.declaration->name().span.line));
   if (declaration.kind == Declaration::Kind::Grid) entry->second.meaning = new_grid(at, declaration);
 }
 
@@ -25,19 +29,22 @@ void enter_enumeration(const Context& at, const Declaration& declaration) {
   const auto [entry, is_new] =
       compilation.enumerations.try_emplace(name.text, Enumeration{name.text, {}, {}, name.span.line});
   Enumeration& enumeration = entry->second;
-  if (!is_new) at.fail(Mistake::Duplicate, name.span, name.text, enumeration.line);
+  if (!is_new)
+    at.fail(Mistake::Duplicate, name.span, name.text,
+            compilation.report.line_from(name.span, enumeration.line));
   for (const syntax::Name& state : declaration.words) {
     const auto [number, is_first] =
         enumeration.numbers.try_emplace(state.text, std::ssize(enumeration.states));
     enumeration.states.push_back(state.text);
     if (const Global* global = find_in(compilation.values, state.text))
       compilation.report.add(Mistake::Duplicate, state.span, state.text,
-                             global->declaration->name().span.line);
+                             compilation.report.line_from(state.span, global->declaration->name().span.line));
     if (is_first)
       compilation.states[state.text].push_back(&enumeration);
     else
-      compilation.report.add(Mistake::Duplicate, state.span, state.text,
-                             declaration.words[number->second].span.line);
+      compilation.report.add(
+          Mistake::Duplicate, state.span, state.text,
+          compilation.report.line_from(state.span, declaration.words[number->second].span.line));
   }
   if (std::ssize(enumeration.states) > limits::enum_states)
     at.fail(Mistake::SizeLimit, name.span, "an enum", limits::enum_states, "states");
@@ -76,10 +83,26 @@ Memory define_constant(const Context& at, const syntax::Binding& binding) {
   return new_constant(at, name, type, {*value}, binding.name.span);
 }
 
+// The default of an open one may have any length.
+void check_rows(const Context& at, const Expression& value, DataType type) {
+  const DataType given = check_initial(at, value, Place::Setup, {});
+  if (!given.shape.empty()) type.shape[0] = given.shape[0];
+  type.open = given.open;
+  check_initial(at, value, Place::Setup, type);
+}
+
 Memory define_parameter(const Context& at, const syntax::Binding& binding) {
-  const DataType type = check_initial(at, *binding.value, Place::Setup, declared_type(at, binding));
-  Memory memory = new_variable(at, binding.name.text, Variable::Kind::Parameter, type, binding.name.span);
-  at.compilation->initialisers.push_back({memory, &*binding.value});
+  const syntax::Name& name = binding.name;
+  DataType type = binding.type ? lower_type(at, *binding.type, true)
+                               : check_initial(at, *binding.value, Place::Setup, {});
+  const bool is_open = binding.type ? binding.type->is_open : bool(type.open);
+  if (binding.type && binding.value && is_open) check_rows(at, *binding.value, type);
+  if (binding.type && binding.value && !is_open) check_initial(at, *binding.value, Place::Setup, type);
+  if (is_open)
+    type.open =
+        new_variable(at, name.text + "_length", Variable::Kind::Derived, {int_type}, name.span).variable;
+  Memory memory = new_variable(at, name.text, Variable::Kind::Parameter, type, name.span);
+  at.compilation->initialisers.push_back({memory, binding.value ? &*binding.value : nullptr});
   return memory;
 }
 
@@ -150,7 +173,8 @@ void define_field(const Context& at, GridId grid, const syntax::Binding& binding
   if (axis_named(name.text) || axis_named(name.text, "d") || name.text == "self" || name.text == "generation")
     at.fail(Mistake::ReservedName, name.span, name.text, "a field");
   if (const FieldId* other = find_in(at.compilation->fields[grid.index], name.text))
-    at.fail(Mistake::Duplicate, name.span, name.text, at.program()[*other].line);
+    at.fail(Mistake::Duplicate, name.span, name.text,
+            at.compilation->report.line_from(name.span, at.program()[*other].line));
   const DataType type = lower_type(at, *binding.type);
   check_size(at, type, true, name.span);
   const std::string variable = name.text + "_default";
@@ -185,7 +209,8 @@ void define(const Context& at, Global& global) {
     case Declaration::Kind::Neighborhood:
       global.meaning = listed_neighborhood(at, declaration.binding);
       break;
-    case Declaration::Kind::Function: global.meaning = check_function(at, declaration); break;
+    case Declaration::Kind::Function:
+    case Declaration::Kind::Procedure: global.meaning = check_routine(at, global); break;
     default: define_grid(at, std::get<GridId>(global.meaning), declaration);
   }
 }
@@ -197,7 +222,7 @@ void define(const Context& at, Global& global) {
   bool all_functions = true;
   for (auto step = std::ranges::find(path, &global); step != path.end(); ++step) {
     chain += (*step)->declaration->name().text + " -> ";
-    all_functions &= (*step)->declaration->kind == Declaration::Kind::Function;
+    all_functions &= (*step)->declaration->is_routine();
   }
   at.fail(all_functions ? Mistake::Recursion : Mistake::Cycle, span, name, chain + name);
 }
@@ -208,7 +233,7 @@ void declare(const Context& at, const syntax::File& file) {
   using enum Declaration::Kind;
   for (const Declaration& declaration : file.declarations) {
     const Declaration::Kind kind = declaration.kind;
-    if (kind == Function) at.attempt([&] { enter(at, at.compilation->functions, declaration); });
+    if (declaration.is_routine()) at.attempt([&] { enter(at, at.compilation->functions, declaration); });
     if (kind == Constant || kind == Parameter || kind == Central || kind == Neighborhood || kind == Grid)
       at.attempt([&] { enter(at, at.compilation->values, declaration); });
   }

@@ -65,16 +65,20 @@ Value same_cell(const Context& at, const Cell& a, const Operand& b, Span b_span)
 }
 
 Operand lower_unary(const Context& at, const Expression& unary) {
-  if (unary.name.text == "not") return Number{at.emit(Op::Not, {lower_condition(at, unary[0])}), bool_type};
-  if (unary.name.text == "~") return Number{at.emit(Op::Not, {lower_integer(at, unary[0])}), int_type};
+  const std::string& operation = unary.name.text;
   Operand operand = lower(at, unary[0]);
-  if (auto* offset = std::get_if<Offset>(&operand)) {
+  if (auto* offset = std::get_if<Offset>(&operand); offset && operation == "-") {
     for (int axis = 0; axis < offset->rank; ++axis)
       offset->along[axis] = at.emit(Op::Negate, {offset->along[axis]});
     return operand;
   }
-  const Number number = as_arithmetic(at, as_number(at, operand, unary[0].span), unary[0].span);
-  return Number{at.emit(Op::Negate, {number.value}), number.type};
+  const Span span = unary[0].span;
+  return elementwise(at, {operand}, {span}, [&](const std::vector<Number>& numbers) {
+    const Number number = operation == "-" ? as_arithmetic(at, numbers[0], span)
+                                           : fit(at, numbers[0], operation == "not" ? bool_type : int_type,
+                                                 span, Passage::Conversion);
+    return Number{at.emit(operation == "-" ? Op::Negate : Op::Not, {number.value}), number.type};
+  });
 }
 
 Number lower_logical(const Context& at, const Expression& binary) {
@@ -114,11 +118,11 @@ Value lower_membership(const Context& at, const Expression& binary) {
   const auto* array = std::get_if<Memory>(&set);
   if (!array || array->type.shape.size() != 1) mismatch(at, span, "a range or a list of values", set);
   const Memory found = new_flag(at, "found", span);
-  const Value index = at.emit(Op::Loop, {at.integer(0), at.integer(array->type.length() - 1)});
-  const Value equal =
-      compare(at, "==", number, std::get<Number>(read(at, element_of(at, *array, index))), span);
-  write_scalar(at, found, at.emit(Op::Or, {read_scalar(at, found), equal}));
-  at.emit(Op::End);
+  for_each_element(at, array->type, [&](Value index) {
+    const Value equal =
+        compare(at, "==", number, std::get<Number>(read(at, element_of(at, *array, index))), span);
+    write_scalar(at, found, at.emit(Op::Or, {read_scalar(at, found), equal}));
+  });
   return read_scalar(at, found);
 }
 
@@ -175,9 +179,10 @@ Operand combine(const Context& at, std::string_view operation, const Operand& a,
     const Value same = same_cell(at, *cell, b, b_span);
     return Number{op == Op::Equal ? same : at.emit(Op::Not, {same}), bool_type};
   }
-  const Number left = as_number(at, a, a_span), right = as_number(at, b, b_span);
-  if (is_comparison(op)) return Number{compare(at, operation, left, right, b_span), bool_type};
-  return combine_numbers(at, op, left, a_span, right, b_span);
+  return elementwise(at, {a, b}, {a_span, b_span}, [&](const std::vector<Number>& numbers) {
+    if (is_comparison(op)) return Number{compare(at, operation, numbers[0], numbers[1], b_span), bool_type};
+    return combine_numbers(at, op, numbers[0], a_span, numbers[1], b_span);
+  });
 }
 
 Operand lower(const Context& at, const Expression& expression) {
@@ -187,6 +192,7 @@ Operand lower(const Context& at, const Expression& expression) {
     case Integer: return Number{at.integer(expression.bits), int_type};
     case Real: return Number{at.code().constant(Type::F64, expression.bits), untyped_real};
     case Truth: return Number{at.code().boolean(expression.bits), bool_type};
+    case Text: at.fail(Mistake::TypeMismatch, expression.span, "a value", "a string", "");
     case Name: return lower_name(at, expression.name);
     case Unary: return lower_unary(at, expression);
     case Binary: return lower_binary(at, expression);

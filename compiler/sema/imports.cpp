@@ -1,4 +1,5 @@
-// `import`. The program gcac-import reads the header; its main.cpp describes the records that it prints.
+// `import` of C++. The program gcac-import reads the header; its main.cpp describes the records that it
+// prints.
 
 #include <unistd.h>
 
@@ -18,16 +19,15 @@ using Record = std::vector<std::string>;
 
 std::string find_helper(const Context& at, Span span) {
   if (std::string path = find_helper_program("gcac-import"); !path.empty()) return path;
-  throw Error(
-      Status::Machine,
-      formatted("{}:{}: error: an import needs the program gcac-import, which is not beside gcac or in "
-                "../libexec/gcac; install "
-                "clang-19, libclang-19-dev, libclang-cpp19-dev and llvm-19-dev, and build gcac again",
-                at.compilation->source.name, span.line));
+  throw Error(Status::Machine,
+              formatted("{}: error: an import needs the program gcac-import, which is not beside gcac or in "
+                        "../libexec/gcac; install "
+                        "clang-19, libclang-19-dev, libclang-cpp19-dev and llvm-19-dev, and build gcac again",
+                        at.program().place(span.line)));
 }
 
 std::string find_header(const Context& at, const syntax::Name& name) {
-  const fs::path path = fs::path(at.compilation->source.name).parent_path() / name.text;
+  const fs::path path = beside_its_file(at.compilation->report, name);
   std::error_code ignored;
   if (!fs::is_regular_file(path, ignored) || access(path.c_str(), R_OK) != 0)
     at.fail(Mistake::Import, name.span, name.text, formatted("there is no readable file {}", path.string()));

@@ -10,10 +10,12 @@ namespace gcac::sema {
 namespace {
 
 struct Write {
-  RuleId rule;
+  RuleId rule;  // None, in the control code.
   Value at;
   auto operator<=>(const Write&) const = default;  // NOLINT(modernize-use-nullptr): a fault of that check
 };
+
+const Code& code_of(const ir::Unit& unit, RuleId rule) { return rule ? unit[rule].body : unit.program.init; }
 
 // Those of the writes whose place, value or condition follows from an operation on the field.
 std::set<Write> influenced(const ir::Unit& unit, const std::set<Write>& writes, Op op, FieldId field) {
@@ -25,19 +27,20 @@ std::set<Write> influenced(const ir::Unit& unit, const std::set<Write>& writes, 
   influence.follow(unit.program.init);
   std::set<Write> found;
   for (const Write& write : writes)
-    if (const Code& body = unit[write.rule].body;
+    if (const Code& body = code_of(unit, write.rule);
         influence.reaches(body, write.at) || influence.steers(body, write.at))
       found.insert(write);
   return found;
 }
 
 Code guarded(const ir::Unit& unit, RuleId rule, const std::set<Write>& writes) {
-  return ir::rebuilt(unit.program, unit[rule].body, [&](ir::Builder& out, Value at, Instruction instruction) {
-    if (!writes.contains({rule, at})) return out.add(std::move(instruction));
-    out.add(Op::If, {out.add(Op::Not, {out.add(Op::Loaded, {}, instruction.target)})});
-    out.add(std::move(instruction));
-    return out.add(Op::End);
-  });
+  return ir::rebuilt(unit.program, code_of(unit, rule),
+                     [&](ir::Builder& out, Value at, Instruction instruction) {
+                       if (!writes.contains({rule, at})) return out.add(std::move(instruction));
+                       out.add(Op::If, {out.add(Op::Not, {out.add(Op::Loaded, {}, instruction.target)})});
+                       out.add(std::move(instruction));
+                       return out.add(Op::End);
+                     });
 }
 
 }  // namespace
@@ -49,7 +52,8 @@ void protect_loaded_fields(ir::Unit& unit) {
   const auto survey = [&](const Code& code, RuleId rule) {
     for (Value at{0}; at.index < code.size(); ++at.index) {
       const Op op = code[at].op;
-      if (is_write(op)) writes[code[at].field()].insert({rule, at});
+      if (is_write(op) && !unit.program[unit.program[code[at].field()].grid].is_tally)
+        writes[code[at].field()].insert({rule, at});
       if (op == Op::Load || op == Op::Loaded) uses.emplace(op, code[at].field());
       if (op == Op::Foreach || op == Op::Fold) rules.push_back(code[at].rule());
     }
@@ -65,9 +69,10 @@ void protect_loaded_fields(ir::Unit& unit) {
     if (!uses.contains({Op::Load, field})) continue;
     if (const std::set<Write> doubtful = influenced(unit, own, Op::Load, field); !doubtful.empty())
       unit.program.fields[field.index].recomputed_line =
-          unit[doubtful.begin()->rule].body[doubtful.begin()->at].line;
+          code_of(unit, doubtful.begin()->rule)[doubtful.begin()->at].line;
   }
   for (const RuleId rule : rules) unit.rules[rule.index].body = guarded(unit, rule, yielding);
+  unit.program.init = guarded(unit, {}, yielding);
 }
 
 }  // namespace gcac::sema

@@ -1,13 +1,10 @@
-// Going through a domain: loops, folds and the arrays that are built by listing.
-
-#include <limits>
+// Going through a domain.
 
 #include "compiler/sema/lower.hpp"
 
 namespace gcac::sema {
 namespace {
 
-using FoldKind = ir::Rule::Kind;
 using Body = std::function<void(const Context&)>;
 
 // `known` has what there is to know of the variable.
@@ -50,136 +47,15 @@ void iterate_grid(const Context& at, const syntax::Name& variable, GridId grid,
   }
 }
 
-// With no `self` to start from, a neighborhood gives its bare offsets.
+// With no cell of its rank to start from, a neighborhood gives its bare offsets.
 Operand neighbor(const Context& at, const Neighborhood& neighborhood, Value index, Span span) {
   const Offset offset = offset_at(at, neighborhood, index);
-  if (!at.has_self() || at.place == Place::Constant) return offset;
-  Cell cell = cell_beside(at, own_cell(at), offset, span);
+  const bool suits_self =
+      at.has_self() && at.place != Place::Constant && at.program()[at.grid].rank == offset.rank;
+  if (!neighborhood.centre && !suits_self) return offset;
+  Cell cell = cell_beside(at, neighborhood.centre ? *neighborhood.centre : own_cell(at), offset, span);
   cell.offset = offset;
   return cell;
-}
-
-FoldKind fold_kind(const Expression& fold) {
-  static const ByName<FoldKind> kinds = {{"count", FoldKind::Sum}, {"sum", FoldKind::Sum},
-                                         {"min", FoldKind::Min},   {"max", FoldKind::Max},
-                                         {"any", FoldKind::Any},   {"all", FoldKind::All}};
-  return kinds.at(fold.name.text);
-}
-
-Number lower_term(const Context& at, const Expression& fold) {
-  const std::string& name = fold.name.text;
-  if (name == "sum" || name == "min" || name == "max") return lower_arithmetic(at, fold[2]);
-  const Number truth = {lower_condition(at, fold[2]), bool_type};
-  return name == "count" ? as_arithmetic(at, truth, fold[2].span) : truth;
-}
-
-Value real_constant(const Context& at, const Scalar& type, double value) {
-  return at.code().constant(type.computed(), bits_of(type.computed(), value));
-}
-
-// The result of an empty fold, but for a real sum: that starts at -0, which no first term is changed by.
-Value fold_start(const Context& at, FoldKind kind, const Scalar& type) {
-  constexpr double infinity = std::numeric_limits<double>::infinity();
-  if (type.is_bool()) return at.code().boolean(kind == FoldKind::All);
-  if (type.is_real())
-    return real_constant(at, type,
-                         kind == FoldKind::Sum   ? -0.0
-                         : kind == FoldKind::Min ? infinity
-                                                 : -infinity);
-  return at.integer(kind == FoldKind::Sum ? 0 : kind == FoldKind::Min ? INT64_MAX : INT64_MIN);
-}
-
-Value fold_step(const Context& at, FoldKind kind, Value so_far, const Number& term) {
-  constexpr Op ops[] = {Op::Constant, Op::Add, Op::Min, Op::Max, Op::Or, Op::And};
-  const Value next = at.emit(ops[int(kind)], {so_far, term.value});
-  if (kind == FoldKind::Sum || !term.type.is_real()) return next;
-  // The first term stands as it is, even if it is a NaN.
-  return at.emit(Op::Select,
-                 {at.emit(Op::Equal, {at.iteration->counter, at.iteration->first}), term.value, next});
-}
-
-Number sequential_fold(const Context& at, const Expression& fold, const Operand& domain) {
-  if (at.checking()) {
-    Number term;
-    iterate(at, fold[0].name, fold[1], domain, {},
-            [&](const Context& inner) { term = lower_term(inner, fold); });
-    at.compilation->forms[&fold] = DataType{term.type};
-    return term;
-  }
-  const FoldKind kind = fold_kind(fold);
-  const Scalar type = std::get<DataType>(at.compilation->forms.at(&fold)).scalar;
-  const Memory total = new_temporary(at, fold.name.text, {type}, fold.span);
-  Value start = fold_start(at, kind, type);
-  if (const auto* range = std::get_if<Range>(&domain); range && kind == FoldKind::Sum && type.is_real())
-    start = at.emit(Op::Select, {compare(at, "<=", range->first, range->last, fold.span), start,
-                                 real_constant(at, type, 0)});
-  write_scalar(at, total, start);
-  iterate(at, fold[0].name, fold[1], domain, {}, [&](const Context& inner) {
-    const Number term = lower_term(inner, fold);
-    write_scalar(at, total, fold_step(inner, kind, read_scalar(at, total), term));
-  });
-  return {read_scalar(at, total), type};
-}
-
-Number parallel_fold(const Context& at, const Expression& fold, GridId grid) {
-  CodeUnit code_unit = at.new_code_unit(CodeUnit::Kind::Rule, at.checking());
-  Scope scope;
-  const Context inner = at.in(code_unit, at.place).in(scope);
-  Context over_grid = inner;
-  over_grid.grid = grid;
-  declare_local(inner, fold[0].name, own_cell(over_grid));
-  Number term = lower_term(inner, fold);
-  const FoldKind kind = fold_kind(fold);
-  if (kind == FoldKind::Sum && term.type.is_real()) term = {convert(inner, term, f64_type), f64_type};
-  const RuleId rule = add_rule(at, kind, grid, code_unit.code.finish({term.value}), fold.span);
-  return {at.code().add({Op::Fold, term.type.computed(), rule.index}), term.type};
-}
-
-// In the declaration of a neighborhood, an offset is a row of its coordinates.
-Operand lower_element(const Context& at, const Expression& element) {
-  Operand operand = lower(at, element);
-  const auto* offset = std::get_if<Offset>(&operand);
-  if (!offset) return operand;
-  if (!at.lists_offsets)
-    at.fail(Mistake::TypeMismatch, element.span, "a value or an array", "an offset",
-            "; declare a list of offsets as a 'neighborhood'");
-  Memory row = new_temporary(at, "offset", {int_type, {offset->rank}}, element.span);
-  for (int axis = 0; axis < offset->rank; ++axis)
-    write_scalar(at, element_of(at, row, at.integer(axis)), offset->along[axis]);
-  return row;
-}
-
-Memory new_array(const Context& at, std::int64_t length, DataType element, Span span) {
-  element.shape.insert(element.shape.begin(), length);
-  return new_temporary(at, "list", element, span);
-}
-
-Memory lower_listing(const Context& at, const Expression& list) {
-  std::vector<Operand> elements;
-  Form form;
-  for (const Expression& element : list.operands) {
-    elements.push_back(lower_element(at, element));
-    form = elements.size() == 1 ? data_type_of(at, elements[0], element.span)
-                                : common_form(at, form, elements.back(), element.span);
-  }
-  Memory array = new_array(at, std::ssize(elements), std::get<DataType>(form), list.span);
-  for (std::size_t n = 0; n < elements.size() && !at.checking(); ++n)
-    write(at, {element_of(at, array, at.integer(std::int64_t(n)))}, elements[n], list[n].span,
-          Passage::Conversion);
-  return array;
-}
-
-Memory lower_comprehension(const Context& at, const Expression& list) {
-  const Operand domain = lower(at, list[1]);
-  const std::int64_t length = constant_count(at, list[1], domain);
-  Memory array;
-  iterate(at, list[0].name, list[1], domain, {}, [&](const Context& inner) {
-    const Operand element = lower_element(inner, list[2]);
-    array = new_array(at, length, data_type_of(at, element, list[2].span), list.span);
-    const Value index = at.emit(Op::Subtract, {inner.iteration->counter, inner.iteration->first});
-    write(at, {element_of(at, array, index)}, element, list[2].span, Passage::Conversion);
-  });
-  return array;
 }
 
 }  // namespace
@@ -196,7 +72,9 @@ void iterate(const Context& at, const syntax::Name& variable, const Expression& 
 
   const Value first = range ? as_integer(at, range->first, span) : at.integer(0);
   const Value last = range ? as_integer(at, range->last, span)
-                           : at.integer((array ? array->type.shape[0] : neighborhood->size) - 1);
+                     : array && array->type.open
+                         ? at.emit(Op::Subtract, {length_of(at, array->type), at.integer(1)})
+                         : at.integer((array ? array->type.shape[0] : neighborhood->size) - 1);
   const Value counter = at.emit(Op::Loop, {first, last});
   const Operand item = range   ? Number{counter, int_type}
                        : array ? read(at, element_of(at, *array, counter))
@@ -223,23 +101,17 @@ RuleId add_rule(const Context& at, ir::Rule::Kind kind, GridId grid, Code body, 
   return id;
 }
 
-Operand lower_fold(const Context& at, const Expression& fold) {
-  const Descent descent(at, fold.span, 2);
-  if (const Memory* shared = find_in(at.code_unit->shared_folds, &fold)) return read(at, *shared);
-  const Operand domain = lower(at, fold[1]);
-  const auto* grid = std::get_if<GridId>(&domain);
-  if (grid && at.code_unit->kind == CodeUnit::Kind::Control) return parallel_fold(at, fold, *grid);
-  if (grid && at.code_unit->kind == CodeUnit::Kind::Rule)
-    if (const std::optional<Operand> shared = share_fold(at, fold)) return *shared;
-  return sequential_fold(at, fold, domain);
-}
-
-Operand lower_array(const Context& at, const Expression& array) {
-  const Descent descent(at, array.span, 2);
-  if (at.code_unit->kind != CodeUnit::Kind::Constant &&
-      (at.compilation->constants.contains(&array) || is_constant(at, array)))
-    return evaluate(at, array);
-  return array.kind == Expression::Kind::Array ? lower_listing(at, array) : lower_comprehension(at, array);
+RuleId rule_over(const Context& at, const syntax::Name& variable, GridId grid, ir::Rule::Kind kind, Span span,
+                 const std::function<std::vector<Value>(const Context&, const Cell&)>& body) {
+  CodeUnit code_unit = at.new_code_unit(CodeUnit::Kind::Rule, at.checking());
+  Scope scope;
+  const Context inner = at.in(code_unit, at.place).in(scope);
+  Context over_grid = inner;
+  over_grid.grid = grid;
+  const Cell cell = own_cell(over_grid);
+  declare_local(inner, variable, cell);
+  std::vector<Value> results = body(inner, cell);
+  return add_rule(at, kind, grid, code_unit.code.finish(std::move(results)), span);
 }
 
 }  // namespace gcac::sema

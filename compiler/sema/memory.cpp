@@ -20,16 +20,6 @@ void write_element(const Context& at, const Destination& to, Value value) {
     at.emit(Op::Set, {element, value}, memory.variable.index);
 }
 
-Memory flattened(Memory array) {
-  array.type.shape = {array.type.length()};
-  return array;
-}
-
-void for_each_element(const Context& at, const Memory& array, const std::function<void(Value)>& body) {
-  body(at.emit(Op::Loop, {at.integer(0), at.integer(array.type.length() - 1)}));
-  at.emit(Op::End);
-}
-
 Operand blank(const Form& form) {
   if (const auto* offset = std::get_if<Offset>(&form)) return *offset;
   if (const auto* cell = std::get_if<Cell>(&form)) return *cell;
@@ -70,6 +60,9 @@ void check_size(const Context& at, const DataType& type, bool in_every_cell, Spa
 
 Memory new_variable(const Context& at, std::string_view name, Variable::Kind kind, const DataType& type,
                     Span span) {
+  if (type.open && kind == Variable::Kind::Local)
+    at.fail(Mistake::NotAvailable, span, "a new array whose length is not constant", "a rule",
+            "; make it before the 'foreach'");
   check_size(at, type, kind == Variable::Kind::Local, span);
   Variable variable = {std::string(name), kind, {type.scalar.kind, type.scalar.width},
                        type.shape,        {},   span.line};
@@ -79,8 +72,11 @@ Memory new_variable(const Context& at, std::string_view name, Variable::Kind kin
   if (temporary && type.scalar.enumeration) variable.type.kind = Scalar::Kind::Unsigned;
   if (temporary && at.checking()) variable.shape.clear();
 
+  variable.is_open = type.open && !variable.shape.empty();
+
   constexpr std::int64_t elements_in_name = 8;
-  at.compilation->elements += variable.length() + elements_in_name * std::ssize(variable.type.states);
+  at.compilation->elements += variable.length() / (variable.is_open ? type.shape[0] : 1) +
+                              elements_in_name * std::ssize(variable.type.states);
   if (at.compilation->elements > limits::all_elements)
     at.compilation->report.abort(Mistake::SizeLimit, span, "a program's arrays and their copies",
                                  limits::all_elements, "elements");
@@ -107,8 +103,48 @@ Memory new_flag(const Context& at, std::string_view name, Span span) {
   return flag;
 }
 
+Value length_of(const Context& at, const DataType& array) {
+  return array.open ? read_scalar(at, {{int_type}, array.open}) : at.integer(array.shape[0]);
+}
+
+Value elements_of(const Context& at, const DataType& array) {
+  if (!array.open) return at.integer(array.length());
+  return at.emit(Op::Multiply, {length_of(at, array), at.integer(array.length() / array.shape[0])});
+}
+
+Memory flattened(Memory array) {
+  array.type.shape = {array.type.length()};
+  return array;
+}
+
+void for_each_element(const Context& at, const DataType& array, const std::function<void(Value)>& body) {
+  const Value first = at.integer(0);
+  const Value last = array.open ? at.emit(Op::Subtract, {elements_of(at, array), at.integer(1)})
+                                : at.integer(array.length() - 1);
+  body(at.emit(Op::Loop, {first, last}));
+  at.emit(Op::End);
+}
+
+void expect_shape(const Context& at, const DataType& wanted, const Operand& operand, Span span) {
+  const auto* array = std::get_if<Memory>(&operand);
+  if (!array || array->type.shape != wanted.shape || bool(array->type.open) != bool(wanted.open))
+    mismatch(at, span, wanted.name(), operand);
+  if (array->type.open != wanted.open)
+    require(at, at.emit(Op::Equal, {length_of(at, wanted), length_of(at, array->type)}),
+            {"the arrays here differ in length", span.line});
+}
+
+Operand kept(const Context& at, std::string_view name, const Operand& operand, Span span) {
+  const auto* array = std::get_if<Memory>(&operand);
+  if (!array || array->stable) return operand;
+  Memory copy = new_temporary(at, name, array->type, span);
+  write(at, {copy}, operand, span, Passage::Store);
+  return copy;
+}
+
 Memory element_of(const Context& at, Memory array, Value index) {
   array.type.shape.erase(array.type.shape.begin());
+  array.type.open = {};
   if (!array.type.shape.empty()) index = at.emit(Op::Multiply, {index, at.integer(array.type.length())});
   array.first = array.first ? at.emit(Op::Add, {array.first, index}) : index;
   return array;
@@ -159,7 +195,7 @@ void write(const Context& at, const Destination& to, const Operand& operand, Spa
   if (type.shape.empty()) return write_element(at, to, std::get<Number>(fitted).value);
 
   const auto& from = std::get<Memory>(operand);
-  for_each_element(at, from, [&](Value index) {
+  for_each_element(at, from.type, [&](Value index) {
     Number element = {read_scalar(at, element_of(at, flattened(from), index)), from.type.scalar};
     if (element.type != type.scalar) element = fit(at, element, type.scalar, span, passage);
     write_element(at, {element_of(at, flattened(to.memory), index), to.link}, element.value);
@@ -169,7 +205,7 @@ void write(const Context& at, const Destination& to, const Operand& operand, Spa
 void write_zeros(const Context& at, const Memory& memory) {
   const Value zero = at.code().constant(memory.type.scalar.computed(), 0);
   if (memory.type.shape.empty()) return write_scalar(at, memory, zero);
-  for_each_element(at, memory,
+  for_each_element(at, memory.type,
                    [&](Value index) { write_scalar(at, element_of(at, flattened(memory), index), zero); });
 }
 
@@ -187,7 +223,7 @@ Form common_form(const Context& at, const Form& a, const Operand& b, Span span) 
   }
   const DataType other = data_type_of(at, b, span);
   if (other.shape != type->shape) mismatch(at, span, type->name(), b);
-  return DataType{common_type(at, type->scalar, other.scalar, span), type->shape};
+  return DataType{common_type(at, type->scalar, other.scalar, span), type->shape, type->open};
 }
 
 Slot new_slot(const Context& at, std::string_view name, const Form& form, Span span) {

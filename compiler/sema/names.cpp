@@ -20,12 +20,12 @@ Operand read_local(const Context& at, const Local& local, const syntax::Name& na
   if (std::holds_alternative<std::monostate>(local.meaning)) throw Abandoned();
   if (at.place == Place::Constant && local.code_unit != at.code_unit)
     at.fail(Mistake::NotConstant, name.span, quoted(name));
+  if (at.is_length && local.code_unit != at.code_unit) at.fail(Mistake::NotFixed, name.span, quoted(name));
   if (const auto* slot = std::get_if<Slot>(&local.meaning))
     return get(at, {slot->form, as_seen_from(at, slot->memory)});
-  Operand operand = std::get<Operand>(local.meaning);
-  if (local.code_unit != at.code_unit)
-    for (Value* value : values_of(operand)) *value = at.capture(*value, local.code_unit);
-  return operand;
+  const Operand operand = operand_of(at, name);
+  const auto* field = std::get_if<Memory>(&operand);
+  return field && field->type.shape.empty() ? read(at, *field) : operand;
 }
 
 Operand read_global(const Context& at, Global& global, const syntax::Name& name) {
@@ -49,7 +49,8 @@ void refuse_rival(const Context& at, const syntax::Name& name, std::string_view 
       {Declaration::Kind::Central, "central variable"}};
   const Global* global = find_in(at.compilation->values, name.text);
   if (const auto* kind = global ? find_in(kinds, global->declaration->kind) : nullptr)
-    at.fail(Mistake::AmbiguousName, name.span, name.text, own, *kind, global->declaration->name().span.line);
+    at.fail(Mistake::AmbiguousName, name.span, name.text, own, *kind,
+            at.compilation->report.line_from(name.span, global->declaration->name().span.line));
 }
 
 Number state_of(const Context& at, const Enumeration& enumeration, std::string_view state) {
@@ -132,7 +133,22 @@ Local& declare_local(const Context& at, const syntax::Name& name, decltype(Local
       at.scope->locals.try_emplace(name.text, Local{std::move(meaning), at.code_unit, name.span.line});
   if (is_new) return entry->second;
   entry->second.meaning = {};
-  at.fail(Mistake::Duplicate, name.span, name.text, entry->second.line);
+  at.fail(Mistake::Duplicate, name.span, name.text,
+          at.compilation->report.line_from(name.span, entry->second.line));
+}
+
+Operand operand_of(const Context& at, const syntax::Name& name) {
+  const Local& local = *find_local(at, name.text);
+  Operand operand = std::get<Operand>(local.meaning);
+  if (local.code_unit != at.code_unit)
+    for (Value* value : values_of(operand)) *value = at.capture(*value, local.code_unit);
+  return operand;
+}
+
+bool is_global_name(const Context& at, std::string_view name) {
+  return at.compilation->values.contains(name) || at.compilation->states.contains(name) ||
+         at.compilation->enumerations.contains(name) || name == "pi" || name == "moore" ||
+         name == "von_neumann" || name == "hex";
 }
 
 Operand lower_name(const Context& at, const syntax::Name& name) {
@@ -170,7 +186,10 @@ std::optional<Scalar> find_type(const Context& at, std::string_view name) {
   return enumeration ? Scalar::of(*enumeration) : Scalar::named(name);
 }
 
-DataType lower_type(const Context& at, const syntax::TypeName& type) {
+DataType lower_type(const Context& at, const syntax::TypeName& type, bool may_be_open) {
+  if (type.is_open && !may_be_open)
+    at.fail(Mistake::NotAvailable, type.name.span, "an array without a length", "this place",
+            "; only a parameter takes its length from data");
   const std::optional<Scalar> scalar = find_type(at, type.name.text);
   if (!scalar) {
     std::vector<std::string_view> known = {"bool", "int"};
@@ -184,6 +203,7 @@ DataType lower_type(const Context& at, const syntax::TypeName& type) {
     result.shape.push_back(evaluate_integer(at, length));
     check_size(at, result, false, length.span);
   }
+  if (type.is_open) result.shape.insert(result.shape.begin(), limits::array_elements / result.length());
   return result;
 }
 

@@ -45,8 +45,9 @@ std::vector<Coordinates> offsets_within(std::string_view shape, int rank, std::i
 Neighborhood builtin_neighborhood(const Context& at, const syntax::Name& name, std::int64_t radius) {
   const std::vector<Grid>& grids = at.program().grids;
   const bool square = name.text != "hex";
-  const int rank = !square || grids.empty() ? 2 : grids[at.has_self() ? at.grid.index : 0].rank;
-  if (square && at.has_self() && at.program()[at.grid].hexagonal)
+  const GridId fitted = at.nearby ? at.nearby : at.has_self() ? at.grid : GridId();
+  const int rank = !square || grids.empty() ? 2 : grids[fitted ? fitted.index : 0].rank;
+  if (square && fitted && at.program()[fitted].hexagonal)
     at.fail(Mistake::Hexagonal, name.span, "the square neighborhoods; use 'hex'");
 
   const std::string key = formatted("{} {} {}", name.text, rank, radius);
@@ -56,6 +57,13 @@ Neighborhood builtin_neighborhood(const Context& at, const syntax::Name& name, s
       tabulate(at, name, rank, square ? offsets_within(name.text, rank, radius) : hexagon);
   neighborhood.square = square;
   return at.compilation->neighborhoods[key] = neighborhood;
+}
+
+bool names_neighborhood(const Context& at, const Expression& expression) {
+  const std::string& name = expression.name.text;
+  const bool is_call = expression.kind == Expression::Kind::Call && !at.compilation->functions.contains(name);
+  return (is_call || expression.kind == Expression::Kind::Name) &&
+         (name == "moore" || name == "von_neumann" || name == "disk");
 }
 
 Neighborhood listed_neighborhood(const Context& at, const syntax::Binding& binding) {

@@ -44,7 +44,8 @@ std::string Scalar::name() const {
 
 std::string DataType::name() const {
   std::string text = scalar.name();
-  for (const std::int64_t length : shape) text += formatted("[{}]", length);
+  for (std::size_t axis = 0; axis < shape.size(); ++axis)
+    text += axis == 0 && open ? "[]" : formatted("[{}]", shape[axis]);
   return text;
 }
 
@@ -65,6 +66,8 @@ std::vector<Value*> values_of(Operand& operand) {
   } else if (auto* cell = std::get_if<Cell>(&operand)) {
     add_axes(cell->at);
     if (cell->offset) add_axes(cell->offset->along);
+  } else if (auto* cells = std::get_if<Neighborhood>(&operand); cells && cells->centre) {
+    add_axes(cells->centre->at);
   }
   std::erase_if(values, [](const Value* value) { return !*value; });
   return values;

@@ -56,6 +56,8 @@ constexpr Scalar untyped_real = {Scalar::Kind::F64, 64, nullptr, true};
 struct DataType {
   Scalar scalar;
   std::vector<std::int64_t> shape;
+  // Of an open array: the variable that holds its first length. `shape` then has the most that this can be.
+  VariableId open;
 
   std::int64_t length() const { return element_count(shape); }
   std::string name() const;
@@ -70,6 +72,7 @@ struct Number {
 };
 
 // Elements of a variable, or of a field of one cell. As an operand it is an array.
+// As a local's meaning it may be a scalar too: an argument of the type `field`.
 struct Memory {
   DataType type;
   VariableId variable;
@@ -99,6 +102,7 @@ struct Neighborhood {
   std::int64_t size = 0;
   std::array<VariableId, 3> tables;
   bool square = false;
+  std::optional<Cell> centre;  // Of `cell[neighborhood]`.
 };
 
 struct Range {

@@ -21,15 +21,12 @@ void refuse_overflow(const Context& at, const Expression& power, std::int64_t fa
     if (__builtin_mul_overflow(product, base, &product)) at.fail(Mistake::PowerRange, power.span, base);
 }
 
-}  // namespace
-
-Number lower_power(const Context& at, const Expression& power) {
-  Number base = lower_arithmetic(at, power[0]);
-  const Number exponent = lower_arithmetic(at, power[1]);
-  if (exponent.type.is_integer() && is_constant(at, power[1])) {
+Number raised(const Context& at, const Expression& power, Number base, const Number& exponent,
+              bool is_single_base, bool is_single_exponent) {
+  if (exponent.type.is_integer() && is_single_exponent && is_constant(at, power[1])) {
     const std::int64_t factors = evaluate_integer(at, power[1]);
     if (factors >= 0 && factors <= most_factors) {
-      if (base.type.is_integer()) refuse_overflow(at, power, factors);
+      if (base.type.is_integer() && is_single_base) refuse_overflow(at, power, factors);
       return multiplied_out(at, base, factors);
     }
     if (factors < 0 && factors >= -most_factors) {
@@ -42,6 +39,18 @@ Number lower_power(const Context& at, const Expression& power) {
   const Scalar type =
       common_type(at, common_type(at, untyped_real, base.type, power[0].span), exponent.type, power[1].span);
   return {at.emit(Op::Pow, {convert(at, base, type), convert(at, exponent, type)}), type};
+}
+
+}  // namespace
+
+Operand lower_power(const Context& at, const Expression& power) {
+  const Operand base = lower(at, power[0]), exponent = lower(at, power[1]);
+  return elementwise(
+      at, {base, exponent}, {power[0].span, power[1].span}, [&](const std::vector<Number>& numbers) {
+        const Number left = as_arithmetic(at, numbers[0], power[0].span);
+        return raised(at, power, left, as_arithmetic(at, numbers[1], power[1].span),
+                      std::holds_alternative<Number>(base), std::holds_alternative<Number>(exponent));
+      });
 }
 
 }  // namespace gcac::sema

@@ -25,6 +25,7 @@ class Invariance {
       case Call: return may_call(expression.name.text) && holds_for_operands(expression);
       case Fold:
       case Comprehension: return holds_for_loop(expression);
+      case Index: return (at_.branches == 0 || !is_open(expression[0])) && holds_for_operands(expression);
       default: return holds_for_operands(expression);
     }
   }
@@ -35,6 +36,10 @@ class Invariance {
   bool holds_for_operands(const Expression& expression) {
     return std::ranges::all_of(expression.operands,
                                [this](const Expression& operand) { return holds(operand); });
+  }
+
+  bool is_open(const Expression& array) const {
+    return std::ranges::count(bound_, array.name.text) == 0 && names_open_array(at_, array);
   }
 
   bool holds_for_name(const std::string& name) {
@@ -50,8 +55,10 @@ class Invariance {
 
   bool may_call(const std::string& name) const {
     const auto allows = [&](Need need) {
-      // Imported C++ may fail, so it must not run where the rule would have passed it by.
-      return need != Need::Draws && (need != Need::Imports || (grid_folds_ > 0 && at_.branches == 0));
+      // What may fail must not run where the rule would have passed it by.
+      if (need == Need::Checks) return at_.branches == 0;
+      if (need == Need::Imports) return grid_folds_ > 0 && at_.branches == 0;
+      return need != Need::Draws && need != Need::Printing;
     };
     if (Global* function = find_in(at_.compilation->functions, name))
       return std::ranges::all_of(std::get<Signature>(resolve(at_, *function, {}).meaning).needs, allows);
@@ -67,8 +74,7 @@ class Invariance {
   bool is(const Expression& domain, Declaration::Kind kind) const {
     const std::string& name = domain.name.text;
     const bool wants_neighborhood = kind == Declaration::Kind::Neighborhood;
-    if (domain.kind == Expression::Kind::Call)
-      return wants_neighborhood && !at_.compilation->functions.contains(name);
+    if (domain.kind == Expression::Kind::Call) return wants_neighborhood && names_neighborhood(at_, domain);
     if (domain.kind != Expression::Kind::Name || std::ranges::count(bound_, name) > 0) return false;
     if (const Local* local = find_local(at_, name)) {
       const auto* operand = std::get_if<Operand>(&local->meaning);
@@ -85,7 +91,8 @@ class Invariance {
     const bool is_over_grid = is<GridId>(loop[1], Declaration::Kind::Grid);
     grid_folds_ += is_over_grid;
     bound_.push_back(loop[0].name.text);
-    const bool result = holds(loop[2]);
+    const bool result = std::all_of(loop.operands.begin() + 2, loop.operands.end(),
+                                    [this](const Expression& part) { return holds(part); });
     bound_.pop_back();
     grid_folds_ -= is_over_grid;
     return result;
@@ -190,10 +197,15 @@ std::optional<Operand> share_fold(const Context& at, const Expression& fold) {
   const std::int64_t abandoned = at.compilation->abandoned;
   Memory shared;
   redeclare(control, *origins, control.integer(0), [&](const Context& inner, Value trip) {
-    const Number total = lower_number(inner, fold);
-    shared = new_temporary(inner, fold.name.text,
-                           results > 1 ? DataType{total.type, {results}} : DataType{total.type}, fold.span);
-    write_scalar(inner, results > 1 ? element_of(inner, shared, trip) : shared, total.value);
+    const Operand total = lower(inner, fold);
+    DataType type = data_type_of(inner, total, fold.span);
+    if (results > 1 && type.open)
+      at.fail(Mistake::NotAvailable, fold.span, "a fold whose length is not constant", "a loop of a rule",
+              "");
+    if (results > 1) type.shape.insert(type.shape.begin(), results);
+    shared = new_temporary(inner, fold.name.text, type, fold.span);
+    write(inner, {results > 1 ? element_of(inner, shared, trip) : shared}, total, fold.span,
+          Passage::Conversion);
   });
   if (at.compilation->abandoned != abandoned) throw Abandoned();
   if (results == 1) {

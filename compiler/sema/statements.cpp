@@ -17,11 +17,7 @@ Operand lower_let(const Context& at, const syntax::Binding& binding) {
       binding.type ? std::optional(lower_type(at, *binding.type)) : std::nullopt;
   Operand value = lower(at, *binding.value);
   if (type) value = fit(at, value, *type, span, Passage::Store);
-  const auto* array = std::get_if<Memory>(&value);
-  if (!array || array->stable) return value;
-  Memory copy = new_temporary(at, binding.name.text, array->type, span);
-  write(at, {copy}, value, span, Passage::Store);
-  return copy;
+  return kept(at, binding.name.text, value, span);
 }
 
 Slot lower_var(const Context& at, const syntax::Binding& binding) {
@@ -49,13 +45,17 @@ void lower_local(const Context& at, const Statement& statement) {
         local.certainty = certainty_of(at, *binding.value);
       local.meaning = value;
     } else {
-      local.meaning = lower_var(at, binding);
+      const Slot slot = lower_var(at, binding);
+      const auto* type = std::get_if<DataType>(&slot.form);
+      if (type && type->scalar.is_integer() && !binding.type) local.integer_start = &*binding.value;
+      local.meaning = slot;
     }
     local.origin = origin_of_local(at, statement);
   });
   Local& declared = declare_local(at, binding.name, std::move(local.meaning));
   declared.origin = local.origin;
   declared.certainty = local.certainty;
+  declared.integer_start = local.integer_start;
 }
 
 void lower_if(const Context& at, const Statement& statement) {
@@ -84,7 +84,8 @@ void lower_for(const Context& at, const Statement& statement) {
   if (grid && at.place != Place::Rule && at.place != Place::View)
     at.fail(Mistake::MisplacedStatement, statement.keyword.span, "for",
             "a rule when it goes over a grid; use 'foreach' or a fold");
-  if (std::holds_alternative<Neighborhood>(domain) && at.place == Place::Control)
+  if (const auto* cells = std::get_if<Neighborhood>(&domain);
+      cells && !cells->centre && at.place == Place::Control)
     at.fail(Mistake::MisplacedStatement, statement.keyword.span, "for",
             "a rule when it goes over a neighborhood");
 
@@ -125,6 +126,8 @@ void lower_foreach(const Context& at, const Statement& statement) {
   const Operand over = lower(at, statement.expressions[0]);
   if (!std::holds_alternative<GridId>(over)) mismatch(at, statement.expressions[0].span, "a grid", over);
 
+  // In a procedure, the same text may have been here before.
+  at.code_unit->shared_folds.clear();
   CodeUnit code_unit = at.new_code_unit(CodeUnit::Kind::Rule, at.checking());
   Context inner = at.in(code_unit, Place::Rule);
   inner.grid = std::get<GridId>(over);
@@ -140,7 +143,12 @@ void lower_foreach(const Context& at, const Statement& statement) {
 void lower_return(const Context& at, const Statement& statement) {
   expect_place(at, statement, at.routine, "a function or a view");
   const Expression& value = statement.expressions[0];
-  put(at, at.routine->result, lower(at, value), value.span, Passage::Conversion);
+  const Operand result = lower(at, value);
+  if (std::optional<DataType>* type = at.routine->inferred)
+    *type = *type ? std::get<DataType>(common_form(at, **type, result, value.span))
+                  : data_type_of(at, result, value.span);
+  else
+    put(at, at.routine->result, result, value.span, Passage::Conversion);
   if (at.loop) write_scalar(at, *at.routine->returned, at.code().boolean(true));
   at.emit(Op::Exit);
 }
@@ -163,6 +171,9 @@ void dispatch(const Context& at, const Statement& statement) {
     case Foreach: return lower_foreach(at, statement);
     case Return: return lower_return(at, statement);
     case Break: return lower_break(at, statement);
+    case Invocation: return lower_invocation(at, statement);
+    case Assert: return lower_assert(at, statement);
+    case Print: return lower_print(at, statement);
     case Stop: break;
   }
   expect_place(at, statement, at.place == Place::Control,

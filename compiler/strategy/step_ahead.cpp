@@ -29,6 +29,7 @@ bool is_contained(const ir::Unit& unit, const ir::Influence& results, const Code
 
 std::optional<Code> step_ahead(const ir::Unit& unit) {
   const Program& program = unit.program;
+  if (needs_host(program.step) || needs_host(program.observe)) return std::nullopt;
   // Of folds, and of reads of single cells.
   ir::Influence results(unit, [&](const Code& code, const Instruction& instruction) {
     const bool is_control = &code == &program.step || &code == &program.observe;

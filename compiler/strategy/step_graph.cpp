@@ -52,6 +52,8 @@ class Regions {
   std::vector<std::vector<std::int32_t>> around_;
 };
 
+bool waits_for_grids(Op op) { return op == Op::LinkWrite || op == Op::Collect || op == Op::Trace; }
+
 // Goes round from a sequence's last foreach, within these instructions. Returns whether it is the next to
 // run.
 bool follow(const Code& step, const Regions& regions, std::int32_t last, std::int32_t begin, std::int32_t end,
@@ -63,6 +65,7 @@ bool follow(const Code& step, const Regions& regions, std::int32_t last, std::in
     if (!regions.always_runs(at, last) && (next.op != Op::Foreach || regions.always_runs(last, begin)))
       continue;
     if (next.op == Op::Foreach) return next.rule() == sequence.rules[0];
+    if (waits_for_grids(next.op)) return false;
     if (next.op == Op::Fold) sequence.observations.push_back({.fold = next.rule()});
     if (next.op == Op::Load) {
       const Instruction& element = step[next.operands[0]];
@@ -96,7 +99,9 @@ std::vector<Sequence> step_graph(const ir::Unit& unit, const passes::Context& co
   for (std::int32_t at = 0; at < step.size(); ++at) {
     const Op op = step.instructions[at].op;
     if (op == Op::If || op == Op::Loop || op == Op::Block) has_foreach.push_back(false);
-    if (op == Op::Fold || op == Op::Load || op == Op::Stop || op == Op::Exit) continues = false;
+    if (op == Op::Fold || op == Op::Load || op == Op::Stop || op == Op::Exit || op == Op::Require ||
+        waits_for_grids(op))
+      continues = false;
     if (op == Op::Foreach) {
       const RuleId rule = step.instructions[at].rule();
       const bool is_first_inside = has_foreach.size() > 1 && !has_foreach.back();

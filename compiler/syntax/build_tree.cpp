@@ -63,26 +63,21 @@ class TreeBuilder {
     Binding result = {name(node)};
     if (auto* own = node->getRuleContext<Parser::NameContext>(0)) result.name = name(own);
     if (auto* type = node->getRuleContext<Parser::TypeContext>(0))
-      result.type = {name(type), expressions(type->expression())};
+      result.type = {name(type), expressions(type->expression()), type->open != nullptr};
     if (auto* value = node->getRuleContext<Parser::ExpressionContext>(0)) result.value = expression(value);
     return result;
   }
 
   Declaration declaration(Parser::DeclarationContext* node) {
     using enum Declaration::Kind;
-    static const std::map<std::string_view, Declaration::Kind> kinds = {{"const", Constant},
-                                                                        {"parameter", Parameter},
-                                                                        {"central", Central},
-                                                                        {"neighborhood", Neighborhood},
-                                                                        {"observe", Observation},
-                                                                        {"require", Requirement},
-                                                                        {"import", Import},
-                                                                        {"enum", Enum},
-                                                                        {"grid", Grid},
-                                                                        {"function", Function},
-                                                                        {"view", View},
-                                                                        {"init", Init},
-                                                                        {"step", Step}};
+    static const std::map<std::string_view, Declaration::Kind> kinds = {
+        {"const", Constant},      {"parameter", Parameter},
+        {"central", Central},     {"neighborhood", Neighborhood},
+        {"observe", Observation}, {"require", Requirement},
+        {"import", Import},       {"enum", Enum},
+        {"grid", Grid},           {"function", Function},
+        {"procedure", Procedure}, {"view", View},
+        {"init", Init},           {"step", Step}};
     Declaration result = {kinds.at(word(node->getStart()).text), binding(node)};
     if (auto* text = node->getToken(Parser::String, 0)) result.binding.name = string(text);
     if (auto* body = node->getRuleContext<Parser::BlockContext>(0)) result.body = block(body);
@@ -92,8 +87,9 @@ class TreeBuilder {
     if (auto* enumeration = as<Parser::EnumerationContext>(node)) {
       result.words = names(enumeration->name());
       result.words.erase(result.words.begin());
-    } else if (auto* function = as<Parser::FunctionContext>(node)) {
-      for (Node* argument : function->argument()) result.members.push_back(binding(argument));
+    } else if (result.kind == Function || result.kind == Procedure) {
+      for (Node* argument : node->getRuleContexts<Parser::ArgumentContext>())
+        result.members.push_back(binding(argument));
     } else if (auto* grid = as<Parser::GridContext>(node)) {
       result.hexagonal = grid->hexagonal != nullptr;
       if (grid->boundaries()) result.words = names(grid->boundaries()->name());
@@ -111,6 +107,7 @@ class TreeBuilder {
     using enum Statement::Kind;
     if (auto* write = as<Parser::AssignmentContext>(node)) return assignment(write);
     if (auto* foreach = as<Parser::ForeachContext>(node)) return rule(foreach);
+    if (as<Parser::InvocationContext>(node) || as<Parser::ReportContext>(node)) return invocation(node);
 
     static const std::map<std::string_view, Statement::Kind> kinds = {
         {"let", Let},     {"var", Var},       {"if", If},       {"for", For},
@@ -134,6 +131,21 @@ class TreeBuilder {
     for (Parser::SuffixContext* suffix : node->suffix()) target = access(std::move(target), suffix);
     result.expressions.push_back(std::move(target));
     result.expressions.push_back(expression(node->expression()));
+    return result;
+  }
+
+  // `assert` and `print` may be written with parentheses too.
+  Statement invocation(Node* node) {
+    using enum Statement::Kind;
+    const Name callee = name(node);
+    Statement result = {callee.text == "assert"  ? Assert
+                        : callee.text == "print" ? Print
+                                                 : Invocation,
+                        callee};
+    for (Parser::ItemContext* item : node->getRuleContexts<Parser::ItemContext>())
+      result.expressions.push_back(
+          item->String() ? Expression{Expression::Kind::Text, span(item), string(item->String())}
+                         : expression(item->expression()));
     return result;
   }
 
@@ -203,7 +215,7 @@ class TreeBuilder {
         report_.add(Mistake::ChainedComparison, result.name.span);
     } else if (auto* call = as<Parser::CallContext>(node)) {
       result.kind = Call;
-      if (call->fold) make_fold(result);
+      if (call->fold || call->by) make_fold(result, call->by != nullptr, call->fold != nullptr);
     } else if (as<Parser::GroupContext>(node)) {
       result.kind = Offset;
       if (result.operands.size() == 1) result = Expression(std::move(result.operands[0]));
@@ -221,14 +233,22 @@ class TreeBuilder {
     return binary && comparisons.contains(word(binary->op).text);
   }
 
-  void make_fold(Expression& call) {
-    static const std::set<std::string_view> folds = {"count", "sum", "min", "max", "any", "all"};
+  static bool is_membership(const Expression& expression) {
+    return expression.kind == Expression::Kind::Binary && expression.name.text == "in";
+  }
+
+  void make_fold(Expression& call, bool has_key, bool has_term) {
     Expression& head = call.operands[0];
-    if (!folds.contains(call.name.text) || head.kind != Expression::Kind::Binary || head.name.text != "in" ||
-        head[0].kind != Expression::Kind::Name)
+    if (!is_fold_name(call.name.text) || !is_membership(head) || head[0].kind != Expression::Kind::Name ||
+        (!has_term && call.name.text != "count"))
       return report_.add(Mistake::BadFold, call.span);
     std::vector<Expression> parts = std::move(head.operands);
-    parts.push_back(std::move(call.operands[1]));
+    parts.push_back(has_term ? std::move(call.operands.back())
+                             : Expression{Expression::Kind::Truth, call.name.span, {}, {}, 1});
+    if (Expression& key = call.operands[1]; has_key && is_membership(key))
+      std::ranges::move(key.operands, std::back_inserter(parts));
+    else if (has_key)
+      parts.push_back(std::move(key));
     call.kind = Expression::Kind::Fold;
     call.operands = std::move(parts);
   }

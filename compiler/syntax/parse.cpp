@@ -5,6 +5,7 @@
 #include "compiler/diagnostics/limits.hpp"
 #include "compiler/syntax/build_tree.hpp"
 #include "compiler/syntax/recovery.hpp"
+#include "runtime/support/lines.hpp"
 
 namespace gcac::syntax {
 namespace {
@@ -28,14 +29,16 @@ struct Scan {
   std::vector<std::string> opening_comments;
 };
 
-Scan scan(RuleLexer& lexer, std::string_view text, diagnostics::Report& report) {
+Scan scan(RuleLexer& lexer, std::int32_t file, diagnostics::Report& report) {
+  const std::string_view text = report.text_of(file);
   Scan result;
   for (bool more = true; more;) {
     std::unique_ptr<antlr4::Token> token = lexer.nextToken();
     more = token->getType() != antlr4::Token::EOF;
     const std::size_t offset = more ? token->getStartIndex() : text.size();
     const std::string_view own = text.substr(offset, token->getStopIndex() + 1 - offset);
-    const Span span = {std::int32_t(offset), std::int32_t(own.size()), std::int32_t(token->getLine())};
+    const Span span = {std::int32_t(offset), std::int32_t(own.size()),
+                       line_of_file(file, std::int32_t(token->getLine()))};
 
     if (token->getType() == RuleLexer::BlockComment && !own.substr(2).ends_with("*/"))
       report.abort(Mistake::Unterminated, span, "comment", "*/");
@@ -131,12 +134,13 @@ class NestingGuard : public antlr4::tree::ParseTreeListener {
 
 }  // namespace
 
-File parse(std::string_view text, diagnostics::Report& report) {
+File parse(diagnostics::Report& report, std::int32_t number) {
+  const std::string_view text = report.text_of(number);
   if (std::ssize(text) > limits::source_bytes)
-    report.abort(Mistake::SourceLimit, {}, limits::source_bytes, "bytes");
+    report.abort(Mistake::SourceLimit, {.line = line_of_file(number, 1)}, limits::source_bytes, "bytes");
   antlr4::ANTLRInputStream characters(masked(text));
   RuleLexer lexer(&characters);
-  Scan scanned = scan(lexer, text, report);
+  Scan scanned = scan(lexer, number, report);
 
   antlr4::ListTokenSource source(std::move(scanned.tokens));
   antlr4::CommonTokenStream tokens(&source);

@@ -12,7 +12,7 @@ using Vocabulary = std::vector<std::string_view>;
 
 const Vocabulary declaration_words = {"program", "const",    "parameter", "central", "require",
                                       "enum",    "observe",  "grid",      "import",  "neighborhood",
-                                      "init",    "function", "step",      "view"};
+                                      "init",    "function", "step",      "view",    "procedure"};
 const Vocabulary reserved_words = {"if",  "then", "elif",  "else",  "end",    "for", "foreach",
                                    "in",  "do",   "while", "break", "return", "let", "var",
                                    "and", "or",   "not",   "true",  "false"};
@@ -25,10 +25,7 @@ const std::map<std::string_view, std::string_view> habits = {
     {"||", "write 'or'"},
     {"!", "write 'not'"},
     {":=", "a variable is assigned with =, and a field with <="},
-    {"-=", "write 'n = n - e', or 'cell.f += -e'"},
-    {"*=", "write 'n = n * e'"},
-    {"/=", "write 'n = n / e'"},
-    {"++", "write 'n = n + 1'"},
+    {"++", "write 'n += 1'"},
     {"#", "a comment begins with //"},
     {"{", "a block is written 'do ... end' or 'then ... end'"},
     {"}", "a block ends with 'end'"},
@@ -115,7 +112,11 @@ class Recovery {
     if (text(obstacle_.item) == "const") return "; inside a block, write 'let'";
     if (is_among(text(obstacle_.item), declaration_words) && is_word(obstacle_.at))
       return "; a declaration cannot stand inside a block, so an 'end' may be missing";
-    return is_word(obstacle_.at) ? diagnostics::suggestion(text(obstacle_.item), statement_words) : "";
+    Vocabulary meant = statement_words;
+    meant.insert(meant.end(), {"assert", "print"});
+    return is_word(obstacle_.at) || text(obstacle_.at).starts_with('"')
+               ? diagnostics::suggestion(text(obstacle_.item), meant)
+               : "";
   }
 
   std::string hint() const {

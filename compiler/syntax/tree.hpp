@@ -20,15 +20,16 @@ struct Name {
 
 struct Expression {
   enum class Kind : std::uint8_t {
-    Integer,        // bits
-    Real,           // bits, of an f64
-    Truth,          // bits
-    Name,           // name
-    Unary,          // name is the operator: (operand)
-    Binary,         // name is the operator: (left, right)
-    Conditional,    // (condition, yes, no)
-    Call,           // name(operands)
-    Fold,           // name(variable in domain: term): (variable, domain, term)
+    Integer,      // bits
+    Real,         // bits, of an f64
+    Truth,        // bits
+    Text,         // name; only in an Invocation
+    Name,         // name
+    Unary,        // name is the operator: (operand)
+    Binary,       // name is the operator: (left, right)
+    Conditional,  // (condition, yes, no)
+    Call,         // name(operands)
+    Fold,         // name(variable in domain by key in range: term): (variable, domain, term[, key[, range]])
     Comprehension,  // [term for variable in domain]: (variable, domain, term)
     Array,          // [operands]
     Offset,         // (operands)
@@ -45,9 +46,15 @@ struct Expression {
   const Expression& operator[](std::size_t n) const { return operands[n]; }
 };
 
+inline bool is_fold_name(std::string_view name) {
+  return name == "count" || name == "sum" || name == "min" || name == "max" || name == "any" ||
+         name == "all" || name == "mean" || name == "variance";
+}
+
 struct TypeName {
   Name name;
   std::vector<Expression> lengths;
+  bool is_open = false;  // A `[]` comes before those.
 };
 
 // `name [: type] [= value]`
@@ -70,6 +77,9 @@ struct Statement {
     While,       // one expression and one block
     Foreach,     // one expression, the grid's name; one block, which begins with a Let for each link
     Return,      // one expression
+    Invocation,  // keyword is the procedure; expressions are the arguments
+    Assert,      // expressions
+    Print,       // expressions
     Break,
     Stop,
   };
@@ -92,7 +102,8 @@ struct Declaration {
     Import,       // Its name is the path.
     Enum,         // `words` are its states.
     Grid,         // `words` are its boundaries, and `members` its fields.
-    Function,     // `members` are its arguments, and its type is the result's.
+    Function,     // `members` are its arguments, and its type, if it has one, is the result's.
+    Procedure,    // `members` are its arguments.
     View,
     Init,
     Step,
@@ -107,6 +118,7 @@ struct Declaration {
   Block body;
 
   const Name& name() const { return binding.name; }
+  bool is_routine() const { return kind == Kind::Function || kind == Kind::Procedure; }
 };
 
 struct File {

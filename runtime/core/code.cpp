@@ -113,7 +113,7 @@ const char* name_of(Op op) {
       "words_normal", "seed", "generation", "ordinal", "given", "loaded", "coordinate",
       "draw_chance", "draw_digits", "draw_below", "draw_words", "bound", "load", "load_near", "shifted", "get", "call",
       "set", "store", "link_write", "foreach", "fold", "collect", "length", "require", "print", "trace",
-      "may_print", "stop", "if", "else", "loop", "block", "exit", "end"};
+       "stop", "if", "else", "loop", "block", "exit", "end"};
   // clang-format on
   static_assert(std::size(names) == std::size_t(Op::End) + 1);
   return names[std::size_t(op)];

@@ -113,10 +113,9 @@ enum class Op : std::uint8_t {
   Fold,       // [rule]: the result of the fold.
   Collect,    // [tally]: combines its copies into its variable.
   Length,     // [variable]: how many elements an open array holds. Only `setup` asks.
-  Require,    // [requirement] (condition), and the number of a cell if the requirement has a grid.
+  Require,    // [requirement] (condition)
   Print,      // [message] (values...)
-  Trace,      // [trace] (number of a cell): runs that cell's prints.
-  MayPrint,   // Whether the run has lines left to print.
+  Trace,      // [trace]: runs a rule's prints.
   Stop,       //
 
   // Regions. A value is visible only until the End, or the Else, of the region that made it.
@@ -164,6 +163,12 @@ struct Code {
   std::int32_t size() const { return std::int32_t(instructions.size()); }
   bool has(Op op) const;
 };
+
+// Whether control code does what the host must do, there and then: it prints, sets a cell, or collects a
+// tally.
+inline bool needs_host(const Code& code) {
+  return code.has(Op::Print) || code.has(Op::Trace) || code.has(Op::LinkWrite) || code.has(Op::Collect);
+}
 
 // The result of an arithmetic instruction. `operand_type` is that of its last operand.
 Bits evaluate(const Instruction& instruction, Type operand_type, Bits a, Bits b, Bits c);

@@ -101,8 +101,13 @@ struct Field {
 struct Requirement {
   std::string message;
   std::int32_t line = 0;
-  GridId grid;        // Of the cell that fails it, if one does.
   VariableId length;  // Of the array that is read beyond its ends, if that is the check.
+  // One that stands for all the checks of a rule has no message. This fold over the grid gives the least key,
+  // which is a cell's number and then the requirement that it fails.
+  RuleId finder;
+  GridId grid;
+
+  static constexpr int cell_shift = 20;
 };
 
 // A `print`: a text before each value, and one after the last.
@@ -116,6 +121,8 @@ struct Message {
 struct Trace {
   GridId grid;
   Code code;
+  RuleId finder;     // A fold that gives the first cell that prints,
+  VariableId first;  // from this one on.
 };
 
 // The bins of a keyed fold. The field holds copies of all the bins, one after another, so that few cells
@@ -147,6 +154,7 @@ struct Program {
   std::string name;
   std::string file;  // For messages.
   std::vector<std::string> imported_files;
+  std::string source;   // The main file.
   std::string summary;  // The comment at the top of the file.
   // A digest of the tokens, -D values, --boundary and imported headers. Comments and spacing do not change
   // it. Checkpoints hold it, so its definition must not change either.

@@ -265,10 +265,9 @@ Bits Simulation::perform(const Instruction& instruction, std::span<const Bits> o
     case Op::Load: return load(instruction, operands);
     case Op::LinkWrite: store(instruction, operands); break;
     case Op::Collect: collect(program_.tallies[instruction.target]); break;
-    case Op::Require: fail(instruction, operands); break;
+    case Op::Require: fail(instruction); break;
     case Op::Print: print(program_.messages[instruction.target], operands); break;
-    case Op::Trace: trace(program_.traces[instruction.target], operands[0]); break;
-    case Op::MayPrint: return printed_lines_ <= most_printed_lines;
+    case Op::Trace: trace(program_.traces[instruction.target]); break;
     default: ensure(false, "control code has only these effects");
   }
   return 0;
@@ -315,19 +314,22 @@ std::string Simulation::when() const {
   return state_.initialising ? "init" : formatted("generation {}", state_.generation);
 }
 
-void Simulation::fail(const Instruction& instruction, std::span<const Bits> operands) {
+void Simulation::fail(const Instruction& instruction) {
   // The results of folds are not known yet.
   if (mode_ == Mode::Ahead) return;
-  const Requirement& requirement = program_.requirements[instruction.target];
-  const std::string where =
-      requirement.grid ? formatted(", in {}", cell_text(program_[requirement.grid], state_, operands[1]))
-                       : "";
+  const Requirement* requirement = &program_.requirements[instruction.target];
+  std::string where;
+  if (requirement->finder && mode_ == Mode::Live) {
+    const Bits key = engine_->fold(requirement->finder, state_);
+    where = ", in " + cell_text(program_[requirement->grid], state_, key >> Requirement::cell_shift);
+    requirement = &program_.requirements.at(key % (1 << Requirement::cell_shift));
+  }
   const auto is_it = [&](const Instruction& one) { return &one == &instruction; };
   const std::vector<Instruction>& step = program_.step.instructions;
   const auto in_step = std::ranges::find_if(step, is_it);
   const bool is_half_done =
       in_step != step.end() && (state_.ordinal > 0 || may_have_set(program_, step, in_step - step.begin()));
-  throw Failed({unmet(program_, state_, requirement, formatted("{}, in {}", where, when())), !is_half_done},
+  throw Failed({unmet(program_, state_, *requirement, formatted("{}, in {}", where, when())), !is_half_done},
                in_step == step.end());
 }
 
@@ -344,12 +346,24 @@ void Simulation::print(const Message& message, std::span<const Bits> values) {
   caller().tell(text);
 }
 
-void Simulation::trace(const Trace& trace, std::int64_t cell) {
+void Simulation::trace(const Trace& trace) {
+  const Grid& grid = program_[trace.grid];
+  const Coordinates extents = state_.extents(grid);
+  const std::int64_t cells = extents[0] * extents[1] * extents[2];
   Machine machine(program_, trace.code);
-  machine.cell = cell_numbered(cell, state_.extents(program_[trace.grid]));
-  traced_cell_ = ", " + cell_text(program_[trace.grid], state_, cell);
-  machine.run(state_, this);
-  traced_cell_.clear();
+  // A search is a pass over the grid, so the cell after one that printed is simply tried.
+  bool has_printed = false;
+  for (std::int64_t cell = 0; cell < cells && printed_lines_ <= most_printed_lines; ++cell) {
+    state_[trace.first][0] = cell;
+    if (!has_printed) cell = engine_->fold(trace.finder, state_);
+    if (cell >= cells) break;
+    const std::int64_t before = printed_lines_;
+    machine.cell = cell_numbered(cell, extents);
+    traced_cell_ = ", " + cell_text(grid, state_, cell);
+    machine.run(state_, this);
+    traced_cell_.clear();
+    has_printed = printed_lines_ > before;
+  }
 }
 
 void Simulation::notice(const Instruction& instruction, Bits operand) {

@@ -87,9 +87,9 @@ class Simulation : private Environment {
   Bits load(const Instruction& instruction, std::span<const Bits> operands);
   void store(const Instruction& instruction, std::span<const Bits> operands);
   void collect(const Tally& tally);
-  void fail(const Instruction& instruction, std::span<const Bits> operands);
+  void fail(const Instruction& instruction);
   void print(const Message& message, std::span<const Bits> values);
-  void trace(const Trace& trace, std::int64_t cell);
+  void trace(const Trace& trace);
   std::string when() const;
 
   const Program& program_;

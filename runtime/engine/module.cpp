@@ -30,15 +30,15 @@ GCAC_STORED(Code, instructions, results)
 GCAC_STORED(Variable, name, kind, type, shape, values, line, is_open)
 GCAC_STORED(Grid, name, rank, extents, boundaries, hexagonal, is_view, fields, line, is_stepped, is_tally)
 GCAC_STORED(Field, name, grid, type, shape, initial, line, recomputed_line)
-GCAC_STORED(Requirement, message, line, grid, length)
+GCAC_STORED(Requirement, message, line, length, finder, grid)
 GCAC_STORED(Message, texts, types, line)
-GCAC_STORED(Trace, grid, code)
+GCAC_STORED(Trace, grid, code, finder, first)
 GCAC_STORED(Tally, copies, combine, bins, total)
 GCAC_STORED(Observable, name, type, array, length)
 GCAC_STORED(View, name, rule, color, prepare)
-GCAC_STORED(Program, name, file, imported_files, summary, identity, golly_rule, golly_parameters, variables,
-            grids, fields, requirements, views, observations, messages, traces, tallies, setup, init, step,
-            observe, audit, has_step)
+GCAC_STORED(Program, name, file, imported_files, source, summary, identity, golly_rule, golly_parameters,
+            variables, grids, fields, requirements, views, observations, messages, traces, tallies, setup,
+            init, step, observe, audit, has_step)
 GCAC_STORED(ParameterRange, parameter, low, high)
 GCAC_STORED(Timer::Stage, number, low, high)
 GCAC_STORED(Timer, counter, stage, stages)

@@ -35,6 +35,7 @@ Halos::Halos(const Program& program, const Plan& plan, const State& state, int p
 }
 
 void Halos::check(const RulePlan& rule, const Link& link, const Reach& reach) const {
+  if (is_to_tally(link)) return;
   const GridId target = program_[link.field].grid;
   const bool is_bounded = reach.high - reach.low < std::max(widest_neighborhood, double(length(target) - 1));
   const bool is_level = reach.slope == 1 && length(target) == length(rule.grid);
@@ -55,6 +56,7 @@ std::int64_t Halos::length(GridId grid) const {
 }
 
 Span Halos::slab(const Grid& grid, std::int64_t length, int process, int processes) {
+  if (grid.is_tally) return {0, length};
   const std::int64_t grain = grain_of(grid), grains = divide_up(length, grain);
   const auto start = [&](int of) { return std::min(divide_up(grains * of, processes) * grain, length); };
   return {start(process), start(process + 1)};
@@ -85,7 +87,7 @@ std::optional<Reach> Halos::radius(const RulePlan& rule, bool writes) const {
   const std::vector<Reach>& reaches = reaches_.at(&rule);
   for (std::size_t n = 0; n < reaches.size(); ++n) {
     const Link& link = rule.links.links[n];
-    if (link.writes != writes) continue;
+    if (link.writes != writes || is_to_tally(link)) continue;
     if (reaches[n].slope != 1 || length(program_[link.field].grid) != length(rule.grid)) return std::nullopt;
     all.high = std::max({all.high, reaches[n].high, -reaches[n].low});
     all.wraps |= reaches[n].wraps;

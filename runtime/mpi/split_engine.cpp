@@ -11,7 +11,7 @@
 namespace gcac::mpi {
 namespace {
 
-enum class Order : std::uint8_t { Start, Update, Fold, Read, Write, Finish };
+enum class Order : std::uint8_t { Start, Update, Fold, Read, ReadCopies, Write, Finish };
 
 // Enough that passing a batch on costs nothing beside carrying it out.
 constexpr int batch_orders = 1024;
@@ -62,6 +62,12 @@ class Member {
         case Order::Update: engine_->update({target}, state_); break;
         case Order::Fold: result = engine_->fold({target}, state_); break;
         case Order::Read: read({target}, orders, cells); break;
+        case Order::ReadCopies: {
+          const std::vector<Bits> all =
+              slabs_.gather(engine_->read_copies({target}, orders.take<std::int64_t>()));
+          if (world_.leads()) std::ranges::copy(std::as_bytes(std::span(all)), cells.begin());
+          break;
+        }
         case Order::Write: write({target}, orders); break;
         case Order::Finish: finish(); break;
       }
@@ -150,6 +156,13 @@ class LeadingEngine final : public Engine {
   void read(FieldId field, std::int64_t first, std::span<std::byte> cells) override {
     put(batch_, Order::Read, field.index, first, std::int64_t(cells.size()));
     pass_on(cells);
+  }
+
+  std::vector<Bits> read_copies(FieldId field, std::int64_t count) override {
+    std::vector<Bits> copies(count * world_.size());
+    put(batch_, Order::ReadCopies, field.index, count);
+    pass_on(std::as_writable_bytes(std::span(copies)));
+    return copies;
   }
 
   void write(FieldId field, std::int64_t first, std::span<const std::byte> cells) override {
