@@ -269,8 +269,18 @@ Memory reduce_by_key(const Context& at, const Reduction& reduction, const DataTy
     return reduce_keys_in_order(at, reduction, bins);
   if (reduction.kind == FoldKind::Sum && reduction.type.scalar.is_real())
     return sum_reals(at, reduction, bins);
-  return bins.shape[0] <= most_bins_to_fold_singly ? fold_bins_singly(at, reduction, bins)
-                                                   : reduce_by_tally(at, reduction, bins);
+  if (!bins.open)
+    return bins.shape[0] <= most_bins_to_fold_singly ? fold_bins_singly(at, reduction, bins)
+                                                     : reduce_by_tally(at, reduction, bins);
+  Memory totals = new_bins(at, reduction.fold, bins, reduction.type.scalar);
+  const std::int64_t first_site = at.compilation->sites;
+  at.emit(Op::If, {(Term(at, length_of(at, bins)) <= most_bins_to_fold_singly).value()});
+  write(at, {totals}, fold_bins_singly(at, reduction, bins), reduction.fold.span, Passage::Conversion);
+  at.emit(Op::Else);
+  at.compilation->sites = first_site;
+  write(at, {totals}, reduce_by_tally(at, reduction, bins), reduction.fold.span, Passage::Conversion);
+  at.emit(Op::End);
+  return totals;
 }
 
 }  // namespace gcac::sema
