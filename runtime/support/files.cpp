@@ -124,7 +124,18 @@ void OutputFile::write(std::span<const std::byte> bytes) {
   if (!bytes.empty() && std::fwrite(bytes.data(), 1, bytes.size(), stream_) != bytes.size()) fail();
 }
 
+const std::string& OutputFile::lend() {
+  require_plain_file(path_);
+  struct stat file = {};
+  if (fstat(fileno(stream_), &file) != 0) fail();
+  // It has the mode of the file that it replaces, which may forbid writing.
+  if (!mode_) mode_ = file.st_mode & 0777;
+  fchmod(fileno(stream_), *mode_ | 0600);
+  return temporary_;
+}
+
 void OutputFile::commit() {
+  if (mode_) fchmod(fileno(stream_), *mode_);
   if (std::fflush(stream_) != 0 || std::ferror(stream_)) fail();
   // The data must be on the disk before the name is, or a power cut could lose both versions.
   if (!temporary_.empty() && fsync(fileno(stream_)) != 0) fail();
@@ -145,6 +156,11 @@ void reserve_output(const std::string& path, const std::string& owner, FileKind 
   // To open and close a pipe would end its reader's input.
   std::error_code ignored;
   if (!std::filesystem::is_fifo(path, ignored)) const OutputFile probe(path);
+}
+
+void require_plain_file(const std::string& path) {
+  if (struct stat file = {}; stat(path.c_str(), &file) == 0 && !S_ISREG(file.st_mode))
+    throw call_error("{} is a pipe or a device, and its format needs a plain file", path);
 }
 
 std::string unused_name(const std::string& path, std::string_view remark) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdio>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -39,6 +40,8 @@ class OutputFile {
   void write(std::span<const std::byte> bytes);
   // For libraries that write by themselves. commit() notices their errors.
   std::FILE* stream() const { return stream_; }
+  // For those that must open it too: its absolute name until commit(). A device or a pipe is refused.
+  const std::string& lend();
   const std::string& path() const { return path_; }
   void commit();
 
@@ -49,6 +52,7 @@ class OutputFile {
   std::string destination_;
   std::string temporary_;
   std::FILE* stream_ = nullptr;
+  std::optional<unsigned> mode_;  // That it had before it was lent.
 };
 
 void write_file(const std::string& path, std::string_view bytes);
@@ -56,6 +60,8 @@ void write_file(const std::string& path, std::string_view bytes);
 // Claims an output before the work is done, and refuses a path where it could not be made. Leaves nothing
 // behind.
 void reserve_output(const std::string& path, const std::string& owner, FileKind kind = FileKind::Plain);
+// Refuses a pipe or a device, for an output that cannot be written to one.
+void require_plain_file(const std::string& path);
 // A name like `path` that no file has, with `remark` before the extension.
 std::string unused_name(const std::string& path, std::string_view remark);
 

@@ -43,7 +43,9 @@ void Ledger::enter(const Use& use) {
   if (S_ISREG(file.st_mode)) enter({real_path(use.path), node_key(file)}, use);
 }
 
-void protect_input(const std::string& path, FileKind kind) { caller().ledger.enter({path, "", kind}); }
+void protect_input(const std::string& path, FileKind kind) {
+  caller().ledger.enter({split_part(path).file, "", kind});
+}
 
 void claim_output(const std::string& path, const std::string& owner, FileKind kind) {
   // OutputFile adds to these, and replaces nothing.
@@ -54,6 +56,14 @@ void enter_standard_files() {
   protect_input(real_path("/proc/self/exe"));
   if (struct stat file = {}; fstat(STDOUT_FILENO, &file) == 0 && S_ISREG(file.st_mode))
     caller().ledger.enter({node_key(file)}, {"/dev/stdout", "standard output"});
+}
+
+FilePart split_part(const std::string& name) {
+  // Either side may hold colons of its own, so the longest name that a file has is taken.
+  for (std::size_t end = name.size(); end != name.npos && end > 0; end = name.rfind(':', end - 1))
+    if (struct stat file = {}; stat(name.substr(0, end).c_str(), &file) == 0 && !S_ISDIR(file.st_mode))
+      return {name.substr(0, end), name.substr(std::min(end + 1, name.size()))};
+  return {name, ""};
 }
 
 std::string real_path(const std::string& path) {

@@ -31,12 +31,18 @@ class Ledger {
   std::unordered_multimap<std::string, Use> uses_;
 };
 
-// These enter a file in the ledger of this thread's caller.
+// These enter a file in the ledger of this thread's caller. An input may be given as FILE:PART.
 void protect_input(const std::string& path, FileKind kind = FileKind::Plain);
 // `owner` is what writes it, for messages: "--stats". One owner may claim a file again.
 void claim_output(const std::string& path, const std::string& owner, FileKind kind = FileKind::Plain);
 // Enters this program, and the file that standard output goes to.
 void enter_standard_files();
+
+// FILE:PART names a column, a variable or an entry. A file that exists under the whole name has no part.
+struct FilePart {
+  std::string file, part;
+};
+FilePart split_part(const std::string& name);
 
 // Where a file of this name is or would be, with all links followed.
 std::string real_path(const std::string& path);
