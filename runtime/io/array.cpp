@@ -14,11 +14,14 @@ namespace {
 struct Format {
   std::string_view extension;
   std::unique_ptr<ArrayReader> (*reader)(InputBytes, const std::string&, const Purpose&);
+  bool has_parts = false;
 };
 
-constexpr Format formats[] = {{".npy", npy_reader},    {".csv", table_reader}, {".tsv", table_reader},
-                              {".txt", table_reader},  {".png", png_reader},   {".pbm", netpbm_reader},
-                              {".pgm", netpbm_reader}, {".ppm", netpbm_reader}};
+constexpr Format formats[] = {
+    {".npy", npy_reader},          {".npz", npz_reader, true},   {".csv", table_reader, true},
+    {".tsv", table_reader, true},  {".txt", table_reader, true}, {".nc", netcdf_reader, true},
+    {".nc4", netcdf_reader, true}, {".asc", esri_reader},        {".png", png_reader},
+    {".pbm", netpbm_reader},       {".pgm", netpbm_reader},      {".ppm", netpbm_reader}};
 
 const Format& format_of(const std::string& name) {
   std::vector<std::string_view> known;
@@ -27,6 +30,40 @@ const Format& format_of(const std::string& name) {
     known.push_back(format.extension);
   }
   throw input_error(name, "the extension names no array format; these are read: {}", joined(known, " "));
+}
+
+// Another reader's array, without its axes of length 1.
+class SeriesReader : public ArrayReader {
+ public:
+  explicit SeriesReader(std::unique_ptr<ArrayReader> array)
+      : ArrayReader(array->name()), array_(std::move(array)) {
+    const Layout& whole = array_->layout();
+    const std::int64_t length = whole.count();
+    if (length == 0 || (length > 1 && std::ranges::count(whole.shape, length) == 0))
+      throw input_error(name(), "its shape is {}, but a series is one row or one column of values",
+                        shape_text(whole.shape));
+    if (length > max_series_length)
+      throw input_error(name(), "it has {} values, and the limit for a series is {}", length,
+                        max_series_length);
+    layout_ = {whole.element, {length}};
+    white_ = array_->white();
+    left_out_ = array_->left_out();
+  }
+
+ private:
+  void decode(std::span<std::byte> elements) override { array_->read_as(layout_.element, elements); }
+
+  std::unique_ptr<ArrayReader> array_;
+};
+
+std::unique_ptr<ArrayReader> reader_of(InputBytes bytes, const std::string& name, const Purpose& purpose) {
+  const Format& format = format_of(name);
+  if (!purpose.part.empty() && !format.has_parts)
+    throw input_error(name, "a {} file holds one array, so it has no part {:?}", format.extension,
+                      purpose.part);
+  std::unique_ptr<ArrayReader> reader = format.reader(std::move(bytes), name, purpose);
+  if (purpose.is_series) return std::make_unique<SeriesReader>(std::move(reader));
+  return reader;
 }
 
 template <class To, class From>
@@ -129,14 +166,16 @@ bool is_array_file(std::string_view path) {
 
 std::unique_ptr<ArrayReader> open_array(const std::string& path, const Purpose& purpose) {
   protect_input(path);
-  InputBytes bytes = InputBytes::of_file(path);
-  std::unique_ptr<ArrayReader> reader = format_of(path).reader(std::move(bytes), path, purpose);
-  if (!reader->left_out().empty()) note(formatted("{}: skipped {}", path, reader->left_out()));
+  const auto [file, part] = split_part(path);
+  Purpose with_part = purpose;
+  with_part.part = part;
+  std::unique_ptr<ArrayReader> reader = reader_of(InputBytes::of_file(file), file, with_part);
+  if (!reader->left_out().empty()) note(formatted("{}: skipped {}", file, reader->left_out()));
   return reader;
 }
 
 std::unique_ptr<ArrayReader> parse_array(std::string bytes, const std::string& name, const Purpose& purpose) {
-  return format_of(name).reader(InputBytes(std::move(bytes)), name, purpose);
+  return reader_of(InputBytes(std::move(bytes)), name, purpose);
 }
 
 }  // namespace gcac::io

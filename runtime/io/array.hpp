@@ -45,7 +45,15 @@ struct Purpose {
   Values values = Values::Any;
   std::function<bool(const Shape&)> takes;  // Whether a table of this shape would do. If null, any would.
   TableStyle table;
+  // Where a file has several parts and none is asked for, the first of these that it has is taken.
+  std::vector<std::string> names;
+  // How many are wanted, or 0 for any number. With it, a NetCDF variable over time gives its last frame.
+  std::size_t axes = 0;
+  bool is_series = false;  // A vector of any length up to max_series_length. The shape is then (length,).
+  std::string part;        // Set by open_array, from FILE:PART.
 };
+
+constexpr std::int64_t max_series_length = 1 << 22;
 
 class ArrayReader {
  public:
@@ -94,10 +102,11 @@ class ArrayReader {
   std::vector<std::byte> decoded_;
 };
 
-// By the extension: .npy; .csv, .tsv or .txt; .png; .pbm, .pgm or .ppm.
+// By the extension: .npy or .npz; .csv, .tsv or .txt; .nc; .asc; .png; .pbm, .pgm or .ppm.
 bool is_array_file(std::string_view path);
+// `path` may be FILE:PART, for a column of a table, a variable of a NetCDF file or an entry of an .npz.
 std::unique_ptr<ArrayReader> open_array(const std::string& path, const Purpose& purpose = {});
-// The same from memory. `name` gives the extension.
+// The same from memory. `name` gives the extension, which cannot be that of NetCDF.
 std::unique_ptr<ArrayReader> parse_array(std::string bytes, const std::string& name,
                                          const Purpose& purpose = {});
 
@@ -113,10 +122,5 @@ class ArrayWriter {
 // one column.
 bool can_create_array(std::string_view path);
 std::unique_ptr<ArrayWriter> create_array(const std::string& path, const Layout& layout);
-
-// VTK image data (.vti), for ParaView. The layout's first `rank` axes are those of space, with x last, and
-// any others are components. `title` must be an identifier.
-std::unique_ptr<ArrayWriter> create_vtk(const std::string& path, const Layout& layout, int rank,
-                                        std::string_view title);
 
 }  // namespace gcac::io

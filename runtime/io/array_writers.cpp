@@ -7,24 +7,15 @@
 namespace gcac::io {
 namespace {
 
-// The elements as they are in memory, between a header and a trailer.
-class RawWriter : public ArrayWriter {
+class NpyWriter : public ArrayWriter {
  public:
-  RawWriter(const std::string& path, std::string_view header, std::string trailer)
-      : file_(path), trailer_(std::move(trailer)) {
-    file_.write(header);
-  }
+  NpyWriter(const std::string& path, const Layout& layout) : file_(path) { file_.write(npy_header(layout)); }
 
   void write(std::span<const std::byte> elements) override { file_.write(elements); }
-
-  void commit() override {
-    file_.write(trailer_);
-    file_.commit();
-  }
+  void commit() override { file_.commit(); }
 
  private:
   OutputFile file_;
-  std::string trailer_;
 };
 
 class TableWriter : public ArrayWriter {
@@ -69,18 +60,6 @@ class TableWriter : public ArrayWriter {
   std::string text_;
 };
 
-constexpr const char* vtk_header = R"(<?xml version="1.0"?>
-<VTKFile type="ImageData" version="1.0" byte_order="LittleEndian" header_type="UInt64">
-  <ImageData WholeExtent="{0}" Origin="0 0 0" Spacing="1 1 1">
-    <Piece Extent="{0}">
-      <PointData Scalars="{1}">
-        <DataArray type="{2}{3}" Name="{1}" NumberOfComponents="{4}" format="appended" offset="0"/>
-      </PointData>
-    </Piece>
-  </ImageData>
-  <AppendedData encoding="raw">
-    _)";
-
 }  // namespace
 
 bool can_create_array(std::string_view path) {
@@ -90,23 +69,8 @@ bool can_create_array(std::string_view path) {
 
 std::unique_ptr<ArrayWriter> create_array(const std::string& path, const Layout& layout) {
   if (!can_create_array(path)) throw call_error("cannot save an array as {}; use .npy, .csv or .tsv", path);
-  if (extension_of(path) == ".npy") return std::make_unique<RawWriter>(path, npy_header(layout), "");
+  if (extension_of(path) == ".npy") return std::make_unique<NpyWriter>(path, layout);
   return std::make_unique<TableWriter>(path, layout, extension_of(path) == ".csv" ? ',' : '\t');
-}
-
-std::unique_ptr<ArrayWriter> create_vtk(const std::string& path, const Layout& layout, int rank,
-                                        std::string_view title) {
-  const auto last = [&](int axis) { return axis < rank ? layout.shape[rank - 1 - axis] - 1 : 0; };
-  const Layout cell = {layout.element, {layout.shape.begin() + rank, layout.shape.end()}};
-  const char kind = kind_of(layout.element);
-  std::string header = formatted(vtk_header, formatted("0 {} 0 {} 0 {}", last(0), last(1), last(2)), title,
-                                 kind == 'f'   ? "Float"
-                                 : kind == 'i' ? "Int"
-                                               : "UInt",
-                                 8 * bytes_of(layout.element), cell.count());
-  const std::uint64_t bytes = layout.count() * bytes_of(layout.element);
-  header.append(reinterpret_cast<const char*>(&bytes), sizeof bytes);
-  return std::make_unique<RawWriter>(path, header, "\n  </AppendedData>\n</VTKFile>\n");
 }
 
 }  // namespace gcac::io

@@ -10,6 +10,11 @@ namespace gcac::io {
 
 std::unique_ptr<ArrayReader> npy_reader(InputBytes bytes, const std::string& name, const Purpose& purpose);
 std::unique_ptr<ArrayReader> table_reader(InputBytes bytes, const std::string& name, const Purpose& purpose);
+// Of a table, for a purpose that has a part or is a series.
+std::unique_ptr<ArrayReader> column_reader(InputBytes bytes, const std::string& name, const Purpose& purpose);
+std::unique_ptr<ArrayReader> npz_reader(InputBytes bytes, const std::string& name, const Purpose& purpose);
+std::unique_ptr<ArrayReader> netcdf_reader(InputBytes bytes, const std::string& name, const Purpose& purpose);
+std::unique_ptr<ArrayReader> esri_reader(InputBytes bytes, const std::string& name, const Purpose& purpose);
 std::unique_ptr<ArrayReader> png_reader(InputBytes bytes, const std::string& name, const Purpose& purpose);
 std::unique_ptr<ArrayReader> netpbm_reader(InputBytes bytes, const std::string& name, const Purpose& purpose);
 

@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "runtime/io/formats.hpp"
 #include "runtime/io/npy.hpp"
+#include "runtime/io/parts.hpp"
 #include "runtime/support/error.hpp"
 
 namespace gcac::io {
@@ -24,21 +26,32 @@ zlib_filefunc64_def functions_on(std::FILE* stream) {
   return functions;
 }
 
+NpyHeader header_of(const ZipEntry& entry, const std::string& title) {
+  std::string start(std::min<std::uint64_t>(entry.size, max_npy_header), '\0');
+  ZipStream(entry, title).read(std::as_writable_bytes(std::span(start)));
+  NpyHeader header = parse_npy_header(start, title);
+  if (header.data_start + header.data_bytes != entry.size) throw input_error(title, "the file is damaged");
+  return header;
+}
+
+// Whether its bytes are its elements, as a reader must yield them.
+bool is_plain(const NpyHeader& header) {
+  return !header.fortran_order && !header.big_endian && (header.kind != 'f' || header.item_bytes != 2);
+}
+
 class EntryReader : public ArrayReader {
  public:
   EntryReader(InputBytes archive, const ZipEntry& entry, const std::string& title)
       : ArrayReader(title), archive_(std::move(archive)), stream_(entry, title) {
-    std::string start(std::min<std::uint64_t>(entry.size, max_npy_header), '\0');
-    ZipStream(entry, title).read(std::as_writable_bytes(std::span(start)));
-    const NpyHeader header = parse_npy_header(start, title);
-    if (header.data_start + header.data_bytes != entry.size) throw input_error(title, "the file is damaged");
-    stream_.read(std::as_writable_bytes(std::span(start).first(header.data_start)));
+    const NpyHeader header = header_of(entry, title);
+    std::vector<std::byte> skipped(header.data_start);
+    stream_.read(skipped);
     if (header.kind == 'S') {
       layout_ = {Element::U8, {header.data_bytes}};
       return;
     }
     layout_ = {element_of(header.kind, header.item_bytes), header.shape};
-    if (header.fortran_order || header.big_endian || bytes_of(layout_.element) != header.item_bytes)
+    if (!is_plain(header))
       throw input_error(title, "the array must be little-endian and in C order, and not of half floats");
   }
 
@@ -108,6 +121,26 @@ std::string NpzReader::text(const std::string& entry) const {
   if (reader->layout().count() > 1 << 20) throw input_error(reader->name(), "the file is damaged");
   const std::vector<std::uint8_t> letters = reader->read_all<std::uint8_t>();
   return {letters.begin(), letters.end()};
+}
+
+std::unique_ptr<ArrayReader> npz_reader(InputBytes bytes, const std::string& name, const Purpose& purpose) {
+  const std::map<std::string_view, ZipEntry> entries = zip_directory(bytes.view(), name);
+  Parts parts = {"entry", "entries"};
+  for (const auto& [title, entry] : entries)
+    if (title.ends_with(".npy")) parts.names.emplace_back(title.substr(0, title.size() - 4));
+  const std::string& chosen = parts.names[parts.choose(name, purpose)];
+  const std::string title = formatted("{}:{}", name, chosen);
+  const ZipEntry& entry = entries.at(chosen + ".npy");
+  if (const NpyHeader header = header_of(entry, title); header.kind != 'S' && is_plain(header))
+    return std::make_unique<EntryReader>(std::move(bytes), entry, title);
+  // The reader of .npy knows the other forms, but needs all the bytes at once.
+  if (entry.size > most_at_once)
+    throw input_error(title,
+                      "an entry that is not little-endian and in C order has a limit of {}; save it as .npy",
+                      byte_count(most_at_once));
+  std::string whole(entry.size, '\0');
+  ZipStream(entry, title).read(std::as_writable_bytes(std::span(whole)));
+  return npy_reader(InputBytes(std::move(whole)), title, purpose);
 }
 
 }  // namespace gcac::io

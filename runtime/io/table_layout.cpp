@@ -58,10 +58,6 @@ Labels labels_along(const Records& row, std::size_t first) {
   return labels;
 }
 
-std::string_view cell_at(const Records& row, std::size_t column) {
-  return column < row.cells().size() ? row.cells()[column] : "";
-}
-
 // What one pass over the rows shows.
 struct Survey {
   std::int64_t rows = 0, empty_rows = 0;
@@ -187,7 +183,7 @@ class LayoutFinder {
     if (has_column_names() || survey_.rows < 2 || style_.header == false) return;
     Records below = top_;
     below.next_filled();
-    const std::string_view corner = cell_at(top_, survey_.margin);
+    const std::string_view corner = top_.cell(survey_.margin);
     const Labels across = labels_along(top_, survey_.margin + 1), &down = survey_.column_below_top;
     const bool is_ordered = across.is_ordered() && down.is_ordered();
     const bool is_from_pandas = !is_number(corner) && below.first_filled() == survey_.margin &&
@@ -200,7 +196,7 @@ class LayoutFinder {
       reading_.drops_top = true;
     } else {
       const std::size_t first = survey_.margin + !is_number(corner);
-      if (const Labels labels = labels_along(top_, first); labels.raises_doubt(cell_at(below, first)))
+      if (const Labels labels = labels_along(top_, first); labels.raises_doubt(below.cell(first)))
         doubt(&Reading::drops_top, top_.line(),
               formatted("this row counts {}, {}, {}, so it may be a heading or cells", labels.first,
                         labels.first + 1, labels.first + 2),
@@ -214,9 +210,9 @@ class LayoutFinder {
     Records first = top_;
     if (reading_.drops_top) first.next_filled();
     const Labels& labels = reading_.drops_top ? survey_.column_below_top : survey_.column;
-    const std::string_view label = cell_at(first, survey_.margin);
+    const std::string_view label = first.cell(survey_.margin);
     has_text_labels_ = !is_number(label) && !is_missing_value(label) && !is_quantity(label);
-    const std::string_view corner = heading_ ? cell_at(*heading_, survey_.margin) : "";
+    const std::string_view corner = heading_ ? heading_->cell(survey_.margin) : "";
     // pandas and R leave the corner above the labels empty, or out.
     const bool has_empty_corner = has_column_names() && (corner.empty() || corner == "Unnamed: 0");
     const bool has_no_corner =
@@ -226,7 +222,7 @@ class LayoutFinder {
                             (survey_.quotes_only_first && labels.counts());
     if (reading_.drops_column) return;
     const Labels& suspects = labels.counts() || doubts_.empty() ? labels : survey_.column_below_top;
-    if (suspects.raises_doubt(cell_at(first, survey_.margin + 1)))
+    if (suspects.raises_doubt(first.cell(survey_.margin + 1)))
       doubt(&Reading::drops_column, first.line(),
             formatted("column {} counts {}, {}, {}, so it may be labels or cells", survey_.margin + 1,
                       suspects.first, suspects.first + 1, suspects.first + 2),

@@ -32,6 +32,8 @@ bool apply(TableStyle& style, std::string_view key, const std::string& value) {
 
 }  // namespace
 
+std::optional<double> TableStyle::filler() const { return parse_real(empty); }
+
 std::string TableOptions::keys() {
   std::string text;
   for (const Question& question : questions)
@@ -51,9 +53,13 @@ void TableOptions::add(std::string_view text) {
 
 TableStyle TableOptions::of(const std::string& path) const {
   TableStyle style;
-  for (const Answer& answer : answers_)
-    if (answer.file.empty() || real_path(answer.file) == real_path(path))
+  const FilePart input = split_part(path);
+  for (const Answer& answer : answers_) {
+    const FilePart meant = split_part(answer.file);
+    if (answer.file.empty() ||
+        (real_path(meant.file) == real_path(input.file) && (meant.part.empty() || meant.part == input.part)))
       apply(style, answer.key, answer.value);
+  }
   return style;
 }
 

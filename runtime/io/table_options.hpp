@@ -15,7 +15,14 @@ struct TableStyle {
   std::optional<bool> percent;  // Whether 50% is 0.5, and not 50.
   std::optional<bool> comma;    // Whether a comma marks decimals and a point thousands, and not the reverse.
   std::string empty;            // "skip" for empty rows and columns, or else the number in an empty cell.
+
+  // What stands for a missing value, if the user has said.
+  std::optional<double> filler() const;
 };
+
+// Ends a message about a missing value.
+constexpr std::string_view about_missing =
+    "; say what a missing value is, with --table empty=nan or --table empty=0";
 
 // The values of --table.
 class TableOptions {

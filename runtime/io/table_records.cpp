@@ -1,6 +1,7 @@
 #include "runtime/io/table_records.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace gcac::io {
 namespace {
@@ -31,6 +32,7 @@ std::string_view Records::read_cell() {
   for (bool quoted = false; end < rest_.size(); ++end) {
     if (rest_[end] == '"' && rest_[0] == '"') quoted = !quoted;
     if (!quoted && ends_cell(rest_[end])) break;
+    quoted_lines_ += rest_[end] == '\n';
   }
   const std::string_view cell = without_blanks(rest_.substr(0, end));
   rest_.remove_prefix(end);
@@ -39,13 +41,13 @@ std::string_view Records::read_cell() {
   return in_quotes ? without_blanks(cell.substr(1, cell.size() - 2)) : cell;
 }
 
-void Records::read_record() {
-  ++line_;
+bool Records::read_record() {
+  line_ += 1 + std::exchange(quoted_lines_, 0);
   cells_.clear();
   quoted_.clear();
   // "#N/A" and its like are a spreadsheet's failed cells, not comments.
-  if (rest_[0] == '#' && rest_.find_first_not_of("#ABCDEFGHIJKLMNOPQRSTUVWXYZ") < 2)
-    rest_.remove_prefix(std::min(rest_.size(), rest_.find_first_of("\r\n")));
+  const bool is_comment = rest_[0] == '#' && rest_.find_first_not_of("#ABCDEFGHIJKLMNOPQRSTUVWXYZ") < 2;
+  if (is_comment) rest_.remove_prefix(std::min(rest_.size(), rest_.find_first_of("\r\n")));
   for (bool more = true; more;) {
     cells_.push_back(read_cell());
     more = !rest_.empty() && rest_[0] != '\n' && rest_[0] != '\r';
@@ -54,6 +56,13 @@ void Records::read_record() {
   // A blank line has no cell, and blanks at the end of a line divide nothing.
   if ((separator_ == ' ' || cells_.size() == 1) && cells_.back().empty() && !quoted_.back())
     cells_.pop_back();
+  return !is_comment;
+}
+
+bool Records::next_line() {
+  while (!rest_.empty())
+    if (read_record()) return true;
+  return false;
 }
 
 bool Records::next() {

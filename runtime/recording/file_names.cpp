@@ -5,6 +5,8 @@
 #include <filesystem>
 
 #include "runtime/simulation/recorder.hpp"
+#include "runtime/support/caller.hpp"
+#include "runtime/support/files.hpp"
 #include "runtime/support/format.hpp"
 #include "runtime/support/numbers.hpp"
 
@@ -12,6 +14,18 @@ namespace gcac::run {
 
 bool is_sequence(std::string_view path) {
   return path.find("{}") != path.npos || path.find("{generation}") != path.npos;
+}
+
+bool holds_all_frames(std::string_view path) {
+  const std::string extension = extension_of(path);
+  return extension == ".gif" || extension == ".mp4" || extension == ".nc";
+}
+
+std::size_t most_runs_writing(std::string_view path) {
+  const std::string extension = extension_of(path);
+  if (extension == ".mp4") return 16;
+  if (extension == ".nc") return 128;
+  return extension == ".gif" || extension == ".png" ? 256 : SIZE_MAX;
 }
 
 std::string frame_path(const std::string& path, std::int64_t generation, std::int64_t last_generation) {
@@ -50,6 +64,17 @@ std::string FrameFinder::latest(const std::string& path) {
     if (const auto generation = generation_in(path, at->second))
       found = std::max(found, {*generation, fs::path(path).replace_filename(at->second)});
   return found.second;
+}
+
+bool is_file(const std::string& path) {
+  std::error_code ignored;
+  return std::filesystem::is_regular_file(path, ignored);
+}
+
+std::string continuation_of(const std::string& path, std::int64_t generation) {
+  std::string name = unused_name(path, formatted("from-{}", generation));
+  note(formatted("{} stays as it is, and the rest goes to {}", path, name));
+  return name;
 }
 
 std::string shell_word(const std::string& path) {

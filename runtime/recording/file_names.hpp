@@ -18,6 +18,10 @@ inline std::string replaced(std::string text, std::string_view mark, std::string
 
 // Whether the name gets a file for each frame: it holds {} or {generation}.
 bool is_sequence(std::string_view path);
+// Whether the format keeps all the frames of a run in one file.
+bool holds_all_frames(std::string_view path);
+// How many runs may be writing such an output at once. Each holds a picture, open files or a process.
+std::size_t most_runs_writing(std::string_view path);
 // The generation is padded with zeros, so that the names sort in order.
 std::string frame_path(const std::string& path, std::int64_t generation, std::int64_t last_generation);
 
@@ -37,6 +41,11 @@ class FrameFinder {
   std::mutex mutex_;
   std::map<Form, std::multimap<std::string, std::string>> names_;  // By that text.
 };
+
+bool is_file(const std::string& path);
+// For a resumed run's frames, where they cannot be added to the file that shows the time before. Tells the
+// user.
+std::string continuation_of(const std::string& path, std::int64_t generation);
 
 // As one word for a shell.
 std::string shell_word(const std::string& path);

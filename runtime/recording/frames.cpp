@@ -16,7 +16,7 @@ Frames::Frames(std::string path, const std::string& option, const RunOptions& op
   reserve_output(frame_path(path_, last_ == never ? schedule.first : last_, last_), owner_, kind_);
   // A clash with a later frame should not wait until the run gets there.
   for (const NamedFile& input : options.inputs)
-    if (const auto generation = generation_in(path_, real_path(input.path));
+    if (const auto generation = generation_in(path_, real_path(split_part(input.path).file));
         generation && is_due(*generation))
       at(*generation);
 }

@@ -1,11 +1,12 @@
 #include "runtime/recording/outputs.hpp"
 
-#include <filesystem>
-
+#include "runtime/io/netcdf_library.hpp"
+#include "runtime/recording/field_files.hpp"
 #include "runtime/recording/file_names.hpp"
+#include "runtime/recording/film.hpp"
 #include "runtime/recording/frames.hpp"
+#include "runtime/recording/history.hpp"
 #include "runtime/render/painter.hpp"
-#include "runtime/simulation/fields.hpp"
 #include "runtime/simulation/pattern_files.hpp"
 #include "runtime/support/caller.hpp"
 #include "runtime/support/error.hpp"
@@ -16,52 +17,9 @@ namespace {
 // Writes the present state to a file.
 using Saver = std::function<void(Simulation&, const std::string& path)>;
 
-// Of a GIF without --every, and of the history that an animation of one dimension shows.
+// Of an animation without --every, and of the history that one shows of a single dimension.
 constexpr std::int64_t default_frames = 100;
 constexpr std::int64_t scrolling_rows = 512;
-
-bool is_file(const std::string& path) {
-  std::error_code ignored;
-  return std::filesystem::is_regular_file(path, ignored);
-}
-
-// For a picture of a resumed run's past, which cannot be added to the one that shows the time before.
-std::string continuation_of(const std::string& path, std::int64_t generation) {
-  std::string name = unused_name(path, formatted("from-{}", generation));
-  note(formatted("{} stays as it is, and the rest goes to {}", path, name));
-  return name;
-}
-
-// An animation. It is opened with its first frame, when a signal no longer leaves the file half made.
-class Film {
- public:
-  Film(std::string path, const RunOptions& options)
-      : path_(std::move(path)),
-        rate_(double(options.pictures.frames_per_second)),
-        is_resumed_(!options.resume.empty()) {}
-
-  void add(const io::Picture& frame, std::int64_t generation, std::int64_t first_generation) {
-    if (!gif_) {
-      const bool has_past = is_resumed_ && is_file(path_);
-      const bool continues = has_past && io::GifWriter::can_continue(path_, first_generation, frame);
-      gif_.emplace(has_past && !continues ? continuation_of(path_, first_generation) : path_, rate_);
-      if (continues) gif_->keep_earlier_frames(shown_ = first_generation, frame);
-    }
-    if (generation != shown_) gif_->add(frame);
-    shown_ = generation;
-  }
-
-  void close() {
-    if (gif_) gif_->commit(shown_);
-  }
-
- private:
-  std::string path_;
-  double rate_;
-  bool is_resumed_;
-  std::optional<io::GifWriter> gif_;
-  std::int64_t shown_ = -1;  // The generation of the last frame.
-};
 
 class OutputPlanner {
  public:
@@ -70,10 +28,22 @@ class OutputPlanner {
       : program_(program), state_(state), options_(options), last_(last_generation), recorders_(recorders) {}
 
   void add(const NamedFile& output) {
-    if (extension_of(output.path) == ".gif" && !is_sequence(output.path))
-      add_animation(output);
-    else
+    const std::string extension = extension_of(output.path);
+    if (output.name.find(',') != std::string::npos && !holds_several_fields(output.path))
+      throw call_error(
+          "{} cannot hold all of {}; give each an --output of its own, or save fields together as .nc, .npz "
+          "or .vti",
+          output.path, output.name);
+    if (extension == ".nc") io::nc::library();
+    if (extension == ".mp4") io::require_ffmpeg();
+    if (!holds_all_frames(output.path) || is_sequence(output.path))
       add_files(output);
+    else if (extension == ".nc")
+      add_history(output);
+    else
+      add_animation(output);
+    // These formats are not written from start to end.
+    if (extension == ".nc" || extension == ".mp4") require_plain_file(output.path);
   }
 
  private:
@@ -87,11 +57,11 @@ class OutputPlanner {
 
   Saver saver_for(const NamedFile& output) {
     const std::string extension = extension_of(output.path);
-    if (extension == ".png" || extension == ".gif") return picture_saver(output);
-    if (extension == ".vti" || io::can_create_array(output.path)) return array_saver(output);
+    if (extension == ".png" || extension == ".gif" || extension == ".mp4") return picture_saver(output);
+    if (holds_several_fields(output.path) || io::can_create_array(output.path)) return array_saver(output);
     if (can_save_pattern(output.path)) return pattern_saver(output);
     throw call_error("the extension of {} names no output format; these are written: {}", output.path,
-                     ".npy .csv .tsv .vti .rle .cells .png .gif");
+                     ".npy .npz .nc .csv .tsv .vti .rle .cells .png .gif .mp4");
   }
 
   void add_files(const NamedFile& output) {
@@ -108,30 +78,20 @@ class OutputPlanner {
         }));
   }
 
-  // Where a field and a view share a name, data is of the field and a picture is of the view.
-  FieldId data_field(const NamedFile& output) const {
-    for (const FieldId field : state_fields(program_))
-      if (program_[field].name == output.name) return find_field(program_, output.name);
-    if (!output.name.empty() && find_subject(program_, output.name).view != nullptr)
-      throw call_error("'{}' is a view, so save it as .png or .gif, not as {}", output.name, output.path);
-    return find_field(program_, output.name);
+  void add_history(const NamedFile& output) {
+    const std::vector<FieldId> fields = fields_of(program_, state_, output);
+    recorders_.push_back(
+        history(frames_of(output, 0).at(last_), fields, options_.every, !options_.resume.empty()));
   }
 
   Saver array_saver(const NamedFile& output) const {
-    return [field = data_field(output)](Simulation& simulation, const std::string& path) {
-      const Program& program = simulation.program();
-      const io::Layout layout = layout_of(program, simulation.state(), field);
-      const std::unique_ptr<io::ArrayWriter> writer =
-          extension_of(path) == ".vti"
-              ? io::create_vtk(path, layout, program[program[field].grid].rank, program[field].name)
-              : io::create_array(path, layout);
-      save_field(simulation, field, *writer);
-      writer->commit();
-    };
+    const auto save = extension_of(output.path) == ".nc" ? save_history : save_fields;
+    return [save, fields = fields_of(program_, state_, output)](
+               Simulation& simulation, const std::string& path) { save(simulation, fields, path); };
   }
 
   Saver pattern_saver(const NamedFile& output) const {
-    const FieldId field = data_field(output);
+    const FieldId field = fields_of(program_, state_, output)[0];
     check_pattern_output(program_, field, output.path);
     return
         [field](Simulation& simulation, const std::string& path) { save_pattern(simulation, field, path); };
@@ -159,9 +119,9 @@ class OutputPlanner {
         [&painter, lacks_past, first = state_.generation](Simulation& simulation, const std::string& name) {
           const std::string path = lacks_past && is_file(name) ? continuation_of(name, first) : name;
           if (extension_of(path) == ".png") return io::write_png(path, painter.paint(simulation));
-          io::GifWriter still(path, 1);
-          still.add(painter.paint(simulation));
-          still.commit();
+          Film still(path, 1, {});
+          still.add(painter.paint(simulation), simulation.state().generation);
+          still.close();
         };
   }
 
@@ -170,9 +130,11 @@ class OutputPlanner {
     const std::int64_t interval = options_.every > 0 ? options_.every
                                   : last_ == never   ? 1
                                                      : std::max<std::int64_t>(last_ / default_frames, 1);
-    const auto film = std::make_shared<Film>(frames_of(output, 0).at(last_), options_);
-    const auto add_frame = [film, &painter, first = state_.generation](Simulation& simulation) {
-      film->add(painter.paint(simulation), simulation.state().generation, first);
+    const auto film =
+        std::make_shared<Film>(frames_of(output, 0).at(last_), options_.pictures.frames_per_second,
+                               options_.resume.empty() ? std::nullopt : std::optional(state_.generation));
+    const auto add_frame = [film, &painter](Simulation& simulation) {
+      film->add(painter.paint(simulation), simulation.state().generation);
     };
     recorders_.push_back(periodic(interval, add_frame, [film] { film->close(); }));
   }

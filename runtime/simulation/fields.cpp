@@ -28,6 +28,12 @@ std::string full_name(const Program& program, FieldId field) {
   return formatted("{}.{}", program[program[field].grid].name, program[field].name);
 }
 
+std::string short_name(const Program& program, FieldId field) {
+  const auto is_namesake = [&](FieldId other) { return program[other].name == program[field].name; };
+  return std::ranges::count_if(state_fields(program), is_namesake) > 1 ? full_name(program, field)
+                                                                       : program[field].name;
+}
+
 FieldId find_field(const Program& program, const std::string& name) {
   FieldId found;
   std::vector<std::string> names;
@@ -100,11 +106,16 @@ void load_field(Simulation& simulation, FieldId field, io::ArrayReader& reader) 
 }
 
 void save_field(Simulation& simulation, FieldId field, io::ArrayWriter& writer) {
+  read_field(simulation, field, [&](std::span<const std::byte> cells) { writer.write(cells); });
+}
+
+void read_field(Simulation& simulation, FieldId field,
+                const std::function<void(std::span<const std::byte> cells)>& take) {
   const Program& program = simulation.program();
   const std::int64_t count = cell_count(simulation.state(), program[program[field].grid]);
   for_each_block(simulation, field, 0, count, [&](std::int64_t first, std::span<std::byte> cells) {
     simulation.read(field, first, cells);
-    writer.write(cells);
+    take(cells);
   });
 }
 

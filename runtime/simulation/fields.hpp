@@ -9,6 +9,8 @@ namespace gcac::run {
 
 // "world.alive"
 std::string full_name(const Program& program, FieldId field);
+// "alive", unless another grid has a field of that name.
+std::string short_name(const Program& program, FieldId field);
 // `name` is FIELD or GRID.FIELD, or empty for the first field. None, or two, is a wrong call.
 FieldId find_field(const Program& program, const std::string& name);
 
@@ -24,9 +26,11 @@ using BlockVisitor = std::function<void(std::int64_t first, std::span<std::byte>
 void for_each_block(Simulation& simulation, FieldId field, std::int64_t first, std::int64_t count,
                     const BlockVisitor& visit);
 
-// Both pass the whole field. The reader must have as many elements as the field.
+// These pass the whole field. The reader must have as many elements as the field.
 void load_field(Simulation& simulation, FieldId field, io::ArrayReader& reader);
 void save_field(Simulation& simulation, FieldId field, io::ArrayWriter& writer);
+void read_field(Simulation& simulation, FieldId field,
+                const std::function<void(std::span<const std::byte> cells)>& take);
 
 std::int64_t cell_count(const State& state, const Grid& grid);
 

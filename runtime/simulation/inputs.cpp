@@ -15,14 +15,15 @@ class ArrayInput : public Input {
       : program_(program), field_(field), rank_(program[program[field].grid].rank) {
     using Values = io::Purpose::Values;
     const Type type = program[field].type.computed();
-    reader_ = file.in_memory ? file.in_memory()
-                             : io::open_array(file.path, {type == Type::Int    ? Values::Integers
-                                                          : type == Type::Bool ? Values::Truths
-                                                                               : Values::Any,
-                                                          [&](const io::Shape& shape) {
-                                                            return fits(without_surplus(shape), settled);
-                                                          },
-                                                          style});
+    const io::Purpose purpose = {
+        .values = type == Type::Int    ? Values::Integers
+                  : type == Type::Bool ? Values::Truths
+                                       : Values::Any,
+        .takes = [&](const io::Shape& shape) { return fits(without_surplus(shape), settled); },
+        .table = style,
+        .names = {full_name(program, field), program[field].name},
+        .axes = axes()};
+    reader_ = file.in_memory ? file.in_memory() : io::open_array(file.path, purpose);
     shape_ = without_surplus(reader_->layout().shape);
     if (reader_->layout().count() == 0)
       throw input_error(file.path, "the array is empty: its shape is {}",

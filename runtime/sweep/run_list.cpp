@@ -145,7 +145,7 @@ RunOptions RunList::options(std::int64_t run) const {
 
   for (NamedFile& input : own.inputs) input.path = path_for(run, input.path, false);
   for (NamedFile& output : own.outputs)
-    output.path = path_for(run, output.path, own.every > 0 && extension_of(output.path) != ".gif");
+    output.path = path_for(run, output.path, own.every > 0 && !holds_all_frames(output.path));
   own.checkpoint = path_for(run, own.checkpoint, false);
   own.resume = checkpoints_.latest(path_for(run, own.resume, false));
   // A sweep that was interrupted has no checkpoints of the runs that it never began.

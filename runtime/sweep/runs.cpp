@@ -22,8 +22,8 @@ namespace {
 constexpr std::int64_t small_grid = 1 << 18;
 constexpr std::int64_t large_grid = 1 << 24;
 
-// Of one batch. Its runs' rows wait for those of the runs before, and each animation keeps a file open.
-constexpr std::size_t most_runs_in_batch = 4096, most_runs_with_pictures = 256, fewest_runs_for_rows = 256;
+// Of one batch. Its runs' rows wait for those of the runs before.
+constexpr std::size_t most_runs_in_batch = 4096, fewest_runs_for_rows = 256;
 constexpr double most_bytes_in_batch = 1 << 30, most_rows_in_batch = 1 << 23;
 
 }  // namespace
@@ -52,11 +52,9 @@ class Runs::Performance {
 
  private:
   std::size_t batch_size(std::span<const std::int64_t> runs) const {
-    const bool has_pictures = std::ranges::any_of(all_.options_.outputs, [](const NamedFile& file) {
-      return extension_of(file.path) == ".gif" || extension_of(file.path) == ".png";
-    });
-    const std::size_t most =
-        std::min(runs.size(), has_pictures ? most_runs_with_pictures : most_runs_in_batch);
+    std::size_t most = std::min(runs.size(), most_runs_in_batch);
+    for (const NamedFile& output : all_.options_.outputs)
+      most = std::min(most, most_runs_writing(output.path));
     double bytes = 0, rows = 0;
     for (std::size_t count = 0; count < most; ++count) {
       bytes += all_.outlooks_[runs[count]].bytes;

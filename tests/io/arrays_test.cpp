@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "runtime/io/npz.hpp"
+#include "runtime/io/vtk.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/scratch.hpp"
 
@@ -115,7 +116,7 @@ TEST_CASE("Arrays are written as .npy, as tables and as VTK, and appear only whe
         formatted("\x93NUMPY\1{0}v{0}{1:<117}\n", '\0',
                   "{'descr': '<f4', 'fortran_order': False, 'shape': (2, 2), }") +
             raw);
-  const std::string vtk = saved("a.vti", create_vtk(scratch.path("a.vti"), layout, 1, "flow"));
+  const std::string vtk = saved("a.vti", create_vtk(scratch.path("a.vti"), {{"flow", layout}}, 1));
   CHECK(contains(vtk, "WholeExtent=\"0 1 0 0 0 0\""));
   CHECK(contains(vtk, "type=\"Float32\" Name=\"flow\" NumberOfComponents=\"2\""));
   CHECK(contains(vtk, "_\x10\0\0\0\0\0\0\0"s + raw));

@@ -4,6 +4,8 @@
 #include "runtime/cpu/memory.hpp"
 #include "runtime/cpu/processor.hpp"
 #include "runtime/cuda/kernel.hpp"
+#include "runtime/io/mp4.hpp"
+#include "runtime/io/netcdf_library.hpp"
 #include "runtime/jit/cache.hpp"
 #include "runtime/jit/compile.hpp"
 #include "runtime/mpi/library.hpp"
@@ -96,6 +98,8 @@ Command doctor_command() {
       return formatted("{}, {}", compiler.version, compiler.command);
     });
     diagnose("MPI", [] { return mpi::load_library().version(); });
+    diagnose("NetCDF", [] { return io::nc::library().version(); });
+    diagnose("ffmpeg", io::require_ffmpeg);
     diagnose("cache", examine_cache);
     diagnose("cuda back end", try_cuda_backend);
     diagnose("cpu back end", try_cpu_backend);

@@ -8,6 +8,7 @@
 #include "runtime/support/format.hpp"
 #include "runtime/support/numbers.hpp"
 #include "runtime/support/words.hpp"
+#include "tools/gcac/runner/named_files.hpp"
 #include "tools/gcac/runner/watch.hpp"
 
 namespace gcac::run {
@@ -28,18 +29,6 @@ void take_size(const std::string& text, std::vector<Assignment>& parameters) {
       throw std::invalid_argument(formatted("W, WxH or WxHxD, each from 1 to {}", max_extent));
     parameters.emplace_back(names[axis], std::to_string(extent));
   }
-}
-
-// What stands before '=' is a name only if it could be one, so `./t=2.npy` is a file.
-NamedFile parse_named_file(const std::string& text) {
-  const auto in_name = [](unsigned char letter) {
-    return std::isalnum(letter) != 0 || letter == '_' || letter == '.';
-  };
-  const std::size_t end = std::ranges::find_if_not(text, in_name) - text.begin();
-  const bool named = end > 0 && text[end] == '=';
-  NamedFile file = {named ? text.substr(0, end) : "", text.substr(named ? end + 1 : 0)};
-  if (file.path.empty()) throw std::invalid_argument("[NAME=]FILE");
-  return file;
 }
 
 Interval parse_interval(const std::string& text) {
@@ -98,12 +87,14 @@ void add_basic_options(Command& command, Options& options) {
   command.integer("--every", options.every, {1, max_generation},
                   "Also observe at generation 0 and every N steps");
   add_repeatable(command, "-i,--input", "[FIELD=]FILE",
-                 "Load a field from an array, a table, an image or a pattern",
-                 [&](const std::string& text) { options.inputs.push_back(parse_named_file(text)); });
+                 "Load a field from an array, a table, a raster, an image or a pattern. FILE:PART chooses a "
+                 "column or a variable",
+                 [&](const std::string& text) { options.inputs.push_back(parse_input(text)); });
   add_table_option(command, options.tables);
   add_repeatable(command, "-o,--output", "[NAME=]FILE",
-                 "Save a field or a view. A .gif, or a name with {}, gets a frame each --every",
-                 [&](const std::string& text) { options.outputs.push_back(parse_named_file(text)); });
+                 "Save a field or a view; A,B=FILE saves several fields. A .nc, .gif or .mp4, or a name with "
+                 "{}, gets a frame each --every",
+                 [&](const std::string& text) { options.outputs.push_back(parse_output(text)); });
   options.stats.add_option(command);
   command.flag("-q,--quiet", options.quiet, "No progress bar and no summary");
 }
@@ -121,7 +112,7 @@ void add_picture_options(Command& command, Options& options) {
   command.integer("--slice", pictures.slice, {0, max_extent},
                   "The z that is shown of a 3-D grid (default: the middle)");
   command.integer("--fps", pictures.frames_per_second, {1, PictureOptions::most_frames_per_second},
-                  "Frames a second of a GIF or --watch (default 20)");
+                  "Frames a second of a GIF, a video or --watch (default 20)");
 }
 
 }  // namespace
