@@ -41,6 +41,15 @@ class Calls : public Scratch {
     return execute({"bash", "-c", R"(PATH=${0%/*}:$PATH; cd "$1"; )" + script, built("gcac"), path("")});
   }
 
+  // Runs Python in the scratch folder, with the distribution's NumPy as `np`. It must succeed.
+  void python(const std::string& script) const {
+    const Outcome outcome =
+        execute({"/usr/bin/python3", "-c", "import os, sys, numpy as np; os.chdir(sys.argv[1])\n" + script,
+                 path("")});
+    CAPTURE(outcome.err);
+    REQUIRE(outcome.status == 0);
+  }
+
   bool has(std::string_view name) const { return std::filesystem::exists(path(name)); }
   std::ptrdiff_t file_count() const {
     return std::distance(std::filesystem::directory_iterator(path("")), {});

@@ -42,4 +42,6 @@ set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libantlr4-runtime-dev, libgif7, libminizip1
 if(TARGET gcac-import)
   string(APPEND CPACK_DEBIAN_PACKAGE_RECOMMENDS ", libclang-cpp19")
 endif()
+# For .nc and .mp4.
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libnetcdf-dev, ffmpeg")
 include(CPack)
