@@ -26,7 +26,8 @@ class EsriWords {
   }
 
   std::int64_t line() const { return line_; }
-  std::string_view rest() const { return rest_; }
+  const char* position() const { return rest_.data(); }
+  std::int64_t bytes_left() const { return std::ssize(rest_); }
 
  private:
   // The last is the mark with which DOS ends a file.
@@ -88,9 +89,9 @@ class EsriReader : public ArrayReader {
       }
     layout_ = {Element::F64, {std::int64_t(values["nrows"]), std::int64_t(values["ncols"])}};
     if (values.contains("nodata_value")) no_data_ = values["nodata_value"];
-    if (layout_.count() > std::ssize(words_.rest()))
+    if (layout_.count() > words_.bytes_left())
       throw input_error(name(), "the file is cut short: {} bytes cannot hold {} rows of {} cells",
-                        words_.rest().size(), layout_.shape[0], layout_.shape[1]);
+                        words_.bytes_left(), layout_.shape[0], layout_.shape[1]);
   }
 
   // The least float is a usual mark, which the header and the cells may round differently.
@@ -109,7 +110,7 @@ class EsriReader : public ArrayReader {
         if (on_line > 0 && on_line != width && !odd_line) odd_line = line;
         line = words.line();
         on_line = 0;
-        bytes_.release_before(word.data());
+        bytes_.release_before(words.position());
       }
       const std::optional<double> value = esri_number(word);
       if (!value)
@@ -129,7 +130,7 @@ class EsriReader : public ArrayReader {
       const double value = esri_number(words_.next()).value_or(0);
       store(elements.data(), n, is_missing(value) ? filler_.value_or(0) : value);
     }
-    bytes_.release_before(words_.rest().data());
+    bytes_.release_before(words_.position());
   }
 
   InputBytes bytes_;
