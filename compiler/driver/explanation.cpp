@@ -75,6 +75,13 @@ bool is_idle(const ir::Unit& unit, RuleId id, const State& state) {
 std::string foreach_text(const ir::Unit& unit, const Schedule& schedule, RuleId id, Target target,
                          const State& state) {
   const strategy::RuleSchedule& rule = schedule.rules[id.index];
+  const auto is_to_tally = [&](const Instruction& one) {
+    return one.op == Op::LinkWrite && unit.program[unit.program[one.field()].grid].is_tally;
+  };
+  if (std::ranges::any_of(unit[id].body.instructions, is_to_tally))
+    return formatted("{}: keyed fold over {}: {}\n  {}, in a pass of its own\n",
+                     unit.program.place(rule.line), unit.program[unit[id].grid].name, rule.strategy,
+                     cost_text(schedule, id, target, state));
   std::string text = formatted("{}: foreach {}{}: {}\n  {}\n", unit.program.place(rule.line),
                                unit.program[unit[id].grid].name, rule.in_step ? "" : " in init",
                                rule.strategy, cost_text(schedule, id, target, state));
@@ -171,7 +178,7 @@ std::string explanation(const ir::Unit& unit, const Schedule& schedule, Target t
   const Program& program = schedule.context.program;
   std::string text;
   for (RuleId id{0}; id.index < std::ssize(unit.rules); ++id.index)
-    if (!program[unit[id].grid].is_view && !unit[id].serves)
+    if (!program[unit[id].grid].is_view && !program[unit[id].grid].is_tally && !unit[id].serves)
       text += unit[id].kind == ir::Rule::Kind::Update ? foreach_text(unit, schedule, id, target, state)
                                                       : fold_text(unit, schedule, id, target, state);
   for (const Grid& grid : program.grids)

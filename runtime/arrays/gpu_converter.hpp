@@ -1,8 +1,8 @@
 #pragma once
 
 #include "runtime/arrays/conversion.hpp"
-#include "runtime/arrays/memory_array.hpp"
 #include "runtime/engine/compiled_engine.hpp"
+#include "runtime/simulation/memory_array.hpp"
 #include "runtime/support/embedded.hpp"
 
 namespace gcac {

@@ -311,7 +311,7 @@ void Simulation::collect(const Tally& tally) {
 }
 
 std::string Simulation::when() const {
-  return state_.initialising ? "init" : formatted("generation {}", state_.generation);
+  return (state_.initialising ? "init" : formatted("generation {}", state_.generation)) + of_run;
 }
 
 void Simulation::fail(const Instruction& instruction) {
@@ -336,14 +336,15 @@ void Simulation::fail(const Instruction& instruction) {
 void Simulation::print(const Message& message, std::span<const Bits> values) {
   if (++printed_lines_ > most_printed_lines) {
     if (printed_lines_ == most_printed_lines + 1)
-      caller().tell(formatted("note: the run has printed {} lines, and prints no more", most_printed_lines));
+      caller().print(
+          formatted("note: that is {} lines{}, and no more are printed", most_printed_lines, of_run));
     return;
   }
   std::string text =
       formatted("{}: {}{}: {}", program_.place(message.line), when(), traced_cell_, message.texts[0]);
   for (std::size_t n = 0; n < values.size(); ++n)
     text += typed_text(message.types[n], values[n]) + message.texts[n + 1];
-  caller().tell(text);
+  caller().print(text);
 }
 
 void Simulation::trace(const Trace& trace) {

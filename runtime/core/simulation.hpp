@@ -69,6 +69,8 @@ class Simulation : private Environment {
   State& state() { return state_; }
   Engine& engine() { return *engine_; }
 
+  std::string of_run;  // For messages about one run of a sweep: " of run 3".
+
  private:
   Bits perform(const Instruction& instruction, std::span<const Bits> operands) override;
   void notice(const Instruction& instruction, Bits operand) override;

@@ -49,6 +49,7 @@ class Checkpointer : public Recorder {
       : frames_(options.checkpoint, "--checkpoint", options,
                 {start.state.generation, last, options.checkpoint_every}, FileKind::Checkpoint),
         steps_(start.steps),
+        averages_(start.averages),
         interval_(options.checkpoint_every),
         first_(start.state.generation),
         resume_name_(options.sweep_checkpoint),
@@ -108,7 +109,7 @@ class Checkpointer : public Recorder {
 
   void write(const std::string& file, Simulation& simulation) {
     const Stopwatch watch;
-    save_checkpoint(file, simulation, steps_);
+    save_checkpoint(file, simulation, steps_, averages_.get());
     cost_ = watch.seconds();
     since_saved_ = {};
   }
@@ -122,6 +123,7 @@ class Checkpointer : public Recorder {
 
   Frames frames_;
   std::optional<std::int64_t> steps_;
+  std::shared_ptr<const Averages> averages_;
   std::int64_t interval_, first_;
   std::string resume_name_;
   bool needs_standby_;

@@ -93,7 +93,7 @@ io::NetcdfSchema history_schema(const Program& program, const State& state,
   io::NetcdfSchema schema = {{{"source", "gcac " GCAC_VERSION},
                               {"program", program.name},
                               {"program_file", program.file},
-                              {"program_text", program.summary},
+                              {"program_text", program.source},
                               {"identity", program.identity}},
                              state.seed};
   SchemaMaker maker(program, state);

@@ -28,6 +28,19 @@ void warn_of_flaws(Simulation& simulation, const std::string& of_run) {
 
 }  // namespace
 
+Listener averaged(Averages& averages, Listener listener) {
+  listener.rows = [&averages](const std::vector<Row>& rows) {
+    for (const Row& row : rows) averages.add(row);
+  };
+  return listener;
+}
+
+void refuse_empty_averages(const Averaging& averaging, std::int64_t last_generation) {
+  if (next_multiple(averaging.after, averaging.every) > last_generation)
+    throw call_error("the run ends at generation {}, so it has nothing to average after {}; give more steps",
+                     last_generation, averaging.after);
+}
+
 Recording::Recording(Simulation& simulation, Recorders recorders, std::int64_t every, std::int64_t last,
                      Listener listener)
     : simulation_(simulation),

@@ -3,6 +3,7 @@
 #include <exception>
 
 #include "runtime/recording/supervisor.hpp"
+#include "runtime/simulation/averages.hpp"
 #include "runtime/simulation/recorder.hpp"
 #include "runtime/simulation/stepper.hpp"
 
@@ -13,6 +14,10 @@ struct Listener {
   std::function<void(const std::vector<Row>&)> rows = [](const std::vector<Row>& /*rows*/) {};
   std::function<void(std::int64_t more_steps)> progress = [](std::int64_t /*steps*/) {};
 };
+
+// The same, but its rows go to the averages, which must outlive it.
+Listener averaged(Averages& averages, Listener listener);
+void refuse_empty_averages(const Averaging& averaging, std::int64_t last_generation);
 
 // A simulation on its way to the generation `last`, while recorders look at it and its rows go to a listener.
 // It ends sooner at a `stop`, or when the caller is interrupted. A failure between steps ends it too, but is

@@ -1,8 +1,11 @@
 #include "runtime/simulation/checkpoint.hpp"
 
+#include <algorithm>
 #include <filesystem>
+#include <ranges>
 
 #include "runtime/io/npz.hpp"
+#include "runtime/simulation/data.hpp"
 #include "runtime/simulation/fields.hpp"
 #include "runtime/simulation/parameters.hpp"
 #include "runtime/support/error.hpp"
@@ -10,7 +13,8 @@
 namespace gcac::run {
 namespace {
 
-constexpr std::int64_t checkpoint_version = 1;
+// A file has the second only if it holds data or averages, which a reader of the first would miss.
+constexpr std::int64_t first_version = 1, checkpoint_version = 2;
 constexpr std::int64_t no_steps = -1;
 
 void add_values(io::NpzWriter& archive, const std::string& entry, const ScalarType& type,
@@ -34,8 +38,8 @@ std::unique_ptr<io::ArrayReader> open_shaped(const io::NpzReader& archive, const
   return reader;
 }
 
-std::vector<Bits> read_values(const io::NpzReader& archive, const std::string& entry, const ScalarType& type,
-                              const io::Shape& shape) {
+std::vector<Bits> read_entry(const io::NpzReader& archive, const std::string& entry, const ScalarType& type,
+                             const io::Shape& shape) {
   std::vector<Bits> values(element_count(shape));
   std::vector<std::byte> bytes(values.size() * type.bytes());
   open_shaped(archive, entry, shape)->read_as(element_for(type), bytes, limits_of(type, entry));
@@ -44,14 +48,14 @@ std::vector<Bits> read_values(const io::NpzReader& archive, const std::string& e
 }
 
 Bits read_scalar(const io::NpzReader& archive, const std::string& entry, Type type) {
-  return read_values(archive, entry, ScalarType::of(type), {})[0];
+  return read_entry(archive, entry, ScalarType::of(type), {})[0];
 }
 
 void check_origin(const io::NpzReader& archive, const Program& program) {
   if (!archive.has("gcac_checkpoint"))
     throw input_error(archive.name(), "this is not a checkpoint of gcac's");
   const std::int64_t version = read_scalar(archive, "gcac_checkpoint", Type::Int);
-  if (version != checkpoint_version)
+  if (version < first_version || version > checkpoint_version)
     throw input_error(archive.name(),
                       "the checkpoint has version {}, and this gcac reads up to {}; use a newer one", version,
                       checkpoint_version);
@@ -65,13 +69,57 @@ void check_origin(const io::NpzReader& archive, const Program& program) {
         program.name);
 }
 
+void refuse_other_data(const io::NpzReader& archive, const Program& program, const Setup& setup,
+                       const State& saved) {
+  for (const auto& [id, values] : read_data(program, setup.inputs, setup.tables)) {
+    const std::string& name = program[id].name;
+    if (values == saved[id] || std::ranges::count(setup.changed_data, name, &NamedFile::name) > 0) continue;
+    const std::string& path =
+        std::ranges::find(setup.inputs | std::views::reverse, name, &NamedFile::name)->path;
+    throw input_error(
+        path,
+        "the data of '{0}' has changed since {1} was saved; leave this input out to go on with the old, "
+        "or give --change {0}={2} for the new",
+        name, archive.name(), path);
+  }
+}
+
+void add_averages(io::NpzWriter& archive, const Averages& averages) {
+  const auto [after, every] = averages.averaging();
+  add_values(archive, "averages/counts", {}, {4}, {after, every, averages.samples, averages.last_generation});
+  archive.begin("averages/blocks", {io::Element::F64, averages.shape()});
+  archive.write(std::as_bytes(std::span(averages.blocks)));
+}
+
+// Averages that began before the checkpoint go on from what it holds.
+void restore_averages(const io::NpzReader& archive, std::int64_t generation, Averages& averages) {
+  const auto [after, every] = averages.averaging();
+  if (generation <= after) return;
+  if (!archive.has("averages/counts"))
+    throw call_error("{} holds no averages, so they can begin no sooner than --average-after {}",
+                     archive.name(), generation);
+  const std::vector<Bits> counts = read_entry(archive, "averages/counts", {}, {4});
+  if (counts[0] != after || counts[1] != every)
+    throw call_error(
+        "{} was saved with --average-after {} --every {}; give those, or begin anew with --average-after {}",
+        archive.name(), counts[0], counts[1], generation);
+  averages.samples = std::clamp<std::int64_t>(counts[2], 0, max_generation);
+  averages.last_generation = counts[3];
+  averages.blocks = open_shaped(archive, "averages/blocks", averages.shape())->read_all<double>();
+}
+
 State restore_configuration(const io::NpzReader& archive, const Program& program, const Setup& setup) {
   Settings settings;
   for (const VariableId id : settable_parameters(program))
     if (read_scalar(archive, "given/" + program[id].name, Type::Bool) != 0)
       settings.emplace_back(id,
-                            read_values(archive, "parameter/" + program[id].name, program[id].type, {})[0]);
-  State state = configure(program, settings, read_scalar(archive, "seed", Type::Int));
+                            read_entry(archive, "parameter/" + program[id].name, program[id].type, {})[0]);
+  Data data;
+  for (const VariableId id : array_parameters(program))
+    if (const std::string entry = "data/" + program[id].name; archive.has(entry))
+      data.emplace_back(id, read_data(program[id], *archive.open(entry)));
+  State state = configure(program, settings, read_scalar(archive, "seed", Type::Int), data);
+  refuse_other_data(archive, program, setup, state);
 
   const Settings changes = parse_settings(program, setup.changes);
   for (const auto& [id, value] : parse_settings(program, setup.parameters))
@@ -93,7 +141,7 @@ void restore_progress(const io::NpzReader& archive, const Program& program, Stat
   state.stopped = read_scalar(archive, "stopped", Type::Bool) != 0;
   for (VariableId id{0}; id.index < std::ssize(program.variables); ++id.index)
     if (program[id].kind == Variable::Kind::Central)
-      state[id] = read_values(archive, "central/" + program[id].name, program[id].type, program[id].shape);
+      state[id] = read_entry(archive, "central/" + program[id].name, program[id].type, program[id].shape);
   for (const FieldId field : state_fields(program)) {
     state.loaded[field.index] = read_scalar(archive, "loaded/" + full_name(program, field), Type::Bool) != 0;
     open_shaped(archive, "field/" + full_name(program, field), layout_of(program, state, field).shape);
@@ -102,11 +150,15 @@ void restore_progress(const io::NpzReader& archive, const Program& program, Stat
 
 }  // namespace
 
-void save_checkpoint(const std::string& path, Simulation& simulation, std::optional<std::int64_t> steps) {
+void save_checkpoint(const std::string& path, Simulation& simulation, std::optional<std::int64_t> steps,
+                     const Averages* averages) {
   const Program& program = simulation.program();
   const State& state = simulation.state();
   io::NpzWriter archive(path);
-  add_scalar(archive, "gcac_checkpoint", Type::Int, checkpoint_version);
+  std::vector<VariableId> data = array_parameters(program);
+  std::erase_if(data, [&](VariableId id) { return !state.given[id.index]; });
+  add_scalar(archive, "gcac_checkpoint", Type::Int,
+             data.empty() && averages == nullptr ? first_version : checkpoint_version);
   archive.add_text("program", program.name);
   archive.add_text("identity", program.identity);
   add_scalar(archive, "generation", Type::Int, state.generation);
@@ -121,6 +173,9 @@ void save_checkpoint(const std::string& path, Simulation& simulation, std::optio
     add_values(archive, "parameter/" + variable.name, variable.type, {}, state[id]);
     add_scalar(archive, "given/" + variable.name, Type::Bool, Bits(state.given[id.index]));
   }
+  for (const VariableId id : data)
+    add_values(archive, "data/" + program[id].name, program[id].type, state.shape(program, id), state[id]);
+  if (averages != nullptr) add_averages(archive, *averages);
   for (const FieldId field : state_fields(program)) {
     add_scalar(archive, "loaded/" + full_name(program, field), Type::Bool, Bits(state.loaded[field.index]));
     archive.begin("field/" + full_name(program, field), layout_of(program, state, field));
@@ -134,8 +189,13 @@ Start start_from_checkpoint(const Program& program, const Setup& setup, io::Inpu
   check_origin(*archive, program);
   Start start = {.state = restore_configuration(*archive, program, setup), .steps = setup.steps};
   restore_progress(*archive, program, start.state);
-  if (!setup.changes.empty())
-    start.state = reconfigured(program, start.state, parse_settings(program, setup.changes));
+  if (!setup.changes.empty() || !setup.changed_data.empty())
+    start.state = reconfigured(program, start.state, parse_settings(program, setup.changes),
+                               read_data(program, setup.changed_data, setup.tables));
+  if (setup.averaging) {
+    start.averages = std::make_shared<Averages>(*setup.averaging, columns_of(program, start.state));
+    restore_averages(*archive, start.state.generation, *start.averages);
+  }
 
   const std::int64_t saved_steps = read_scalar(*archive, "steps", Type::Int);
   if (!start.steps && saved_steps >= 0) start.steps = std::min(saved_steps, max_generation);

@@ -7,7 +7,8 @@
 
 namespace gcac::run {
 
-void save_checkpoint(const std::string& path, Simulation& simulation, std::optional<std::int64_t> steps);
+void save_checkpoint(const std::string& path, Simulation& simulation, std::optional<std::int64_t> steps,
+                     const Averages* averages = nullptr);
 
 // `bytes` are those of the file setup.resume. Parameters and a seed in the setup must agree with it,
 // but for its `changes`.

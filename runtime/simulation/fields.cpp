@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/simulation/data.hpp"
 #include "runtime/support/error.hpp"
 
 namespace gcac::run {
@@ -48,6 +49,7 @@ FieldId find_field(const Program& program, const std::string& name) {
   }
   if (names.empty()) throw call_error("{} has no grid to load or save", program.name);
   for (const View& view : program.views) names.push_back("the view " + view.name);
+  for (const VariableId id : array_parameters(program)) names.push_back("the parameter " + program[id].name);
   if (!found)
     throw call_error("{} has no field '{}'; it has {}. If this is part of a file's name, write ./ before it",
                      program.name, name, joined(names, ", "));
@@ -64,6 +66,21 @@ io::Limits limits_of(const ScalarType& type, std::string_view holder) {
   if (is_real(type.computed())) return {.holder = formatted("{}, which is {}", holder, type.name())};
   return {type.lowest(), type.highest(),
           formatted("{}, which holds whole numbers from {} to {}", holder, type.lowest(), type.highest())};
+}
+
+io::Purpose::Values purpose_of(const ScalarType& type) {
+  using Values = io::Purpose::Values;
+  return type.computed() == Type::Int    ? Values::Integers
+         : type.computed() == Type::Bool ? Values::Truths
+                                         : Values::Any;
+}
+
+void read_values(io::ArrayReader& reader, const ScalarType& type, std::string_view holder,
+                 std::span<std::byte> elements) {
+  if (reader.white() > 0 && type.computed() != Type::Int)
+    read_shades(reader, type, elements);
+  else
+    reader.read_as(element_for(type), elements, limits_of(type, holder));
 }
 
 io::Layout layout_of(const Program& program, const State& state, FieldId field) {
@@ -93,14 +110,9 @@ void for_each_block(Simulation& simulation, FieldId field, std::int64_t first, s
 
 void load_field(Simulation& simulation, FieldId field, io::ArrayReader& reader) {
   const Program& program = simulation.program();
-  const ScalarType& type = program[field].type;
-  const io::Limits limits = limits_of(type, "field " + full_name(program, field));
   const std::int64_t count = cell_count(simulation.state(), program[program[field].grid]);
   for_each_block(simulation, field, 0, count, [&](std::int64_t first, std::span<std::byte> cells) {
-    if (reader.white() > 0 && type.computed() != Type::Int)
-      read_shades(reader, type, cells);
-    else
-      reader.read_as(element_for(type), cells, limits);
+    read_values(reader, program[field].type, "field " + full_name(program, field), cells);
     simulation.engine().write(field, first, cells);
   });
 }

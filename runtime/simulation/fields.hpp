@@ -18,6 +18,10 @@ FieldId find_field(const Program& program, const std::string& name);
 io::Element element_for(const ScalarType& type);
 // `holder` is what has the type, for messages: "field world.alive".
 io::Limits limits_of(const ScalarType& type, std::string_view holder);
+io::Purpose::Values purpose_of(const ScalarType& type);
+// The reader's next elements. An image's are shades, unless the type is an integer's.
+void read_values(io::ArrayReader& reader, const ScalarType& type, std::string_view holder,
+                 std::span<std::byte> elements);
 // The extents from z to x, then the field's own axes.
 io::Layout layout_of(const Program& program, const State& state, FieldId field);
 

@@ -13,12 +13,8 @@ class ArrayInput : public Input {
   ArrayInput(const Program& program, FieldId field, const NamedFile& file, const Coordinates& settled,
              const io::TableStyle& style)
       : program_(program), field_(field), rank_(program[program[field].grid].rank) {
-    using Values = io::Purpose::Values;
-    const Type type = program[field].type.computed();
     const io::Purpose purpose = {
-        .values = type == Type::Int    ? Values::Integers
-                  : type == Type::Bool ? Values::Truths
-                                       : Values::Any,
+        .values = purpose_of(program[field].type),
         .takes = [&](const io::Shape& shape) { return fits(without_surplus(shape), settled); },
         .table = style,
         .names = {full_name(program, field), program[field].name},

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/core/value_parsing.hpp"
+#include "runtime/simulation/data.hpp"
 #include "runtime/simulation/fields.hpp"
 #include "runtime/support/error.hpp"
 
@@ -15,6 +16,8 @@ VariableId find_parameter(const Program& program, const std::string& name) {
     if (program[id].name == name) return id;
     names.push_back(program[id].name);
   }
+  if (find_array_parameter(program, name))
+    throw call_error("parameter '{0}' is an array, so give it a file, as in -i {0}=FILE", name);
   throw call_error("{} has no scalar parameter '{}'; it has {}. A constant is set with -D, not -p",
                    program.name, name, names.empty() ? "none" : joined(names, ", "));
 }
@@ -63,6 +66,8 @@ std::string program_help(const Program& program) {
   for (const VariableId id : settable_parameters(program))
     text += formatted("  {:<30}{}{}\n", program[id].name, program[id].type.name(),
                       defaults ? ", default " + typed_text(program[id].type, (*defaults)[id][0]) : "");
+  for (const VariableId id : array_parameters(program))
+    text += formatted("  {:<30}{} array, from --input\n", program[id].name, program[id].type.name());
   text += "\nFields and views (--input, --output):\n";
   for (const FieldId id : state_fields(program))
     text += formatted("  {:<30}{}\n", full_name(program, id), program[id].type.name());

@@ -27,16 +27,25 @@ struct NamedFile {
 
 constexpr std::int64_t default_steps = 100;
 
+// Which generations count toward a run's averages: the multiples of `every` that are above `after`.
+struct Averaging {
+  std::int64_t after = 0, every = 1;
+
+  bool operator==(const Averaging&) const = default;
+};
+
 // All that decides a simulation's first state.
 struct Setup {
   std::optional<std::int64_t> steps;   // Counted from generation 0.
   std::vector<Assignment> parameters;  // The size too. Of two for one name, the later holds.
   std::optional<std::int64_t> seed;
-  std::vector<NamedFile> inputs;
+  std::vector<NamedFile> inputs;  // Of fields and of array parameters.
   io::TableOptions tables;
   std::int64_t rule_range = 1;  // How far a pattern can grow in a step.
   std::string resume;
-  std::vector<Assignment> changes;  // Parameters that may differ from the checkpoint's.
+  std::vector<Assignment> changes;      // Parameters that may differ from the checkpoint's.
+  std::vector<NamedFile> changed_data;  // The same for arrays.
+  std::optional<Averaging> averaging;
   bool quiet = false;
 
   // A pattern this near has reached the edge. With less, debris that lies there would be looked at every

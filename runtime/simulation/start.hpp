@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/core/simulation.hpp"
+#include "runtime/simulation/averages.hpp"
 #include "runtime/simulation/setup.hpp"
 
 namespace gcac::run {
@@ -10,7 +11,8 @@ namespace gcac::run {
 struct Start {
   State state;
   std::function<void(Simulation&)> fill;
-  std::optional<std::int64_t> steps;  // The total that was asked for.
+  std::optional<std::int64_t> steps;   // The total that was asked for.
+  std::shared_ptr<Averages> averages;  // So far, if the setup asks for them.
 };
 
 Start start_afresh(const Program& program, const Setup& setup);

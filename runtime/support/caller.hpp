@@ -16,6 +16,8 @@ class Caller {
 
   // A note or a warning, as a whole line without its end.
   virtual void tell(const std::string& /*line*/) {}
+  // A line of the program's own `print`.
+  virtual void print(const std::string& line) { tell(line); }
   // Each replaces the one before, and an empty one clears it.
   virtual void show_progress(const std::string& /*bar*/) {}
   // Whether the work should end at its next chance.

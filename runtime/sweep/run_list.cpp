@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "runtime/recording/file_names.hpp"
+#include "runtime/simulation/data.hpp"
 #include "runtime/simulation/fields.hpp"
 #include "runtime/simulation/parameters.hpp"
 #include "runtime/simulation/start.hpp"
@@ -21,7 +22,7 @@ RunList::RunList(const Program& program, const SweepOptions& options)
       throw call_error("'{}' is swept twice", sweep.name);
     if (std::ranges::count(options.changes, sweep.name, &Assignment::first) > 0)
       throw call_error("'{}' is swept, so it cannot be changed too", sweep.name);
-    size_ *= std::ssize(sweep.values);
+    if (!sweep.goes_with_previous) size_ *= std::ssize(sweep.values);
     if (size_ > max_runs) throw call_error("the sweep has more than {} runs", max_runs);
   }
   if (size_ == 1) return;
@@ -45,7 +46,7 @@ void RunList::adopt_saved_settings() {
   const RunOptions first = options(0);
   const Start saved = start_of(program_, first);
   common_.steps = saved.steps;
-  if (!options_.changes.empty() && has_unstarted_runs())
+  if (!(options_.changes.empty() && options_.changed_data.empty()) && has_unstarted_runs())
     throw call_error(
         "some runs of the sweep of {} never began, so they have nothing to change from; finish it first",
         first.resume);
@@ -53,6 +54,7 @@ void RunList::adopt_saved_settings() {
   std::vector<VariableId> own_extents;
   std::vector<bool> has_input(program_.fields.size());
   for (std::size_t n = 0; n < first.inputs.size(); ++n) {
+    if (find_array_parameter(program_, first.inputs[n].name)) continue;
     const FieldId field = find_field(program_, first.inputs[n].name);
     const auto& extents = program_[program_[field].grid].extents;
     if (first.inputs[n].path != options_.inputs[n].path)
@@ -65,6 +67,13 @@ void RunList::adopt_saved_settings() {
           "the sweep of {} began with{} a file for field {}, and its other runs must too; give the same "
           "--input as then",
           first.resume, has_input[field.index] ? "out" : "", full_name(program_, field));
+  for (const VariableId id : array_parameters(program_))
+    if (saved.state.given[id.index] &&
+        std::ranges::count(first.inputs, program_[id].name, &NamedFile::name) == 0 && has_unstarted_runs())
+      throw call_error(
+          "the sweep of {} began with data for '{}', and its other runs must too; give the same --input as "
+          "then",
+          first.resume, program_[id].name);
   for (const VariableId id : settable_parameters(program_))
     if (saved.state.given[id.index] &&
         std::ranges::count(options_.sweeps, program_[id].name, &Sweep::name) == 0 &&
@@ -82,7 +91,7 @@ std::vector<Assignment> RunList::assignments(std::int64_t run) const {
   std::vector<Assignment> chosen;
   std::int64_t period = size_;
   for (const Sweep& sweep : options_.sweeps) {
-    period /= std::ssize(sweep.values);
+    if (!sweep.goes_with_previous) period /= std::ssize(sweep.values);
     chosen.emplace_back(sweep.name, sweep.values[run / period % sweep.values.size()]);
   }
   return chosen;

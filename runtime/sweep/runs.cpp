@@ -75,7 +75,7 @@ class Runs::Performance {
   void perform_in_batch() {
     BatchKernel& kernel = *all_.runnable_.batch_kernel;
     kernel.start_compiling();
-    RunBatch batch(kernel, all_.options_.every, all_.supervisor_);
+    RunBatch batch(kernel, all_.options_.row_interval(), all_.supervisor_);
     for (const std::int64_t run : runs_)
       if (!caller_.interrupted())
         batch.add([&] { return make_run(run); }, make_engine_, listener_of(run),
@@ -101,8 +101,9 @@ class Runs::Performance {
     totals_.most_at_once = std::max<std::int64_t>(totals_.most_at_once, threads);
   }
 
+  // Runs that print take turns, so that their lines come in a fixed order.
   bool side_by_side() const {
-    return all_.runnable_.concurrent &&
+    return all_.runnable_.concurrent && all_.runnable_.program->messages.empty() &&
            all_.most_cells_ <= (std::ssize(runs_) >= omp_get_max_threads() ? large_grid : small_grid);
   }
 
@@ -182,6 +183,7 @@ Runs::Runs(const Runnable& runnable, const SweepOptions& options, Supervisor& su
     most_cells_ = std::max(most_cells_, only_run_->cells());
     if (runnable.batch_kernel && !options.add_live_view) outlooks_.push_back(outlook_of(*only_run_));
   }
+  if (options.averaging) columns_ = Averages::columns_for(columns_);
   if (list_.size() > 1) only_run_.reset();
 }
 
@@ -196,8 +198,9 @@ Runs::Outlook Runs::outlook_of(const SingleRun& run) const {
   if (run.last_generation() == never)
     steps = step_looks_at_cells(*runnable_.program) ? BatchKernel::steps_to_settle : default_steps;
   const BatchKernel& kernel = *runnable_.batch_kernel;
-  return {kernel.forecast(run.first_state(), options_.every).times(std::max(steps, 1.0)),
-          kernel.bytes_needed(run.first_state()), options_.every > 0 ? steps / double(options_.every) : 1};
+  return {kernel.forecast(run.first_state(), options_.row_interval()).times(std::max(steps, 1.0)),
+          kernel.bytes_needed(run.first_state()),
+          options_.row_interval() > 0 ? steps / double(options_.row_interval()) : 1};
 }
 
 Totals Runs::perform_all(const RunsListener& listener) {

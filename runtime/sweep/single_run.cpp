@@ -33,10 +33,11 @@ SingleRun::SingleRun(const Program& program, const RunOptions& options, Supervis
     : program_(program),
       supervisor_(supervisor),
       start_(start_of(program, options)),
-      every_(options.every),
+      every_(options.row_interval()),
       last_(start_.steps.value_or(program.can_stop() || options.add_live_view ? never : default_steps)),
       of_run_(options.of_run) {
   last_ = std::max(last_, start_.state.generation);
+  if (options.averaging) refuse_empty_averages(*options.averaging, last_);
   add_edge_watch(program, options, recorders_);
   if (options.add_live_view) options.add_live_view(program, start_.state, options, recorders_);
   if (!options.checkpoint.empty()) recorders_.push_back(checkpointer(program, start_, options, last_));
@@ -56,6 +57,8 @@ RunSummary SingleRun::perform(const EngineFactory& make_engine, const Listener& 
 
 void SingleRun::begin(const EngineFactory& make_engine, const Listener& listener) {
   simulation_ = std::make_unique<Simulation>(program_, start_.state, make_engine);
+  simulation_->of_run = of_run_;
+  listener_ = listener;
   {
     const Supervisor::Activity initialising = supervisor_.stepping([] { return ""; });
     // The files are closed once they have been read.
@@ -63,13 +66,15 @@ void SingleRun::begin(const EngineFactory& make_engine, const Listener& listener
     simulation_->engine().finish();
   }
   supervisor_.on_start();
-  recording_ = std::make_unique<Recording>(*simulation_, std::move(recorders_), every_, last_, listener);
+  recording_ = std::make_unique<Recording>(*simulation_, std::move(recorders_), every_, last_,
+                                           start_.averages ? averaged(*start_.averages, listener) : listener);
 }
 
 RunSummary SingleRun::end() {
   const Supervisor::Activity saving = supervisor_.saving();
   recording_->end(of_run_);
   const std::int64_t reached = simulation_->state().generation;
+  if (start_.averages) listener_.rows({start_.averages->result(reached, of_run_)});
   return {simulation_->engine().report(),
           size_text(program_, start_.state),
           cells(),

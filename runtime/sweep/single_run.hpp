@@ -47,6 +47,7 @@ class SingleRun {
   std::int64_t last_;
   std::string of_run_;
   Recorders recorders_;
+  Listener listener_;
   std::unique_ptr<Simulation> simulation_;
   std::unique_ptr<Recording> recording_;
 };

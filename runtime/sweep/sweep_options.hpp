@@ -7,6 +7,7 @@ namespace gcac::run {
 struct Sweep {
   std::string name;
   std::vector<std::string> values;
+  bool goes_with_previous = false;  // They are columns of one table, and change together.
 };
 
 constexpr std::int64_t max_runs = 1'000'000;

@@ -8,6 +8,7 @@
 #include "runtime/support/files.hpp"
 #include "tools/gcac/runner/execute.hpp"
 #include "tools/gcac/runner/processes.hpp"
+#include "tools/gcac/runner/settings.hpp"
 
 namespace gcac {
 namespace {
@@ -58,6 +59,7 @@ Command standalone_command() {
   run::add_options(command, call.options, {"auto", "cuda", "cpu"});
   command.action = [&call] {
     run::share_machine(call.options);
+    run::settle_options(call.bundle->modules[0].program, call.options);
     run::execute(runnable_of(call), call.options);
   };
   return command;

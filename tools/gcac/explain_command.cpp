@@ -2,7 +2,7 @@
 #include "compiler/driver/explanation.hpp"
 #include "tools/gcac/commands.hpp"
 #include "tools/gcac/compile_options.hpp"
-#include "tools/gcac/runner/options.hpp"
+#include "tools/gcac/runner/settings.hpp"
 
 namespace gcac {
 namespace {
@@ -23,8 +23,10 @@ Command explain_command() {
   run::add_parameter_options(command, call.run);
   add_compile_options(command, call.compile);
   command.action = [&call] {
-    print(explain(unit_of(call.compile), call.run, target_of(call.run.backend),
-                  call.compile.strategy == "general"));
+    ir::Unit unit = unit_of(call.compile);
+    run::settle_options(unit.program, call.run);
+    print(
+        explain(std::move(unit), call.run, target_of(call.run.backend), call.compile.strategy == "general"));
   };
   return command;
 }

@@ -10,6 +10,7 @@
 #include "tools/gcac/compile_options.hpp"
 #include "tools/gcac/runner/execute.hpp"
 #include "tools/gcac/runner/processes.hpp"
+#include "tools/gcac/runner/settings.hpp"
 
 namespace gcac {
 namespace {
@@ -26,8 +27,8 @@ ProgramSource take_source(RunCall& call) {
   if (patterns::is_pattern_file(call.compile.file))
     inputs.insert(inputs.begin(), {.path = call.compile.file});
   // In a sweep, braces in a name stand for another file in each run.
-  const bool has_input =
-      !inputs.empty() && !(call.run.is_sweep() && inputs[0].path.find('{') != std::string::npos);
+  const bool has_input = !inputs.empty() && !((call.run.is_sweep() || !call.run.sweep_tables.empty()) &&
+                                              inputs[0].path.find('{') != std::string::npos);
   ProgramSource program = program_source(call.compile, has_input ? inputs[0].path : "");
   if (program.pattern) inputs[0].pattern = program.pattern;
   call.run.rule_range = program.range;
@@ -46,6 +47,7 @@ void compile_and_run(RunCall& call) {
   if (!program.is_translation &&
       std::ranges::any_of(call.run.outputs, run::can_save_pattern, &run::NamedFile::path))
     check_golly_line(unit);
+  run::settle_options(unit.program, call.run);
   unit.expected_parameters = expected_parameters(unit.program, call.run, !call.run.mpi);
   const double analysis_seconds = watch.seconds();
   run::Runnable runnable = make_runnable(std::move(unit), call.compile, call.run.backend, call.checks);

@@ -77,6 +77,8 @@ void Call::perform(bool may_use_gpu, const std::function<void()>& work) {
     failure = public_error();
   }
   if (refusal_) std::rethrow_exception(refusal_);
+  if (context_.on_print)
+    for (const std::string& line : printed_) context_.on_print(line);
   if (context_.on_message)
     for (const std::string& line : messages_) context_.on_message(line);
   if (failure) std::rethrow_exception(failure);
@@ -98,6 +100,11 @@ void Call::perform_aside(const std::function<void()>& work) {
 void Call::tell(const std::string& line) {
   const std::scoped_lock lock(mutex_);
   messages_.push_back(line);
+}
+
+void Call::print(const std::string& line) {
+  const std::scoped_lock lock(mutex_);
+  printed_.push_back(line);
 }
 
 bool Call::interrupted() {

@@ -26,6 +26,7 @@ class Call final : public Caller {
   void perform_aside(const std::function<void()>& work);
 
   void tell(const std::string& line) override;
+  void print(const std::string& line) override;
   bool interrupted() override;
   bool gives_up() override;
 
@@ -37,7 +38,7 @@ class Call final : public Caller {
   std::atomic<double> interrupted_at_ = 0;
   std::exception_ptr refusal_;  // What `should_stop` threw.
   std::mutex mutex_;
-  std::vector<std::string> messages_;
+  std::vector<std::string> messages_, printed_;
 };
 
 // Checks them. A GPU that they ask for stays open from then on, since to open it takes longer than most runs.

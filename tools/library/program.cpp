@@ -9,8 +9,10 @@
 #include "compiler/driver/golly_line.hpp"
 #include "compiler/driver/shipped_rules.hpp"
 #include "runtime/jit/compile.hpp"
+#include "runtime/simulation/data.hpp"
 #include "runtime/simulation/fields.hpp"
 #include "runtime/simulation/pattern_files.hpp"
+#include "runtime/support/words.hpp"
 #include "tools/library/call.hpp"
 #include "tools/library/values.hpp"
 
@@ -40,14 +42,17 @@ std::shared_ptr<const Program::Impl> checked_program(gcac::CompileOptions wanted
 }
 
 std::vector<std::string> field_names(const gcac::Program& program) {
-  const std::vector<FieldId> fields = state_fields(program);
   std::vector<std::string> names;
-  for (const FieldId field : fields) {
-    const auto is_namesake = [&](FieldId other) { return program[other].name == program[field].name; };
-    names.push_back(std::ranges::count_if(fields, is_namesake) > 1 ? run::full_name(program, field)
-                                                                   : program[field].name);
-  }
+  for (const FieldId field : state_fields(program)) names.push_back(run::short_name(program, field));
   return names;
+}
+
+run::NamedFile file_of(const std::string& name, const std::string& holder,
+                       const std::variant<std::string, Array>& given) {
+  if (const auto* path = std::get_if<std::string>(&given)) return {name, *path};
+  const std::string title = "the array for " + holder;
+  return {name, title, nullptr,
+          [title, array = memory_array(std::get<Array>(given))] { return run::reader_of(array, title); }};
 }
 
 gcac::Error unknown_name(const gcac::Program& program, std::string_view what, const std::string& name,
@@ -95,6 +100,27 @@ std::vector<std::string> Program::observations() const {
   return names;
 }
 
+std::vector<std::string> Program::array_parameters() const {
+  std::vector<std::string> names;
+  for (const VariableId id : run::array_parameters(impl_->unit.program))
+    names.push_back(impl_->unit.program[id].name);
+  return names;
+}
+
+VariableId Program::Impl::array_named(const std::string& name) const {
+  std::vector<std::string> names;
+  for (const VariableId id : run::array_parameters(unit.program)) names.push_back(unit.program[id].name);
+  if (const VariableId id = run::find_array_parameter(unit.program, name)) return id;
+  throw unknown_name(unit.program, "array parameter", name, names);
+}
+
+std::vector<run::NamedFile> Program::Impl::data_files(const Sources& data) const {
+  std::vector<run::NamedFile> files;
+  for (const auto& [name, given] : data)
+    files.push_back(file_of(name, unit.program[array_named(name)].name, given));
+  return files;
+}
+
 FieldId Program::Impl::field_named(const std::string& name) const {
   const gcac::Program& program = unit.program;
   const auto is_meant = [&](FieldId field) {
@@ -108,8 +134,9 @@ FieldId Program::Impl::field_named(const std::string& name) const {
 void Program::Impl::require_subject(const std::string& name) const {
   std::vector<std::string> names = field_names(unit.program);
   for (const View& view : unit.program.views) names.push_back(view.name);
-  if (!name.empty() && name.find('.') == name.npos && std::ranges::count(names, name) == 0)
-    throw unknown_name(unit.program, "view or field", name, names);
+  for (const std::string& one : nonempty_parts(name, ','))
+    if (one.find('.') == one.npos && std::ranges::count(names, one) == 0)
+      throw unknown_name(unit.program, "view or field", one, names);
 }
 
 void Program::Impl::require_parameter(const std::string& name) const {
@@ -134,16 +161,13 @@ run::SweepOptions Program::Impl::options_for(const Setup& setup) const {
   runs.quiet = true;
   if (source.pattern) runs.inputs.push_back({.path = pattern_file, .pattern = source.pattern});
   for (const auto& [name, input] : setup.inputs) {
-    const FieldId field = field_named(name);
-    if (const auto* path = std::get_if<std::string>(&input)) {
-      if (!source.pattern || *path != pattern_file) runs.inputs.push_back({name, *path});
-      continue;
-    }
-    const std::string title = "the array for " + unit.program[field].name;
-    runs.inputs.push_back({name, title, nullptr, [title, array = memory_array(std::get<Array>(input))] {
-                             return run::reader_of(array, title);
-                           }});
+    const std::string& holder =
+        run::find_array_parameter(unit.program, name) ? name : unit.program[field_named(name)].name;
+    run::NamedFile file = file_of(name, holder, input);
+    if (!source.pattern || file.path != pattern_file) runs.inputs.push_back(std::move(file));
   }
+  std::ranges::move(data_files(setup.data),
+                    std::back_inserter(setup.resume.empty() ? runs.inputs : runs.changed_data));
   run::read_patterns(runs);
   return runs;
 }

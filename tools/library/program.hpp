@@ -19,6 +19,8 @@ struct Program::Impl {
 
   // These refuse an unknown name in the library's words.
   FieldId field_named(const std::string& name) const;
+  VariableId array_named(const std::string& name) const;
+  std::vector<run::NamedFile> data_files(const Sources& data) const;
   void require_subject(const std::string& name) const;
   void require_parameter(const std::string& name) const;
 };

@@ -6,6 +6,7 @@
 #include "runtime/recording/recording.hpp"
 #include "runtime/render/painter.hpp"
 #include "runtime/simulation/checkpoint.hpp"
+#include "runtime/simulation/data.hpp"
 #include "runtime/simulation/fields.hpp"
 #include "runtime/simulation/parameters.hpp"
 #include "runtime/support/files.hpp"
@@ -66,7 +67,7 @@ struct Simulation::Impl {
       gpu = started->arrays.gpu();
       run::add_edge_watch(started->simulation.program(), options, watchers);
       for (const run::NamedFile& input : options.inputs)
-        if (!input.in_memory) sources.push_back(real_path(input.path));
+        if (!input.in_memory) sources.push_back(real_path(split_part(input.path).file));
       if (std::filesystem::exists(program.impl().source.source.name))
         sources.push_back(real_path(program.impl().source.source.name));
     });
@@ -200,11 +201,20 @@ Table Simulation::run(const RunOptions& options) {
       for (const std::string& source : impl_->sources) protect_input(source);
     run::Recorders recorders = impl_->watchers;
     run::add_outputs(program, simulation.state(), files, last, recorders);
-    Columns columns(columns_of(program, simulation.state()));
-    run::Recording recording(simulation, std::move(recorders), files.every, last,
-                             {.rows = [&](const std::vector<Row>& rows) { columns.add(rows); }});
-    impl_->take_steps(recording, files.every, last);
+    const std::vector<Column> observed = columns_of(program, simulation.state());
+    Columns columns(options.average_after ? run::Averages::columns_for(observed) : observed);
+    run::Listener listener = {.rows = [&](const std::vector<Row>& rows) { columns.add(rows); }};
+    std::optional<run::Averages> averages;
+    if (options.average_after) {
+      files.averaging = {impl_->generation_after(*options.average_after),
+                         std::max<std::int64_t>(files.every, 1)};
+      run::refuse_empty_averages(*files.averaging, last);
+      listener = run::averaged(averages.emplace(*files.averaging, observed), listener);
+    }
+    run::Recording recording(simulation, std::move(recorders), files.row_interval(), last, listener);
+    impl_->take_steps(recording, files.row_interval(), last);
     recording.end();
+    if (averages) columns.add({averages->result(simulation.state().generation, "")});
     table = columns.table();
   });
   return table;
@@ -231,10 +241,21 @@ Values Simulation::parameters() const {
   });
 }
 
-void Simulation::set_parameters(const Values& values) {
+Array Simulation::data(const std::string& parameter) const {
+  return impl_->look([&](gcac::Simulation& simulation) {
+    const gcac::Program& program = simulation.program();
+    const VariableId id = impl_->program.impl().array_named(parameter);
+    Array array = column_of(program[id].type, simulation.state()[id]);
+    array.shape = simulation.state().shape(program, id);
+    return array;
+  });
+}
+
+void Simulation::set_parameters(const Values& values, const Sources& data) {
   impl_->perform([&](gcac::Simulation& simulation) {
     for (const auto& [name, value] : values) impl_->program.impl().require_parameter(name);
-    simulation.reconfigure(run::parse_settings(simulation.program(), assignments_of(values)));
+    simulation.reconfigure(run::parse_settings(simulation.program(), assignments_of(values)),
+                           run::read_data(simulation.program(), impl_->program.impl().data_files(data), {}));
   });
 }
 

@@ -14,12 +14,20 @@ run::SweepOptions runs_of(const Program::Impl& program, const Setup& setup, cons
   runs.runs = within("the number of runs", options.runs, 1, run::max_runs);
   runs.every = within("every", options.every, 0, max_generation);
   if (options.steps) runs.steps = within("the number of steps", *options.steps, 0, max_generation);
-  for (const auto& [name, values] : options.parameters) {
+  if (options.average_after)
+    runs.averaging = {within("average_after", *options.average_after, 0, max_generation),
+                      std::max<std::int64_t>(runs.every, 1)};
+  const auto add = [&](const std::string& name, const std::vector<Value>& values, bool goes_with_previous) {
     program.require_parameter(name);
     if (values.empty()) throw call_error("the sweep has no value for '{}'", name);
-    run::Sweep& sweep = runs.sweeps.emplace_back(run::Sweep{name});
+    if (goes_with_previous && values.size() != runs.sweeps.back().values.size())
+      throw call_error("the column '{}' has {} values, and the one before it {}", name, values.size(),
+                       runs.sweeps.back().values.size());
+    run::Sweep& sweep = runs.sweeps.emplace_back(run::Sweep{name, {}, goes_with_previous});
     std::ranges::transform(values, std::back_inserter(sweep.values), text_of);
-  }
+  };
+  for (const auto& [name, values] : options.table) add(name, values, !runs.sweeps.empty());
+  for (const auto& [name, values] : options.parameters) add(name, values, false);
   return runs;
 }
 

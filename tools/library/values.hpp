@@ -3,8 +3,8 @@
 // Between the library's values and the runtime's.
 
 #include "gcac/gcac.hpp"
-#include "runtime/arrays/memory_array.hpp"
 #include "runtime/core/simulation.hpp"
+#include "runtime/simulation/memory_array.hpp"
 #include "runtime/simulation/setup.hpp"
 
 namespace gcac::api {

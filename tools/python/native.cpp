@@ -113,6 +113,11 @@ void warn(const std::string& line) {
   from_errors("warn")(bytes_of(line));
 }
 
+void print(const std::string& line) {
+  const nb::gil_scoped_acquire lock;
+  from_errors("show")(bytes_of(line));
+}
+
 // What a signal's handler raises ends the call, and comes out of it.
 bool check_signals() {
   // Handlers run only in the main thread, whose number is that of the process.
@@ -138,14 +143,14 @@ void bind_options(nb::module_& module, const char* name, Members Struct::*... me
 void bind_programs(nb::module_& module) {
   nb::class_<Context>(module, "Context")
       .def("__init__", [](Context* self, std::string backend, int device, int threads) {
-        new (self) Context{std::move(backend), device, threads, warn, check_signals};
+        new (self) Context{std::move(backend), device, threads, warn, check_signals, print};
       });
   bind_options(module, "CompileOptions", &CompileOptions::constants, &CompileOptions::boundary,
                &CompileOptions::rule, &CompileOptions::pattern, &CompileOptions::only_general);
   bind_options(module, "Setup", &Setup::size, &Setup::parameters, &Setup::seed, &Setup::inputs,
-               &Setup::resume, &Setup::context);
+               &Setup::resume, &Setup::context, &Setup::data);
   bind_options(module, "SweepOptions", &SweepOptions::parameters, &SweepOptions::runs, &SweepOptions::steps,
-               &SweepOptions::every);
+               &SweepOptions::every, &SweepOptions::average_after, &SweepOptions::table);
   nb::class_<Program>(module, "Program")
       .def_static("compile", &Program::compile, Unlocked())
       .def_static("load", &Program::load, Unlocked())
@@ -153,6 +158,7 @@ void bind_programs(nb::module_& module) {
       .def("text", [](const Program& program) { return bytes_of(program.text()); })
       .def("fields", &Program::fields)
       .def("views", &Program::views)
+      .def("array_parameters", &Program::array_parameters)
       .def("observations", &Program::observations);
   module.def("version", version)
       .def("add_cuda_folder", add_cuda_folder)
@@ -165,7 +171,7 @@ void bind_simulations(nb::module_& module) {
   bind_options(module, "PictureOptions", &PictureOptions::zoom, &PictureOptions::longest_side,
                &PictureOptions::slice, &PictureOptions::range, &PictureOptions::frames_per_second);
   bind_options(module, "RunOptions", &RunOptions::steps, &RunOptions::every, &RunOptions::outputs,
-               &RunOptions::pictures);
+               &RunOptions::pictures, &RunOptions::average_after);
   nb::class_<Loan>(module, "Loan")
       .def("array", &Loan::array, Unlocked())
       .def("is_in_place", &Loan::is_in_place)
@@ -182,6 +188,7 @@ void bind_simulations(nb::module_& module) {
       .def("run", &Simulation::run, Unlocked())
       .def("observe", &Simulation::observe, Unlocked())
       .def("parameters", &Simulation::parameters, Unlocked())
+      .def("data", &Simulation::data, Unlocked())
       .def("set_parameters", &Simulation::set_parameters, Unlocked())
       .def("read", &Simulation::read, Unlocked())
       .def("read_on_device", &Simulation::read_on_device, Unlocked())

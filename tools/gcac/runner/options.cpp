@@ -74,9 +74,16 @@ std::vector<std::string> range_values(const std::vector<std::string>& words) {
   return values;
 }
 
-Sweep parse_sweep(const std::string& text) {
+void take_sweep(const std::string& text, Options& options) {
+  const std::string extension = extension_of(text);
+  const bool names_table = extension == ".csv" || extension == ".tsv" || extension == ".txt";
+  if (names_table && (text.find('=') == text.npos || text.find('/') < text.find('='))) {
+    options.sweep_tables.emplace_back(options.sweeps.size(), text);
+    return;
+  }
   const auto [name, values] = parse_assignment(text);
-  return {name, values.find(':') == values.npos ? split(values, ',') : range_values(split(values, ':'))};
+  options.sweeps.push_back(
+      {name, values.find(':') == values.npos ? split(values, ',') : range_values(split(values, ':'))});
 }
 
 void add_basic_options(Command& command, Options& options) {
@@ -86,11 +93,9 @@ void add_basic_options(Command& command, Options& options) {
   command.integer("--seed", options.seed, {}, "Seed of the random numbers (default 0)");
   command.integer("--every", options.every, {1, max_generation},
                   "Also observe at generation 0 and every N steps");
-  add_repeatable(command, "-i,--input", "[FIELD=]FILE",
-                 "Load a field from an array, a table, a raster, an image or a pattern. FILE:PART chooses a "
-                 "column or a variable",
-                 [&](const std::string& text) { options.inputs.push_back(parse_input(text)); });
-  add_table_option(command, options.tables);
+  command.integer(
+      "--average-after", options.average_after, {0, max_generation},
+      "Print one row for each run: the mean, variance and error of each observation after step N");
   add_repeatable(command, "-o,--output", "[NAME=]FILE",
                  "Save a field or a view; A,B=FILE saves several fields. A .nc, .gif or .mp4, or a name with "
                  "{}, gets a frame each --every",
@@ -128,6 +133,14 @@ void add_parameter_options(Command& command, Options& options) {
                [&](const std::string& text) { take_size(text, options.parameters); }});
   add_repeatable(command, "-p,--parameter", "NAME=VALUE", "Set a parameter",
                  [&](const std::string& text) { options.parameters.push_back(parse_assignment(text)); });
+  add_repeatable(command, "--parameters", "FILE", "Set parameters from a JSON object; -p and -i go over it",
+                 [&](const std::string& text) { options.parameter_files.push_back(text); });
+  add_repeatable(command, "-i,--input", "[NAME=]FILE",
+                 "Load a field or an array parameter from an array, a table, a raster, an image or a "
+                 "pattern. FILE:PART chooses a "
+                 "column or a variable",
+                 [&](const std::string& text) { options.inputs.push_back(parse_input(text)); });
+  add_table_option(command, options.tables);
 }
 
 void add_options(Command& command, Options& options, std::vector<std::string> backends) {
@@ -148,9 +161,10 @@ void add_options(Command& command, Options& options, std::vector<std::string> ba
                  [&](const std::string& text) { options.changes.push_back(parse_assignment(text)); });
 
   command.group = "Sweeps";
-  add_repeatable(command, "--sweep", "NAME=A,B,C",
-                 "A run for each value of a parameter; also NAME=FROM:TO:STEP",
-                 [&](const std::string& text) { options.sweeps.push_back(parse_sweep(text)); });
+  add_repeatable(
+      command, "--sweep", "NAME=A,B,C",
+      "A run for each value of a parameter; also NAME=FROM:TO:STEP, or FILE.csv with a run in each row",
+      [&](const std::string& text) { take_sweep(text, options); });
   command.integer("--runs", options.runs, {1, max_runs},
                   "Runs of each setting, with seeds counting up from --seed");
 

@@ -13,13 +13,18 @@
 namespace gcac::run {
 
 struct Options : SweepOptions {
+  // What these mean depends on the program; see settings.hpp.
+  std::vector<std::string> parameter_files;
+  std::vector<std::pair<std::size_t, std::string>> sweep_tables;  // Each with its place among `sweeps`.
+  std::optional<std::int64_t> average_after;
+
   BackendOptions backend;
   bool mpi = false;
   StatsFile stats;
 };
 
 void add_options(Command& command, Options& options, std::vector<std::string> backends);
-// --size and -p alone.
+// Those alone that give parameters and inputs.
 void add_parameter_options(Command& command, Options& options);
 
 // For an option's `take`.

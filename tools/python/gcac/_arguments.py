@@ -96,11 +96,33 @@ def file_or_array(given: object) -> object:
     return path(given) if isinstance(given, str | os.PathLike) else host_array(given)
 
 
+def parameters_of(
+    program: _native.Program, given: Mapping[str, Any] | None
+) -> tuple[list[tuple[str, Value]], list[tuple[str, object]]]:
+    """The scalars, and the arrays."""
+    arrays = program.array_parameters()
+    return (
+        values({name: one for name, one in (given or {}).items() if name not in arrays}),
+        [(name, file_or_array(one)) for name, one in (given or {}).items() if name in arrays],
+    )
+
+
+def columns(given: Mapping[str, Iterable[Any]] | None) -> list[tuple[str, list[Value]]]:
+    """Takes a pandas.DataFrame too."""
+    found = []
+    for name, listed in () if given is None else given.items():
+        if isinstance(listed, str) or not isinstance(listed, Iterable):
+            raise TypeError(f"{name} is swept over a list of values, not over {listed!r}")
+        found.append((name, [value(name, one) for one in listed]))
+    return found
+
+
 def context(backend: Backend, device: int, threads: int | None) -> _native.Context:
     return _native.Context(backend, whole("device", device), whole("threads", threads or 0))
 
 
 def setup(
+    program: _native.Program,
     size: Size | None,
     parameters: Mapping[str, Any] | None,
     seed: int | None,
@@ -109,11 +131,13 @@ def setup(
     where: _native.Context,
 ) -> _native.Setup:
     extents = [] if size is None else np.atleast_1d(np.asarray(size, object)).tolist()
+    scalars, data = parameters_of(program, parameters)
     return _native.Setup(
         [whole("size", extent) for extent in extents],
-        values(parameters),
+        scalars,
         whole_or_none("seed", seed),
         [(name, file_or_array(given)) for name, given in (inputs or {}).items()],
         "" if resume is None else path(resume),
         where,
+        data,
     )

@@ -1,4 +1,4 @@
-"""Exceptions and warnings. The native module makes them through the two functions at the end."""
+"""Exceptions and warnings. The native module makes them through the functions at the end."""
 
 import sys
 import warnings
@@ -90,3 +90,7 @@ def warn(line: bytes) -> None:
         frame, level = frame.f_back, level + 1
     text = _text(line).removeprefix("note: ").removeprefix("warning: ")
     warnings.warn(text, SimulationWarning, stacklevel=level)
+
+
+def show(line: bytes) -> None:
+    print(_text(line), file=sys.stderr)

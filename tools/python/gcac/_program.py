@@ -139,17 +139,20 @@ def explain(
     backend: Backend = "auto",
 ) -> str:
     """Tells how each `foreach` will run, and what ruled out a faster strategy. "cuda" needs no GPU."""
-    setup = _arguments.setup(size, parameters, None, None, None, _arguments.context(backend, 0, None))
-    return _native.explain(program_of(program)._native, setup)
+    native = program_of(program)._native
+    setup = _arguments.setup(native, size, parameters, None, None, None, _arguments.context(backend, 0, None))
+    return _native.explain(native, setup)
 
 
 def sweep(
     program: Program | File,
     over: Mapping[str, Iterable[Any]] | None = None,
     *,
+    rows: Mapping[str, Iterable[Any]] | None = None,
     runs: int = 1,
     steps: int | None = None,
     every: int | None = None,
+    average_after: int | None = None,
     size: Size | None = None,
     parameters: Mapping[str, Any] | None = None,
     seed: int | None = None,
@@ -160,21 +163,19 @@ def sweep(
 ) -> Table:
     """Makes `runs` runs for each combination of the values in `over`, side by side where that pays.
 
-    Their seeds count up from `seed`. The columns are the swept parameters, "seed", and those of
-    `Simulation.run`. The other arguments are as for `Simulation`.
+    `rows` is a table, such as a `pandas.DataFrame`, with a setting in each row; each meets every combination.
+    Seeds count up from `seed`. The columns are the swept parameters, "seed", and those of `Simulation.run`.
+    The other arguments are as for that and for `Simulation`.
     """
-    swept = []
-    for name, listed in (over or {}).items():
-        if isinstance(listed, str) or not isinstance(listed, Iterable):
-            raise TypeError(f"{name} is swept over a list of values, not over {listed!r}")
-        swept.append((name, [_arguments.value(name, one) for one in listed]))
     options = _native.SweepOptions(
-        swept,
+        _arguments.columns(over),
         _arguments.whole("runs", runs),
         _arguments.whole_or_none("steps", steps),
         _arguments.whole("every", every or 0),
+        _arguments.whole_or_none("average_after", average_after),
+        _arguments.columns(rows),
     )
-    setup = _arguments.setup(
-        size, parameters, seed, inputs, None, _arguments.context(backend, device, threads)
-    )
-    return dict(_native.sweep(program_of(program, None, inputs)._native, setup, options))
+    native = program_of(program, None, inputs)._native
+    context = _arguments.context(backend, device, threads)
+    setup = _arguments.setup(native, size, parameters, seed, inputs, None, context)
+    return dict(_native.sweep(native, setup, options))

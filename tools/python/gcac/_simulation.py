@@ -20,41 +20,42 @@ _NOTEBOOK_SIDE = 512
 _ANIMATION_FRAMES = 100
 
 
-class Parameters(Mapping[str, Value]):
-    """The scalar parameters by name. To assign one changes it from the next step.
+class Parameters(Mapping[str, Value | NDArray[Any]]):
+    """The parameters by name. To assign one changes it from the next step.
 
-    Whatever the program derives from it changes too, but not the cells or the central variables.
+    Whatever the program derives from it changes too, but not the cells or the central variables. An array
+    comes as a read-only copy, and is assigned an array or a file.
     """
 
-    def __init__(self, simulation: _native.Simulation) -> None:
+    def __init__(self, program: _native.Program, simulation: _native.Simulation) -> None:
+        self._program = program
         self._simulation = simulation
 
-    def _values(self) -> dict[str, Value]:
-        return dict(self._simulation.parameters())
-
-    def __getitem__(self, name: str) -> Value:
-        values = self._values()
+    def __getitem__(self, name: str) -> Value | NDArray[Any]:
+        if name in self._program.array_parameters():
+            array = self._simulation.data(name)
+            array.flags.writeable = False
+            return array
+        values = dict(self._simulation.parameters())
         if name not in values:
-            raise UnknownName(
-                f"there is no scalar parameter {name!r}; there are {', '.join(values) or 'none'}"
-            )
+            raise UnknownName(f"there is no parameter {name!r}; there are {', '.join(self) or 'none'}")
         return values[name]
 
     def __setitem__(self, name: str, value: Any) -> None:
-        self._simulation.set_parameters([(name, _arguments.value(name, value))])
+        self.update({name: value})
 
     def update(self, values: Mapping[str, Any] | None = None, /, **more: Any) -> None:
         """Changes several at once, or none of them, as a `require` that relates them may need."""
-        self._simulation.set_parameters(_arguments.values({**(values or {}), **more}))
+        self._simulation.set_parameters(*_arguments.parameters_of(self._program, {**(values or {}), **more}))
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._values())
+        return iter([*dict(self._simulation.parameters()), *self._program.array_parameters()])
 
     def __len__(self) -> int:
-        return len(self._values())
+        return sum(1 for _ in self)
 
     def __repr__(self) -> str:
-        return repr(self._values())
+        return repr(dict(self))
 
 
 def _pictures(
@@ -101,7 +102,7 @@ class Simulation:
         Args:
             program: A shipped rule's name, a .rule file, a pattern, or what `compile` or `load` gave.
             size: (width, height, depth), or the first of those. Arrays have them the other way round.
-            parameters: Values by name. With `resume` they change those of the checkpoint.
+            parameters: Values by name; an array may be a file. With `resume` they change those of the checkpoint.
             seed: Of the random numbers; 0 by default.
             inputs: A file or an array for some of the fields. As with --input, they set the size.
             resume: A checkpoint to go on from. Then `inputs` are not read again.
@@ -112,11 +113,11 @@ class Simulation:
         """
         self._program = program_of(program, rule, inputs)
         context = _arguments.context(backend, device, threads)
-        self._native = _native.Simulation(
-            self._program._native, _arguments.setup(size, parameters, seed, inputs, resume, context)
-        )
+        native = self._program._native
+        setup = _arguments.setup(native, size, parameters, seed, inputs, resume, context)
+        self._native = _native.Simulation(native, setup)
         self._fields = Fields(self._native, self._program.fields)
-        self._parameters = Parameters(self._native)
+        self._parameters = Parameters(native, self._native)
 
     @property
     def program(self) -> Program:
@@ -130,7 +131,7 @@ class Simulation:
 
     @property
     def parameters(self) -> Parameters:
-        """The scalar parameters, to read and to assign."""
+        """The parameters, to read and to assign."""
         return self._parameters
 
     @property
@@ -167,6 +168,7 @@ class Simulation:
         steps: int | None = None,
         *,
         every: int | None = None,
+        average_after: int | None = None,
         outputs: Mapping[str, File] | Iterable[File | tuple[str, File]] = (),
         zoom: int = 1,
         longest_side: int = 4096,
@@ -179,6 +181,8 @@ class Simulation:
         Args:
             steps: How many more. By default it runs until `stop`, or without one for 100.
             every: Each multiple of it has a row, the present generation too. The last always has one.
+            average_after: Gives one row instead, with the mean, variance and error of each observation. So
+                many steps come before the first that counts.
             outputs: Files to write as --output does: by the name of a field or view, or a list in which
                 each is a (name, file) or else shows the first.
             zoom, longest_side, slice, range, fps: For pictures; see `render`.
@@ -186,7 +190,11 @@ class Simulation:
         files = _arguments.outputs(outputs)
         pictures = _pictures(zoom, longest_side, slice, range, fps)
         options = _native.RunOptions(
-            whole_or_none("steps", steps), whole("every", every or 0), files, pictures
+            whole_or_none("steps", steps),
+            whole("every", every or 0),
+            files,
+            pictures,
+            whole_or_none("average_after", average_after),
         )
         return dict(self._native.run(options))
 
@@ -263,7 +271,7 @@ class Simulation:
             path = Path(folder, file)
             outputs = [(name or "", str(path))]
             self._native.run(
-                _native.RunOptions(whole("steps", steps), whole("every", every), outputs, pictures)
+                _native.RunOptions(whole("steps", steps), whole("every", every), outputs, pictures, None)
             )
             return path.read_bytes()
 

@@ -31,7 +31,7 @@ using Value = std::variant<bool, std::int64_t, double, std::string>;
 // By name, in order.
 using Values = std::vector<std::pair<std::string, Value>>;
 
-// Where work runs, and whom it answers to. Both functions are called only in the thread that called the
+// Where work runs, and whom it answers to. The functions are called only in the thread that called the
 // library.
 struct Context {
   std::string backend = "auto";  // Or "cuda", "cpu" or "interp".
@@ -41,6 +41,8 @@ struct Context {
   std::function<void(const std::string& line)> on_message;
   // Is asked about twenty times a second during a long call. True ends that with Error::Kind::Interrupted.
   std::function<bool()> should_stop;
+  // Hears each line of the program's `print`, as a call ends.
+  std::function<void(const std::string& line)> on_print;
 };
 
 struct CompileOptions {
@@ -68,6 +70,7 @@ class Program {
   std::vector<std::string> fields() const;
   std::vector<std::string> views() const;
   std::vector<std::string> observations() const;
+  std::vector<std::string> array_parameters() const;
 
   struct Impl;
   const Impl& impl() const { return *impl_; }
@@ -80,15 +83,18 @@ class Program {
 
 std::vector<std::string> shipped_rules();
 
+// By name: a file, or an array on the host.
+using Sources = std::vector<std::pair<std::string, std::variant<std::string, Array>>>;
+
 // How a simulation starts.
 struct Setup {
   std::vector<std::int64_t> size;  // The parameters width, height and depth.
   Values parameters;
   std::optional<std::int64_t> seed;
-  // By field: a file, or an array on the host. As with --input, they set the size and `loaded`.
-  std::vector<std::pair<std::string, std::variant<std::string, Array>>> inputs;
-  std::string resume;  // A checkpoint. Then `parameters` change those that it holds.
+  Sources inputs;      // As with --input. Those of fields set the size and `loaded`.
+  std::string resume;  // A checkpoint. Then `parameters` and `data` change those that it holds.
   Context context;
+  Sources data;  // Of array parameters.
 };
 
 // How the program would run, as `gcac explain` tells it.
@@ -111,6 +117,8 @@ struct RunOptions {
   // Files, as with --output, each after the name of its field or view. An empty name is the first.
   std::vector<std::pair<std::string, std::string>> outputs;
   PictureOptions pictures;
+  // As --average-after, but counted from the present generation. The table then has one row.
+  std::optional<std::int64_t> average_after;
 };
 
 class Loan;
@@ -136,9 +144,11 @@ class Simulation {
   Table run(const RunOptions& options = {});
   Values observe();
 
+  // The scalar ones, and a copy of an array.
   Values parameters() const;
+  Array data(const std::string& parameter) const;
   // They hold from the next step. Either all change, or none.
-  void set_parameters(const Values& values);
+  void set_parameters(const Values& values, const Sources& data = {});
 
   // Dense copies, with the axes z, y, x and then the field's own. The second stays on the GPU, if there is
   // one.
@@ -193,6 +203,9 @@ struct SweepOptions {
   std::int64_t runs = 1;  // Of each setting, with seeds that count up.
   std::optional<std::int64_t> steps;
   std::int64_t every = 0;
+  std::optional<std::int64_t> average_after;
+  // Columns of one length, with a setting in each row. They change more slowly than `parameters`.
+  std::vector<std::pair<std::string, std::vector<Value>>> table;
 };
 
 // Many runs, side by side where that pays. The columns are the swept parameters, the seed, and those of a

@@ -1,4 +1,4 @@
-#include "runtime/arrays/memory_array.hpp"
+#include "runtime/simulation/memory_array.hpp"
 
 #include <algorithm>
 #include <cstring>

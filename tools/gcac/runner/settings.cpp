@@ -1,0 +1,70 @@
+#include "tools/gcac/runner/settings.hpp"
+
+#include <algorithm>
+#include <ranges>
+
+#include "runtime/io/text_table.hpp"
+#include "runtime/simulation/data.hpp"
+#include "runtime/simulation/parameters.hpp"
+#include "runtime/support/files.hpp"
+#include "tools/gcac/runner/parameter_file.hpp"
+
+namespace gcac::run {
+namespace {
+
+std::vector<Sweep> sweeps_of_table(const Program& program, const std::string& path,
+                                   const io::TableOptions& tables) {
+  std::vector<std::string> names;
+  for (const VariableId id : settable_parameters(program)) names.push_back(program[id].name);
+  const io::TextTable table = io::read_text_table(path, tables.of(path), names);
+  if (std::ssize(table.records) > max_runs) throw input_error(path, "it has more than {} rows", max_runs);
+  std::vector<Sweep> sweeps;
+  for (std::size_t column = 0; column < table.headings.size(); ++column) {
+    // That is the column of row labels which pandas and R add.
+    if (column == 0 && table.headings.size() > 1 && table.headings[0].empty()) continue;
+    const std::string place = formatted("{}:{}", path, table.heading_line);
+    const Variable& parameter = program[parameter_in_file(program, table.headings[column], place)];
+    if (!parameter.shape.empty())
+      throw input_error(
+          place,
+          "'{0}' is an array, which a sweep changes by the name of its file, as in -i {0}={0}-{{run}}.npy",
+          parameter.name);
+    if (std::ranges::count(sweeps, parameter.name, &Sweep::name) > 0)
+      throw input_error(place, "'{}' has two columns", parameter.name);
+    Sweep sweep = {parameter.name, {}, !sweeps.empty()};
+    for (const io::TextTable::Record& record : table.records)
+      sweep.values.push_back(
+          value_in_file(parameter, record.cells[column], formatted("{}:{}", path, record.line)));
+    sweeps.push_back(std::move(sweep));
+  }
+  return sweeps;
+}
+
+void move_arrays(const Program& program, std::vector<Assignment>& from, std::vector<NamedFile>& to) {
+  std::erase_if(from, [&](const Assignment& assignment) {
+    const bool is_file = find_array_parameter(program, assignment.first) &&
+                         io::is_array_file(split_part(assignment.second).file);
+    if (is_file) to.push_back({assignment.first, assignment.second});
+    return is_file;
+  });
+}
+
+}  // namespace
+
+void settle_options(const Program& program, Options& options) {
+  move_arrays(program, options.parameters, options.inputs);
+  move_arrays(program, options.changes, options.changed_data);
+  for (const std::string& path : std::views::reverse(options.parameter_files)) {
+    const Setup file = read_parameter_file(program, path);
+    options.parameters.insert(options.parameters.begin(), file.parameters.begin(), file.parameters.end());
+    options.inputs.insert(options.inputs.begin(), file.inputs.begin(), file.inputs.end());
+  }
+  for (const auto& [place, path] : std::views::reverse(options.sweep_tables)) {
+    const std::vector<Sweep> columns = sweeps_of_table(program, path, options.tables);
+    options.sweeps.insert(options.sweeps.begin() + std::ptrdiff_t(place), columns.begin(), columns.end());
+  }
+  if (options.average_after)
+    options.averaging = {*options.average_after, std::max<std::int64_t>(options.every, 1)};
+}
+
+}  // namespace gcac::run
