@@ -1,5 +1,5 @@
-// The syntax of .rule files; docs/language.md gives their meaning. No decision looks past the end of its statement,
-// and only a statement's start looks more than two tokens ahead, so parsing takes linear time.
+// The syntax of .rule files; docs/language.md gives their meaning. No decision looks more than two tokens
+// ahead, but once after `assert` or `print`, so parsing takes linear time.
 grammar Rule;
 
 file : declaration* EOF ;
@@ -36,8 +36,7 @@ statement
   | 'foreach' name ('with' link (',' link)*)? 'do' block 'end'          # Foreach
   | 'return' expression ';'                                             # Return
   | ('break' | 'stop') ';'                                              # Leave
-  | name suffix* assigner expression ';'                                # Assignment
-  | name '(' (item (',' item)*)? ')' ';'                                # Invocation
+  | name (suffix* assigner expression | call='(' (item (',' item)*)? ')') ';'  # Action
   | ('assert' | 'print') item (',' item)* ';'                           # Report
   ;
 

@@ -105,9 +105,10 @@ class TreeBuilder {
 
   Statement statement(Parser::StatementContext* node) {
     using enum Statement::Kind;
-    if (auto* write = as<Parser::AssignmentContext>(node)) return assignment(write);
+    if (auto* action = as<Parser::ActionContext>(node))
+      return action->call ? invocation(node) : assignment(action);
     if (auto* foreach = as<Parser::ForeachContext>(node)) return rule(foreach);
-    if (as<Parser::InvocationContext>(node) || as<Parser::ReportContext>(node)) return invocation(node);
+    if (as<Parser::ReportContext>(node)) return invocation(node);
 
     static const std::map<std::string_view, Statement::Kind> kinds = {
         {"let", Let},     {"var", Var},       {"if", If},       {"for", For},
@@ -123,7 +124,7 @@ class TreeBuilder {
     return result;
   }
 
-  Statement assignment(Parser::AssignmentContext* node) {
+  Statement assignment(Parser::ActionContext* node) {
     Statement result = {Statement::Kind::Assignment, {node->assigner()->getText(), span(node->assigner())}};
     Expression target = reference(node->name());
     if (std::ssize(node->suffix()) > limits::chain)

@@ -86,6 +86,10 @@ class Recovery {
   }
 
   std::string expectation() const {
+    // No form of `assert` or `print` could go on.
+    if (expects("foreach") && obstacle_.at > obstacle_.item &&
+        is_among(text(obstacle_.item), {"assert", "print"}))
+      return "values with commas between them, and a ';'";
     if (expects("Number")) return "an expression";
     if (expects("EOF")) return "a declaration";
     if (expects("+=")) return "an assignment";

@@ -95,7 +95,8 @@ struct Form {
 };
 
 bool has_running_sums(const Module& module) {
-  return std::ranges::any_of(module.program.grids, &Grid::is_hidden);
+  return std::ranges::any_of(module.program.grids,
+                             [](const Grid& grid) { return grid.is_hidden() && !grid.is_tally; });
 }
 
 class Checker {
@@ -189,6 +190,9 @@ class Checker {
     if (form.name == backend_name(module.target)) std::ranges::for_each(trace.strategies, note);
     if (!trial.changes.empty()) note("changed parameters");
     if (trace.used_hidden_grids) note("running sums");
+    if (!module.program.tallies.empty()) note("tallies");
+    if (!trace.failure.empty()) note("failed checks");
+    if (!trace.printed.empty()) note("prints");
     if (module.plans.size() > 1)
       note(last_plan + 1 < module.plans.size() ? "inferred invariants" : "invariants broken by a load");
     std::ranges::for_each(features_of(module.plans[last_plan]), note);
@@ -213,7 +217,10 @@ class Checker {
     trial.loads = false;
     trial.changes.clear();
     trial.every = 1;
-    std::vector<std::string> rows = interpret(trial).rows;
+    const Trace expected = interpret(trial);
+    // It has no row for generation 0, where the command line may fail first.
+    if (!expected.failure.empty() || unit_.program.observe.has(Op::Require)) return;
+    std::vector<std::string> rows = expected.rows;
     rows.pop_back();
     const Target target = form.module.target;
     std::vector<std::string> command = arguments_of(unit_.program, trial);

@@ -5,6 +5,7 @@
 
 #include "compiler/passes/facts.hpp"
 #include "runtime/core/simulation.hpp"
+#include "runtime/support/caller.hpp"
 #include "runtime/support/error.hpp"
 #include "tests/differ/dice.hpp"
 
@@ -160,12 +161,35 @@ void load(Simulation& simulation, FieldId id, const Trial& trial) {
   simulation.state().loaded[id.index] = field.recomputed_line == 0;
 }
 
-std::string row_text(const Program& program, const Row& row) {
+std::string row_text(const std::vector<Column>& columns, const Row& row) {
   std::string text = std::to_string(row.generation);
   for (std::size_t n = 0; n < row.values.size(); ++n)
-    text += "," + value_text(program.observe[program.observe.results[n]].type, row.values[n]);
+    text += "," + value_text(columns[n].type, row.values[n]);
   return text;
 }
+
+// Other values for some of the series, in another number.
+Data draw_data(const Program& program, std::int64_t seed) {
+  Data data;
+  for (VariableId id{0}; id.index < std::ssize(program.variables); ++id.index) {
+    const Variable& series = program[id];
+    Dice dice(seed, series.name);
+    if (series.kind != Variable::Kind::Parameter || !series.is_open || dice.one_in(2)) continue;
+    std::vector<Bits> values(dice.among({1, 7, 300}) * series.length() / series.shape[0]);
+    for (Bits& value : values) value = draw_value(series.type, dice, 1);
+    data.emplace_back(id, std::move(values));
+  }
+  return data;
+}
+
+class PrintKeeper : public Caller {
+ public:
+  explicit PrintKeeper(std::vector<std::string>& lines) : lines_(lines) {}
+  void print(const std::string& line) override { lines_.push_back(line); }
+
+ private:
+  std::vector<std::string>& lines_;
+};
 
 void advance_in_block(BatchKernel& batch, Simulation& simulation, const Trial& trial, std::int64_t generation,
                       const std::function<void(const Row&)>& on_row) {
@@ -243,8 +267,13 @@ std::vector<std::string> arguments_of(const Program& program, const Trial& trial
 
 Trace run_trial(const Program& program, const Trial& trial, const EngineFactory& make_engine,
                 BatchKernel* batch) {
-  Simulation simulation(program, configure(program, trial.parameters, trial.seed), make_engine);
+  Simulation simulation(
+      program,
+      configure(program, trial.parameters, trial.seed, trial.loads ? draw_data(program, trial.seed) : Data()),
+      make_engine);
   Trace trace;
+  PrintKeeper keeper(trace.printed);
+  const CallerScope scope(keeper);
   Dice dice(trial.seed, "reads");
   const auto record = [&](FieldId id) {
     in_two_pieces(program[id], trace.fields.emplace_back(blank_cells(simulation, id)).bytes, dice,
@@ -253,27 +282,40 @@ Trace run_trial(const Program& program, const Trial& trial, const EngineFactory&
   const std::vector<FieldId> state = state_fields(program);
   for (const FieldId id : state)
     if (trial.loads) load(simulation, id, trial);
-  simulation.initialise();
-  const auto add_row = [&](const Row& row) { trace.rows.push_back(row_text(program, row)); };
-  for (const std::int64_t generation : {trial.pause, trial.steps}) {
-    if (batch != nullptr) advance_in_block(*batch, simulation, trial, generation, add_row);
-    simulation.advance(generation, trial.every, add_row);
-    std::ranges::for_each(state, record);
-    if (generation == trial.pause && !trial.changes.empty()) simulation.reconfigure(trial.changes);
+  const auto add_row = [&](const Row& row) {
+    trace.rows.push_back(row_text(columns_of(program, simulation.state()), row));
+  };
+  try {
+    simulation.initialise();
+    for (const std::int64_t generation : {trial.pause, trial.steps}) {
+      if (batch != nullptr) advance_in_block(*batch, simulation, trial, generation, add_row);
+      simulation.advance(generation, trial.every, add_row);
+      std::ranges::for_each(state, record);
+      if (simulation.failure()) throw Error(simulation.failure()->error);
+      if (generation == trial.pause && !trial.changes.empty())
+        simulation.reconfigure(trial.changes, draw_data(program, ~trial.seed));
+    }
+    for (const View& view : program.views) {
+      simulation.render(view);
+      record(view.color);
+    }
+    add_row(simulation.observe());
+  } catch (const Error& error) {
+    if (error.status() != Status::BadInput) throw;
+    trace.failure = error.what();
   }
-  for (const View& view : program.views) {
-    simulation.render(view);
-    record(view.color);
-  }
-  add_row(simulation.observe());
   trace.strategies = simulation.engine().report().strategies;
   trace.used_hidden_grids = std::ranges::any_of(program.grids, [&](const Grid& grid) {
-    return grid.is_hidden() && simulation.state().extents(grid) != Coordinates{1, 1, 1};
+    return grid.is_hidden() && !grid.is_tally && simulation.state().extents(grid) != Coordinates{1, 1, 1};
   });
   return trace;
 }
 
 std::optional<std::string> difference(const Program& program, const Trace& expected, const Trace& found) {
+  if (expected.failure != found.failure)
+    return formatted("it ends in {:?}, not in {:?}", found.failure, expected.failure);
+  if (expected.printed != found.printed) return "it prints other lines";
+  if (expected.fields.size() != found.fields.size()) return "it ends at another time";
   for (std::size_t n = 0; n < expected.fields.size(); ++n)
     if (expected.fields[n].bytes != found.fields[n].bytes)
       return cell_difference(program[expected.fields[n].field], expected.fields[n], found.fields[n]);

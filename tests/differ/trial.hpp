@@ -46,6 +46,8 @@ struct Trace {
 
   std::vector<Cells> fields;
   std::vector<std::string> rows;  // As in the CSV. The last is of the final state.
+  std::vector<std::string> printed;
+  std::string failure;  // Of an assert or the like.
   std::vector<std::string> strategies;
   bool used_hidden_grids = false;
 };

@@ -66,6 +66,11 @@ void check_splitting(const std::string& backend) {
   jobs.check_same("tests/mpi/links.rule --steps 8" + on, {2, 5});
   jobs.check_same("tests/mpi/links.rule --size 9000x4 --steps 3" + on, {3});
   jobs.check_same("tests/differential/forms/running_sums.rule --size 70x90 -p reach=7 --steps 3" + on, {3});
+  jobs.check_same("tests/mpi/study.rule --steps 8" + on, {2, 3});
+  jobs.check_same("flood --size 21x30 -p interval=30" + on, {3});
+  jobs.check_same("multigrid --size 31" + on, {2});
+  jobs.check_one_message("-n 3 gcac run --mpi tests/mpi/study.rule --steps 12" + on, Status::BadInput,
+                         "late, in cell (0, 60), in generation 9");
 }
 
 TEST_CASE("Any number of processes gives the bits of one") { check_splitting("cpu"); }

@@ -1,6 +1,7 @@
 """Notebooks, and the examples of the manual."""
 
 import base64
+import os
 import re
 import subprocess
 import sys
@@ -56,3 +57,17 @@ def test_the_examples_run(page, tmp_path):
     script = "".join(block for block in blocks if not re.search("torch|jax", block))
     assert "gcac.Simulation" in script
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
+
+
+def test_the_recipes_print_what_they_show(tmp_path):
+    page = (TOP / "docs/recipes.md").read_text()
+    for text, name in re.findall(r"```rule\n(// (\S+)\n.*?)```", page, re.DOTALL):
+        (tmp_path / name).write_text(text)
+    commands = re.findall(r"^\$ (.*)\n((?:[^$`].*\n)*)", page, re.MULTILINE)
+    assert len(commands) == page.count("\n$ ")
+    path = f"{Path(os.environ['GCAC']).parent}:{os.environ['PATH']}"
+    for line, shown in commands:
+        run = subprocess.run(
+            ["bash", "-c", line], cwd=tmp_path, env={**os.environ, "PATH": path}, capture_output=True, text=True
+        )
+        assert run.stdout + run.stderr == shown, line

@@ -104,7 +104,9 @@ def test_what_follows_from_a_parameter_changes_with_it(backend):
     sim.step(2)
     assert sim.observe() == {"first": 14, "steps_seen": 4}
     assert sim.fields["weight"].tolist() == [3, 6, 3, 6]
-    assert dict(sim.parameters) == {"width": 4, "gain": 3, "limit": 1000, "twice": 6, "mode": "fast"}
+    values = dict(sim.parameters)
+    assert values.pop("weights").tolist() == [3, 6]
+    assert values == {"width": 4, "gain": 3, "limit": 1000, "twice": 6, "mode": "fast"}
 
 
 @pytest.mark.parametrize(

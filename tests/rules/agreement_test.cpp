@@ -27,6 +27,7 @@ const Trial shipped_trials[] = {
     {"diffusion_local", "--size 133x21 --steps 23", "particle pointer"},
     {"elementary", "--size 301 -p code=110 -p density=0.4 --steps 37", "on"},
     {"fft", "--size 1024", "re im"},
+    {"flood", "--size 19x13 -p interval=30", "depth east south map.png"},
     {"gray_scott", "--size 67x41 --steps 23", "u v pattern.png"},
     {"heat", "--size 133x21 --steps 23", "u"},
     {"heat3d", "--size 19x11x13 --steps 11", "u"},
@@ -34,12 +35,17 @@ const Trial shipped_trials[] = {
     {"jacobi", "--size 21", "v change"},
     {"lattice_boltzmann", "--size 35x19 -p radius=3 --steps 13", "f solid vorticity.png"},
     {"lattice_gas", "--size 133x18 --steps 13", "particles wall flow.png"},
+    {"lattice_gas_3d", "--size 19x6x5 --steps 5", "particles flow.png"},
     {"lenia", "--size 37x35 --steps 2", "level"},
     {"life", "--size 133x21 --steps 23", "alive"},
     {"life_von_neumann", "--size 133x21 --steps 23", "alive"},
+    {"multigrid", "--size 15", "source"},
     {"nbody", "--size 37 --steps 11", "px py vx vy"},
+    {"neural", "--size 7x5 --steps 3", "state picture.png"},
+    {"potts", "--size 134x14 --steps 13", "spin"},
     {"prefix_sum", "--size 301", "value"},
     {"sandpile", "--size 19x13 -p heap=600", "grains topplings"},
+    {"susceptibility", "--size 134x14 --steps 13", "first second"},
     {"traffic", "--size 301 --steps 37", "car speed"},
     {"wireworld", "--size 133x67 --steps 13", "state"},
 };
@@ -58,7 +64,8 @@ void check_against_interpreter(const std::string& backend) {
 
 TEST_CASE("Every shipped rule has a trial") {
   std::set<std::string> shipped, tried;
-  for (const auto& entry : std::filesystem::directory_iterator("rules")) shipped.insert(entry.path().stem());
+  for (const auto& entry : std::filesystem::directory_iterator("rules"))
+    if (entry.is_regular_file()) shipped.insert(entry.path().stem());
   for (const Trial& trial : shipped_trials) tried.insert(trial.rule);
   CHECK(shipped == tried);
 }

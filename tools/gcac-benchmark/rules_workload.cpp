@@ -26,6 +26,7 @@ std::vector<RuleCase> gpu_cases() {
       {"WireWorld", "wireworld", {32768, 32768}, 1008, 1.5e13},
       {"Lattice gas", "lattice_gas", {16384, 16384}, 480, 2.0e12},
       {"Lattice gas", "lattice_gas", {16001, 16002}, 480},
+      {"FCHC lattice gas", "lattice_gas_3d", {512, 512, 512}, 48, 5e10},
       {"Diffusion", "diffusion", {16384, 16384}, 240, 1.0e12},
       {"Ising, T = 2", "ising", {65536, 65536}, 24, 1.0e12},
       {"Critters", "critters", {32768, 32768}, 480},
