@@ -342,6 +342,10 @@ std::string link_write_text(KernelSignature& signature, const Body& body, Value 
   const std::string where = formatted("{}, {}, {}, {}, {}", signature.grid(declared.grid), operands[0],
                                       operands[1], operands[2], operands[3]);
   constexpr const char* combinations[] = {"", "Add", "Min", "Max", "And", "Or", "Xor"};
+  if (signature.context().program[declared.grid].is_tally && signature.target() == Target::Cpu)
+    return formatted("tally_at<Combine::{}>({}, {}, chunk.share, {}, {}, {})",
+                     combinations[body[write].immediate], signature.output(field),
+                     signature.grid(declared.grid), operands[1], operands[2], operands[4]);
   if (Combine(body[write].immediate) != Combine::Assign)
     return formatted("combine_at<Combine::{}, {}>({}, {}, {})", combinations[body[write].immediate],
                      declared.type.width, signature.output(field), where, operands[4]);

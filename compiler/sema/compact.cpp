@@ -19,7 +19,7 @@ std::vector<std::int32_t*> mentions(ir::Unit& unit) {
   for (Field& field : program.fields) found.push_back(&field.initial.index);
   for (Requirement& requirement : program.requirements) found.push_back(&requirement.length.index);
   for (Trace& trace : program.traces) found.push_back(&trace.first.index);
-  for (Tally& tally : program.tallies) found.insert(found.end(), {&tally.bins.index, &tally.total.index});
+  for (Tally& tally : program.tallies) found.push_back(&tally.total.index);
   for (Observable& observable : program.observations)
     found.insert(found.end(), {&observable.array.index, &observable.length.index});
   std::erase_if(found, [](const std::int32_t* index) { return *index < 0; });

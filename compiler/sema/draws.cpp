@@ -177,7 +177,7 @@ void move_choices(ir::Unit& unit) {
     const Op op = instruction.op;
     if (op == Op::Get) return program[instruction.variable()].kind == Variable::Kind::Central;
     return op == Op::Generation || (op >= Op::Loaded && op <= Op::DrawWords) || op == Op::Load ||
-           op == Op::Call || op == Op::Fold || op == Op::Loop || op == Op::LinkWrite;
+           op == Op::Call || op == Op::Fold || op == Op::Loop;
   });
   changing.follow(program.init);
   changing.follow(program.step);

@@ -12,8 +12,7 @@ namespace {
 constexpr std::int64_t most_bins_to_fold_singly = 24;
 // All copies of the bins together, unless one is more.
 constexpr double most_tally_cells = 1 << 18;
-// Neighbours along x, which a GPU takes together, write to different copies. So do bands of the last axis,
-// which a CPU's threads take.
+// Neighbours along x, which a GPU takes together, write to different copies. So do bands of the last axis.
 constexpr int lane_bits = 4, most_copy_bits = 10;
 
 struct Key {
@@ -102,17 +101,18 @@ class Tallies {
                                .apply(Op::Max, 0);
     const Term last(setup, extent_of(setup, over_, at.program()[over_].rank - 1));
     const Term band_bits = (copy_bits - lane_bits).apply(Op::Max, 0);
-    count_ = derived(setup, "bins", count);
+
     copy_mask_ = derived(setup, "copy_mask", (1 << copy_bits) - 1);
     band_shift_ =
         derived(setup, "band_shift", ((last - 1).apply(Op::IntegerLog2) + 1 - band_bits).apply(Op::Max, 0));
     const VariableId one = new_constant(at, "one", {int_type}, {1}, span_).variable;
     grid_ = {std::int32_t(at.program().grids.size())};
-    at.program().grids.push_back(
-        {.name = "bins",
-         .extents = {derived(setup, "tally_cells", count << copy_bits).variable, one, one},
-         .line = span_.line,
-         .is_tally = true});
+    at.program().grids.push_back({.name = "bins",
+                                  .rank = 2,
+                                  .extents = {derived(setup, "bins", count).variable,
+                                              derived(setup, "copies", 1 << copy_bits).variable, one},
+                                  .line = span_.line,
+                                  .is_tally = true});
     at.compilation->fields.emplace_back();
   }
 
@@ -131,9 +131,9 @@ class Tallies {
     });
     run_over(over_, [&](const Context& inside, const Cell& cell) {
       if_counted(inside, reduction_, bins_, [&](const Term& bin, const Term& term) {
-        const Value zero = inside.integer(0), place = (start_of_copy(inside, cell) + bin).value();
+        const Value zero = inside.integer(0), copy = copy_for(inside, cell).value();
         for (std::size_t n = 0; const Term& part : parts(inside, bin, term))
-          inside.emit(Op::LinkWrite, {zero, place, zero, zero, part.value()}, fields[n++].index,
+          inside.emit(Op::LinkWrite, {zero, bin.value(), copy, zero, part.value()}, fields[n++].index,
                       Bits(combine));
       });
     });
@@ -141,7 +141,7 @@ class Tallies {
     for (const FieldId field : fields) {
       totals.push_back(new_bins(at_, reduction_.fold, bins_, type));
       at_.emit(Op::Collect, {}, std::int32_t(at_.program().tallies.size()));
-      at_.program().tallies.push_back({field, combine, count_.variable, totals.back().variable});
+      at_.program().tallies.push_back({field, combine, totals.back().variable});
     }
     return totals;
   }
@@ -169,11 +169,11 @@ class Tallies {
     at_.emit(Op::Foreach, {}, rule.index, hidden_foreach);
   }
 
-  Term start_of_copy(const Context& inside, const Cell& cell) const {
+  Term copy_for(const Context& inside, const Cell& cell) const {
     const auto value_of = [&](const Memory& variable) { return Term(inside, read_scalar(inside, variable)); };
     const Term x(inside, cell.at[0]), last(inside, cell.at[inside.program()[over_].rank - 1]);
     const Term copy = (x & ((1 << lane_bits) - 1)) | ((last >> value_of(band_shift_)) << lane_bits);
-    return (copy & value_of(copy_mask_)) * value_of(count_);
+    return copy & value_of(copy_mask_);
   }
 
   const Context& at_;
@@ -181,7 +181,7 @@ class Tallies {
   const DataType& bins_;
   GridId over_, grid_;
   Span span_;
-  Memory count_, copy_mask_, band_shift_;
+  Memory copy_mask_, band_shift_;
 };
 
 // A first pass finds each bin's largest term. That sets a unit, in which the second adds up two integers for

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -110,10 +111,14 @@ struct Requirement {
   static constexpr int cell_shift = 20;
 };
 
-// A `print`: a text before each value, and one after the last.
+// A `print`. Each part has two operands: whether it is shown, and the value that follows its text.
 struct Message {
-  std::vector<std::string> texts;
-  std::vector<ScalarType> types;
+  struct Part {
+    std::string text;
+    std::optional<ScalarType> type;  // With none, no value follows.
+  };
+
+  std::vector<Part> parts;
   std::int32_t line = 0;
 };
 
@@ -125,12 +130,12 @@ struct Trace {
   VariableId first;  // from this one on.
 };
 
-// The bins of a keyed fold. The field holds copies of all the bins, one after another, so that few cells
-// write to the same place at once.
+// The bins of a keyed fold. Each row of the field is a copy of them all, so that few cells write to the same
+// place at once. A write may go to any row in place of its own.
 struct Tally {
   FieldId copies;
   Combine combine = Combine::Add;
-  VariableId bins;   // A scalar: how many there are.
+
   VariableId total;  // An array.
 };
 

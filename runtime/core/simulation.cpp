@@ -302,8 +302,8 @@ void Simulation::store(const Instruction& instruction, std::span<const Bits> ope
 
 void Simulation::collect(const Tally& tally) {
   const Field& field = program_[tally.copies];
-  std::vector<Bits> copies = engine_->read_copies(tally.copies, state_.extents(program_[field.grid])[0]);
-  const std::int64_t bins = state_[tally.bins][0];
+  const auto [bins, rows, layers] = state_.extents(program_[field.grid]);
+  std::vector<Bits> copies = engine_->read_copies(tally.copies, bins * rows);
   for (std::int64_t first = bins; first < std::ssize(copies); first += bins)
     for (std::int64_t bin = 0; bin < bins; ++bin)
       copies[bin] = combined(tally.combine, field.type, copies[bin], copies[first + bin]);
@@ -340,10 +340,10 @@ void Simulation::print(const Message& message, std::span<const Bits> values) {
           formatted("note: that is {} lines{}, and no more are printed", most_printed_lines, of_run));
     return;
   }
-  std::string text =
-      formatted("{}: {}{}: {}", program_.place(message.line), when(), traced_cell_, message.texts[0]);
-  for (std::size_t n = 0; n < values.size(); ++n)
-    text += typed_text(message.types[n], values[n]) + message.texts[n + 1];
+  std::string text = formatted("{}: {}{}: ", program_.place(message.line), when(), traced_cell_);
+  for (std::size_t n = 0; n < message.parts.size(); ++n)
+    if (const auto& [words, type] = message.parts[n]; values[2 * n] != 0)
+      text += words + (type ? typed_text(*type, values[2 * n + 1]) : "");
   caller().print(text);
 }
 

@@ -241,12 +241,19 @@ class CompiledEngine final : public Engine, public DeviceFields, private Deferri
     workspace_->for_each_region(rule, state, [&](std::span<const Span> spans) {
       for (const Kernel& kernel : rule.kernels) {
         workspace_->upload_tables(kernel, state);
-        for (const Span span : spans)
-          workspace_->launch(kernel,
-                             Dispatch{cells_launch(rule, workspace_->shape(rule.grid, span)), job}.over(span),
-                             uniforms_, in_place);
+        for (const Span span : spans) {
+          Dispatch dispatch = {cells_launch(rule, workspace_->shape(rule.grid, span)), job};
+          dispatch.launch.most_parts = tally_rows(rule);
+          workspace_->launch(kernel, dispatch.over(span), uniforms_, in_place);
+        }
       }
     });
+  }
+
+  // Each part of a launch can have a row of a tally to itself.
+  std::int64_t tally_rows(const RulePlan& rule) const {
+    const GridId written = rule.writes.empty() ? rule.grid : program_[rule.writes[0].field].grid;
+    return program_[written].is_tally ? workspace_->shape(written).height : INT64_MAX;
   }
 
   int next_claim() {

@@ -33,7 +33,7 @@ class Launches {
     if (!launch.local ||
         (threads == 1 && launch.local->lines.bytes * launch.local->lines.count() <= cache_bytes())) {
       finish();
-      return run(entry, arguments.data(), threads_for(launch.work, threads));
+      return run(entry, arguments.data(), threads_for(launch.work, threads), launch.most_parts);
     }
     if (!waiting_.empty() && !can_join(*launch.local, threads)) finish();
     local_ = waiting_.empty() ? *launch.local : joined_with(*launch.local);
@@ -70,9 +70,9 @@ class Launches {
   // It is all threads or one, so that each finds the same rows in its cache at every launch.
   static int threads_for(double work, int threads) { return work < 2 * work_for_a_thread ? 1 : threads; }
 
-  static void run(Entry* entry, const void* arguments, int used) {
+  static void run(Entry* entry, const void* arguments, int used, std::int64_t most_parts = INT64_MAX) {
     if (used == 1) return entry(arguments, 0, 1, 1);
-    const std::int64_t parts = used * parts_a_thread;
+    const std::int64_t parts = std::clamp<std::int64_t>(most_parts, used, used * parts_a_thread);
     cpu::parallel_for(used, parts,
                       [&](std::int64_t first, std::int64_t last) { entry(arguments, first, last, parts); });
   }

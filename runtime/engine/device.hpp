@@ -47,6 +47,7 @@ struct Launch {
   double work = 0;  // Rough operations in all. A CPU decides by this whether threads will pay.
   std::optional<LocalLaunch> local;
   std::size_t shared_bytes = 0;
+  std::int64_t most_parts = INT64_MAX;  // That a CPU should cut the work into, if it has no more threads.
 };
 
 class Function {

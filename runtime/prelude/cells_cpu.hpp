@@ -35,7 +35,7 @@ GCAC_INLINE void for_chunks(const G& grid, const Job& job, Share share, Visit vi
     const i64 count = minimum(minimum(left, grains - done), fold_cells / grain - done % (fold_cells / grain));
     const i64 first = i64(part.first_chunk) * fold_cells + done * grain;
     if (first < grid.width)
-      visit(Chunk{row, y, z, i32(first), i32(minimum<i64>(first + count * grain, grid.width))});
+      visit(Chunk{row, y, z, i32(first), i32(minimum<i64>(first + count * grain, grid.width)), share});
     left -= count;
     if ((done += count) < grains) continue;
     done = 0, ++row;

@@ -31,8 +31,10 @@ GCAC_INLINE void update_atomically(T* cell, Change change) {
 #else
   T seen, changed;
   __atomic_load(cell, &seen, __ATOMIC_RELAXED);
+  // Most minima and maxima change nothing, and then need no lock.
   do changed = change(seen);
-  while (!__atomic_compare_exchange(cell, &seen, &changed, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED));
+  while (__builtin_memcmp(&changed, &seen, sizeof seen) != 0 &&
+         !__atomic_compare_exchange(cell, &seen, &changed, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED));
 #endif
 }
 
@@ -66,9 +68,25 @@ GCAC_INLINE void combine_at(const Array<T>& field, const G& grid, i64 element, i
     return void(atomicAdd(reinterpret_cast<u32*>(cell), u32(value)));
   if constexpr (how == Combine::Add && Bits == 64)
     return void(atomicAdd(reinterpret_cast<u64*>(cell), u64(value)));
+#else
+  if constexpr (how == Combine::Add && Bits == 8 * sizeof(T)) {
+    if (value != 0) __atomic_fetch_add(cell, value, __ATOMIC_RELAXED);
+    return;
+  }
 #endif
   update_atomically(cell, [value](T old) { return combined<how, Bits>(old, value); });
 }
+
+#ifndef __CUDACC__
+// Where a tally has a row for each share of the launch, a thread has its own, and needs no lock.
+template <Combine how, class T, class G>
+GCAC_INLINE void tally_at(const Array<T>& field, const G& grid, Share share, i64 bin, i64 row,
+                          typename Array<T>::Cell value) {
+  if (share.parts > grid.height) return combine_at<how, 64>(field, grid, 0, bin, row, 0, value);
+  T& cell = field.data[field.index(grid, 0, share.first, i32(bin))];
+  cell = combined<how, 64>(cell, value);
+}
+#endif
 
 // With `<=` the lowest writer wins, so writers first claim their cells and then write where they won. A
 // claim of a later launch beats every earlier one, which saves clearing them.

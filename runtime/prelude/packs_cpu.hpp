@@ -12,6 +12,7 @@ struct Chunk {
   i64 row;
   i32 y, z;
   i32 first, last;
+  Share share;  // That it is a part of.
 };
 
 // Calls pack<is_inner>(x) for each pack of a chunk. No link of an inner pack leaves the grid.

@@ -292,7 +292,7 @@ TEST_CASE("A launch of single cells covers the grid, within CUDA's limits") {
     for (const int cells_per_thread : {1, 4, 128}) {
       CAPTURE(size, cells_per_thread);
       const prelude::Shape shape = shape_of(size);
-      const auto [blocks, threads, work, local, shared_bytes] =
+      const auto [blocks, threads, work, local, shared_bytes, most_parts] =
           cells_launch({.cells_per_thread = cells_per_thread}, shape);
       CHECK(threads[0] * threads[1] == cell_threads);
       CHECK(just_cover(blocks[0], threads[0] * cells_per_thread, shape.width));

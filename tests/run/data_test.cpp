@@ -123,6 +123,18 @@ TEST_CASE("A sweep takes its settings from the rows of a table") {
   study.check_refusal(call, Status::BadInput, "runs.csv:1: error: p has no parameter \"wind\"");
 }
 
+TEST_CASE("A keyed fold is the same for any number of threads") {
+  const Calls calls;
+  // The last has fewer copies of its bins than there are threads.
+  calls.write("t.rule", R"(program p; grid g[700, 300] of u: f32; end
+    init do foreach g do u <= normal(); end end step do end
+    observe profile = sum(c in g by c.y in 0..299: c.u);
+    observe most = max(count(c in g by floor(c.u * 2000) in -9000..9000));)");
+  for (const int threads : {1, 2, 7})
+    CHECK(calls.csv(formatted("@t.rule --steps 0 --backend cpu --threads {}", threads)) ==
+          calls.csv("@t.rule --steps 0"));
+}
+
 TEST_CASE("Averages are of the steps after the given one, and go on through a checkpoint") {
   const Calls calls;
   calls.write("t.rule",

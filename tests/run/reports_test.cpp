@@ -56,6 +56,10 @@ void check_reports(const std::string& backend) {
         "t.rule:4: generation 0, cell (1, 0): (1, 0) false\n"
         "t.rule:4: generation 0, cell (2, 1): (2, 1) false\n"
         "t.rule:4: generation 0, cell (2, 1): (2, 1) true\n");
+  CHECK(run("step do print [k for k in 1..limit]; end", "--steps 1").err ==
+        "t.rule:3: generation 0: [1, 2, 3, 4, 5]\n");
+  CHECK(run("step do print [k for k in 1..limit]; end", "--steps 1 -p limit=33")
+            .err.ends_with(" 31, 32, ...]\n"));
   // It shows the very draws that the cells get.
   outcome = run("step do foreach g do let r = random(100000); v <= r; print r; end end", "--steps 1");
   CHECK(contains(outcome.err, ": " + outcome.out.substr(outcome.out.rfind(',') + 1)));
