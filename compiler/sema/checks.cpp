@@ -60,7 +60,8 @@ class Mover {
     if (!body.has(Op::Require) && !body.has(Op::Print)) return;
     control.line = rule_->line;
     if (body.has(Op::Print)) trace(control);
-    cells_.follow(body);
+    // A check takes along every write to its variables, the later ones too.
+    while (cells_.follow(body)) continue;
     const auto is_by_cell = [&](Value at) { return cells_.reaches(body, at) || cells_.steers(body, at); };
     copy(control, Variable::Kind::Control,
          [&](Value at) { return body[at].op == Op::Require && !is_by_cell(at); });
@@ -95,6 +96,7 @@ class Mover {
         if (is_new) program_.variables.emplace_back(Variable(program_[one.variable()])).kind = kind;
         one.target = entry->second;
       }
+      ensure(kind == Variable::Kind::Local || !is_of_cell(one.op), "control code has no cell");
       if (on_root && is_root(at))
         on_root(one);
       else

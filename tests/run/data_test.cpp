@@ -111,8 +111,9 @@ TEST_CASE("Parameters come from JSON") {
 TEST_CASE("A sweep takes its settings from the rows of a table") {
   const Study study;
   const std::string call = "@t.rule -i rain=@weather.csv --steps 1 --sweep @runs.csv";
-  for (const char* text : {"scale,soil\n1.5,sand\n4,clay\n", ",Scale,SOIL\r\n0,1.5,Sand\r\n\r\n1,4,clay\r\n",
-                           "My runs\nscale;soil\n1,5;sand\n4;clay"}) {
+  for (const char* text :
+       {"scale,soil,why\n1.5,sand,dry year\n4,clay,\n", ",Scale,SOIL\r\n0,1.5,Sand\r\n\r\n1,4,clay\r\n",
+        "My runs\nscale;soil\n1,5;sand\n4;clay"}) {
     study.write("runs.csv", text);
     CHECK(study.csv(call + " --runs 2") ==
           "scale,soil,seed,generation,depth\n1.5,0,0,1,0.75\n1.5,0,1,1,0.75\n4,1,0,1,3\n4,1,1,1,3\n");

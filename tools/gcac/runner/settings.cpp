@@ -6,11 +6,29 @@
 #include "runtime/io/text_table.hpp"
 #include "runtime/simulation/data.hpp"
 #include "runtime/simulation/parameters.hpp"
+#include "runtime/support/caller.hpp"
 #include "runtime/support/files.hpp"
+#include "runtime/support/numbers.hpp"
 #include "tools/gcac/runner/parameter_file.hpp"
 
 namespace gcac::run {
 namespace {
+
+// Of a column that names no parameter. One with values may be a misspelling, so it is not.
+bool is_remark(const Program& program, const io::TextTable& table, std::size_t column) {
+  const auto could_take = [&](const Variable& parameter) {
+    const auto is_value = [&](const io::TextTable::Record& record) {
+      const std::string word = lower_case(record.cells[column]);
+      const auto is_meant = [&](const std::string& state) { return lower_case(state) == word; };
+      return parse_real(word) || word == "true" || word == "false" ||
+             std::ranges::any_of(parameter.type.states, is_meant);
+    };
+    return parameter.kind == Variable::Kind::Parameter &&
+           (lower_case(parameter.name) == lower_case(table.headings[column]) ||
+            std::ranges::any_of(table.records, is_value));
+  };
+  return std::ranges::none_of(program.variables, could_take);
+}
 
 std::vector<Sweep> sweeps_of_table(const Program& program, const std::string& path,
                                    const io::TableOptions& tables) {
@@ -22,6 +40,11 @@ std::vector<Sweep> sweeps_of_table(const Program& program, const std::string& pa
   for (std::size_t column = 0; column < table.headings.size(); ++column) {
     // That is the column of row labels which pandas and R add.
     if (column == 0 && table.headings.size() > 1 && table.headings[0].empty()) continue;
+    if (is_remark(program, table, column)) {
+      note(formatted("{}: the column {:?} names no parameter and holds no value, so it is left out", path,
+                     table.headings[column]));
+      continue;
+    }
     const std::string place = formatted("{}:{}", path, table.heading_line);
     const Variable& parameter = program[parameter_in_file(program, table.headings[column], place)];
     if (!parameter.shape.empty())
@@ -37,6 +60,7 @@ std::vector<Sweep> sweeps_of_table(const Program& program, const std::string& pa
           value_in_file(parameter, record.cells[column], formatted("{}:{}", path, record.line)));
     sweeps.push_back(std::move(sweep));
   }
+  if (sweeps.empty()) throw input_error(path, "none of its columns names a parameter");
   return sweeps;
 }
 
