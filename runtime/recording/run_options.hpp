@@ -19,9 +19,6 @@ struct RunOptions : Setup {
 
   std::string of_run;            // For messages about one run of a sweep: " of run 3".
   std::string sweep_checkpoint;  // The name of the checkpoints of the whole sweep.
-
-  // Between the generations that are observed.
-  std::int64_t row_interval() const { return averaging ? averaging->every : every; }
 };
 
 }  // namespace gcac::run

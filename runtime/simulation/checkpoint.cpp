@@ -91,6 +91,15 @@ void add_averages(io::NpzWriter& archive, const Averages& averages) {
   archive.write(std::as_bytes(std::span(averages.blocks)));
 }
 
+std::optional<Averaging> saved_averaging(const io::NpzReader& archive) {
+  if (!archive.has("averages/counts")) return std::nullopt;
+  const std::vector<Bits> counts = read_entry(archive, "averages/counts", {}, {4});
+  if (counts[0] < 0 || counts[1] < 1 || std::max(counts[0], counts[1]) > max_generation)
+    throw input_error(archive.name(), "the file is damaged: its averages begin after {}, at each {}",
+                      counts[0], counts[1]);
+  return Averaging{counts[0], counts[1]};
+}
+
 // Averages that began before the checkpoint go on from what it holds.
 void restore_averages(const io::NpzReader& archive, std::int64_t generation, Averages& averages) {
   const auto [after, every] = averages.averaging();
@@ -154,6 +163,8 @@ void save_checkpoint(const std::string& path, Simulation& simulation, std::optio
                      const Averages* averages) {
   const Program& program = simulation.program();
   const State& state = simulation.state();
+  if (simulation.failure() && !simulation.failure()->is_between_steps)
+    throw call_error("the last step failed half done, so there is no state to resume from");
   io::NpzWriter archive(path);
   std::vector<VariableId> data = array_parameters(program);
   std::erase_if(data, [&](VariableId id) { return !state.given[id.index]; });
@@ -192,8 +203,9 @@ Start start_from_checkpoint(const Program& program, const Setup& setup, io::Inpu
   if (!setup.changes.empty() || !setup.changed_data.empty())
     start.state = reconfigured(program, start.state, parse_settings(program, setup.changes),
                                read_data(program, setup.changed_data, setup.tables));
-  if (setup.averaging) {
-    start.averages = std::make_shared<Averages>(*setup.averaging, columns_of(program, start.state));
+  if (const std::optional<Averaging> averaging =
+          setup.averaging ? setup.averaging : saved_averaging(*archive)) {
+    start.averages = std::make_shared<Averages>(*averaging, columns_of(program, start.state));
     restore_averages(*archive, start.state.generation, *start.averages);
   }
 

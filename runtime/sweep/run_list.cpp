@@ -46,6 +46,7 @@ void RunList::adopt_saved_settings() {
   const RunOptions first = options(0);
   const Start saved = start_of(program_, first);
   common_.steps = saved.steps;
+  if (saved.averages) common_.averaging = saved.averages->averaging();
   if (!(options_.changes.empty() && options_.changed_data.empty()) && has_unstarted_runs())
     throw call_error(
         "some runs of the sweep of {} never began, so they have nothing to change from; finish it first",

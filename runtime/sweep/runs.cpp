@@ -75,7 +75,7 @@ class Runs::Performance {
   void perform_in_batch() {
     BatchKernel& kernel = *all_.runnable_.batch_kernel;
     kernel.start_compiling();
-    RunBatch batch(kernel, all_.options_.row_interval(), all_.supervisor_);
+    RunBatch batch(kernel, all_.row_interval_, all_.supervisor_);
     for (const std::int64_t run : runs_)
       if (!caller_.interrupted())
         batch.add([&] { return make_run(run); }, make_engine_, listener_of(run),
@@ -173,7 +173,8 @@ Runs::Runs(const Runnable& runnable, const SweepOptions& options, Supervisor& su
   for (std::int64_t run = 0; run < list_.size(); ++run) {
     only_run_ = std::make_unique<SingleRun>(*runnable.program, options_of(run), supervisor_);
     planned_steps_ += double(only_run_->planned_steps());
-    std::vector<Column> columns = columns_of(*runnable.program, only_run_->first_state());
+    row_interval_ = only_run_->row_interval();
+    std::vector<Column> columns = only_run_->columns();
     if (run > 0 && columns != columns_)
       throw call_error(
           "run {} has {} columns of observations and the first has {}, so they make no table; give "
@@ -183,7 +184,7 @@ Runs::Runs(const Runnable& runnable, const SweepOptions& options, Supervisor& su
     most_cells_ = std::max(most_cells_, only_run_->cells());
     if (runnable.batch_kernel && !options.add_live_view) outlooks_.push_back(outlook_of(*only_run_));
   }
-  if (options.averaging) columns_ = Averages::columns_for(columns_);
+
   if (list_.size() > 1) only_run_.reset();
 }
 
@@ -198,9 +199,8 @@ Runs::Outlook Runs::outlook_of(const SingleRun& run) const {
   if (run.last_generation() == never)
     steps = step_looks_at_cells(*runnable_.program) ? BatchKernel::steps_to_settle : default_steps;
   const BatchKernel& kernel = *runnable_.batch_kernel;
-  return {kernel.forecast(run.first_state(), options_.row_interval()).times(std::max(steps, 1.0)),
-          kernel.bytes_needed(run.first_state()),
-          options_.row_interval() > 0 ? steps / double(options_.row_interval()) : 1};
+  return {kernel.forecast(run.first_state(), row_interval_).times(std::max(steps, 1.0)),
+          kernel.bytes_needed(run.first_state()), row_interval_ > 0 ? steps / double(row_interval_) : 1};
 }
 
 Totals Runs::perform_all(const RunsListener& listener) {

@@ -59,6 +59,7 @@ class Runs {
   Supervisor& supervisor_;
   RunList list_;
   std::vector<Column> columns_;
+  std::int64_t row_interval_ = 0;
   std::unique_ptr<SingleRun> only_run_;  // Kept from the check, so that its inputs are opened once.
   double planned_steps_ = 0;
   std::int64_t most_cells_ = 0;

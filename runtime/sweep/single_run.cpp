@@ -33,15 +33,20 @@ SingleRun::SingleRun(const Program& program, const RunOptions& options, Supervis
     : program_(program),
       supervisor_(supervisor),
       start_(start_of(program, options)),
-      every_(options.row_interval()),
+      every_(start_.averages ? start_.averages->averaging().every : options.every),
       last_(start_.steps.value_or(program.can_stop() || options.add_live_view ? never : default_steps)),
       of_run_(options.of_run) {
   last_ = std::max(last_, start_.state.generation);
-  if (options.averaging) refuse_empty_averages(*options.averaging, last_);
+  if (start_.averages) refuse_empty_averages(start_.averages->averaging(), last_);
   add_edge_watch(program, options, recorders_);
   if (options.add_live_view) options.add_live_view(program, start_.state, options, recorders_);
   if (!options.checkpoint.empty()) recorders_.push_back(checkpointer(program, start_, options, last_));
   add_outputs(program, start_.state, options, last_, recorders_);
+}
+
+std::vector<Column> SingleRun::columns() const {
+  const std::vector<Column> observed = columns_of(program_, start_.state);
+  return start_.averages ? Averages::columns_for(observed) : observed;
 }
 
 std::int64_t SingleRun::cells() const { return cells_of(program_, start_.state, false); }

@@ -29,6 +29,9 @@ class SingleRun {
   std::int64_t cells() const;
   std::int64_t last_generation() const { return last_; }
   const State& first_state() const { return start_.state; }
+  // Between the generations that are observed.
+  std::int64_t row_interval() const { return every_; }
+  std::vector<Column> columns() const;
 
   // Call it once.
   RunSummary perform(const EngineFactory& make_engine, const Listener& listener);

@@ -68,6 +68,10 @@ def test_the_recipes_print_what_they_show(tmp_path):
     path = f"{Path(os.environ['GCAC']).parent}:{os.environ['PATH']}"
     for line, shown in commands:
         run = subprocess.run(
-            ["bash", "-c", line], cwd=tmp_path, env={**os.environ, "PATH": path}, capture_output=True, text=True
+            ["bash", "-c", line],
+            cwd=tmp_path,
+            env={**os.environ, "PATH": path},
+            capture_output=True,
+            text=True,
         )
         assert run.stdout + run.stderr == shown, line

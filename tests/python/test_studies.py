@@ -124,3 +124,14 @@ def test_several_fields_go_into_one_file(tmp_path):
     sim = gcac.Simulation("gray_scott", size=(9, 5), backend="cpu")
     sim.run(2, outputs={"u,v": tmp_path / "both.npz"})
     assert (np.load(tmp_path / "both.npz")["v"] == sim.fields["v"]).all()
+
+
+def test_a_step_that_fails_half_done_can_be_read_but_not_taken_further(backend, tmp_path):
+    text = "program p; grid g[2] of v: int; end step do foreach g do v <= v + 1; end assert g[0].v < 3; end"
+    sim = gcac.Simulation(gcac.compile(text), backend=backend)
+    for _ in range(2):
+        with pytest.raises(gcac.InputError, match="in generation 2"):
+            sim.step(9)
+    assert sim.fields["v"].tolist() == [3, 3]
+    with pytest.raises(gcac.UsageError, match="half done"):
+        sim.save(tmp_path / "half.npz")

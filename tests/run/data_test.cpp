@@ -150,6 +150,8 @@ TEST_CASE("Averages are of the steps after the given one, and go on through a ch
   const std::string ising = "ising --size 8x8 --average-after 10 --runs 2 ";
   calls.csv(ising + "--steps 77 --checkpoint @{}.npz");
   CHECK(calls.csv(ising + "--steps 200 --resume @{}.npz") == calls.csv(ising + "--steps 200"));
+  CHECK(calls.csv("ising --runs 3 --steps 200 --resume @{}.npz") ==
+        calls.csv(ising + "--runs 3 --steps 200"));
   calls.check_refusal("ising --resume @seed-0.npz --steps 200 --average-after 20", Status::BadCall,
                       "was saved with --average-after 10");
 }

@@ -205,14 +205,15 @@ Table Simulation::run(const RunOptions& options) {
     Columns columns(options.average_after ? run::Averages::columns_for(observed) : observed);
     run::Listener listener = {.rows = [&](const std::vector<Row>& rows) { columns.add(rows); }};
     std::optional<run::Averages> averages;
+    std::int64_t every = files.every;
     if (options.average_after) {
-      files.averaging = {impl_->generation_after(*options.average_after),
-                         std::max<std::int64_t>(files.every, 1)};
-      run::refuse_empty_averages(*files.averaging, last);
-      listener = run::averaged(averages.emplace(*files.averaging, observed), listener);
+      every = std::max<std::int64_t>(every, 1);
+      const run::Averaging averaging = {impl_->generation_after(*options.average_after), every};
+      run::refuse_empty_averages(averaging, last);
+      listener = run::averaged(averages.emplace(averaging, observed), listener);
     }
-    run::Recording recording(simulation, std::move(recorders), files.row_interval(), last, listener);
-    impl_->take_steps(recording, files.row_interval(), last);
+    run::Recording recording(simulation, std::move(recorders), every, last, listener);
+    impl_->take_steps(recording, every, last);
     recording.end();
     if (averages) columns.add({averages->result(simulation.state().generation, "")});
     table = columns.table();
