@@ -63,8 +63,10 @@ class Mover {
     // A check takes along every write to its variables, the later ones too.
     while (cells_.follow(body)) continue;
     const auto is_by_cell = [&](Value at) { return cells_.reaches(body, at) || cells_.steers(body, at); };
-    copy(control, Variable::Kind::Control,
-         [&](Value at) { return body[at].op == Op::Require && !is_by_cell(at); });
+    copy(
+        control, Variable::Kind::Control,
+        [&](Value at) { return body[at].op == Op::Require && !is_by_cell(at); },
+        [&](const Instruction& check) { add_check(control, check); });
     check_cells(control, [&](Value at) { return body[at].op == Op::Require && is_by_cell(at); });
     compilation_.unit.rules[id.index].body =
         ir::rebuilt(program_, body, [](ir::Builder& out, Value /*at*/, Instruction one) {
@@ -72,7 +74,28 @@ class Mover {
         });
   }
 
+  // Adds a `Require` of control code, or what stands for it if it is deferred.
+  void add_check(ir::Builder& control, const Instruction& check) const {
+    if (const VariableId* failed = find_in(compilation_.deferred_checks, check.target))
+      note_failure(control, *failed, control.add(Op::Not, check.operands),
+                   [&] { return control.integer(check.target); });
+    else
+      control.add(check);
+  }
+
  private:
+  // Only the first counts.
+  static void note_failure(ir::Builder& control, VariableId failed, Value fails,
+                           const std::function<Value()>& requirement) {
+    if (!failed) return;
+    const Value zero = control.integer(0),
+                is_first = control.add(
+                    Op::Equal, {control.add(Op::Get, {zero}, failed.index), control.integer(no_failure)});
+    control.add(Op::If, {control.add(Op::And, {fails, is_first})});
+    control.add(Op::Set, {zero, requirement()}, failed.index);
+    control.add(Op::End);
+  }
+
   VariableId new_variable(std::string name, Variable::Kind kind) {
     program_.variables.push_back({.name = std::move(name), .kind = kind, .line = rule_->line});
     return {std::int32_t(program_.variables.size() - 1)};
@@ -169,8 +192,12 @@ class Mover {
   void check_cells(ir::Builder& control, const Test& is_check) {
     const Code& body = rule_->body;
     std::vector<Value> conditions;
-    for (Value at{0}; at.index < body.size(); ++at.index)
-      if (is_check(at)) conditions.push_back(body[at].operands[0]);
+    const VariableId* failed = nullptr;  // The checks of one rule are all deferred, or none is.
+    for (Value at{0}; at.index < body.size(); ++at.index) {
+      if (!is_check(at)) continue;
+      conditions.push_back(body[at].operands[0]);
+      failed = find_in(compilation_.deferred_checks, body[at].target);
+    }
     if (conditions.empty()) return;
     // Where cells differ only in whether they get to a check, there is nothing to seek while it holds.
     const std::vector<bool> contained = self_contained(program_, body, Variable::Kind::Control);
@@ -191,8 +218,15 @@ class Mover {
           return out.add(Op::Select, {is_found, key, out.integer(INT64_MAX)});
         });
     const Value fails = control.add({Op::Fold, Type::Bool, any.index});
-    control.add(Op::Require, {control.add(Op::Not, {fails})}, std::int32_t(program_.requirements.size()));
-    program_.requirements.push_back({.line = rule_->line, .finder = finder, .grid = rule_->grid});
+    if (failed != nullptr) {
+      note_failure(control, *failed, fails, [&] {
+        const Value key = control.add({Op::Fold, Type::Int, finder.index});
+        return control.add(Op::And, {key, control.integer((1 << Requirement::cell_shift) - 1)});
+      });
+    } else {
+      control.add(Op::Require, {control.add(Op::Not, {fails})}, std::int32_t(program_.requirements.size()));
+      program_.requirements.push_back({.line = rule_->line, .finder = finder, .grid = rule_->grid});
+    }
     if (is_guarded) control.add(Op::End);
   }
 
@@ -240,7 +274,9 @@ void move_checks_out_of_rules(Compilation& compilation) {
     for (Code* code : control_codes(program))
       *code = ir::rebuilt(program, *code, [&](ir::Builder& out, Value /*at*/, Instruction one) {
         if (one.op == Op::Foreach || one.op == Op::Fold) mover.move_out(out, one.rule());
-        return out.add(std::move(one));
+        if (one.op != Op::Require) return out.add(std::move(one));
+        mover.add_check(out, one);
+        return Value();
       });
     for (View& view : program.views) view.prepare.instructions.pop_back();
   }

@@ -124,6 +124,8 @@ struct Compilation {
   std::map<std::pair<const Global*, std::string>, Instance> instances;
   std::map<Type, Memory> powers_of_ten;
   std::vector<Span> prints;  // By message.
+  // By requirement: the variable that takes its number in place of a failure, or none if it is dropped.
+  std::map<std::int32_t, VariableId> deferred_checks;
   std::map<std::string, Neighborhood> neighborhoods;
   std::map<std::string, Bits> overrides;
 

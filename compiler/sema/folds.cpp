@@ -129,7 +129,7 @@ class Passes {
         first_site_(at.compilation->sites) {}
 
   Operand result() {
-    const Operand total =
+    Operand total =
         pass(types_.term, [&](const Context& inside, Value /*bin*/) { return lower_term(inside, fold_); });
     if (fold_.name.text != "mean" && fold_.name.text != "variance") return total;
     const Operand count = types_.bins ? pass({int_type},

@@ -165,6 +165,8 @@ Operand fold_elements(const Context& at, const Expression& call);
 
 // shared_folds.cpp
 
+constexpr std::int32_t no_failure = -1;  // In a variable of Compilation::deferred_checks.
+
 // Null unless a local of a rule is the same in all cells. Ask before it is declared.
 const Origin* origin_of_local(const Context& at, const Statement& statement);
 const Origin* origin_of_counter(const Context& at, const syntax::Name& name, const Expression& domain,

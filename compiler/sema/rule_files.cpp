@@ -72,7 +72,8 @@ class Importer {
     std::vector<std::string>& files = compilation_.program().imported_files;
     if (std::ssize(files) + 1 == most_source_files)
       report_.abort(Mistake::SizeLimit, name.span, "a program", most_source_files, "files");
-    if ((bytes_ += std::ssize(text)) > limits::source_bytes)
+    bytes_ += std::ssize(text);
+    if (bytes_ > limits::source_bytes)
       report_.abort(Mistake::SizeLimit, name.span, "the imported files together", limits::source_bytes,
                     "bytes");
     files.push_back(path);

@@ -25,12 +25,13 @@ class Invariance {
       case Call: return may_call(expression.name.text) && holds_for_operands(expression);
       case Fold:
       case Comprehension: return holds_for_loop(expression);
-      case Index: return (at_.branches == 0 || !is_open(expression[0])) && holds_for_operands(expression);
+      case Index: may_fail = may_fail || is_open(expression[0]); return holds_for_operands(expression);
       default: return holds_for_operands(expression);
     }
   }
 
   std::vector<const Origin*> needs;
+  bool may_fail = false;
 
  private:
   bool holds_for_operands(const Expression& expression) {
@@ -53,10 +54,10 @@ class Invariance {
     return at_.compilation->values.contains(name) || (name != "self" && !axis_named(name));
   }
 
-  bool may_call(const std::string& name) const {
+  bool may_call(const std::string& name) {
     const auto allows = [&](Need need) {
-      // What may fail must not run where the rule would have passed it by.
-      if (need == Need::Checks) return at_.branches == 0;
+      may_fail = may_fail || need == Need::Checks;
+      // Imported code may crash, so it must not run where the rule would have passed it by.
       if (need == Need::Imports) return grid_folds_ > 0 && at_.branches == 0;
       return need != Need::Draws && need != Need::Printing;
     };
@@ -155,6 +156,49 @@ void redeclare(const Context& at, std::span<const Origin* const> origins, Value 
   });
 }
 
+// That of the trip that the rule is in, among all those of the loops around it.
+Value trip_number(const Context& at, const std::vector<const Origin*>& origins) {
+  Value trip = at.integer(0);
+  for (const Origin* origin : origins)
+    if (origin->domain)
+      trip = at.emit(Op::Add, {at.emit(Op::Multiply, {trip, at.integer(origin->trips)}),
+                               at.emit(Op::Subtract, {origin->counter, origin->first})});
+  return trip;
+}
+
+std::int32_t requirement_count(const Context& at) { return std::int32_t(at.program().requirements.size()); }
+
+// A fold is computed even if no cell will get to it. So under a branch its checks only note which of them
+// failed, and the rule fails where it takes the result.
+class DeferredChecks {
+ public:
+  DeferredChecks(const Context& control, std::int64_t results, Span span)
+      : failed_(new_temporary(control, "failed", {int_type}, span)),
+        failed_by_trip_(new_temporary(control, "failures", {int_type, {results}}, span)) {}
+
+  Operand lower_fold(const Context& control, const Expression& fold, Value trip) {
+    write_scalar(control, failed_, control.integer(no_failure));
+    first_ = requirement_count(control);
+    Operand total = lower(control, fold);
+    end_ = requirement_count(control);
+    for (std::int32_t id = first_; id < end_; ++id)
+      control.compilation->deferred_checks.try_emplace(id, failed_.variable);
+    write_scalar(control, element_of(control, failed_by_trip_, trip), read_scalar(control, failed_));
+    return total;
+  }
+
+  void check(const Context& rule, Value trip) const {
+    const Value failed = read_scalar(rule, element_of(rule, failed_by_trip_, trip));
+    for (std::int32_t id = first_; id < end_; ++id)
+      require(rule, rule.emit(Op::Not, {rule.emit(Op::Equal, {failed, rule.integer(id)})}),
+              rule.program().requirements[id]);
+  }
+
+ private:
+  Memory failed_, failed_by_trip_;
+  std::int32_t first_ = 0, end_ = 0;
+};
+
 }  // namespace
 
 const Origin* origin_of_local(const Context& at, const Statement& statement) {
@@ -195,9 +239,12 @@ std::optional<Operand> share_fold(const Context& at, const Expression& fold) {
   control.loop = nullptr;
   control.routine = nullptr;
   const std::int64_t abandoned = at.compilation->abandoned;
+  const std::int32_t first_requirement = requirement_count(at);
+  std::optional<DeferredChecks> deferred;
+  if (at.branches > 0 && invariance.may_fail) deferred.emplace(control, results, fold.span);
   Memory shared;
   redeclare(control, *origins, control.integer(0), [&](const Context& inner, Value trip) {
-    const Operand total = lower(inner, fold);
+    const Operand total = deferred ? deferred->lower_fold(inner, fold, trip) : lower(inner, fold);
     DataType type = data_type_of(inner, total, fold.span);
     if (results > 1 && type.open)
       at.fail(Mistake::NotAvailable, fold.span, "a fold whose length is not constant", "a loop of a rule",
@@ -208,16 +255,16 @@ std::optional<Operand> share_fold(const Context& at, const Expression& fold) {
           Passage::Conversion);
   });
   if (at.compilation->abandoned != abandoned) throw Abandoned();
+  // The rest are those of the locals, which the rule checks for itself.
+  if (at.branches > 0)
+    for (std::int32_t id = first_requirement; id < requirement_count(at); ++id)
+      at.compilation->deferred_checks.try_emplace(id);
+  if (deferred) deferred->check(at, trip_number(at, *origins));
   if (results == 1) {
     if (!at.is_sharing) control.code_unit->shared_folds[&fold] = shared;
     return read(at, shared);
   }
-  Value trip = at.integer(0);
-  for (const Origin* origin : *origins)
-    if (origin->domain)
-      trip = at.emit(Op::Add, {at.emit(Op::Multiply, {trip, at.integer(origin->trips)}),
-                               at.emit(Op::Subtract, {origin->counter, origin->first})});
-  return read(at, element_of(at, shared, trip));
+  return read(at, element_of(at, shared, trip_number(at, *origins)));
 }
 
 }  // namespace gcac::sema

@@ -3,27 +3,13 @@
 #include <functional>
 #include <memory>
 #include <optional>
-#include <utility>
 #include <vector>
 
+#include "runtime/core/configuration.hpp"
 #include "runtime/core/engine.hpp"
 #include "runtime/core/observations.hpp"
 
 namespace gcac {
-
-// Values of scalar parameters.
-using Settings = std::vector<std::pair<VariableId, Bits>>;
-
-// Those of array parameters, with the elements in row-major order.
-using Data = std::vector<std::pair<VariableId, std::vector<Bits>>>;
-
-// Runs `setup`, with the user's values for parameters. Refuses a failed requirement or a bad extent.
-State configure(const Program& program, const Settings& parameters, std::int64_t seed, const Data& data = {});
-
-// The state with those parameters changed, and all that `setup` derives from them. Central variables stay,
-// and a run that had stopped may go on. Refuses a change of a grid's size too.
-State reconfigured(const Program& program, const State& state, const Settings& changes,
-                   const Data& data = {});
 
 // Whether the step's control code needs results from the grids.
 bool step_looks_at_cells(const Program& program);

@@ -10,8 +10,15 @@
 #include "runtime/simulation/start.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/files.hpp"
+#include "runtime/support/numbers.hpp"
 
 namespace gcac::run {
+
+bool names_seed(const Program& program, const std::string& name) {
+  return name == "seed" && std::ranges::none_of(program.variables, [&](const Variable& variable) {
+           return variable.kind == Variable::Kind::Parameter && variable.name == name;
+         });
+}
 
 RunList::RunList(const Program& program, const SweepOptions& options)
     : program_(program), options_(options), common_(options), size_(options.runs.value_or(1)) {
@@ -22,12 +29,21 @@ RunList::RunList(const Program& program, const SweepOptions& options)
       throw call_error("'{}' is swept twice", sweep.name);
     if (std::ranges::count(options.changes, sweep.name, &Assignment::first) > 0)
       throw call_error("'{}' is swept, so it cannot be changed too", sweep.name);
+    if (names_seed(program, sweep.name)) check_seeds(sweep);
     if (!sweep.goes_with_previous) size_ *= std::ssize(sweep.values);
     if (size_ > max_runs) throw call_error("the sweep has more than {} runs", max_runs);
   }
   if (size_ == 1) return;
   refuse_shared_names();
   if (!options.resume.empty()) adopt_saved_settings();
+}
+
+void RunList::check_seeds(const Sweep& seeds) const {
+  if (options_.seed || options_.runs.value_or(1) > 1)
+    throw call_error("the sweep lists its seeds, so it takes no first seed and no number of runs");
+  for (const std::string& text : seeds.values)
+    if (parse_integer(text).value_or(-1) < 0)
+      throw call_error("a seed is a whole number from 0, not {:?}", text.substr(0, 80));
 }
 
 void RunList::refuse_shared_names() const {
@@ -88,7 +104,7 @@ bool RunList::has_unstarted_runs() const {
   return false;
 }
 
-std::vector<Assignment> RunList::assignments(std::int64_t run) const {
+std::vector<Assignment> RunList::swept_values(std::int64_t run) const {
   std::vector<Assignment> chosen;
   std::int64_t period = size_;
   for (const Sweep& sweep : options_.sweeps) {
@@ -98,24 +114,34 @@ std::vector<Assignment> RunList::assignments(std::int64_t run) const {
   return chosen;
 }
 
+std::vector<Assignment> RunList::assignments(std::int64_t run) const {
+  std::vector<Assignment> chosen = swept_values(run);
+  std::erase_if(chosen, [&](const Assignment& one) { return names_seed(program_, one.first); });
+  return chosen;
+}
+
 std::int64_t RunList::seed(std::int64_t run) const {
+  for (const auto& [name, text] : swept_values(run))
+    if (names_seed(program_, name)) return parse_integer(text).value_or(0);
   return options_.seed.value_or(0) + run % options_.runs.value_or(1);
 }
 
 std::vector<std::string> RunList::columns() const {
   std::vector<std::string> names;
   names.reserve(options_.sweeps.size() + 1);
-  for (const Sweep& sweep : options_.sweeps) names.push_back(sweep.name);
+  for (const Sweep& sweep : options_.sweeps)
+    if (!names_seed(program_, sweep.name)) names.push_back(sweep.name);
   if (options_.is_sweep()) names.emplace_back("seed");
   return names;
 }
 
 std::vector<std::string> RunList::header(const std::vector<Column>& observed) const {
   std::vector<std::string> names = columns();
+  const std::size_t swept = names.size() - std::size_t(options_.is_sweep());
   names.emplace_back("generation");
   for (const auto& [name, type] : observed)
     names.push_back(options_.is_sweep() && name == "seed" ? "observe.seed" : name);
-  for (std::size_t n = 0; n < options_.sweeps.size(); ++n)
+  for (std::size_t n = 0; n < swept; ++n)
     if (std::ranges::count(names, names[n]) > 1) names[n].insert(0, "parameter.");
   return names;
 }

@@ -6,6 +6,9 @@
 
 namespace gcac::run {
 
+// Whether a sweep of this name lists seeds. A parameter of the program comes first.
+bool names_seed(const Program& program, const std::string& name);
+
 // The runs that the options ask for, in a fixed order: the first sweep changes slowest and the seed
 // fastest. Without --sweep or --runs there is one.
 class RunList {
@@ -24,6 +27,9 @@ class RunList {
   RunOptions options(std::int64_t run) const;
 
  private:
+  // Of the swept seed too, if there is one.
+  std::vector<Assignment> swept_values(std::int64_t run) const;
+  void check_seeds(const Sweep& seeds) const;
   std::vector<std::string> columns() const;
   std::string path_for(std::int64_t run, std::string path, bool has_frames) const;
   void refuse_shared_names() const;

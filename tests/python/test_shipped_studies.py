@@ -12,7 +12,8 @@ def test_multigrid_solves_as_a_sine_transform_does(backend):
         source = np.random.default_rng(1).normal(size=(width, width))
         sim = gcac.Simulation("multigrid", inputs={"source": source}, backend=backend)
         residuals = sim.run(every=1)["residual"]
-        assert sim.stopped and len(residuals) <= 14
+        assert sim.stopped
+        assert len(residuals) <= 14
         along = 4 * np.sin(np.arange(1, width + 1) * np.pi / (2 * width + 2)) ** 2 * (width + 1) ** 2
         exact = fft.idstn(fft.dstn(source, 1) / (along + along[:, None]), 1)
         assert np.abs(sim.fields["g0.u"] - exact).max() < 1e-7 * np.abs(exact).max()
@@ -56,7 +57,7 @@ def test_flood_keeps_its_water_and_runs_off_by_mannings_law(backend, tmp_path):
 
 
 def test_potts_has_its_known_energies(backend):
-    """Two states are Ising's model at twice the temperature. At three states' critical point, it is Baxter's."""
+    """Two states are Ising's model at twice the temperature. Three states' critical energy is Baxter's."""
     two = gcac.load("potts", constants={"states": 2})
     sim = gcac.Simulation(two, size=(64, 64), parameters={"temperature": 1, "start": 1}, backend=backend)
     row = sim.run(8000, average_after=500)
@@ -72,7 +73,8 @@ def test_potts_has_its_known_energies(backend):
 def test_the_susceptibility_follows_the_series_for_low_temperatures(columns_of, backend):
     """The series is Essam and Fisher's. Its later terms shrink by about a half each."""
     table = columns_of(
-        f"run susceptibility --sweep temperature=1.4,1.6 --steps 100000 --average-after 1000 --backend {backend}"
+        "run susceptibility --sweep temperature=1.4,1.6 --steps 100000 --average-after 1000 "
+        f"--backend {backend}"
     )
     temperature, mean, error = (
         np.array(table[name], float)

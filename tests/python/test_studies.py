@@ -103,7 +103,7 @@ def test_a_sweep_takes_the_rows_of_a_table(backend):
 
 
 def test_the_error_of_a_mean_allows_for_correlation(backend):
-    """In a <- r a + noise, the variance of the mean is 1 / (n (1 - r)^2): here 39 times that of free samples."""
+    """In a <- r a + noise, the variance of the mean is 1 / (n (1 - r)^2): 39 times that of free samples."""
     program = gcac.compile("""program p; central a: f64; step do a = 0.95 * a + normal(); end
         observe a = 1e6 + a;""")
     table = gcac.sweep(program, runs=24, steps=50200, average_after=200, backend=backend)

@@ -122,6 +122,20 @@ TEST_CASE("A sweep takes its settings from the rows of a table") {
   study.check_refusal(call, Status::BadInput, "runs.csv:3: error: parameter 'soil' takes one of sand, clay");
   study.write("runs.csv", "scale,wind\n1,2\n");
   study.check_refusal(call, Status::BadInput, "runs.csv:1: error: p has no parameter \"wind\"");
+
+  const Calls calls;
+  calls.write("t.rule",
+              "program p; parameter n = 0; central r: int; step do r = n + random(1000); end observe r = r;");
+  const auto last_of = [&](const std::string& options) {
+    const std::string rows = calls.csv("@t.rule " + options);
+    return rows.substr(rows.find('\n') + 1);
+  };
+  calls.write("runs.csv", "Seed,n\n7,1\n3,2\n");
+  CHECK(calls.csv("@t.rule --sweep @runs.csv") ==
+        "n,seed,generation,r\n1,7," + last_of("-p n=1 --seed 7") + "2,3," + last_of("-p n=2 --seed 3"));
+  CHECK(calls.csv("@t.rule --sweep seed=4:6:1") == calls.csv("@t.rule --seed 4 --runs 3"));
+  calls.check_refusal("@t.rule --sweep @runs.csv --runs 2", Status::BadCall, "the sweep lists its seeds");
+  calls.check_refusal("@t.rule --sweep seed=1,-1", Status::BadCall, "a seed is a whole number from 0");
 }
 
 TEST_CASE("A keyed fold is the same for any number of threads") {

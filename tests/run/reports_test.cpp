@@ -46,6 +46,21 @@ void check_reports(const std::string& backend) {
       run("step do end view w[9, 2] do assert x < 7, \"wide\"; return 0; end", "--steps 0 -o @w.png").err,
       "wide, in cell (7, 0)"));
 
+  // A fold that all cells share fails only if one of them gets to it, and on that trip.
+  const std::string shared =
+      "parameter s: int[] = [1, 10]; step do foreach g do var t = 0; for k in 0..2 do\n"
+      "if x == 3 and k <= generation then t += sum(c in g: s[INDEX]); end end v <= t; end end";
+  for (const char* index : {"k", "k * (c.y & c.x) + k * (1 - (c.y & c.x))"}) {
+    outcome = run(run::replaced(shared, "INDEX", index), "--every 1");
+    CHECK(outcome.out == "generation,top\n0,0\n1,8\n2,88\n");
+    CHECK(contains(outcome.err, "t.rule:4: error: 's' is read beyond"));
+    CHECK(outcome.err.ends_with("in cell (3, 0), in generation 2\n"));
+  }
+  CHECK(run("parameter s: int[] = [5]; step do foreach g do if generation < 1 then let r = s[generation];"
+            "v <= sum(c in g: r); end end end",
+            "--steps 3")
+            .out == "generation,top\n3,40\n");
+
   outcome =
       run("enum E = (a, b); step do print \"at\", [generation, 7], 0.5, b;\n"
           "foreach g do v <= random(1000); if x == y + 1 then for k in 0..y do print(self, k == 1); end end "
@@ -84,6 +99,10 @@ TEST_CASE("A rule with checks keeps its strategy, and a series its steps in a pa
       explained(
           "a: bool; b: bool; end step do foreach g do assert not (a and b); a <= self[1, 0].a != b; end end"),
       "foreach g: bit-planes"));
+  const std::string guarded =
+      "u: f32; end step do foreach g do if u > 0 then u <= sum(c in g: c.u * {}); end end end";
+  CHECK(!contains(explained(run::replaced(guarded, "{}", "s[generation]")), "this loop"));
+  CHECK(contains(explained(run::replaced(guarded, "{}", "u")), "this loop"));
   const std::string heat =
       "u: f32; end step do foreach g do u <= self[1, 0].u + u; end foreach g do u <= self[0, 1].u * {}; end "
       "end";

@@ -18,7 +18,7 @@ run::SweepOptions runs_of(const Program::Impl& program, const Setup& setup, cons
     runs.averaging = {within("average_after", *options.average_after, 0, max_generation),
                       std::max<std::int64_t>(runs.every, 1)};
   const auto add = [&](const std::string& name, const std::vector<Value>& values, bool goes_with_previous) {
-    program.require_parameter(name);
+    if (!run::names_seed(program.unit.program, name)) program.require_parameter(name);
     if (values.empty()) throw call_error("the sweep has no value for '{}'", name);
     if (goes_with_previous && values.size() != runs.sweeps.back().values.size())
       throw call_error("the column '{}' has {} values, and the one before it {}", name, values.size(),

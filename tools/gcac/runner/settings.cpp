@@ -9,6 +9,7 @@
 #include "runtime/support/caller.hpp"
 #include "runtime/support/files.hpp"
 #include "runtime/support/numbers.hpp"
+#include "runtime/sweep/run_list.hpp"
 #include "tools/gcac/runner/parameter_file.hpp"
 
 namespace gcac::run {
@@ -27,12 +28,22 @@ bool is_remark(const Program& program, const io::TextTable& table, std::size_t c
            (lower_case(parameter.name) == lower_case(table.headings[column]) ||
             std::ranges::any_of(table.records, is_value));
   };
-  return std::ranges::none_of(program.variables, could_take);
+  return lower_case(table.headings[column]) != "seed" && std::ranges::none_of(program.variables, could_take);
+}
+
+// What a column sets. The seed is read as a parameter would be.
+Variable setting_of(const Program& program, const std::string& heading, const std::string& place) {
+  const auto is_headed = [&](const Variable& variable) {
+    return variable.kind == Variable::Kind::Parameter && lower_case(variable.name) == lower_case(heading);
+  };
+  if (lower_case(heading) == "seed" && std::ranges::none_of(program.variables, is_headed))
+    return {.name = "seed", .kind = Variable::Kind::Parameter, .type = ScalarType::of(Type::Int)};
+  return program[parameter_in_file(program, heading, place)];
 }
 
 std::vector<Sweep> sweeps_of_table(const Program& program, const std::string& path,
                                    const io::TableOptions& tables) {
-  std::vector<std::string> names;
+  std::vector<std::string> names = {"seed"};
   for (const VariableId id : settable_parameters(program)) names.push_back(program[id].name);
   const io::TextTable table = io::read_text_table(path, tables.of(path), names);
   if (std::ssize(table.records) > max_runs) throw input_error(path, "it has more than {} rows", max_runs);
@@ -46,7 +57,7 @@ std::vector<Sweep> sweeps_of_table(const Program& program, const std::string& pa
       continue;
     }
     const std::string place = formatted("{}:{}", path, table.heading_line);
-    const Variable& parameter = program[parameter_in_file(program, table.headings[column], place)];
+    const Variable parameter = setting_of(program, table.headings[column], place);
     if (!parameter.shape.empty())
       throw input_error(
           place,

@@ -102,7 +102,7 @@ class Simulation:
         Args:
             program: A shipped rule's name, a .rule file, a pattern, or what `compile` or `load` gave.
             size: (width, height, depth), or the first of those. Arrays have them the other way round.
-            parameters: Values by name; an array may be a file. With `resume` they change those of the checkpoint.
+            parameters: Values by name; an array may be a file. With `resume` they change the saved ones.
             seed: Of the random numbers; 0 by default.
             inputs: A file or an array for some of the fields. As with --input, they set the size.
             resume: A checkpoint to go on from. Then `inputs` are not read again.
