@@ -24,9 +24,15 @@ struct Failed : Error {
 
 // Whether central variables or single cells may have been set on the way to an instruction.
 bool may_have_set(const Program& program, std::span<const Instruction> code, std::size_t at) {
-  // A loop may come round from what follows.
-  if (std::ranges::count(code.first(at), Op::Loop, &Instruction::op) == 0) code = code.first(at);
-  return std::ranges::any_of(code, [&](const Instruction& one) {
+  // A loop around it may come round from what follows.
+  std::vector<Op> regions;
+  std::size_t end = 0;
+  for (; end < at || std::ranges::count(regions, Op::Loop) > 0; ++end) {
+    const Op op = code[end].op;
+    if (op == Op::If || op == Op::Loop || op == Op::Block) regions.push_back(op);
+    if (op == Op::End) regions.pop_back();
+  }
+  return std::ranges::any_of(code.first(end), [&](const Instruction& one) {
     return one.op == Op::LinkWrite ||
            (one.op == Op::Set && program[one.variable()].kind == Variable::Kind::Central);
   });

@@ -36,6 +36,12 @@ void check_reports(const std::string& backend) {
                 "--checkpoint @half.npz --checkpoint-every 2");
   CHECK(outcome.err == "t.rule:4: error: the assert fails, in generation 3\n");
   calls.python("assert np.load('half.npz')['generation'] == 2");
+  const std::string looping =
+      "central n: int; step do for k in 0..limit do BODY end assert generation < 2; n += 1; end";
+  run(run::replaced(looping, "BODY", "assert k < 9;"), "--checkpoint @whole.npz");
+  calls.python("assert np.load('whole.npz')['generation'] == 2");
+  run(run::replaced(looping, "BODY", "assert k < 3; n += 1;"), "--checkpoint @never.npz");
+  CHECK(!std::filesystem::exists(calls.path("never.npz")));
 
   CHECK(contains(run("function f(a: int): int do assert a != 2, \"two\"; return a; end\n"
                      "init do foreach g do if y == 1 then v <= f(x); end end end step do end",
