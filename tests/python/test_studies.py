@@ -102,6 +102,14 @@ def test_a_sweep_takes_the_rows_of_a_table(backend):
     assert table["depth"].tolist() == [13, 26]
 
 
+def test_a_sweep_can_list_its_seeds(backend):
+    noise = gcac.compile("program p; central a: f32; step do a = uniform(); end observe a = a;")
+    listed = gcac.sweep(noise, {"seed": [3, 1]}, steps=1, backend=backend)
+    counted = gcac.sweep(noise, runs=4, steps=1, backend=backend)
+    assert listed["seed"].tolist() == [3, 1]
+    assert listed["a"].tolist() == counted["a"][[3, 1]].tolist()
+
+
 def test_the_error_of_a_mean_allows_for_correlation(backend):
     """In a <- r a + noise, the variance of the mean is 1 / (n (1 - r)^2): 39 times that of free samples."""
     program = gcac.compile("""program p; central a: f64; step do a = 0.95 * a + normal(); end

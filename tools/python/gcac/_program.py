@@ -164,7 +164,8 @@ def sweep(
     """Makes `runs` runs for each combination of the values in `over`, side by side where that pays.
 
     `rows` is a table, such as a `pandas.DataFrame`, with a setting in each row; each meets every combination.
-    Seeds count up from `seed`. The columns are the swept parameters, "seed", and those of `Simulation.run`.
+    Seeds count up from `seed`, unless "seed" is swept.
+    The columns are the swept parameters, "seed", and those of `Simulation.run`.
     The other arguments are as for that and for `Simulation`.
     """
     options = _native.SweepOptions(
