@@ -76,7 +76,7 @@ std::string foreach_text(const ir::Unit& unit, const Schedule& schedule, RuleId 
                          const State& state) {
   const strategy::RuleSchedule& rule = schedule.rules[id.index];
   const auto is_to_tally = [&](const Instruction& one) {
-    return one.op == Op::LinkWrite && unit.program[unit.program[one.field()].grid].is_tally;
+    return one.op == Op::LinkWrite && unit.program.is_tally(one.field());
   };
   if (std::ranges::any_of(unit[id].body.instructions, is_to_tally))
     return formatted("{}: keyed fold over {}: {}\n  {}, in a pass of its own\n",

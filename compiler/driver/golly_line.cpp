@@ -69,18 +69,16 @@ State sized(const Program& program, const Coordinates& extents) {
   return configure(program, settings, 0);
 }
 
-std::vector<Bits> after_one_step(const ir::Unit& unit, const State& state, std::vector<Bits> cells) {
+std::vector<Bits> after_one_step(const ir::Unit& unit, const State& state, std::span<const Bits> cells) {
   const FieldId field = run::find_field(unit.program, "");
   const ScalarType& type = unit.program[field].type;
-  std::vector<std::byte> bytes(cells.size() * type.bytes());
-  for (std::size_t n = 0; n < cells.size(); ++n) type.store(&bytes[n * type.bytes()], cells[n]);
+  std::vector<std::byte> bytes = type.store_all(cells);
   Simulation simulation(unit.program, state,
                         [&](const State& start) { return interp::make_interpreter(unit, start); });
   simulation.engine().write(field, 0, bytes);
   simulation.advance(1);
   simulation.read(field, 0, bytes);
-  for (std::size_t n = 0; n < cells.size(); ++n) cells[n] = type.load(&bytes[n * type.bytes()]);
-  return cells;
+  return type.load_all(bytes);
 }
 
 // The soups go from empty on the left to full on the right, so that every count of neighbors is met.

@@ -108,10 +108,7 @@ class Interpreter final : public Engine, private Environment {
           formatted("{} is stored in '{}'",
                     std::isnan(as_real(field.type.computed(), operand)) ? "NaN" : "an infinity", field.name);
     }
-    std::vector<std::string> coordinates;
-    for (int axis = 0; running_ != nullptr && axis < grid_->rank; ++axis)
-      coordinates.push_back(std::to_string(running_->cell[axis]));
-    const std::string where = running_ ? formatted("cell ({})", joined(coordinates, ", ")) : "control code";
+    const std::string where = running_ ? cell_text(*grid_, state, index_) : "control code";
     const std::string when = state.initialising ? "init" : formatted("generation {}", state.generation);
     caller().tell(formatted("{}: warning: {}, first in {}, in {}", program_.place(instruction.line), what,
                             where, when));
@@ -209,7 +206,7 @@ class Interpreter final : public Engine, private Environment {
     const Coordinates extents = state_->extents(program_[field.grid]);
     if (!is_inside({operands[1], operands[2], operands[3]}, extents))
       return (*state_)[field.initial][element];
-    const std::int64_t cell = operands[1] + extents[0] * (operands[2] + extents[1] * operands[3]);
+    const std::int64_t cell = number_of({operands[1], operands[2], operands[3]}, extents);
     if (instruction.op == Op::Load) return field.type.load(address(cells_[id.index], id, cell, element));
     link_writes_.push_back({id, Combine(instruction.immediate), cell, element, operands[4], index_});
     return 0;

@@ -4,11 +4,6 @@
 #include <utility>
 
 namespace gcac::ir {
-namespace {
-
-bool opens_region(Op op) { return op == Op::If || op == Op::Loop || op == Op::Block; }
-
-}  // namespace
 
 Influence::Influence(const Unit& unit, Sources sources, Through through)
     : unit_(unit),
@@ -115,7 +110,7 @@ void Influence::reach(std::vector<bool>& flags, std::int32_t index) {
 
 // A tally's field is only the way to its variable.
 void Influence::note_write(FieldId field) {
-  if (through_ == Through::Variables && !unit_.program[unit_.program[field].grid].is_tally) return;
+  if (through_ == Through::Variables && !unit_.program.is_tally(field)) return;
   if (is_in_rule_)
     written_.push_back(field);
   else

@@ -20,7 +20,7 @@ std::vector<bool> needed_for(const Program& program, const Code& code,
       parts[*left].push_back(at);
     }
     if (op == Op::End) open.pop_back();
-    if (op == Op::If || op == Op::Loop || op == Op::Block) open.push_back(at);
+    if (opens_region(op)) open.push_back(at);
     if (op == Op::Set && program[code[at].variable()].kind == Variable::Kind::Local)
       sets[code[at].variable()].push_back(at);
     if (is_root(at)) waiting.push_back(at);

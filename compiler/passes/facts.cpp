@@ -207,8 +207,7 @@ std::vector<Value> number_extents(const Program& program) {
   int open_regions = 0;
   for (Instruction one : program.setup.instructions) {
     for (Value& operand : one.operands) operand = numbers[operand.index];
-    open_regions +=
-        int(one.op == Op::If || one.op == Op::Loop || one.op == Op::Block) - int(one.op == Op::End);
+    open_regions += int(opens_region(one.op)) - int(one.op == Op::End);
     const bool is_access = (one.op == Op::Get || one.op == Op::Set) && program[one.variable()].shape.empty();
     const Variable::Kind kind = is_access ? program[one.variable()].kind : Variable::Kind::Local;
     if (one.op == Op::Set && kind == Variable::Kind::Derived && open_regions == 0)
@@ -285,9 +284,7 @@ bool Context::has_same_extent(GridId a, GridId b, int axis) const {
   return extent_numbers_[3 * a.index + axis] == extent_numbers_[3 * b.index + axis];
 }
 
-bool Body::has(Op op) const {
-  return std::ranges::any_of(code.instructions, [&](const Instruction& one) { return one.op == op; });
-}
+bool Body::has(Op op) const { return code.has(op); }
 
 Coordinates Body::offset(const Instruction& load) const {
   return {code[load.operands[0]].immediate, code[load.operands[1]].immediate,

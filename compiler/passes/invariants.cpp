@@ -49,8 +49,7 @@ void infer_uniformity(Context& context, std::span<const Body> bodies) {
 bool hides_default(const Context& context, std::span<const Body> bodies, FieldId field) {
   int open_regions = 0;
   for (const Instruction& call : context.program.init.instructions) {
-    open_regions +=
-        int(call.op == Op::If || call.op == Op::Loop || call.op == Op::Block) - int(call.op == Op::End);
+    open_regions += int(opens_region(call.op)) - int(call.op == Op::End);
     if ((call.op == Op::Load && call.field() == field) || call.op == Op::Stop || call.op == Op::Exit)
       return false;
     if (call.op != Op::Foreach && call.op != Op::Fold) continue;

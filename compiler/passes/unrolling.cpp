@@ -31,7 +31,7 @@ class Sizer {
       const Instruction& instruction = code_[at];
       const Op op = instruction.op;
       open.back().size += sizes_[at.index];
-      if (op == Op::If || op == Op::Loop || op == Op::Block) open.push_back({at});
+      if (opens_region(op)) open.push_back({at});
       if (op == Op::Exit) open.back().has_exit = true;
       if ((op == Op::Get || op == Op::Set) && facts_[instruction.operands[0].index].range.count() > 1)
         (op == Op::Get ? open.back().read : open.back().written).insert(instruction.variable());
@@ -96,8 +96,7 @@ class Sizer {
                                  (instruction.type == Type::Int && (op == Op::Add || op == Op::Subtract));
         depends_on_cells_[at] = varies;
         remains[at] = op != Op::Set && (is_source || any_operand(remains) || (varies && !is_position));
-        if (op == Op::If || op == Op::Loop || op == Op::Block)
-          is_conditional.push_back(is_conditional.back() || varies);
+        if (opens_region(op)) is_conditional.push_back(is_conditional.back() || varies);
         if (op == Op::End) is_conditional.pop_back();
         if (op == Op::Set && (varies || is_conditional.back())) varying.insert(instruction.variable());
       }

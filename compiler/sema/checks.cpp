@@ -198,7 +198,8 @@ class Mover {
       conditions.push_back(body[at].operands[0]);
       failed = find_in(compilation_.deferred_checks, body[at].target);
     }
-    if (conditions.empty()) return;
+    const bool is_dropped = failed != nullptr && !*failed;
+    if (conditions.empty() || is_dropped) return;
     // Where cells differ only in whether they get to a check, there is nothing to seek while it holds.
     const std::vector<bool> contained = self_contained(program_, body, Variable::Kind::Control);
     const bool is_guarded = std::ranges::all_of(conditions, [&](Value one) { return contained[one.index]; });
@@ -244,7 +245,7 @@ Code with_early_checks(const Program& program, const Code& step) {
   int open_regions = 0;
   for (Value at{0}; at.index < step.size() && step[at].op != Op::Stop; ++at.index) {
     const Op op = step[at].op;
-    open_regions += int(op == Op::If || op == Op::Loop || op == Op::Block) - int(op == Op::End);
+    open_regions += int(opens_region(op)) - int(op == Op::End);
     if (op != Op::Require || open_regions > 0 || !program.requirements[step[at].target].length ||
         !contained[step[at].operands[0].index])
       continue;

@@ -182,7 +182,7 @@ void move_choices(ir::Unit& unit) {
   changing.follow(program.init);
   changing.follow(program.step);
   for (Code* code : ir::all_codes(unit)) {
-    if (std::ranges::count(code->instructions, Op::WordsBelow, &Instruction::op) == 0) continue;
+    if (!code->has(Op::WordsBelow)) continue;
     *code = ir::rebuilt(program, *code, [&](ir::Builder& out, Value at, Instruction instruction) {
       if (instruction.op != Op::WordsBelow || changing.reaches(*code, (*code)[at].operands[1]))
         return out.add(std::move(instruction));

@@ -15,10 +15,6 @@ FoldKind kind_of(const Expression& fold) {
 
 bool is_keyed(const Expression& fold) { return fold.operands.size() > 3; }
 
-bool is_parallel(const Context& at, const Operand& domain) {
-  return std::holds_alternative<GridId>(domain) && at.code_unit->kind == CodeUnit::Kind::Control;
-}
-
 Operand lower_term(const Context& at, const Expression& fold) {
   const std::string& name = fold.name.text;
   const Span span = fold[2].span;
@@ -194,6 +190,10 @@ Operand fold_over(const Context& at, const Expression& fold, const Operand& doma
 }
 
 }  // namespace
+
+bool is_parallel(const Context& at, const Operand& domain) {
+  return std::holds_alternative<GridId>(domain) && at.code_unit->kind == CodeUnit::Kind::Control;
+}
 
 Value fold_start(const Context& at, FoldKind kind, const Scalar& type) {
   if (type.is_bool()) return at.code().boolean(kind == FoldKind::All);

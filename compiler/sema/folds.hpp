@@ -17,6 +17,8 @@ struct Reduction {
   std::function<Operand(const Context&, Value bin)> term;
 };
 
+// Whether a fold over the domain is a pass of its own.
+bool is_parallel(const Context& at, const Operand& domain);
 // The result of an empty fold, but for a real sum: that starts at -0, which no first term is changed by.
 Value fold_start(const Context& at, FoldKind kind, const Scalar& type);
 Op op_of(FoldKind kind);

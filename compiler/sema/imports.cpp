@@ -1,8 +1,6 @@
 // `import` of C++. The program gcac-import reads the header; its main.cpp describes the records that it
 // prints.
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <filesystem>
 
@@ -28,8 +26,7 @@ std::string find_helper(const Context& at, Span span) {
 
 std::string find_header(const Context& at, const syntax::Name& name) {
   const fs::path path = beside_its_file(at.compilation->report, name);
-  std::error_code ignored;
-  if (!fs::is_regular_file(path, ignored) || access(path.c_str(), R_OK) != 0)
+  if (!is_readable_file(path))
     at.fail(Mistake::Import, name.span, name.text, formatted("there is no readable file {}", path.string()));
   if (path.filename().string().find('"') != std::string::npos ||
       fs::absolute(path).string().find_first_of("\t\n") != std::string::npos)

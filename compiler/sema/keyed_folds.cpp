@@ -265,8 +265,7 @@ DataType check_bins(const Context& at, const Context& inside, const Expression& 
 }
 
 Memory reduce_by_key(const Context& at, const Reduction& reduction, const DataType& bins) {
-  if (!std::holds_alternative<GridId>(reduction.domain) || at.code_unit->kind != CodeUnit::Kind::Control)
-    return reduce_keys_in_order(at, reduction, bins);
+  if (!is_parallel(at, reduction.domain)) return reduce_keys_in_order(at, reduction, bins);
   if (reduction.kind == FoldKind::Sum && reduction.type.scalar.is_real())
     return sum_reals(at, reduction, bins);
   if (!bins.open)

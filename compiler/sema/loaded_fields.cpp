@@ -52,7 +52,7 @@ void protect_loaded_fields(ir::Unit& unit) {
   const auto survey = [&](const Code& code, RuleId rule) {
     for (Value at{0}; at.index < code.size(); ++at.index) {
       const Op op = code[at].op;
-      if (is_write(op) && !unit.program[unit.program[code[at].field()].grid].is_tally)
+      if (is_write(op) && !unit.program.is_tally(code[at].field()))
         writes[code[at].field()].insert({rule, at});
       if (op == Op::Load || op == Op::Loaded) uses.emplace(op, code[at].field());
       if (op == Op::Foreach || op == Op::Fold) rules.push_back(code[at].rule());

@@ -1,7 +1,5 @@
 // `import "mine.rule";`
 
-#include <unistd.h>
-
 #include <filesystem>
 #include <set>
 #include <utility>
@@ -55,8 +53,7 @@ class Importer {
   }
 
   std::string own_text(const syntax::Name& name, const std::string& path) const {
-    std::error_code ignored;
-    if (!fs::is_regular_file(path, ignored) || access(path.c_str(), R_OK) != 0) {
+    if (!is_readable_file(path)) {
       std::string why = formatted("there is no readable file {}", path);
       for (const EmbeddedFile& file : library_rule_files())
         if (fs::path(file.path).filename() == name.text)

@@ -98,7 +98,7 @@ std::vector<Sequence> step_graph(const ir::Unit& unit, const passes::Context& co
   std::vector<bool> has_foreach = {false};
   for (std::int32_t at = 0; at < step.size(); ++at) {
     const Op op = step.instructions[at].op;
-    if (op == Op::If || op == Op::Loop || op == Op::Block) has_foreach.push_back(false);
+    if (opens_region(op)) has_foreach.push_back(false);
     if (op == Op::Fold || op == Op::Load || op == Op::Stop || op == Op::Exit || op == Op::Require ||
         waits_for_grids(op))
       continues = false;

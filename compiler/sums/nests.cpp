@@ -37,7 +37,7 @@ NestFinder::NestFinder(passes::Context& context, const ir::Rule& rule)
     const Op around = region < 0 ? Op::Block : code_.instructions[region].op;
     loops_.push_back(region < 0 || around == Op::Loop ? region : loops_[region]);
     exits_.push_back(around != Op::If ? region : exits_[region]);
-    if (op == Op::If || op == Op::Loop || op == Op::Block) open.push_back(at);
+    if (opens_region(op)) open.push_back(at);
     if (op != Op::End) continue;
     ends_[region] = at;
     open.pop_back();

@@ -134,6 +134,7 @@ inline bool is_arithmetic(Op op) { return op >= Op::Add && op <= Op::WordsNormal
 inline bool is_comparison(Op op) { return op >= Op::Equal && op <= Op::LessEqual; }
 inline bool is_write(Op op) { return op == Op::Store || op == Op::LinkWrite; }
 inline bool has_effect(Op op) { return op >= Op::Set; }
+inline bool opens_region(Op op) { return op == Op::If || op == Op::Loop || op == Op::Block; }
 const char* name_of(Op op);
 
 // How a write through a link meets the other writes to its cell.

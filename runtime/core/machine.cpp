@@ -41,6 +41,10 @@ std::int64_t apply_boundary(Boundary boundary, std::int64_t coordinate, std::int
   }
 }
 
+std::int64_t number_of(const Coordinates& cell, const Coordinates& extents) {
+  return cell[0] + extents[0] * (cell[1] + extents[1] * cell[2]);
+}
+
 Coordinates cell_numbered(std::int64_t number, const Coordinates& extents) {
   return {number % extents[0], number / extents[0] % extents[1], number / extents[0] / extents[1]};
 }

@@ -82,6 +82,7 @@ Error unmet(const Program& program, const State& state, const Requirement& requi
 
 std::int64_t apply_boundary(Boundary boundary, std::int64_t coordinate, std::int64_t extent);
 // Cells are numbered with x fastest.
+std::int64_t number_of(const Coordinates& cell, const Coordinates& extents);
 Coordinates cell_numbered(std::int64_t number, const Coordinates& extents);
 // "cell (3, 4)"
 std::string cell_text(const Grid& grid, const State& state, std::int64_t number);

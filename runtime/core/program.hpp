@@ -189,6 +189,8 @@ struct Program {
   const Grid& operator[](GridId id) const { return grids[id.index]; }
   const Field& operator[](FieldId id) const { return fields[id.index]; }
 
+  bool is_tally(FieldId field) const { return (*this)[(*this)[field].grid].is_tally; }
+
   bool can_stop() const { return step.has(Op::Stop); }
   // Whether a run can end at an `assert` or the like.
   bool can_fail() const { return step.has(Op::Require) || observe.has(Op::Require); }

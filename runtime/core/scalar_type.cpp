@@ -69,6 +69,18 @@ Bits ScalarType::load(const std::byte* memory) const {
 
 void ScalarType::store(std::byte* memory, Bits value) const { std::memcpy(memory, &value, bytes()); }
 
+std::vector<Bits> ScalarType::load_all(std::span<const std::byte> memory) const {
+  std::vector<Bits> values(memory.size() / bytes());
+  for (std::size_t n = 0; n < values.size(); ++n) values[n] = load(&memory[n * bytes()]);
+  return values;
+}
+
+std::vector<std::byte> ScalarType::store_all(std::span<const Bits> values) const {
+  std::vector<std::byte> memory(values.size() * bytes());
+  for (std::size_t n = 0; n < values.size(); ++n) store(&memory[n * bytes()], values[n]);
+  return memory;
+}
+
 std::string value_text(Type type, Bits value) {
   if (type == Type::F32) return real_text(as_f32(value));
   if (type == Type::F64) return real_text(as_f64(value));

@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -45,6 +46,8 @@ struct ScalarType {
   // Reads and writes that C type.
   Bits load(const std::byte* memory) const;
   void store(std::byte* memory, Bits value) const;
+  std::vector<Bits> load_all(std::span<const std::byte> memory) const;
+  std::vector<std::byte> store_all(std::span<const Bits> values) const;
 
   bool operator==(const ScalarType&) const = default;
 };

@@ -29,17 +29,13 @@ bool may_have_set(const Program& program, std::span<const Instruction> code, std
   std::size_t end = 0;
   for (; end < at || std::ranges::count(regions, Op::Loop) > 0; ++end) {
     const Op op = code[end].op;
-    if (op == Op::If || op == Op::Loop || op == Op::Block) regions.push_back(op);
+    if (opens_region(op)) regions.push_back(op);
     if (op == Op::End) regions.pop_back();
   }
   return std::ranges::any_of(code.first(end), [&](const Instruction& one) {
     return one.op == Op::LinkWrite ||
            (one.op == Op::Set && program[one.variable()].kind == Variable::Kind::Central);
   });
-}
-
-std::int64_t number_of(const Coordinates& cell, const Coordinates& extents) {
-  return cell[0] + extents[0] * (cell[1] + extents[1] * cell[2]);
 }
 
 template <class Real>
@@ -55,8 +51,7 @@ void make_nans_canonical(std::span<std::byte> cells) {
 }  // namespace
 
 bool step_looks_at_cells(const Program& program) {
-  return std::ranges::any_of(program.step.instructions,
-                             [](const Instruction& one) { return one.op == Op::Fold || one.op == Op::Load; });
+  return program.step.has(Op::Fold) || program.step.has(Op::Load);
 }
 
 Simulation::Simulation(const Program& program, State state, const EngineFactory& make_engine)

@@ -126,8 +126,7 @@ void Workspace::upload(Uploaded& to, std::span<const std::int64_t> values, const
       std::ranges::equal(values, std::span(to.values).first(values.size())))
     return;
   to.values.assign(values.begin(), values.end());
-  std::vector<std::byte> bytes(values.size() * type.bytes());
-  for (std::size_t n = 0; n < values.size(); ++n) type.store(&bytes[n * type.bytes()], values[n]);
+  const std::vector<std::byte> bytes = type.store_all(values);
   if (!to.memory || to.memory->size() < bytes.size()) {
     device_.finish();
     to.memory = device_.allocate(bytes.size());

@@ -35,7 +35,7 @@ Halos::Halos(const Program& program, const Plan& plan, const State& state, int p
 }
 
 void Halos::check(const RulePlan& rule, const Link& link, const Reach& reach) const {
-  if (is_to_tally(link)) return;
+  if (program_.is_tally(link.field)) return;
   const GridId target = program_[link.field].grid;
   const bool is_bounded = reach.high - reach.low < std::max(widest_neighborhood, double(length(target) - 1));
   const bool is_level = reach.slope == 1 && length(target) == length(rule.grid);
@@ -87,7 +87,7 @@ std::optional<Reach> Halos::radius(const RulePlan& rule, bool writes) const {
   const std::vector<Reach>& reaches = reaches_.at(&rule);
   for (std::size_t n = 0; n < reaches.size(); ++n) {
     const Link& link = rule.links.links[n];
-    if (link.writes != writes || is_to_tally(link)) continue;
+    if (link.writes != writes || program_.is_tally(link.field)) continue;
     if (reaches[n].slope != 1 || length(program_[link.field].grid) != length(rule.grid)) return std::nullopt;
     all.high = std::max({all.high, reaches[n].high, -reaches[n].low});
     all.wraps |= reaches[n].wraps;

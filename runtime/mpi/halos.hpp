@@ -32,7 +32,6 @@ class Halos {
 
  private:
   std::int64_t length(GridId grid) const;
-  bool is_to_tally(const Link& link) const { return program_[program_[link.field].grid].is_tally; }
   void check(const RulePlan& rule, const Link& link, const Reach& reach) const;
   void add(std::map<FieldId, Spans>& to, FieldId field, const Spans& more) const;
   void add_links(Needs& needs, const RulePlan& rule, const std::vector<Reach>& reaches) const;

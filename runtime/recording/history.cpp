@@ -80,7 +80,7 @@ class History : public Recorder {
       const ScalarType type = observed_type(observable);
       if (row)
         writer_->append(variable, element_for(type),
-                        stored_bytes(type, std::span(row->values).subspan(column, count)));
+                        type.store_all(std::span(row->values).subspan(column, count)));
       else
         writer_->append_missing(variable);
       ++variable;

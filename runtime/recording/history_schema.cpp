@@ -47,7 +47,7 @@ class SchemaMaker {
     const ScalarType stored = ScalarType::of(computed);
     Planned planned = {.element = computed == Type::Bool ? io::Element::I8 : element_for(stored)};
     describe(planned, "parameter", variable.name, variable.type, state_.shape(program_, id));
-    planned.constant = stored_bytes(stored, std::span(state_[id]).first(element_count(planned.shape)));
+    planned.constant = stored.store_all(std::span(state_[id]).first(element_count(planned.shape)));
     return planned;
   }
 
@@ -107,12 +107,6 @@ io::NetcdfSchema history_schema(const Program& program, const State& state,
 
 ScalarType observed_type(const Observable& observable) {
   return ScalarType::of(is_real(observable.type) ? observable.type : Type::Int);
-}
-
-std::vector<std::byte> stored_bytes(const ScalarType& type, std::span<const Bits> values) {
-  std::vector<std::byte> bytes(values.size() * type.bytes());
-  for (std::size_t n = 0; n < values.size(); ++n) type.store(&bytes[n * type.bytes()], values[n]);
-  return bytes;
 }
 
 }  // namespace gcac::run

@@ -13,7 +13,5 @@ io::NetcdfSchema history_schema(const Program& program, const State& state,
 
 // As in the CSV, a truth is a number.
 ScalarType observed_type(const Observable& observable);
-// Each in the C type that holds it.
-std::vector<std::byte> stored_bytes(const ScalarType& type, std::span<const Bits> values);
 
 }  // namespace gcac::run

@@ -11,18 +11,15 @@ namespace gcac::run {
 namespace {
 
 void warn_of_flaws(Simulation& simulation, const std::string& of_run) {
-  constexpr int most_warnings = 20;
   const Program& program = simulation.program();
   for (const Flaw& flaw : simulation.flaws()) {
     const Grid& grid = program[program[flaw.field].grid];
-    const int count = caller().count("flaws");
-    if (count == most_warnings + 1) warn("more runs end so, and are not listed");
-    if (count <= most_warnings)
-      warn(
-          formatted("field {}{} holds {} at generation {}, first in {}; `gcac run --check` finds "
-                    "where it arises",
-                    full_name(program, flaw.field), of_run, flaw.is_nan ? "NaN" : "an infinity",
-                    simulation.state().generation, cell_text(grid, simulation.state(), flaw.cell)));
+    warn_sparingly(
+        formatted(
+            "field {}{} holds {} at generation {}, first in {}; `gcac run --check` finds where it arises",
+            full_name(program, flaw.field), of_run, flaw.is_nan ? "NaN" : "an infinity",
+            simulation.state().generation, cell_text(grid, simulation.state(), flaw.cell)),
+        "more runs end so, and are not listed");
   }
 }
 

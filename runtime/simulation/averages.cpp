@@ -10,7 +10,6 @@ namespace {
 
 // With fewer, the error of the error is over a quarter.
 constexpr std::int64_t fewest_blocks = 8;
-constexpr int most_warnings = 20;
 
 }  // namespace
 
@@ -81,14 +80,13 @@ Row Averages::result(std::int64_t generation, const std::string& of_run) const {
     if (!is_settled && unsettled.empty()) unsettled = columns_[column].name;
   }
   if (samples > 0 && unsettled.empty()) return row;
-  const int count = caller().count("averages");
-  if (count == most_warnings + 1) warn("more runs are too short, and are not listed");
-  if (count <= most_warnings)
-    warn(samples == 0 ? formatted("the averages{} have no samples, since generation {} is the last", of_run,
-                                  generation)
-                      : formatted("{}_error{} is likely too small: {} samples are few beside the time that "
-                                  "it stays correlated; run for longer",
-                                  unsettled, of_run, samples));
+  warn_sparingly(
+      samples == 0
+          ? formatted("the averages{} have no samples, since generation {} is the last", of_run, generation)
+          : formatted("{}_error{} is likely too small: {} samples are few beside the time that "
+                      "it stays correlated; run for longer",
+                      unsettled, of_run, samples),
+      "more runs are too short, and are not listed");
   return row;
 }
 

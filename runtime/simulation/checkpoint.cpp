@@ -19,10 +19,8 @@ constexpr std::int64_t no_steps = -1;
 
 void add_values(io::NpzWriter& archive, const std::string& entry, const ScalarType& type,
                 const io::Shape& shape, const std::vector<Bits>& values) {
-  std::vector<std::byte> bytes(values.size() * type.bytes());
-  for (std::size_t n = 0; n < values.size(); ++n) type.store(&bytes[n * type.bytes()], values[n]);
   archive.begin(entry, {element_for(type), shape});
-  archive.write(bytes);
+  archive.write(type.store_all(values));
 }
 
 void add_scalar(io::NpzWriter& archive, const std::string& entry, Type type, Bits value) {
@@ -40,11 +38,9 @@ std::unique_ptr<io::ArrayReader> open_shaped(const io::NpzReader& archive, const
 
 std::vector<Bits> read_entry(const io::NpzReader& archive, const std::string& entry, const ScalarType& type,
                              const io::Shape& shape) {
-  std::vector<Bits> values(element_count(shape));
-  std::vector<std::byte> bytes(values.size() * type.bytes());
+  std::vector<std::byte> bytes(element_count(shape) * type.bytes());
   open_shaped(archive, entry, shape)->read_as(element_for(type), bytes, limits_of(type, entry));
-  for (std::size_t n = 0; n < values.size(); ++n) values[n] = type.load(&bytes[n * type.bytes()]);
-  return values;
+  return type.load_all(bytes);
 }
 
 Bits read_scalar(const io::NpzReader& archive, const std::string& entry, Type type) {

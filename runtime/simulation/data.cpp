@@ -71,9 +71,7 @@ std::vector<Bits> read_data(const Variable& parameter, io::ArrayReader& reader) 
   const ScalarType& type = parameter.type;
   std::vector<std::byte> bytes(count * type.bytes());
   read_values(reader, type, formatted("parameter '{}'", parameter.name), bytes);
-  std::vector<Bits> values(count);
-  for (std::int64_t n = 0; n < count; ++n) values[n] = type.load(&bytes[n * type.bytes()]);
-  return values;
+  return type.load_all(bytes);
 }
 
 Data read_data(const Program& program, const std::vector<NamedFile>& files, const io::TableOptions& tables) {

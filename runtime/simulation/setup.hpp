@@ -30,8 +30,6 @@ constexpr std::int64_t default_steps = 100;
 // Which generations count toward a run's averages: the multiples of `every` that are above `after`.
 struct Averaging {
   std::int64_t after = 0, every = 1;
-
-  bool operator==(const Averaging&) const = default;
 };
 
 // All that decides a simulation's first state.

@@ -34,6 +34,12 @@ void note(const std::string& line) {
 
 void warn(const std::string& line) { caller().tell("warning: " + line); }
 
+void warn_sparingly(const std::string& line, const std::string& in_place_of_rest) {
+  constexpr int most_warnings = 20;
+  const int count = caller().count(in_place_of_rest);
+  if (count <= most_warnings + 1) warn(count <= most_warnings ? line : in_place_of_rest);
+}
+
 void end_if_interrupted() {
   if (caller().interrupted()) throw Error(Status::Interrupted, "interrupted");
 }

@@ -53,6 +53,8 @@ class CallerScope {
 // Tells "note: " and the line, unless the caller has heard the same already.
 void note(const std::string& line);
 void warn(const std::string& line);
+// For what every run of a sweep might say. After the first few, `in_place_of_rest` is told once.
+void warn_sparingly(const std::string& line, const std::string& in_place_of_rest);
 
 // Throws an Error of Status::Interrupted if the caller is.
 void end_if_interrupted();
