@@ -16,14 +16,15 @@ constexpr std::int64_t most_group_digits = 6;
 // The rule is unrolled for a thread's 16 cells.
 constexpr double most_group_cost = 100;
 
-bool is_byte_field(const passes::Context& context, FieldId field) {
-  const ScalarType& type = context.program[field].type;
-  return type.bytes() == 1 && type.kind != ScalarType::Kind::Signed;
+bool is_byte_array(const Storage& storage) {
+  return storage.kind != Storage::Kind::Planes && storage.type.bytes() == 1 &&
+         storage.type.kind != ScalarType::Kind::Signed;
 }
 
 class Packer {
  public:
-  Packer(const passes::Context& context, passes::Body body) : context_(context), rule_{std::move(body)} {}
+  Packer(const passes::Context& context, std::span<const Storage> storage, passes::Body body)
+      : context_(context), storage_(storage), rule_{std::move(body)} {}
 
   std::optional<ByteRule> run() && {
     for (Value at{0}; at.index < body().code.size(); ++at.index) {
@@ -83,12 +84,12 @@ class Packer {
         const auto [dx, dy, dz] = body().offset(instruction);
         ByteRule::Reach& reach = rule_.windows[{field, instruction.immediate, dy, dz}];
         reach = {std::max(reach.west, -dx), std::max(reach.east, dx)};
-        return is_byte_field(context_, field) && std::abs(dx) <= prelude::quad_cells;
+        return is_byte_array(storage_[field.index]) && std::abs(dx) <= prelude::quad_cells;
       }
       case Op::Store:
         if (context_.uniform_fields[field.index]) return true;
         ++stores_;
-        return is_byte_field(context_, field) && body()[instruction.operands[0]].op == Op::Constant;
+        return is_byte_array(storage_[field.index]) && body()[instruction.operands[0]].op == Op::Constant;
       case Op::DrawDigits: digits_ += instruction.immediate; return is_shared(instruction.operands[0]);
       case Op::Get: return context_.program[instruction.variable()].kind != Variable::Kind::Local;
       default: return instruction.op < Op::DrawChance || instruction.op == Op::Bound;
@@ -96,6 +97,7 @@ class Packer {
   }
 
   const passes::Context& context_;
+  std::span<const Storage> storage_;
   ByteRule rule_;
   std::size_t stores_ = 0;
   std::int64_t digits_ = 0;
@@ -103,11 +105,12 @@ class Packer {
 
 }  // namespace
 
-std::optional<ByteRule> pack_bytes(const passes::Context& context, const passes::Body& body) {
+std::optional<ByteRule> pack_bytes(const passes::Context& context, std::span<const Storage> storage,
+                                   const passes::Body& body) {
   // select_offsets is slow, so first check the conditions that it cannot affect.
   for (const Instruction& access : body.code.instructions)
-    if (access.op == Op::Load && !is_byte_field(context, access.field())) return std::nullopt;
-  std::optional<ByteRule> rule = Packer(context, passes::select_offsets(context, body)).run();
+    if (access.op == Op::Load && !is_byte_array(storage[access.target])) return std::nullopt;
+  std::optional<ByteRule> rule = Packer(context, storage, passes::select_offsets(context, body)).run();
   return rule && rule->cost <= cost_of(body) ? rule : std::nullopt;
 }
 

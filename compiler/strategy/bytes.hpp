@@ -4,10 +4,12 @@
 
 #include <map>
 #include <optional>
+#include <span>
 #include <tuple>
 #include <vector>
 
 #include "compiler/passes/facts.hpp"
+#include "runtime/engine/module.hpp"
 
 namespace gcac::strategy {
 
@@ -25,6 +27,7 @@ struct ByteRule {
 };
 
 // Gives nothing if the rule cannot take this form, or would gain nothing by it.
-std::optional<ByteRule> pack_bytes(const passes::Context& context, const passes::Body& body);
+std::optional<ByteRule> pack_bytes(const passes::Context& context, std::span<const Storage> storage,
+                                   const passes::Body& body);
 
 }  // namespace gcac::strategy

@@ -57,7 +57,7 @@ void prepare_cells(const Sources& sources, Schedule& schedule, RuleId id) {
   rule.body = lower(context, (keeps_loops ? sources.with_loops : sources.flat)[id.index],
                     on_gpu ? CellsOnGpu : CellsOnCpu, sources.trace);
   if (!on_gpu || !rule.in_step) return;
-  rule.on_bytes = pack_bytes(context, rule.body);
+  rule.on_bytes = pack_bytes(context, schedule.storage, rule.body);
   if (!rule.on_bytes) rule.tiling = choose_tiling(context, schedule.storage, rule.body);
 }
 

@@ -7,6 +7,7 @@
 #include "compiler/ir/builder.hpp"
 #include "compiler/passes/passes.hpp"
 #include "compiler/strategy/schedule.hpp"
+#include "runtime/support/files.hpp"
 #include "tests/compiler/units.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/scratch.hpp"
@@ -317,6 +318,16 @@ TEST_CASE("The general strategy looks the lattice gas's collisions up, and packs
   CHECK(rule.windows.size() == 4);
   CHECK(count_of(rule.body, Op::Popcount) == 0);
   CHECK(count_of(rule.body, Op::Load) == 0);
+}
+
+TEST_CASE("Bytes are not packed beside a field on bit planes") {
+  const Schedule schedule =
+      strategy::choose(unit_of(read_text("tests/differential/faults/bytes_beside_planes.rule", 1 << 16)),
+                       Target::Cuda, false)
+          .at(0);
+  REQUIRE(schedule.storage.at(1).kind == Storage::Kind::Planes);
+  REQUIRE(schedule.rules.at(1).strategy == strategy::general);
+  CHECK(!schedule.rules.at(1).on_bytes);
 }
 
 TEST_CASE("The general strategy leaves a function with few results to the host") {
