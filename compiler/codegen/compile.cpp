@@ -61,6 +61,19 @@ void write_made_tables(Output& output) {
   }
 }
 
+void use_stand_ins(const Output& output, Plan& plan) {
+  const auto rename = [&](Kernel& kernel) {
+    for (const auto& [name, stand_in] : output.stand_ins)
+      if (kernel.name.starts_with(name + "_")) kernel.name.replace(0, name.size(), stand_in);
+  };
+  for (RulePlan& rule : plan.rules) std::ranges::for_each(rule.kernels, rename);
+  for (Chain& chain : plan.chains) {
+    std::ranges::for_each(chain.passes, rename);
+    if (auto* strips = std::get_if<StripPlan>(&chain.form); strips != nullptr && strips->resident)
+      rename(*strips->resident);
+  }
+}
+
 std::string source_of(const Output& output) {
   std::string includes;
   // In the order of their names, which puts lanes_*.hpp before the strips that need it.
@@ -98,6 +111,19 @@ std::string Output::name_of(std::string_view kind, RuleId rule) const {
   return formatted("{}_{}_on_line_{}", kind, rule.index, line_in_file(schedule.rules[rule.index].line));
 }
 
+void Output::add(const KernelSignature& signature, const std::string& name, const Writer& code) {
+  Writer all;
+  signature.write(all, name, code);
+  std::string nameless = all.text();
+  for (std::size_t at = nameless.find(name); at != nameless.npos; at = nameless.find(name, at))
+    nameless.replace(at, name.size(), "@");
+  const std::string& first = names_by_text.try_emplace(std::move(nameless), name).first->second;
+  if (first == name) return writer.append(all);
+  stand_ins[name] = first;
+  writer.line("// {} has the kernels of {}.", name, first);
+  writer.blank();
+}
+
 void Output::use_for_target(std::string_view stem) {
   headers.insert(formatted("{}_{}.hpp", stem, target == Target::Cuda ? "cuda" : "cpu"));
 }
@@ -129,6 +155,7 @@ Plan generate(const ir::Unit& unit, const strategy::Schedule& schedule, Target t
     plan.chains.push_back(write_exchanges(output, *chain));
   for (int chain = 0; chain < std::ssize(plan.chains); ++chain)
     for (const RuleId rule : plan.chains[chain].rules) plan.rules[rule.index].chain = chain;
+  use_stand_ins(output, plan);
   add_mathematics(output);
   plan.source = source_of(output);
   if (target == Target::Cuda && unit.program.has_step) plan.batch = write_batch(output, plan);

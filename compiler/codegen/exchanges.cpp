@@ -49,7 +49,7 @@ class ExchangeWriter {
         .written = {chain_.written.begin(), chain_.written.end()},
         .passes = {signature_.kernel(code_, name + "_pass", steps, exchange_threads, "exchange<Rule>")},
         .form = ExchangePlan{chain_.thread_bits}};
-    signature_.write(output_.writer, name, code_);
+    output_.add(signature_, name, code_);
     plan.uniforms = signature_.host_code();
     output_.headers.insert("exchanges.hpp");
     return plan;

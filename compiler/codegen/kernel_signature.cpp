@@ -8,6 +8,14 @@ namespace {
 // A launch takes 4096 bytes of arguments, and an argument is at most a Shape.
 constexpr int launch_words = 500, argument_words = 6;
 
+// An extent's own name has its grid's in it, which would make equal kernels differ.
+std::string name_in_kernels(const Program& program, VariableId id) {
+  const auto has_it = [id](const Grid& grid) { return std::ranges::count(grid.extents, id) > 0; };
+  return program[id].kind == Variable::Kind::Derived && std::ranges::any_of(program.grids, has_it)
+             ? "extent"
+             : program[id].name;
+}
+
 }  // namespace
 
 void KernelSignature::use_rule(int rule) {
@@ -38,7 +46,7 @@ std::string KernelSignature::uniform(Value on_host) {
   const Program& program = context().program;
   std::string name = instruction.name;
   if (name.empty())
-    name = instruction.op == Op::Get        ? program[instruction.variable()].name
+    name = instruction.op == Op::Get        ? name_in_kernels(program, instruction.variable())
            : instruction.op == Op::LoadNear ? program[instruction.field()].name
                                             : gcac::name_of(instruction.op);
   host.uniforms.push_back({on_host, value_type(instruction.type, host.code.of(on_host).range),
@@ -92,8 +100,9 @@ std::string KernelSignature::table(VariableId variable) {
   return member(Argument::Kind::Table, variable.index);
 }
 
-std::string KernelSignature::field_name(FieldId field) const {
-  return identifier(context().program[field].name, field.index);
+std::string KernelSignature::field_name(FieldId field) {
+  return identifier(context().program[field].name,
+                    field_numbers_.try_emplace(field, field_numbers_.size()).first->second);
 }
 
 std::string KernelSignature::grid_type(GridId id) const {
@@ -106,15 +115,18 @@ std::string KernelSignature::grid_type(GridId id) const {
 
 std::string KernelSignature::member(Argument::Kind kind, std::int32_t target) {
   const Argument argument{kind, target};
-  if (std::ranges::count(arguments_, argument) == 0) arguments_.push_back(argument);
-  return "a." + name_of(argument);
+  const auto index = std::ranges::find(arguments_, argument) - arguments_.begin();
+  if (index == std::ssize(arguments_)) {
+    arguments_.push_back(argument);
+    argument_names_.push_back(new_name(argument));
+  }
+  return "a." + argument_names_[index];
 }
 
-std::string KernelSignature::name_of(const Argument& argument) const {
+std::string KernelSignature::new_name(const Argument& argument) {
   const Program& program = context().program;
   switch (argument.kind) {
-    case Argument::Kind::Shape:
-      return identifier(program.grids[argument.target].name, argument.target) + "_grid";
+    case Argument::Kind::Shape: return formatted("grid{}", grid_count_++);
     case Argument::Kind::Table:
       return identifier(program.variables[argument.target].name, argument.target) + "_table";
     case Argument::Kind::Input: return field_name({argument.target});
@@ -175,7 +187,8 @@ void KernelSignature::write(Writer& out, const std::string& name, const Writer& 
   out.blank();
   out.line("template <int Count>");
   out.open("struct ArgumentsFor");
-  for (const Argument& argument : arguments_) out.line("{} {};", type_of(argument), name_of(argument));
+  for (std::size_t n = 0; n < arguments_.size(); ++n)
+    out.line("{} {};", type_of(arguments_[n]), argument_names_[n]);
   out.line("Job job;");
   out.line("Steps<Uniforms, Count> steps;");
   out.close(";");

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -42,7 +43,8 @@ class KernelSignature final : public Inputs {
   std::string input(FieldId field) { return member(Argument::Kind::Input, field.index); }
   std::string output(FieldId field) { return member(Argument::Kind::Output, field.index); }
   std::string claims(FieldId field) { return member(Argument::Kind::Claims, field.index); }
-  std::string field_name(FieldId field) const;
+  // Fields and grids are numbered within the kernel, so that one rule over two grids has one text.
+  std::string field_name(FieldId field);
   std::string grid_type(GridId grid) const;
   // The last argument of read() and read_near(), with its comma, if the field has a fixed boundary.
   std::string outside(FieldId field, std::optional<std::int64_t> element,
@@ -74,7 +76,7 @@ class KernelSignature final : public Inputs {
   };
 
   std::string member(Argument::Kind kind, std::int32_t target);
-  std::string name_of(const Argument& argument) const;
+  std::string new_name(const Argument& argument);
   std::string type_of(const Argument& argument) const;
   Value to_host(const passes::Body& body, Value value);
   std::string uniform(Value on_host);
@@ -83,6 +85,9 @@ class KernelSignature final : public Inputs {
   const strategy::Schedule& schedule_;
   Target target_;
   std::vector<Argument> arguments_;
+  std::vector<std::string> argument_names_;
+  std::map<FieldId, int> field_numbers_;
+  int grid_count_ = 0;
   std::deque<Host> hosts_;
   std::size_t rule_ = 0;
   int uniform_count_ = 0;

@@ -3,6 +3,7 @@
 // A writer for each strategy. Each puts one namespace of kernels into the source, and returns what the
 // runtime needs to launch them. The loops themselves are in runtime/prelude.
 
+#include <map>
 #include <set>
 #include <string>
 
@@ -17,11 +18,15 @@ struct Output {
   const strategy::Schedule& schedule;
   Target target;
   Writer writer;
-  std::set<std::string> headers;  // Of runtime/prelude.
+  std::set<std::string> headers;                     // Of runtime/prelude.
+  std::map<std::string, std::string> names_by_text;  // Of the namespaces that were written.
+  std::map<std::string, std::string> stand_ins;      // For each that was not, the equal one.
 
   KernelSignature signature() const;
   // A name for the kernels of a rule: "foreach_line_12_3".
   std::string name_of(std::string_view kind, RuleId rule) const;
+  // Writes a namespace of kernels, unless an equal one is there, as when a procedure takes several grids.
+  void add(const KernelSignature& signature, const std::string& name, const Writer& code);
   // "cells" gives runtime/prelude/cells_cuda.hpp, or cells_cpu.hpp.
   void use_for_target(std::string_view stem);
 };

@@ -75,7 +75,7 @@ class SumsWriter {
                   .cost = cost * double(sums.length())};
     plan.kernels = {signature_.kernel(code_, name + "_sums", 1, cell_threads, formatted("{}<Sums>", loop))};
     output_.use_for_target("scans");
-    signature_.write(output_.writer, name, code_);
+    output_.add(signature_, name, code_);
     plan.uniforms = signature_.host_code()[0];
     return plan;
   }

@@ -42,7 +42,7 @@ void write_read(Writer& observe, KernelSignature& signature, const StripChain& c
 
 }  // namespace
 
-std::string layer_name(const KernelSignature& signature, const strategy::Layer& layer) {
+std::string layer_name(KernelSignature& signature, const strategy::Layer& layer) {
   return formatted("{}_{}", signature.field_name(layer.field), layer.index);
 }
 

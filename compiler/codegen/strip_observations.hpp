@@ -7,7 +7,7 @@
 namespace gcac::codegen {
 
 // The members of a chain's State.
-std::string layer_name(const KernelSignature& signature, const strategy::Layer& layer);
+std::string layer_name(KernelSignature& signature, const strategy::Layer& layer);
 std::string term_name(std::size_t fold, std::size_t bit);
 std::string term_type(const strategy::StripChain& chain, std::size_t fold);
 

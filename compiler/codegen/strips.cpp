@@ -375,7 +375,7 @@ Chain write_strips(Output& output, const StripChain& chain) {
   if (policy.resident)
     plan.resident = signature.kernel(code, name + "_resident", 0, resident_threads,
                                      formatted("stay_resident<Chain<1, 1>, {}>", policy.resident_inner));
-  signature.write(output.writer, name, code);
+  output.add(signature, name, code);
   output.use_for_target("lanes");
   if (inner.count(Kind::Digit) + inner.count(Kind::Chance) + border.count(Kind::Digit) +
           border.count(Kind::Chance) >

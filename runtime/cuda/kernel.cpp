@@ -2,28 +2,34 @@
 
 #include "runtime/cuda/driver.hpp"
 #include "runtime/support/error.hpp"
+#include "runtime/support/image_parts.hpp"
 
 namespace gcac::cuda {
 
 Binary::Binary(const Device& device, const std::string& image) : device_(device) {
   device.activate();
-  Handle module = nullptr;
-  // The driver may load a kernel's code as late as its first launch, so the image stays with the module.
-  const auto kept = std::make_shared<const std::string>(image);
-  check(driver().cuModuleLoadData(&module, kept->c_str()), "load code");
-  module_ = {module, [device, kept](Handle handle) {
-               // Queued kernels must end before their code goes.
-               driver().cuStreamSynchronize(nullptr);
-               driver().cuModuleUnload(handle);
-             }};
+  for (std::string& part : parts_of_image(image)) {
+    Handle module = nullptr;
+    // The driver may load a kernel's code as late as its first launch, so the image stays with the module.
+    const auto kept = std::make_shared<const std::string>(std::move(part));
+    check(driver().cuModuleLoadData(&module, kept->c_str()), "load code");
+    modules_.emplace_back(module, [device, kept](Handle handle) {
+      // Queued kernels must end before their code goes.
+      driver().cuStreamSynchronize(nullptr);
+      driver().cuModuleUnload(handle);
+    });
+  }
 }
 
 Kernel Binary::kernel(const std::string& name) const {
   device_.activate();
-  Handle function = nullptr;
-  check(driver().cuModuleGetFunction(&function, module_.get(), name.c_str()),
-        ("find the kernel " + name).c_str());
-  return {device_, module_, function};
+  for (auto module = modules_.begin();; ++module) {
+    Handle function = nullptr;
+    const int code = driver().cuModuleGetFunction(&function, module->get(), name.c_str());
+    if (code == result::not_found && module + 1 != modules_.end()) continue;
+    check(code, ("find the kernel " + name).c_str());
+    return {device_, *module, function};
+  }
 }
 
 Kernel::Kernel(const Device& device, std::shared_ptr<void> module, void* function)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <type_traits>
+#include <vector>
 
 #include "runtime/cuda/device.hpp"
 
@@ -61,7 +62,7 @@ class Kernel {
   mutable std::size_t shared_allowed_ = 0;
 };
 
-// A CUBIN or PTX, loaded. Its kernels may outlive it.
+// What jit::compile_cuda made, loaded. Its kernels may outlive it.
 class Binary {
  public:
   Binary(const Device& device, const std::string& image);
@@ -70,7 +71,7 @@ class Binary {
 
  private:
   Device device_;
-  std::shared_ptr<void> module_;
+  std::vector<std::shared_ptr<void>> modules_;
 };
 
 }  // namespace gcac::cuda

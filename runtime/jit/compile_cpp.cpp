@@ -1,7 +1,7 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <atomic>
+
 #include <cerrno>
 #include <csignal>
 #include <cstring>
@@ -9,10 +9,10 @@
 #include <fstream>
 #include <future>
 
-#include "runtime/cpu/parallel_for.hpp"
 #include "runtime/cpu/processor.hpp"
 #include "runtime/jit/cache.hpp"
 #include "runtime/jit/compile.hpp"
+#include "runtime/jit/source_parts.hpp"
 #include "runtime/jit/tools.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/files.hpp"
@@ -62,8 +62,6 @@ std::string first_line_of(const Finished& finished) {
 // A private folder in which the compiler is run.
 class BuildFolder {
  public:
-  static inline std::atomic<int> in_use = 0;
-
   BuildFolder() {
     const std::string named = environment("TMPDIR");
     const std::string parent = named.empty() ? "/tmp" : std::filesystem::absolute(named).string();
@@ -71,33 +69,28 @@ class BuildFolder {
     if (!mkdtemp(folder_.data()))
       throw machine_error("cannot make a folder in {}: {}; set TMPDIR to another", parent,
                           std::strerror(errno));
-    ++in_use;
   }
   BuildFolder(const BuildFolder&) = delete;
   BuildFolder& operator=(const BuildFolder&) = delete;
   ~BuildFolder() {
-    --in_use;
     std::error_code ignored;
     std::filesystem::remove_all(folder_, ignored);
   }
 
-  // As so many objects at once; see GCAC_KERNEL.
-  Finished compile(std::string_view source, const Words& options, int objects = 1) const {
-    if (!(std::ofstream(path("kernels.cpp")) << source << std::flush))
-      throw machine_error("cannot write {}: {}", path("kernels.cpp"), std::strerror(errno));
+  // Each source becomes an object, all at once.
+  Finished compile(const std::vector<std::string>& sources, const Words& options) const {
     const auto call = [&](Words words) {
       words.insert(words.end(), options.begin(), options.end());
       return call_compiler(words);
     };
-    if (objects == 1) return call({path("kernels.cpp"), "-o", path("kernels.so")});
+    if (sources.size() == 1) return call({written("kernels.cpp", sources[0]), "-o", path("kernels.so")});
     // Each object has its own copy of the functions that the kernels share.
     Words link = {"-o", path("kernels.so"), "-Wl,--allow-multiple-definition"};
-    std::vector<std::future<Finished>> compilers(objects);
-    for (int object = 0; object < objects; ++object) {
-      link.push_back(path(formatted("{}.o", object)));
-      compilers[object] = std::async(
-          call, Words{"-c", path("kernels.cpp"), "-o", link.back(), formatted("-DGCAC_OBJECTS={}", objects),
-                      formatted("-DGCAC_OBJECT={}", object)});
+    std::vector<std::future<Finished>> compilers(sources.size());
+    for (std::size_t n = 0; n < sources.size(); ++n) {
+      link.push_back(path(formatted("{}.o", n)));
+      compilers[n] =
+          std::async(call, Words{"-c", written(formatted("{}.cpp", n), sources[n]), "-o", link.back()});
     }
     for (auto& compiler : compilers)
       if (Finished finished = compiler.get(); finished.status != 0) return finished;
@@ -109,21 +102,18 @@ class BuildFolder {
  private:
   std::string path(std::string_view name) const { return formatted("{}/{}", folder_, name); }
 
+  std::string written(std::string_view name, const std::string& text) const {
+    if (!(std::ofstream(path(name)) << text << std::flush))
+      throw machine_error("cannot write {}: {}", path(name), std::strerror(errno));
+    return path(name);
+  }
+
   std::string folder_;
 };
 
-// Each object costs a reading of the source, so only CPUs that would be idle get one.
-int objects_for(std::string_view source) {
-  constexpr int most_objects = 8;
-  constexpr std::string_view kernel = "\nGCAC_KERNEL(";
-  int kernels = 0;
-  for (std::size_t at = source.find(kernel); at != source.npos; at = source.find(kernel, at + 1)) ++kernels;
-  return std::max(1, std::min({kernels, most_objects, cpu::default_threads() / BuildFolder::in_use}));
-}
-
 std::string run_compiler(std::string_view source, const Words& options) {
   const BuildFolder folder;
-  const Finished finished = folder.compile(source, options, objects_for(source));
+  const Finished finished = folder.compile(SourceParts(source).texts(), options);
   if (finished.status == 0) return folder.library();
   if (finished.status == 128 + SIGINT) throw Error(Status::Interrupted, "interrupted");
   const std::string name = joined(compiler_command(), " ");
@@ -133,7 +123,7 @@ std::string run_compiler(std::string_view source, const Words& options) {
       throw machine_error("{} ran out of memory or disk space, or was stopped: {}", name,
                           first_line_of(finished));
   // If it cannot compile nothing either, the fault is not in our source.
-  if (const Finished empty = folder.compile("", options); empty.status != 0)
+  if (const Finished empty = folder.compile({""}, options); empty.status != 0)
     throw machine_error("the C++ compiler {} does not work ({}); install g++ 11 or later, or set CXX", name,
                         first_line_of(empty));
   report_rejection(name, options, log, source);

@@ -3,13 +3,16 @@
 #include <algorithm>
 #include <cstdio>
 #include <filesystem>
+#include <future>
 #include <memory>
 #include <mutex>
 
 #include "runtime/jit/cache.hpp"
 #include "runtime/jit/compile.hpp"
+#include "runtime/jit/source_parts.hpp"
 #include "runtime/jit/tools.hpp"
 #include "runtime/support/error.hpp"
+#include "runtime/support/image_parts.hpp"
 #include "runtime/support/words.hpp"
 
 namespace gcac::jit {
@@ -31,6 +34,10 @@ std::string nvrtc_path() {
   std::error_code ignored;
   return std::filesystem::is_regular_file(named, ignored) ? std::filesystem::absolute(named).string() : "";
 }
+
+struct Compiled {
+  std::string log, image;
+};
 
 // NVRTC's C interface is stable, so it is called by name and the build needs no toolkit.
 class NvrtcLibrary {
@@ -59,8 +66,7 @@ class NvrtcLibrary {
     return {path_, 1000 * major + 10 * minor, archs};
   }
 
-  // Returns the log, a zero byte and the image.
-  std::string compile(const std::string& source, const std::vector<std::string>& options, bool ptx) const {
+  Compiled compile(const std::string& source, const std::vector<std::string>& options, bool ptx) const {
     constexpr int compilation_failed = 6;
     void* program = nullptr;
     call("nvrtcCreateProgram", &program, source.c_str(), "kernels.cu", 0, nullptr, nullptr);
@@ -75,7 +81,7 @@ class NvrtcLibrary {
     if (code != 0) throw machine_error("NVRTC ({}) failed with code {}: {}", path_, code, log);
     std::string image = fetch(program, ptx ? "nvrtcGetPTX" : "nvrtcGetCUBIN");
     if (ptx) image.pop_back();
-    return log + '\0' + image;
+    return {log, image};
   }
 
  private:
@@ -104,6 +110,7 @@ class NvrtcLibrary {
   void* handle_ = nullptr;
 };
 
+// Returns the log, a zero byte and the image.
 std::string run_nvrtc(std::string_view source, int sm, bool ptx, std::vector<std::string> options) {
   const NvrtcLibrary library;
   const Nvrtc nvrtc = library.describe();
@@ -119,7 +126,20 @@ std::string run_nvrtc(std::string_view source, int sm, bool ptx, std::vector<std
   if (!ptx) options.emplace_back("--ptxas-options=-v");
   // Since 12.9 NVRTC keeps a cache of its own, and a hit there would come without ptxas's report.
   if (nvrtc.version >= 12090) options.emplace_back("--no-cache");
-  return library.compile(std::string(source), options, ptx);
+  const SourceParts parts(source);
+  std::vector<std::future<Compiled>> compilers;
+  compilers.reserve(parts.texts().size());
+  for (const std::string& text : parts.texts())
+    compilers.push_back(std::async(compilers.empty() ? std::launch::deferred : std::launch::async,
+                                   [&] { return library.compile(text, options, ptx); }));
+  std::string logs;
+  std::vector<std::string> images;
+  for (auto& compiler : compilers) {
+    auto [log, image] = compiler.get();
+    logs += log;
+    images.push_back(std::move(image));
+  }
+  return logs + '\0' + image_of_parts(images);
 }
 
 std::vector<KernelResources> read_resources(std::string_view log) {

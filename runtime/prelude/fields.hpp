@@ -17,18 +17,14 @@
 #define GCAC_SHARE Share()
 #endif
 #else
-// Several compilers can share the source. Each keeps every GCAC_OBJECTS-th kernel and drops the rest unused.
-#ifndef GCAC_OBJECTS
-#define GCAC_OBJECTS 1
-#define GCAC_OBJECT 0
-#endif
-#define GCAC_KERNEL(name, Arguments, ...)                                                                \
-  extern "C" inline void name(const Arguments&, i64, i64, i64);                                          \
-  [[gnu::used]] constexpr auto name##_kept = __COUNTER__ % GCAC_OBJECTS == GCAC_OBJECT ? name : nullptr; \
-  extern "C" inline void name(const Arguments& a, i64 first, i64 last, i64 parts)
+#define GCAC_KERNEL(name, Arguments, ...) \
+  extern "C" void name(const Arguments& a, i64 first, i64 last, i64 parts)
 #define GCAC_SHARE \
   Share { first, last, parts }
 #endif
+
+// Where compilers share a source, each sees the others' kernels as templates that nothing uses.
+#define GCAC_KERNEL_ELSEWHERE(name, ...) void name(const auto& a, i64 first, i64 last, i64 parts)
 
 namespace gcac::prelude {
 

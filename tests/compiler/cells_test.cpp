@@ -119,5 +119,23 @@ TEST_CASE("A GPU overlaps the roots and quotients of a loop's trips") {
                  "= moderate_quotient("));
 }
 
+TEST_CASE("A procedure's kernels are written once for all the grids that it takes") {
+  const Target target = GENERATE(Target::Cpu, Target::Cuda);
+  const Plan plan = codegen::compile(unit_from(R"(
+    parameter width = 64;
+    grid a[width] of u: f32; end
+    grid b[width div 2] of u: f32; end
+    grid c[width div 4] of u: f64; end
+    procedure stir(g: grid) do foreach g do u <= g[x * x].u + 1; end end
+    step do stir(a); stir(b); stir(c); end)"),
+                                     target)
+                        .plans[0];
+  const auto kernel_of = [&](int rule) { return plan.rules.at(rule).kernels.at(0); };
+  CHECK(kernel_of(0).name == kernel_of(1).name);
+  CHECK(kernel_of(0).arguments != kernel_of(1).arguments);
+  CHECK(kernel_of(0).name != kernel_of(2).name);
+  CHECK(!contains(plan.source, "GCAC_KERNEL(foreach_1_"));
+}
+
 }  // namespace
 }  // namespace gcac::testing

@@ -7,7 +7,7 @@
 #include "compiler/ir/builder.hpp"
 #include "compiler/passes/passes.hpp"
 #include "compiler/strategy/schedule.hpp"
-#include "runtime/support/files.hpp"
+
 #include "tests/compiler/units.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/scratch.hpp"
@@ -321,10 +321,17 @@ TEST_CASE("The general strategy looks the lattice gas's collisions up, and packs
 }
 
 TEST_CASE("Bytes are not packed beside a field on bit planes") {
-  const Schedule schedule =
-      strategy::choose(unit_of(read_text("tests/differential/faults/bytes_beside_planes.rule", 1 << 16)),
-                       Target::Cuda, false)
-          .at(0);
+  const Schedule schedule = strategy::choose(unit_from(R"(
+    grid counts[8, 8] boundary wrap, fixed of n: u8; end
+    grid phases[8, 8] boundary mirror of phase: u2 = 1; end
+    central modulus: int = 5;
+    step do
+      modulus = 3 + generation % 200;
+      foreach phases do phase <= phase + x % 3; end
+      foreach counts do n <= (n + phases[x + 1, y].phase) % modulus; end
+    end)"),
+                                             Target::Cuda, false)
+                                .at(0);
   REQUIRE(schedule.storage.at(1).kind == Storage::Kind::Planes);
   REQUIRE(schedule.rules.at(1).strategy == strategy::general);
   CHECK(!schedule.rules.at(1).on_bytes);

@@ -6,13 +6,17 @@
 #include <algorithm>
 #include <csignal>
 #include <filesystem>
+#include <set>
 
 #include "runtime/cpu/library.hpp"
 #include "runtime/cpu/memory.hpp"
+#include "runtime/cpu/parallel_for.hpp"
 #include "runtime/cpu/processor.hpp"
 #include "runtime/jit/cache.hpp"
 #include "runtime/jit/compile.hpp"
 #include "runtime/support/files.hpp"
+#include "runtime/support/image_parts.hpp"
+#include "runtime/support/words.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/scratch.hpp"
 
@@ -232,6 +236,22 @@ TEST_CASE_METHOD(FreshCache, "CUDA is compiled with no GPU", "[nvrtc]") {
   CHECK(contains(compile_cuda(source, 90, {.ptx = true, .fuse = true}).image, "fma.rn"));
   CHECK(contains(compile_cuda(source, 990).image, formatted(".target sm_{}", describe_nvrtc().archs.back())));
   CHECK(contains(error_of([&] { compile_cuda(source, 30); }), "cannot compile for sm_30"));
+}
+
+TEST_CASE_METHOD(FreshCache, "NVRTC compiles each kernel once, in one of several parts", "[nvrtc]") {
+  const std::string source = testing::gcac({"emit", "ants"}).out;
+  std::set<std::string> written;
+  for (const std::string& line : nonempty_parts(source, '\n'))
+    if (line.starts_with("GCAC_KERNEL("))
+      written.insert(nonempty_parts(nonempty_parts(line, '(')[1], ',')[0]);
+  REQUIRE(written.size() >= 3);
+
+  const CudaCode code = compile_cuda(source, 90);
+  const std::vector<std::string> parts = parts_of_image(code.image);
+  CHECK((parts.size() > 1) == (cpu::default_threads() > 1));
+  CHECK(code.kernels.size() == written.size());
+  for (const std::string& name : written)
+    CHECK(std::ranges::count_if(parts, [&](const std::string& part) { return contains(part, name); }) == 1);
 }
 
 TEST_CASE("host buffers are zeroed and aligned, or refused with both sizes") {
