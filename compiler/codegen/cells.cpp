@@ -54,6 +54,8 @@ class CellsWriter {
       plan_.cells_per_thread = prelude::group_cells;
       plan_.whole_warps = false;
       entries.emplace_back(name + "_own", "update_cells<Own>");
+    } else if (plan_.is_tally) {
+      entries.emplace_back(name + "_terms", write_tally());
     } else if (kind_ == ir::Rule::Kind::Update) {
       for (const auto& [phase, title] :
            {std::pair(Phase::Own, "Own"), {Phase::Claims, "Claims"}, {Phase::Links, "Links"}})
@@ -72,7 +74,7 @@ class CellsWriter {
           code_, kernel, 1, tiling_ ? tiling_->tile.threads() : cell_threads, call, least_blocks_));
     if (!entries.empty()) {
       output_.use_for_target("cells");
-      signature_.write(output_.writer, name, code_);
+      output_.add(signature_, name, code_);
     }
     plan_.uniforms = signature_.host_code()[0];
     return std::move(plan_);
@@ -99,7 +101,9 @@ class CellsWriter {
                         accesses_.read_bytes + accesses_.stored_bytes};
     const bool stores_planes =
         std::ranges::any_of(stored_, [&](FieldId field) { return signature_.is_on_planes(field); });
-    plan_.whole_warps = stores_planes || !draws_.empty() || kind_ != ir::Rule::Kind::Update;
+    plan_.is_tally = signature_.target() == Target::Cuda && body_.has(Op::LinkWrite) &&
+                     program_.is_tally(plan_.writes[0].field);
+    plan_.whole_warps = stores_planes || !draws_.empty() || plan_.is_tally || kind_ != ir::Rule::Kind::Update;
     // One cell a thread: a large cell keeps enough loads in flight, and a slow one needs the occupancy.
     // But a warp can skip a colour only if each thread has both.
     if (!plan_.whole_warps && (accesses_.stored_bytes >= 24 || plan_.cost > 300) &&
@@ -163,6 +167,10 @@ class CellsWriter {
         return formatted("next.{}[{}] = {}", signature_.field_name(field), scalars_(instruction.operands[0]),
                          scalars_(instruction.operands[1]));
       case Op::LinkWrite:
+        if (plan_.is_tally)
+          return formatted("next.bin = {}, next.terms[{}] = {}", scalars_(instruction.operands[1]),
+                           std::ranges::find(plan_.writes, field, &FieldWrite::field) - plan_.writes.begin(),
+                           scalars_(instruction.operands[4]));
         return link_write_text(signature_, body_, value, scalars_.operands(value), phase_ == Phase::Claims,
                                "at.row, x");
       default: return "";
@@ -231,6 +239,34 @@ class CellsWriter {
     code_.close(";");
     if (tiling_) write_tiles(code_, signature_, body_, *tiling_, roots);
     return true;
+  }
+
+  // A cell writes to one bin, in each of the tallies. Returns the kernel's call.
+  std::string write_tally() {
+    std::vector<Value> writes;
+    for (Value at{0}; at.index < body_.code.size(); ++at.index)
+      if (body_[at].op == Op::LinkWrite) writes.push_back(at);
+    const Field& first = program_[plan_.writes[0].field];
+    std::string tallies;
+    for (const FieldWrite& write : plan_.writes) tallies += signature_.output(write.field) + ", ";
+    output_.headers.insert("tallies_cuda.hpp");
+    open_rule("Terms");
+    code_.line("using Result = Counted<{}, {}>;", stored_type(first.type), plan_.writes.size());
+    code_.line("static GCAC_INLINE auto& bins(const auto& a) {{ return {}; }}", signature_.grid(first.grid));
+    code_.open("static GCAC_INLINE auto tally(const auto& a, int n)");
+    code_.line("const Array<Result::Term> tallies[] = {{{}}};", tallies.substr(0, tallies.size() - 2));
+    code_.line("return tallies[n];");
+    code_.close();
+    open_cell();
+    code_.line("Result next;");
+    scalars_.write(code_, writes);
+    code_.line("return next;");
+    code_.close();
+    code_.close(";");
+    const auto how = Combine(body_[writes[0]].immediate);
+    return formatted("tally_cells_of<Terms, Fold::{}>", how == Combine::Add   ? "Sum"
+                                                        : how == Combine::Min ? "Min"
+                                                                              : "Max");
   }
 
   // Returns the kernel's call, or nothing if the host can do it all.
@@ -343,9 +379,9 @@ std::string link_write_text(KernelSignature& signature, const Body& body, Value 
                                       operands[1], operands[2], operands[3]);
   constexpr const char* combinations[] = {"", "Add", "Min", "Max", "And", "Or", "Xor"};
   if (signature.context().program[declared.grid].is_tally && signature.target() == Target::Cpu)
-    return formatted("tally_at<Combine::{}>({}, {}, chunk.share, {}, {}, {})",
+    return formatted("tally_at<Combine::{}>({}, {}, chunk.share, {}, {})",
                      combinations[body[write].immediate], signature.output(field),
-                     signature.grid(declared.grid), operands[1], operands[2], operands[4]);
+                     signature.grid(declared.grid), operands[1], operands[4]);
   if (Combine(body[write].immediate) != Combine::Assign)
     return formatted("combine_at<Combine::{}, {}>({}, {}, {})", combinations[body[write].immediate],
                      declared.type.width, signature.output(field), where, operands[4]);

@@ -12,8 +12,8 @@ namespace {
 constexpr std::int64_t most_bins_to_fold_singly = 24;
 // All copies of the bins together, unless one is more.
 constexpr double most_tally_cells = 1 << 18;
-// Neighbours along x, which a GPU takes together, write to different copies. So do bands of the last axis.
-constexpr int lane_bits = 4, most_copy_bits = 10;
+// Each part of a CPU's launch writes to a copy of its own.
+constexpr int most_copy_bits = 10;
 
 struct Key {
   Term bin, is_counted;
@@ -99,12 +99,6 @@ class Tallies {
                                .apply(Op::IntegerLog2)
                                .apply(Op::Min, most_copy_bits)
                                .apply(Op::Max, 0);
-    const Term last(setup, extent_of(setup, over_, at.program()[over_].rank - 1));
-    const Term band_bits = (copy_bits - lane_bits).apply(Op::Max, 0);
-
-    copy_mask_ = derived(setup, "copy_mask", (1 << copy_bits) - 1);
-    band_shift_ =
-        derived(setup, "band_shift", ((last - 1).apply(Op::IntegerLog2) + 1 - band_bits).apply(Op::Max, 0));
     const VariableId one = new_constant(at, "one", {int_type}, {1}, span_).variable;
     grid_ = {std::int32_t(at.program().grids.size())};
     at.program().grids.push_back({.name = "bins",
@@ -125,15 +119,15 @@ class Tallies {
                                                     : Combine::Max;
     std::vector<FieldId> fields(count);
     for (FieldId& field : fields) field = new_field(type);
-    run_over(grid_, [&](const Context& inside, const Cell& /*cell*/) {
+    run_over(grid_, [&](const Context& inside) {
       for (const FieldId field : fields)
         write_scalar(inside, {.field = field}, fold_start(inside, kind, type));
     });
-    run_over(over_, [&](const Context& inside, const Cell& cell) {
+    run_over(over_, [&](const Context& inside) {
       if_counted(inside, reduction_, bins_, [&](const Term& bin, const Term& term) {
-        const Value zero = inside.integer(0), copy = copy_for(inside, cell).value();
+        const Value zero = inside.integer(0);
         for (std::size_t n = 0; const Term& part : parts(inside, bin, term))
-          inside.emit(Op::LinkWrite, {zero, bin.value(), copy, zero, part.value()}, fields[n++].index,
+          inside.emit(Op::LinkWrite, {zero, bin.value(), zero, zero, part.value()}, fields[n++].index,
                       Bits(combine));
       });
     });
@@ -160,20 +154,13 @@ class Tallies {
     return field;
   }
 
-  void run_over(GridId grid, const std::function<void(const Context&, const Cell&)>& body) const {
+  void run_over(GridId grid, const std::function<void(const Context&)>& body) const {
     const RuleId rule = rule_over(at_, reduction_.fold[0].name, grid, FoldKind::Update, span_,
-                                  [&](const Context& inside, const Cell& cell) {
-                                    body(inside, cell);
+                                  [&](const Context& inside, const Cell& /*cell*/) {
+                                    body(inside);
                                     return std::vector<Value>();
                                   });
     at_.emit(Op::Foreach, {}, rule.index, hidden_foreach);
-  }
-
-  Term copy_for(const Context& inside, const Cell& cell) const {
-    const auto value_of = [&](const Memory& variable) { return Term(inside, read_scalar(inside, variable)); };
-    const Term x(inside, cell.at[0]), last(inside, cell.at[inside.program()[over_].rank - 1]);
-    const Term copy = (x & ((1 << lane_bits) - 1)) | ((last >> value_of(band_shift_)) << lane_bits);
-    return copy & value_of(copy_mask_);
   }
 
   const Context& at_;
@@ -181,7 +168,6 @@ class Tallies {
   const DataType& bins_;
   GridId over_, grid_;
   Span span_;
-  Memory copy_mask_, band_shift_;
 };
 
 // A first pass finds each bin's largest term. That sets a unit, in which the second adds up two integers for

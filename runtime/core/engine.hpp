@@ -52,7 +52,8 @@ class Engine {
   // ScalarType::bytes() bytes. Written values must fit the type. Whole rows are quickest.
   virtual void read(FieldId field, std::int64_t first, std::span<std::byte> cells) = 0;
   virtual void write(FieldId field, std::int64_t first, std::span<const std::byte> cells) = 0;
-  // All the cells of a tally's field. In a split run, those of one process after another.
+  // The rows of a tally's field that are in use, of `count` cells in all. In a split run, those of one
+  // process after another.
   virtual std::vector<Bits> read_copies(FieldId field, std::int64_t count) {
     std::vector<Bits> copies(count);
     read(field, 0, std::as_writable_bytes(std::span(copies)));

@@ -30,9 +30,20 @@ std::optional<LocalLaunch> local_launch(const RulePlan& rule, const prelude::Sha
   return LocalLaunch{lines, rule.locality->domain};
 }
 
+// A block clears and hands on its bins, so it takes many rows, as long as enough blocks are left to fill a
+// GPU.
+Launch tally_launch(const prelude::Shape& shape) {
+  constexpr std::int64_t blocks_wanted = 2048, least_packets = 32;
+  const std::int64_t across = divide_up(shape.packets, prelude::tally_packets),
+                     rows = divide_up(least_packets, std::min(shape.packets, prelude::tally_packets));
+  return {{across, std::min(divide_up(shape.rows, rows), divide_up(blocks_wanted, across)), 1},
+          {cell_threads, 1}};
+}
+
 }  // namespace
 
 Launch cells_launch(const RulePlan& rule, const prelude::Shape& shape) {
+  if (rule.is_tally) return tally_launch(shape);
   if (const auto& tile = rule.tile)
     return {
         {divide_up(shape.width, tile->width()) * divide_up(shape.height, tile->height()) * shape.depth, 1, 1},

@@ -7,8 +7,7 @@
 
 namespace gcac {
 
-// The threads of a block, which the kernels are compiled for.
-constexpr int cell_threads = 256;
+using prelude::cell_threads;
 
 Launch cells_launch(const RulePlan& rule, const prelude::Shape& shape);
 // For a run of a batch, which has one block.

@@ -74,6 +74,12 @@ class CompiledEngine final : public Engine, public DeviceFields, private Deferri
     store(field).read(first, cells);
   }
 
+  // A GPU uses only the first copy.
+  std::vector<Bits> read_copies(FieldId field, std::int64_t count) override {
+    return Engine::read_copies(
+        field, device_->target() == Target::Cuda ? workspace_->shape(program_[field].grid).width : count);
+  }
+
   void write(FieldId field, std::int64_t first, std::span<const std::byte> cells) override {
     admit(field, first, cells).write(first, cells);
   }

@@ -53,7 +53,7 @@ GCAC_STORED(Links, links, code, ranges)
 GCAC_STORED(ComputedTable, target, type, length, entry)
 GCAC_STORED(CellTile, cells, warps_across, warps_down)
 GCAC_STORED(RulePlan, grid, uniforms, kernels, writes, locality, fold, fold_type, cells_per_thread,
-            whole_warps, shares_rows, cost, chain, links, tile)
+            whole_warps, shares_rows, cost, chain, links, tile, is_tally)
 GCAC_STORED(Observation, fold, field, element)
 GCAC_STORED(Tile, rows, warps)
 GCAC_STORED(StripPlan, grid, unit, deep_tile, single_tile, side, margin, span, overrun, has_slow_border,

@@ -98,6 +98,7 @@ struct RulePlan {
   int chain = -1;            // Takes the rule's place, if there is one.
   Links links;
   std::optional<CellTile> tile;  // Except in a batch.
+  bool is_tally = false;         // On a GPU: it is a keyed fold, whose blocks keep bins of their own.
 };
 
 }  // namespace gcac

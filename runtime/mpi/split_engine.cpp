@@ -62,18 +62,18 @@ class Member {
         case Order::Update: engine_->update({target}, state_); break;
         case Order::Fold: result = engine_->fold({target}, state_); break;
         case Order::Read: read({target}, orders, cells); break;
-        case Order::ReadCopies: {
-          const std::vector<Bits> all =
-              slabs_.gather(engine_->read_copies({target}, orders.take<std::int64_t>()));
-          if (world_.leads()) std::ranges::copy(std::as_bytes(std::span(all)), cells.begin());
+        case Order::ReadCopies:
+          copies_ = slabs_.gather(engine_->read_copies({target}, orders.take<std::int64_t>()));
           break;
-        }
         case Order::Write: write({target}, orders); break;
         case Order::Finish: finish(); break;
       }
     }
     return result;
   }
+
+  // On the leader, what the last ReadCopies gave.
+  std::vector<Bits> take_copies() { return std::move(copies_); }
 
   EngineReport report() const {
     EngineReport own = engine_->report();
@@ -130,6 +130,7 @@ class Member {
   SlabEngineFactory make_engine_;
   State state_;
   Slabs slabs_;
+  std::vector<Bits> copies_;
   std::unique_ptr<Engine> engine_;
 };
 
@@ -159,10 +160,9 @@ class LeadingEngine final : public Engine {
   }
 
   std::vector<Bits> read_copies(FieldId field, std::int64_t count) override {
-    std::vector<Bits> copies(count * world_.size());
     put(batch_, Order::ReadCopies, field.index, count);
-    pass_on(std::as_writable_bytes(std::span(copies)));
-    return copies;
+    pass_on();
+    return own_.take_copies();
   }
 
   void write(FieldId field, std::int64_t first, std::span<const std::byte> cells) override {

@@ -83,6 +83,23 @@ GCAC_INLINE i32 beside(const G& grid, i32 position) {
   }
 }
 
+// A neighbour's address is the cell's own plus a few strides. Those are hidden from NVRTC, which would
+// multiply the number of each row anew.
+template <int dx, int dy, int dz, class T>
+GCAC_INLINE T load_beside(const Array<T>& field, const Shape& shape, int element, i64 row, i32 x) {
+  const char* own = reinterpret_cast<const char*>(field.data + field.index(shape, 0, row, x));
+  constexpr i64 quad_bytes = quad_cells * sizeof(T);
+  i64 row_bytes = shape.quads * quad_bytes, layer_bytes = row_bytes * shape.height;
+#if defined(__CUDA_ARCH__) && !defined(GCAC_BATCH)
+  asm("" : "+l"(own));
+  asm("" : "+l"(row_bytes));
+  asm("" : "+l"(layer_bytes));
+  __builtin_assume(__isGlobal(own));
+#endif
+  return reinterpret_cast<const T*>(own + element * (shape.array_quads * quad_bytes) + dz * layer_bytes +
+                                    dy * row_bytes)[dx];
+}
+
 template <int dx, int dy, int dz, class Field, class G, Place place, int Draws, class Quads>
 GCAC_INLINE typename Field::Cell read_near(const Field& field, const G& grid, const Site<place, Draws>& at,
                                            Quads&& quads, int element, typename Field::Cell outside = 0) {
@@ -96,6 +113,8 @@ GCAC_INLINE typename Field::Cell read_near(const Field& field, const G& grid, co
     if constexpr (requires { quads.is_loaded; })
       if (!is_lone) return quads.cell(own, at.k + dx);
     return own[(at.k + dx) >> 2].cell[(at.k + dx) & 3];
+  } else if constexpr (requires { field.index(grid, 0, 0, 0); }) {
+    return load_beside<dx, dy, dz>(field, grid, element, at.row, at.x);
   } else {
     return field.get(grid, element, at.row + rows, at.x + dx);
   }

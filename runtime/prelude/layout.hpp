@@ -16,8 +16,12 @@ constexpr int group_cells = 16;
 // In a CPU's widest vector. A row whose packets divide them may close into a ring.
 constexpr int most_cpu_lanes = 16;
 
+// The threads of a block of the general strategy.
+constexpr int cell_threads = 256;
 // A fold gives this many cells of a row to one warp, or to one turn of a thread's loop.
 constexpr int fold_cells = 4096;
+// A keyed fold gives this many packets of a row to one block.
+constexpr int tally_packets = 8;
 
 struct Shape {
   i32 width, height, depth;

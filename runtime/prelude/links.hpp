@@ -80,9 +80,10 @@ GCAC_INLINE void combine_at(const Array<T>& field, const G& grid, i64 element, i
 #ifndef __CUDACC__
 // Where a tally has a row for each share of the launch, a thread has its own, and needs no lock.
 template <Combine how, class T, class G>
-GCAC_INLINE void tally_at(const Array<T>& field, const G& grid, Share share, i64 bin, i64 row,
+GCAC_INLINE void tally_at(const Array<T>& field, const G& grid, Share share, i64 bin,
                           typename Array<T>::Cell value) {
-  if (share.parts > grid.height) return combine_at<how, 64>(field, grid, 0, bin, row, 0, value);
+  if (share.parts > grid.height)
+    return combine_at<how, 64>(field, grid, 0, bin, share.first % grid.height, 0, value);
   T& cell = field.data[field.index(grid, 0, share.first, i32(bin))];
   cell = combined<how, 64>(cell, value);
 }
