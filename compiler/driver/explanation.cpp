@@ -155,6 +155,7 @@ std::string estimate_text(const ir::Unit& unit, const Schedule& schedule, Target
   };
   const auto alone = [&](RuleId rule) {
     return strategy::seconds_alone(schedule.context, schedule.rules[rule.index].body, target,
+                                   schedule.rules[rule.index].tiling.has_value(),
                                    operations_a_cell(schedule, rule, target, state));
   };
   for (const strategy::Group& group : schedule.groups) {

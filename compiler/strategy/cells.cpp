@@ -17,7 +17,11 @@ class General final : public Strategy {
 
   Group propose(std::span<const RuleId> rules) override {
     const passes::Body& body = schedule_.rules[rules[0].index].body;
-    if (!unit_[rules[0]].scan) return {general, {rules[0]}, seconds_alone(schedule_.context, body, target_)};
+    if (!unit_[rules[0]].scan) {
+      const bool is_tiled =
+          target_ == Target::Cuda && choose_tiling(schedule_.context, schedule_.storage, body);
+      return {general, {rules[0]}, seconds_alone(schedule_.context, body, target_, is_tiled)};
+    }
     // A scan's body has the loop that its kernel avoids.
     const passes::Accesses accesses = passes::accesses_of(schedule_.context, body);
     const auto stored = double(accesses.stored_bytes);

@@ -23,7 +23,7 @@ double seconds_of(const Work& work, Target target) {
   return std::max(memory, arithmetic) + 0.25 * std::min(memory, arithmetic);
 }
 
-double seconds_alone(const passes::Context& context, const passes::Body& body, Target target,
+double seconds_alone(const passes::Context& context, const passes::Body& body, Target target, bool is_tiled,
                      std::optional<double> operations) {
   const passes::Accesses accesses = passes::accesses_of(context, body);
   auto bytes = double(accesses.read_bytes + accesses.stored_bytes);
@@ -32,12 +32,14 @@ double seconds_alone(const passes::Context& context, const passes::Body& body, T
     if (access.is_linked)
       bytes += double(context.program[id].length() *
                       (3 * context.program[id].type.bytes() + (access.is_claimed ? 16 : 0)));
-  // A GPU's first cache serves a neighbour far slower than a register does.
+  // A GPU's first cache serves a neighbour far slower than a register does. A tile loads it once for many
+  // cells.
   const auto is_of_neighbour = [&](Value link) {
     return body[link].op != Op::LoadNear || body.offset(body[link]) != Coordinates();
   };
-  const double links =
-      target == Target::Cuda ? double(std::ranges::count_if(accesses.links, is_of_neighbour)) : 0;
+  const double links = target == Target::Cuda && !is_tiled
+                           ? double(std::ranges::count_if(accesses.links, is_of_neighbour))
+                           : 0;
   return seconds_of({bytes, 1 + operations.value_or(cost_of(body)) + link_operations * links}, target);
 }
 

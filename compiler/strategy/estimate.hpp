@@ -20,8 +20,9 @@ struct Work {
 };
 
 double seconds_of(const Work& work, Target target);
-// For a cell of a rule that has a pass over memory to itself. Its operations are cost_of() it, unless given.
+// For a cell of a rule that has a pass over memory to itself, perhaps in tiles. Its operations are cost_of()
+// it, unless given.
 double seconds_alone(const passes::Context& context, const passes::Body& body, Target target,
-                     std::optional<double> operations = {});
+                     bool is_tiled = false, std::optional<double> operations = {});
 
 }  // namespace gcac::strategy

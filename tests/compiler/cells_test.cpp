@@ -94,6 +94,17 @@ TEST_CASE("A GPU takes tiles only where the cells stay in step and the halo fits
   CHECK(!is_tiled("var v = u; for c in moore(6) do v += c.u; if v > 1 then break; end end u <= v;"));
 }
 
+TEST_CASE("A weighted sum that is wide enough for tiles is not streamed") {
+  const auto is_tiled = [](int radius) {
+    const ir::Unit unit = unit_with_rule(
+        mixed_grid, formatted("u <= sum(c in moore({}): f32(1 / (99 + 19 * c.dy + c.dx)) * c.u);", radius));
+    const Plan plan = codegen::compile(unit, Target::Cuda).plans.at(0);
+    return plan.chains.empty() && contains(plan.source, "using Place = TilePlace<");
+  };
+  CHECK(!is_tiled(1));
+  CHECK(is_tiled(4));
+}
+
 TEST_CASE("A split run fetches every row that a tile stages") {
   const ir::Unit unit = unit_with_rule(std::string("parameter r: u3 = 1; ") + mixed_grid,
                                        "u <= sum(j in 0..r: sum(i in -9..9: self[i, j].u));");
