@@ -4,6 +4,8 @@
 
 #include <cstdint>
 
+#include "runtime/support/limits.hpp"
+
 namespace gcac::limits {
 
 constexpr std::int64_t source_bytes = 4 << 20;
@@ -18,7 +20,6 @@ constexpr std::int64_t depth = 2000;  // Both together, through calls and declar
 constexpr std::int64_t inlined_terms = 500'000;
 constexpr std::int64_t constant_steps = 200'000'000;
 
-constexpr std::int64_t array_elements = 1 << 22;
 constexpr std::int64_t all_elements = 1 << 25;
 constexpr std::int64_t cell_elements = 1 << 14;  // An array that every cell has: a field, or a rule's local.
 constexpr std::int64_t array_rank = 8;

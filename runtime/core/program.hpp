@@ -16,7 +16,6 @@ namespace gcac {
 constexpr std::int64_t max_extent = std::int64_t(1) << 30;
 constexpr std::int64_t max_cells = std::int64_t(1) << 40;
 constexpr std::int64_t max_generation = std::int64_t(1) << 53;
-constexpr std::int64_t max_array_elements = 1 << 22;
 
 using Coordinates = std::array<std::int64_t, 3>;
 

@@ -7,6 +7,7 @@
 #include "runtime/io/formats.hpp"
 #include "runtime/support/caller.hpp"
 #include "runtime/support/error.hpp"
+#include "runtime/support/limits.hpp"
 
 namespace gcac::io {
 namespace {
@@ -42,9 +43,9 @@ class SeriesReader : public ArrayReader {
     if (length == 0 || (length > 1 && std::ranges::count(whole.shape, length) == 0))
       throw input_error(name(), "its shape is {}, but a series is one row or one column of values",
                         shape_text(whole.shape));
-    if (length > max_series_length)
+    if (length > limits::array_elements)
       throw input_error(name(), "it has {} values, and the limit for a series is {}", length,
-                        max_series_length);
+                        limits::array_elements);
     layout_ = {whole.element, {length}};
     white_ = array_->white();
     left_out_ = array_->left_out();

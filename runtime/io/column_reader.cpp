@@ -9,6 +9,7 @@
 #include "runtime/io/table_cells.hpp"
 #include "runtime/io/table_headings.hpp"
 #include "runtime/io/table_numbers.hpp"
+#include "runtime/support/limits.hpp"
 #include "runtime/support/numbers.hpp"
 
 namespace gcac::io {
@@ -105,7 +106,7 @@ class ColumnReader : public ArrayReader {
       // In a single column, that is how an empty cell is saved. To skip it would shift all that follow.
       if (row.end_filled() == 0) {
         const bool is_cell = table_.width() == 1 && (!reals_.empty() || row.cells().size() == 1);
-        if (is_cell && style_.empty != "skip" && std::ssize(gaps) <= max_series_length)
+        if (is_cell && style_.empty != "skip" && std::ssize(gaps) <= limits::array_elements)
           gaps.push_back(row.line());
         continue;
       }
@@ -138,9 +139,9 @@ class ColumnReader : public ArrayReader {
   }
 
   void add(std::string_view cell, std::int64_t line, std::size_t column) {
-    if (std::ssize(reals_) == max_series_length)
+    if (std::ssize(reals_) == limits::array_elements)
       throw input_error(formatted("{}:{}", table_.name, line), "the limit for a series is {} values",
-                        max_series_length);
+                        limits::array_elements);
     // A series has no holes, though NumPy and MATLAB write them so.
     const bool is_nan = lower_case(cell) == "nan";
     if (is_nan && !style_.filler())

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "runtime/simulation/fields.hpp"
+#include "runtime/support/limits.hpp"
 
 namespace gcac::run {
 namespace {
@@ -58,10 +59,10 @@ VariableId find_array_parameter(const Program& program, const std::string& name)
 std::vector<Bits> read_data(const Variable& parameter, io::ArrayReader& reader) {
   const io::Shape& shape = reader.layout().shape;
   const std::int64_t count = reader.layout().count();
-  if (count > max_array_elements)
+  if (count > limits::array_elements)
     throw input_error(reader.name(),
                       "it has {} values, and a parameter may have {}; load larger data into a field", count,
-                      max_array_elements);
+                      limits::array_elements);
   if (!fills(parameter, shape))
     throw input_error(reader.name(), "its shape is {}, but parameter '{}' is {}{}", io::shape_text(shape),
                       parameter.name, type_text(parameter),
@@ -80,7 +81,9 @@ Data read_data(const Program& program, const std::vector<NamedFile>& files, cons
     if (const VariableId id = find_array_parameter(program, file.name)) latest[id] = &file;
   Data data;
   for (const auto& [id, file] : latest)
-    data.emplace_back(id, read_data(program[id], *open_data(program[id], *file, tables.of(file->path))));
+    data.emplace_back(
+        id, file->values ? *file->values
+                         : read_data(program[id], *open_data(program[id], *file, tables.of(file->path))));
   return data;
 }
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "runtime/core/scalar_type.hpp"
 #include "runtime/io/array.hpp"
 
 namespace gcac::patterns {
@@ -23,6 +24,7 @@ struct NamedFile {
   std::string path;
   std::shared_ptr<const patterns::Pattern> pattern;  // Of an input that is one, once it has been read.
   std::function<std::unique_ptr<io::ArrayReader>()> in_memory;  // Opens an input that is no file.
+  std::shared_ptr<const std::vector<Bits>> values;  // Of an array parameter, if they have been read.
 };
 
 constexpr std::int64_t default_steps = 100;

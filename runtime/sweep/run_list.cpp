@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <ranges>
+#include <set>
 
 #include "runtime/recording/file_names.hpp"
 #include "runtime/simulation/data.hpp"
@@ -35,6 +37,7 @@ RunList::RunList(const Program& program, const SweepOptions& options)
   }
   if (size_ == 1) return;
   refuse_shared_names();
+  read_shared_data();
   if (!options.resume.empty()) adopt_saved_settings();
 }
 
@@ -55,6 +58,16 @@ void RunList::refuse_shared_names() const {
           "{} would be written twice; put {{}} or {{run}} in the name, so that each run has a file of its "
           "own",
           path);
+}
+
+// A long table takes far longer to read than a small run does.
+void RunList::read_shared_data() {
+  std::set<VariableId> seen;
+  for (NamedFile& input : std::views::reverse(common_.inputs))
+    if (const VariableId id = find_array_parameter(program_, input.name);
+        id && seen.insert(id).second && path_for(0, input.path, false) == input.path)
+      input.values =
+          std::make_shared<std::vector<Bits>>(read_data(program_, {input}, common_.tables)[0].second);
 }
 
 // The runs that never began have no checkpoint, and must start as the first did.

@@ -33,6 +33,7 @@ class RunList {
   std::vector<std::string> columns() const;
   std::string path_for(std::int64_t run, std::string path, bool has_frames) const;
   void refuse_shared_names() const;
+  void read_shared_data();
   void adopt_saved_settings();
   bool has_unstarted_runs() const;
 

@@ -2,6 +2,7 @@
 
 #include "runtime/io/array.hpp"
 #include "runtime/io/text_table.hpp"
+#include "runtime/support/limits.hpp"
 #include "runtime/support/words.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/scratch.hpp"
@@ -113,7 +114,7 @@ TEST_CASE("A series keeps integers exact, and has a limit") {
   CHECK(parse_array("n\n9007199254740993\n", "a.csv", series)->read_all<std::int64_t>()[0] ==
         9007199254740993);
   std::string row = "P5 4194305 1 255\n";
-  row.append(max_series_length + 1, 'a');
+  row.append(limits::array_elements + 1, 'a');
   CHECK(contains(error_of([&] { parse_array(row, "a.pgm", series); }), "the limit for a series is 4194304"));
   CHECK(parse_array("P2 1 3 9 4 5 6", "a.pgm", series)->read_all<int>() == std::vector{4, 5, 6});
   CHECK(

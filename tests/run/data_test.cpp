@@ -108,6 +108,15 @@ TEST_CASE("Parameters come from JSON") {
   }
 }
 
+TEST_CASE("The runs of a sweep share a file of data, or each has its own") {
+  const Study study;
+  study.write("0.csv", "1\n2\n");
+  study.write("1.csv", "10\n20\n");
+  const std::string sweep = "@t.rule --steps 2 --sweep scale=1,2 -i rain=@missing.csv -i rain=@";
+  CHECK(study.csv(sweep + "0.csv") == "scale,seed,generation,depth\n1,0,2,3\n2,0,2,6\n");
+  CHECK(study.csv(sweep + "{run}.csv") == "scale,seed,generation,depth\n1,0,2,3\n2,0,2,60\n");
+}
+
 TEST_CASE("A sweep takes its settings from the rows of a table") {
   const Study study;
   const std::string call = "@t.rule -i rain=@weather.csv --steps 1 --sweep @runs.csv";
