@@ -15,13 +15,8 @@ constexpr std::size_t most_batch_rules = 64, most_batch_variables = 256;
 constexpr std::int32_t most_batch_instructions = 8192;
 // Instructions of a thread, for all the turns that lead to a strip's first result.
 constexpr double most_cached_instructions = 600;
-
-// A block has no way to report a failure, and its records and rows have fixed lengths.
-bool suits_block(const Program& program) {
-  return !needs_host(program.step) && !needs_host(program.observe) && !program.can_fail() &&
-         std::ranges::none_of(program.observations, [](const Observable& one) { return bool(one.array); }) &&
-         std::ranges::none_of(program.variables, &Variable::is_open);
-}
+// The rows of a launch wait in memory.
+constexpr std::int64_t most_observed_elements = 64;
 
 class BatchKernelWriter {
  public:
@@ -35,14 +30,17 @@ class BatchKernelWriter {
     Writer control;
     control.open("const auto step = [&]");
     write_code(control, program_.step);
-    control.line("return false;");
+    control.line("return Ending::None;");
     control.close(";");
     control.open("const auto observe = [&](i64* row)");
-    const std::vector<std::string> observed = write_code(control, program_.observe);
-    for (std::size_t n = 0; n < observed.size(); ++n)
-      control.line("if (block.leads()) row[{}] = to_bits({});", n, observed[n]);
+    write_row(control);
+    control.line("return Ending::None;");
     control.close(";");
-    control.line("walk(range, head.range, record.head.range, {}, step, observe);", observed.size());
+    control.line("walk(range, head.range, record.head.range, {}, step, observe);", batch_.columns);
+    // A record has a fixed length.
+    if (std::ranges::any_of(variables_, [&](VariableId id) { return program_[id].is_open; }) ||
+        batch_.columns - std::ssize(program_.observe.results) > most_observed_elements)
+      return std::nullopt;
     const Writer kernel = kernel_around(control);
     if (called_.size() > most_batch_rules || variables_.size() > most_batch_variables ||
         instructions_ > most_batch_instructions || signature_.steps_that_fit() < 1)
@@ -101,7 +99,8 @@ class BatchKernelWriter {
       case Op::Fold:
         return formatted("const {0} {1} = {0}({2}())", scalars.type(value), scalars(value),
                          rule(instruction.rule()));
-      case Op::Stop: return "return true";
+      case Op::Stop: return "return Ending::Stop";
+      case Op::Require: return formatted("if (!({})) return Ending::Failure", operand(0));
       default: return "";
     }
   }
@@ -144,6 +143,18 @@ class BatchKernelWriter {
     results.reserve(code.results.size());
     for (const Value result : code.results) results.push_back(scalars(result));
     return results;
+  }
+
+  void write_row(Writer& out) {
+    const std::vector<std::string> scalars = write_code(out, program_.observe);
+    for (auto scalar = scalars.begin(); const Observable& observable : program_.observations) {
+      const std::int64_t length = observable.array ? program_[observable.array].length() : 1;
+      if (observable.array)
+        out.line("block.report(row + {}, {}, {});", batch_.columns, variable(observable.array), length);
+      else
+        out.line("if (block.leads()) row[{}] = to_bits({});", batch_.columns, *scalar++);
+      batch_.columns += length;
+    }
   }
 
   // A call of one of the plan's kernels, as Workspace::launch would make it.
@@ -322,7 +333,7 @@ class BatchKernelWriter {
 }  // namespace
 
 std::optional<BatchPlan> write_batch(Output& output, const Plan& plan) {
-  if (!suits_block(output.unit.program)) return std::nullopt;
+  if (needs_host(output.unit.program.step) || needs_host(output.unit.program.observe)) return std::nullopt;
   output.headers.insert({"color.hpp", "block_loops.hpp", "transcendental.hpp"});
   return BatchKernelWriter(output, plan).write();
 }

@@ -33,7 +33,7 @@ class Record {
 
   std::int64_t row_words() const {
     const std::int64_t rows = 1 + (member_.every > 0 ? divide_up(member_.steps, member_.every) : 0);
-    return rows * (1 + std::ssize(program_.observations));
+    return rows * (1 + batch_.columns);
   }
 
   // For ThreadBlock::add_in_pairs.
@@ -49,6 +49,7 @@ class Record {
   // Returns the shared memory that its fields take.
   std::size_t write(std::vector<Bits>& words, const Blocks& blocks, std::int64_t rows, std::int64_t scratch) {
     Workspace& workspace = grids_.workspace;
+    if (program_.can_fail()) workspace.save();
     workspace.append_arguments(batch_.kernel, words);
     append_words(words, prelude::Job());
     words.insert(words.end(), member_.constants.begin(), member_.constants.end());
@@ -78,13 +79,17 @@ class Record {
     return moves_in ? shared : 0;
   }
 
-  // `rows` were downloaded from the address `rows_start`.
-  void read(std::span<const Bits> words, std::span<const Bits> rows, std::int64_t rows_start) {
+  // `rows` were downloaded from the address `rows_start`. Returns false if the run failed, and puts it back.
+  bool read(std::span<const Bits> words, std::span<const Bits> rows, std::int64_t rows_start) {
     prelude::StepRange range;
     std::memcpy(&range, &words[range_at_], sizeof range);
+    if (range.ending == prelude::Ending::Failure) {
+      grids_.workspace.restore();
+      return false;
+    }
     state_.generation = range.generation;
     state_.ordinal = range.ordinal;
-    state_.stopped = range.stopped != 0;
+    state_.stopped = range.ending == prelude::Ending::Stop;
     const Bits* word = &words[range_at_] + sizeof range / sizeof(Bits);
     for (const FieldId field : batch_.fields) {
       if (plan_.storage[field.index].kind == Storage::Kind::Uniform)
@@ -98,11 +103,12 @@ class Record {
     const auto place = [&](std::int64_t address) {
       return rows.data() + (address - rows_start) / sizeof(Bits);
     };
-    const std::size_t width = 1 + program_.observations.size();
+    const std::int64_t width = 1 + batch_.columns;
     const Bits* const end = place(reinterpret_cast<std::int64_t>(range.rows));
     member_.rows.reserve((end - place(rows_at_)) / width);
     for (const Bits* row = place(rows_at_); row != end; row += width)
       member_.rows.push_back({*row, {row + 1, row + width}});
+    return true;
   }
 
  private:
@@ -139,6 +145,14 @@ class Record {
   std::size_t range_at_ = 0;
   std::int64_t rows_at_ = 0;
 };
+
+void advance_by_launches(Member& member) {
+  Simulation& simulation = *member.simulation;
+  member.rows.clear();
+  simulation.advance(simulation.state().generation + member.steps, member.every,
+                     [&](const Row& row) { member.rows.push_back(row); });
+  simulation.engine().finish();
+}
 
 }  // namespace
 
@@ -205,18 +219,12 @@ std::int64_t BatchKernel::advance(std::span<Member* const> members) {
   for (const Member* member : members) forecasts.push_back(member->step.times(double(member->steps)));
   const double longest = share_out(forecasts, device_->processors()).longest_alone;
   std::vector<std::vector<Member*>> by_plan(module_.plans.size());
-  for (std::size_t n = 0; n < members.size(); ++n) {
-    Member& member = *members[n];
-    Simulation& simulation = *member.simulation;
-    if (forecasts[n].alone <= longest) {
-      by_plan[grids_of(simulation.engine()).plan].push_back(&member);
-      continue;
-    }
-    member.rows.clear();
-    simulation.advance(simulation.state().generation + member.steps, member.every,
-                       [&](const Row& row) { member.rows.push_back(row); });
-    simulation.engine().finish();
-  }
+  for (std::size_t n = 0; n < members.size(); ++n)
+    if (Simulation& simulation = *members[n]->simulation;
+        forecasts[n].alone <= longest && !simulation.failure())
+      by_plan[grids_of(simulation.engine()).plan].push_back(members[n]);
+    else
+      advance_by_launches(*members[n]);
   std::int64_t in_blocks = 0;
   for (std::size_t plan = 0; plan < by_plan.size(); ++plan) {
     if (!by_plan[plan].empty()) launch(by_plan[plan], blocks_for(plan, by_plan[plan]));
@@ -263,7 +271,9 @@ void BatchKernel::launch(std::span<Member* const> members, const Blocks& blocks)
   function(grids_of(members[0]->simulation->engine()).plan).launch(launch, std::array{records_->address()});
   records_->download(0, std::as_writable_bytes(std::span(words)));
   rows_->download(0, std::as_writable_bytes(std::span(rows)));
-  for (Record& record : records) record.read(words, rows, rows_->address());
+  // A block cannot tell where a check failed, so such a run takes its steps again.
+  for (std::size_t n = 0; n < members.size(); ++n)
+    if (!records[n].read(words, rows, rows_->address())) advance_by_launches(*members[n]);
 }
 
 }  // namespace gcac

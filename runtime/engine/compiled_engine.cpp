@@ -277,12 +277,12 @@ class CompiledEngine final : public Engine, public DeviceFields, private Deferri
 
   void save() override {
     flush();
-    for (FieldId id{0}; id.index < std::ssize(program_.fields); ++id.index) (*workspace_)[id].save();
+    workspace_->save();
   }
 
   void restore() override {
     if (queue_ != nullptr) queue_->clear();
-    for (FieldId id{0}; id.index < std::ssize(program_.fields); ++id.index) (*workspace_)[id].restore();
+    workspace_->restore();
   }
 
   void start_fold(RuleId id, State& state) override {

@@ -60,7 +60,7 @@ GCAC_STORED(StripPlan, grid, unit, deep_tile, single_tile, side, margin, span, o
             resident, observations)
 GCAC_STORED(ExchangePlan, thread_bits)
 GCAC_STORED(Chain, rules, uniforms, written, passes, cost, form)
-GCAC_STORED(BatchPlan, kernel, constants, rules, fields, variables, most_threads, source)
+GCAC_STORED(BatchPlan, kernel, constants, rules, fields, variables, columns, most_threads, source)
 GCAC_STORED(Plan, storage, parameters, timers, rules, chains, strategies, source, batch, fillers, tables)
 GCAC_STORED(Module, program, target, plans, step_ahead)
 GCAC_STORED(Images, march, sm, is_ptx, plans, batches)

@@ -88,6 +88,7 @@ struct BatchPlan {
   // shared memory. An array's word comes back as whether its copies have swapped.
   std::vector<FieldId> fields;
   std::vector<VariableId> variables;  // They follow the fields.
+  std::int64_t columns = 0;           // Of a row, after its generation.
   int most_threads = 0;
   std::string source;
 };

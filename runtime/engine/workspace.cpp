@@ -102,6 +102,14 @@ void Workspace::for_each_region(const Chain& chain, GridId grid, const Kernel& p
   launch(std::array{own(grid)});
 }
 
+void Workspace::save() {
+  for (const auto& field : fields_) field->save();
+}
+
+void Workspace::restore() {
+  for (const auto& field : fields_) field->restore();
+}
+
 std::size_t Workspace::allocated_bytes() const {
   std::size_t bytes = 0;
   for (const auto& field : fields_) bytes += field->allocated_bytes();

@@ -31,6 +31,9 @@ class Workspace : private Environment {
   Function& function(const Kernel& kernel) { return *loaded_.at(&kernel).function; }
   std::size_t allocated_bytes() const;
   void create_view(GridId grid, const State& state);
+  // The cells of every field.
+  void save();
+  void restore();
 
   // The cells of a span, as if they were a grid.
   prelude::Shape shape(GridId grid, Span span) const;

@@ -101,6 +101,13 @@ class ThreadBlock {
     __syncthreads();
   }
 
+  // The next `assign` waits for this.
+  template <class T>
+  GCAC_INLINE void report(i64* row, const T* array, u32 length) const {
+    GCAC_ROLLED
+    for (u32 at = threadIdx.x; at < length; at += blockDim.x) row[at] = to_bits(array[at]);
+  }
+
   // A job's `columns` are the threads of a row. To multiply by `reciprocal` divides by them.
   template <class Visit>
   GCAC_INLINE void for_own_columns(const Shape& shape, const Job& job, Visit visit) const {
@@ -289,23 +296,26 @@ GCAC_INLINE void stream(const Arguments& a, CachedStrip<Chain>& cached) {
   cached.step(a);
 }
 
-// As Simulation::advance. `step` returns whether it stopped, and `observe` has the leader write a row. What
+// As Simulation::advance. `step` and `observe`, which writes a row, return how they end the run. What
 // never changes is read from `given`, which saves its registers.
 template <class Step, class Observe>
-GCAC_INLINE void walk(StepRange& range, const StepRange& given, StepRange& stored, int observations,
-                      Step step, Observe observe) {
+GCAC_INLINE void walk(StepRange& range, const StepRange& given, StepRange& stored, int columns, Step step,
+                      Observe observe) {
+  Ending ending = Ending::None;
   GCAC_ROLLED
-  while (range.generation < given.target && !range.stopped) {
+  while (range.generation < given.target && ending == Ending::None) {
     range.ordinal = 0;
-    range.stopped = step();
+    ending = step();
+    if (ending == Ending::Failure) break;
     ++range.generation;
-    if (range.generation != range.next_row && range.generation != given.last && !range.stopped) continue;
+    if (range.generation != range.next_row && range.generation != given.last && ending == Ending::None)
+      continue;
     if (threadIdx.x == 0) range.rows[0] = range.generation;
-    observe(range.rows + 1);
-    range.rows += 1 + observations;
+    if (observe(range.rows + 1) == Ending::Failure) ending = Ending::Failure;
+    range.rows += 1 + columns;
     range.next_row += given.every;
   }
-  if (threadIdx.x == 0) stored = {range.generation, range.ordinal, range.stopped, range.next_row, range.rows};
+  if (threadIdx.x == 0) stored = {range.generation, range.ordinal, ending, range.next_row, range.rows};
 }
 
 }  // namespace gcac::prelude

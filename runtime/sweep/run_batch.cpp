@@ -13,25 +13,23 @@ constexpr std::int64_t most_rows_in_slice = 1 << 18;
 
 }  // namespace
 
-bool RunBatch::attempt(const std::function<void()>& work) {
+void RunBatch::attempt(std::size_t run, const std::function<void()>& work) {
   try {
     work();
-    return true;
   } catch (const Error&) {
-    if (!failure_) failure_ = std::current_exception();
-    return false;
+    failures_.emplace(run, std::current_exception());
   }
 }
 
 void RunBatch::add(const std::function<std::unique_ptr<SingleRun>()>& make_run,
                    const EngineFactory& make_engine, const Listener& listener,
                    std::function<void(const RunSummary&)> on_end) {
-  if (failure_) return;
-  attempt([&] {
+  if (!failures_.empty()) return;
+  attempt(entries_.size(), [&] {
     std::unique_ptr<SingleRun> run = make_run();
     run->begin(make_engine, listener);
     BatchKernel::Member member = kernel_.admit(run->simulation(), every_, run->last_generation());
-    entries_.push_back({std::move(run), std::move(member), std::move(on_end)});
+    entries_.push_back({entries_.size(), std::move(run), std::move(member), std::move(on_end)});
   });
 }
 
@@ -51,7 +49,7 @@ std::vector<BatchKernel::Member*> RunBatch::members_due(std::int64_t most_steps)
   std::vector<BatchKernel::Member*> due;
   entries_.remove_if([&](Entry& entry) {
     entry.member.steps = 0;
-    attempt([&] {
+    attempt(entry.number, [&] {
       entry.member.steps = entry.run->recording().steps_due(most_steps);
       if (entry.member.steps == 0) entry.on_end(entry.run->end());
     });
@@ -82,7 +80,7 @@ void RunBatch::perform() {
     slicer.learn(std::ranges::max(members, {}, &BatchKernel::Member::steps)->steps, seconds);
     for (Entry& entry : entries_) entry.run->recording().report(entry.member.rows);
   }
-  if (failure_) std::rethrow_exception(failure_);
+  if (!failures_.empty()) std::rethrow_exception(failures_.begin()->second);
 }
 
 }  // namespace gcac::run

@@ -289,7 +289,7 @@ Trace run_trial(const Program& program, const Trial& trial, const EngineFactory&
     simulation.initialise();
     for (const std::int64_t generation : {trial.pause, trial.steps}) {
       if (batch != nullptr) advance_in_block(*batch, simulation, trial, generation, add_row);
-      simulation.advance(generation, trial.every, add_row);
+      if (!simulation.failure()) simulation.advance(generation, trial.every, add_row);
       std::ranges::for_each(state, record);
       if (simulation.failure()) throw Error(simulation.failure()->error);
       if (generation == trial.pause && !trial.changes.empty())

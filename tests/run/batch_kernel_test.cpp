@@ -46,8 +46,27 @@ constexpr const char* steered = R"(program steered;
   observe spread = sum(c in g: c.level * drift);
   observe least = min(c in g: c.level * drift);)";
 
+// Runs fail at their own times: in a rule, in mid-step, in an observation, and past the end of the series.
+constexpr const char* fallible = R"(program fallible;
+  parameter limit = 999;
+  parameter total_limit = 99999;
+  parameter rain: u8[] = [i % 3 for i in 0..59];
+  grid g[19, 7] of level: int; end
+  function checked_total(total: int): int do assert total < total_limit, "the total is too high"; return total; end
+  step do
+    foreach g do level <= level + random(2) * rain[generation]; end
+    foreach g do assert level < limit, "the level is too high"; end
+  end
+  observe first = g[0, 0].level;
+  observe odd = count(c in g by c.level % 3 in 0..2);
+  observe halves = [f32(first / 2), -0.5];
+  observe total = checked_total(sum(c in g: c.level));)";
+
 struct Sweeps : Calls {
-  Sweeps() { write("steered.rule", steered); }
+  Sweeps() {
+    write("steered.rule", steered);
+    write("fallible.rule", fallible);
+  }
 
   // Of the last call that wrote @stats.json.
   int runs_at_once() const {
@@ -80,6 +99,19 @@ TEST_CASE("One large run does not hold up a batch of small ones") {
   const Sharing sharing = share_out(runs, h100_multiprocessors);
   CHECK(sharing.longest_alone == 0.01);
   CHECK(sharing.seconds < 0.2);
+}
+
+TEST_CASE("Checks, series and short observed arrays do not keep a program out of a batch") {
+  const auto batch_of = [](const ir::Unit& unit) {
+    return codegen::compile(unit, Target::Cuda).plans[0].batch;
+  };
+  CHECK(batch_of(sema::analyze({"fallible.rule", fallible})).value().columns == 7);
+  CHECK(batch_of(shipped_unit("flood")));
+  const std::string start =
+      "parameter n = 3; grid g[9] of a: int; end step do foreach g do a <= a + x; end end ";
+  CHECK(batch_of(unit_from(start + "observe h = [i * generation for i in 1..64];")));
+  CHECK(!batch_of(unit_from(start + "observe h = [i * generation for i in 0..64];")));
+  CHECK(!batch_of(unit_from(start + "observe h = [i * generation for i in 0..n];")));
 }
 
 TEST_CASE("NVRTC compiles a batch of each strategy, and keeps it in registers", "[nvrtc]") {
@@ -186,6 +218,9 @@ TEST_CASE_METHOD(Sweeps, "A batch's rows and files are those of single runs", "[
       {"ants --size 11x9 -p ants=20 --steps 13", "black"},
       {"elementary --size 140 --steps 13 --sweep code=30,110", "on"},
       {"@steered.rule --steps 40 --sweep goal=300,800", "level"},
+      {"@fallible.rule --steps 40", "level"},
+      {"potts --size 18x6 --steps 13 --sweep temperature=0.5,1.5", "spin"},
+      {"flood --size 12x9 --sweep roughness=0.05,0.1", "depth"},
   }));
   const std::string call = formatted("{} --runs 100 --every 4 -o {}=@", sweep, field);
   CAPTURE(call);
@@ -196,6 +231,21 @@ TEST_CASE_METHOD(Sweeps, "A batch's rows and files are those of single runs", "[
     const std::string number = has("single_" + run + ".npy") ? run : "0" + run;
     CHECK((read("batch_" + number + ".npy") == read("single_" + number + ".npy")));
   }
+}
+
+TEST_CASE_METHOD(Sweeps, "A run that fails in a batch fails as it does alone", "[gpu]") {
+  const auto [setting, message] = GENERATE(table<std::string, std::string>({
+      {"-p limit=25", "the level is too high"},
+      {"-p total_limit=2000", "the total is too high"},
+      {"-p limit=999", "'rain' is read beyond"},
+  }));
+  const std::string sweep = "run @fallible.rule --steps 100 --every 4 --runs 100 " + setting;
+  const Outcome alone = call(sweep + " --backend cpu --threads 1"),
+                together = call(sweep + " --backend cuda");
+  CHECK(contains(alone.err, message));
+  CHECK(together.status == alone.status);
+  CHECK(together.err == alone.err);
+  CHECK(together.out.starts_with(alone.out));
 }
 
 TEST_CASE_METHOD(Sweeps, "A batch goes on from files and checkpoints", "[gpu]") {

@@ -124,6 +124,7 @@ void sweeps_workload(Bench& bench) {
   life.measure_rows(256);
   SweptRule(bench, "Life, general", "life", true).measure_sweep(1000);
   SweptRule(bench, "Heat", "heat").measure_sweep(1000);
+  SweptRule(bench, "Potts", "potts").measure_sweep(1000);
 }
 
 }  // namespace gcac::benchmark
