@@ -18,6 +18,7 @@ using passes::Body;
 using Fold = RulePlan::Fold;
 
 constexpr std::int64_t most_unrolled = 64;  // Elements of one field.
+constexpr const char* fold_names[] = {"", "Sum", "RealSum", "Min", "Max"};
 constexpr std::int64_t quads_reach = 8;
 
 class CellsWriter {
@@ -264,9 +265,8 @@ class CellsWriter {
     code_.close();
     code_.close(";");
     const auto how = Combine(body_[writes[0]].immediate);
-    return formatted("tally_cells_of<Terms, Fold::{}>", how == Combine::Add   ? "Sum"
-                                                        : how == Combine::Min ? "Min"
-                                                                              : "Max");
+    const Fold fold = how == Combine::Add ? Fold::Sum : how == Combine::Min ? Fold::Min : Fold::Max;
+    return formatted("tally_cells_of<Terms, Fold::{}>", fold_names[int(fold)]);
   }
 
   // Returns the kernel's call, or nothing if the host can do it all.
@@ -282,12 +282,11 @@ class CellsWriter {
     plan_.fold = kind_ == Kind::Sum ? is_real(plan_.fold_type) ? Fold::RealSum : Fold::Sum
                  : kind_ == Kind::Min || kind_ == Kind::All ? Fold::Min
                                                             : Fold::Max;
-    constexpr const char* names[] = {"", "Sum", "RealSum", "Min", "Max"};
     if (const auto& gates = output_.schedule.rules[id_.index].bit_fold) {
       write_words(gates->body, gates->gates);
-      return formatted("fold_packets_of<Words, Fold::{}>", names[int(plan_.fold)]);
+      return formatted("fold_packets_of<Words, Fold::{}>", fold_names[int(plan_.fold)]);
     }
-    const std::string call = formatted("fold_cells_of<Term, Fold::{}>", names[int(plan_.fold)]);
+    const std::string call = formatted("fold_cells_of<Term, Fold::{}>", fold_names[int(plan_.fold)]);
     if (signature_.target() == Target::Cpu) {
       write_vectors(code_, output_, signature_, body_, {"Term", {term}});
       return call;

@@ -6,6 +6,7 @@
 #include "compiler/sums/running_sums.hpp"
 #include "runtime/support/embedded.hpp"
 #include "runtime/support/lines.hpp"
+#include "runtime/support/words.hpp"
 
 namespace gcac::codegen {
 namespace {
@@ -114,10 +115,7 @@ std::string Output::name_of(std::string_view kind, RuleId rule) const {
 void Output::add(const KernelSignature& signature, const std::string& name, const Writer& code) {
   Writer all;
   signature.write(all, name, code);
-  std::string nameless = all.text();
-  for (std::size_t at = nameless.find(name); at != nameless.npos; at = nameless.find(name, at))
-    nameless.replace(at, name.size(), "@");
-  const std::string& first = names_by_text.try_emplace(std::move(nameless), name).first->second;
+  const std::string& first = names_by_text.try_emplace(replaced(all.text(), name, "@"), name).first->second;
   if (first == name) return writer.append(all);
   stand_ins[name] = first;
   writer.line("// {} has the kernels of {}.", name, first);

@@ -49,8 +49,8 @@ struct Purpose {
   std::vector<std::string> names;
   // How many are wanted, or 0 for any number. With it, a NetCDF variable over time gives its last frame.
   std::size_t axes = 0;
-  bool is_series =
-      false;         // A vector of any length up to limits::array_elements. The shape is then (length,).
+  // A vector of any length up to limits::array_elements. The shape is then (length,).
+  bool is_series = false;
   std::string part;  // Set by open_array, from FILE:PART.
 };
 

@@ -1,7 +1,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-
 #include <cerrno>
 #include <csignal>
 #include <cstring>

@@ -9,6 +9,7 @@
 #include "runtime/support/files.hpp"
 #include "runtime/support/format.hpp"
 #include "runtime/support/numbers.hpp"
+#include "runtime/support/words.hpp"
 
 namespace gcac::run {
 

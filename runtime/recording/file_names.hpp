@@ -10,12 +10,6 @@
 
 namespace gcac::run {
 
-inline std::string replaced(std::string text, std::string_view mark, std::string_view replacement) {
-  for (std::size_t at = text.find(mark); at != text.npos; at = text.find(mark, at + replacement.size()))
-    text.replace(at, mark.size(), replacement);
-  return text;
-}
-
 // Whether the name gets a file for each frame: it holds {} or {generation}.
 bool is_sequence(std::string_view path);
 // Whether the format keeps all the frames of a run in one file.

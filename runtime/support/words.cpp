@@ -21,6 +21,12 @@ std::vector<std::string> nonempty_parts(std::string_view text, char separator) {
   return words;
 }
 
+std::string replaced(std::string text, std::string_view mark, std::string_view replacement) {
+  for (std::size_t at = text.find(mark); at != text.npos; at = text.find(mark, at + replacement.size()))
+    text.replace(at, mark.size(), replacement);
+  return text;
+}
+
 std::string counted(std::int64_t count, std::string_view one, std::string_view many) {
   if (count != 1 && many.empty()) return formatted("{} {}s", count, one);
   return formatted("{} {}", count, count == 1 ? one : many);

@@ -12,6 +12,8 @@ std::vector<std::string> split(std::string_view text, char separator);
 // Those that are not empty.
 std::vector<std::string> nonempty_parts(std::string_view text, char separator);
 
+std::string replaced(std::string text, std::string_view mark, std::string_view replacement);
+
 // "1 step", "2 steps". Without `many`, the plural takes an s.
 std::string counted(std::int64_t count, std::string_view one, std::string_view many = {});
 

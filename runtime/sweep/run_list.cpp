@@ -13,6 +13,7 @@
 #include "runtime/support/error.hpp"
 #include "runtime/support/files.hpp"
 #include "runtime/support/numbers.hpp"
+#include "runtime/support/words.hpp"
 
 namespace gcac::run {
 

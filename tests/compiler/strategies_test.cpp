@@ -7,7 +7,6 @@
 #include "compiler/ir/builder.hpp"
 #include "compiler/passes/passes.hpp"
 #include "compiler/strategy/schedule.hpp"
-
 #include "tests/compiler/units.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/scratch.hpp"

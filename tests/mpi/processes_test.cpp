@@ -18,8 +18,7 @@ class Jobs : public Calls {
   // The launcher's words come first, and `gcac` stands for the program.
   Outcome launch(const std::string& line) const {
     std::vector<std::string> words = split(formatted("{} {}", launcher(), line), ' ');
-    for (std::string& word : words)
-      word = word == "gcac" ? built("gcac") : run::replaced(word, "@", path(""));
+    for (std::string& word : words) word = word == "gcac" ? built("gcac") : replaced(word, "@", path(""));
     return execute(words);
   }
 

@@ -2,7 +2,6 @@
 
 #include <filesystem>
 
-#include "runtime/recording/file_names.hpp"
 #include "runtime/support/words.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/scratch.hpp"
@@ -14,7 +13,7 @@ class Calls : public Scratch {
  public:
   Outcome call(const std::string& line) const {
     std::vector<std::string> words = split(line, ' ');
-    for (std::string& word : words) word = run::replaced(word, "@", path(""));
+    for (std::string& word : words) word = replaced(word, "@", path(""));
     return gcac(words);
   }
 

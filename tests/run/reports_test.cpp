@@ -15,7 +15,7 @@ void check_reports(const std::string& backend) {
   const auto run = [&](const std::string& code, const std::string& options) {
     calls.write("t.rule", counting + code);
     Outcome outcome = calls.call(formatted("run @t.rule -q --backend {} {}", backend, options));
-    outcome.err = run::replaced(outcome.err, calls.path(""), "");
+    outcome.err = replaced(outcome.err, calls.path(""), "");
     return outcome;
   };
 
@@ -38,9 +38,9 @@ void check_reports(const std::string& backend) {
   calls.python("assert np.load('half.npz')['generation'] == 2");
   const std::string looping =
       "central n: int; step do for k in 0..limit do BODY end assert generation < 2; n += 1; end";
-  run(run::replaced(looping, "BODY", "assert k < 9;"), "--checkpoint @whole.npz");
+  run(replaced(looping, "BODY", "assert k < 9;"), "--checkpoint @whole.npz");
   calls.python("assert np.load('whole.npz')['generation'] == 2");
-  run(run::replaced(looping, "BODY", "assert k < 3; n += 1;"), "--checkpoint @never.npz");
+  run(replaced(looping, "BODY", "assert k < 3; n += 1;"), "--checkpoint @never.npz");
   CHECK(!std::filesystem::exists(calls.path("never.npz")));
 
   CHECK(contains(run("function f(a: int): int do assert a != 2, \"two\"; return a; end\n"
@@ -57,7 +57,7 @@ void check_reports(const std::string& backend) {
       "parameter s: int[] = [1, 10]; step do foreach g do var t = 0; for k in 0..2 do\n"
       "if x == 3 and k <= generation then t += sum(c in g: s[INDEX]); end end v <= t; end end";
   for (const char* index : {"k", "k * (c.y & c.x) + k * (1 - (c.y & c.x))"}) {
-    outcome = run(run::replaced(shared, "INDEX", index), "--every 1");
+    outcome = run(replaced(shared, "INDEX", index), "--every 1");
     CHECK(outcome.out == "generation,top\n0,0\n1,8\n2,88\n");
     CHECK(contains(outcome.err, "t.rule:4: error: 's' is read beyond"));
     CHECK(outcome.err.ends_with("in cell (3, 0), in generation 2\n"));
@@ -107,13 +107,13 @@ TEST_CASE("A rule with checks keeps its strategy, and a series its steps in a pa
       "foreach g: bit-planes"));
   const std::string guarded =
       "u: f32; end step do foreach g do if u > 0 then u <= sum(c in g: c.u * {}); end end end";
-  CHECK(!contains(explained(run::replaced(guarded, "{}", "s[generation]")), "this loop"));
-  CHECK(contains(explained(run::replaced(guarded, "{}", "u")), "this loop"));
+  CHECK(!contains(explained(replaced(guarded, "{}", "s[generation]")), "this loop"));
+  CHECK(contains(explained(replaced(guarded, "{}", "u")), "this loop"));
   const std::string heat =
       "u: f32; end step do foreach g do u <= self[1, 0].u + u; end foreach g do u <= self[0, 1].u * {}; end "
       "end";
-  CHECK(explained(run::replaced(heat, "{}", "s[generation]")) ==
-        explained(run::replaced(heat, "{}", "f32(t[generation])")));
+  CHECK(explained(replaced(heat, "{}", "s[generation]")) ==
+        explained(replaced(heat, "{}", "f32(t[generation])")));
 }
 
 TEST_CASE("Imported rules are found beside their importer, once each, and are blamed at their own lines") {
