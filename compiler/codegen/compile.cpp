@@ -63,16 +63,10 @@ void write_made_tables(Output& output) {
 }
 
 void use_stand_ins(const Output& output, Plan& plan) {
-  const auto rename = [&](Kernel& kernel) {
+  for_each_kernel(plan, [&](Kernel& kernel) {
     for (const auto& [name, stand_in] : output.stand_ins)
       if (kernel.name.starts_with(name + "_")) kernel.name.replace(0, name.size(), stand_in);
-  };
-  for (RulePlan& rule : plan.rules) std::ranges::for_each(rule.kernels, rename);
-  for (Chain& chain : plan.chains) {
-    std::ranges::for_each(chain.passes, rename);
-    if (auto* strips = std::get_if<StripPlan>(&chain.form); strips != nullptr && strips->resident)
-      rename(*strips->resident);
-  }
+  });
 }
 
 std::string source_of(const Output& output) {

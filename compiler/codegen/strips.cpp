@@ -327,7 +327,6 @@ void write_state(Writer& code, KernelSignature& signature, const StripChain& cha
 Chain write_strips(Output& output, const StripChain& chain) {
   const Stencil &inner = chain.inner, &border = chain.border;
   const strategy::StripPolicy& policy = chain.policy;
-  std::vector<Kernel> passes;
   StripPlan plan{.grid = chain.grid,
                  .unit = chain.as_bits ? prelude::packet_cells : prelude::quad_cells,
                  .deep_tile = policy.tile,
@@ -366,12 +365,15 @@ Chain write_strips(Output& output, const StripChain& chain) {
   code.close(";");
 
   const std::string name = output.name_of(chain.as_bits ? "planes" : "stream", chain.rules[0]);
-  for (const int depth : std::set<int, std::greater<>>{policy.depth, 1})
-    passes.push_back(
-        signature.kernel(code, formatted("{}_depth_{}", name, depth), depth, threads_of(plan.tile(depth)),
-                         formatted("stream<Chain<{}, {}>, {}, {}, {}>", plan.tile(depth).rows,
-                                   plan.tile(depth).warps, depth, depth == policy.depth ? policy.unroll : 0,
-                                   depth == policy.depth ? policy.border_unroll : 1)));
+  const auto pass = [&](int depth, int unroll, int border_unroll, std::string_view suffix = "") {
+    const Tile tile = plan.tile(depth);
+    return signature.kernel(
+        code, formatted("{}_depth_{}{}", name, depth, suffix), depth, threads_of(tile),
+        formatted("stream<Chain<{}, {}>, {}, {}, {}>", tile.rows, tile.warps, depth, unroll, border_unroll));
+  };
+  std::vector passes = {pass(policy.depth, policy.unroll, policy.has_seam_kernel ? 0 : policy.border_unroll)};
+  if (policy.has_seam_kernel) plan.with_seam = pass(policy.depth, 0, policy.border_unroll, "_with_seam");
+  if (policy.depth > 1) passes.push_back(pass(1, 0, 1));
   if (policy.resident)
     plan.resident = signature.kernel(code, name + "_resident", 0, resident_threads,
                                      formatted("stay_resident<Chain<1, 1>, {}>", policy.resident_inner));

@@ -11,7 +11,8 @@ namespace {
 // Which values of a body to keep in fields: those that take the fewest planes.
 class TermFinder {
  public:
-  explicit TermFinder(const Body& body) : body_(body), is_term_(body.code.size()) {
+  TermFinder(const Context& context, const Body& body)
+      : body_(body), has_one_row_(context.program[body.grid].rank == 1), is_term_(body.code.size()) {
     for (Value at{0}; at.index < body.code.size(); ++at.index) measure(at);
     std::vector<bool> is_used(body.code.size());
     for (Value at{body.code.size() - 1}; at.index >= 0; --at.index) {
@@ -31,21 +32,23 @@ class TermFinder {
     // Files are loaded after the fields are filled.
     bool is_fixed = (facts.depends & (OnCells | OnTime)) == 0 && body_[value].op != Op::Loaded &&
                     !has_effect(body_[value].op);
-    bool needs_width = false;
+    bool needs_width = body_[value].op == Op::Coordinate;
     int below = 0;
     for (const Value operand : body_[value].operands) {
       is_fixed = is_fixed && is_fixed_[operand.index];
       needs_width |= !is_narrow(body_.of(operand));
       below = std::min(below + planes_[operand.index], 64);
     }
-    const bool is_mixed = is_fixed && (facts.depends & OnX) != 0 && facts.depends != OnX;
-    const bool is_cheapest = is_mixed && is_narrow(facts) && (needs_width || facts.range.bits() <= below);
+    // A strip computes a term of x alone once for all its rows.
+    const bool is_costly = is_fixed && (facts.depends & OnX) != 0 && (facts.depends != OnX || has_one_row_);
+    const bool is_cheapest = is_costly && is_narrow(facts) && (needs_width || facts.range.bits() <= below);
     is_fixed_.push_back(is_fixed);
     is_cheapest_.push_back(is_cheapest);
-    planes_.push_back(is_cheapest ? facts.range.bits() : is_mixed ? below : 0);
+    planes_.push_back(is_cheapest ? facts.range.bits() : is_costly ? below : 0);
   }
 
   const Body& body_;
+  bool has_one_row_;
   std::vector<bool> is_fixed_, is_cheapest_, is_term_;
   std::vector<int> planes_;  // That it takes to hide what is wide in the value.
 };
@@ -53,11 +56,13 @@ class TermFinder {
 }  // namespace
 
 std::optional<Body> HiddenFields::take_terms_of(const Body& given) {
-  const Body separated = separate_positions(context_, narrow_comparisons(context_, given));
-  if (!TermFinder(separated).has_any()) return std::nullopt;
+  // The order of writers is a term too.
+  const Body gathered = gather_link_writes(context_, given);
+  const Body separated = separate_positions(context_, narrow_comparisons(context_, gathered));
+  if (!TermFinder(context_, separated).has_any()) return std::nullopt;
   // The position that a link leads to is no term.
   const Body body = select_offsets(context_, separated);
-  const TermFinder finder(body);
+  const TermFinder finder(context_, body);
   if (!finder.has_any()) return std::nullopt;
   Value at;
   return rewrite(context_, body, [&](Simplifier& out, Instruction instruction) {

@@ -1,7 +1,8 @@
 #pragma once
 
-// Bit planes have no cheap way to a term that mixes x and y in wide arithmetic, such as a disc. If it never
-// changes, it is computed once, into a field that no grid lists, so that no file or checkpoint sees it.
+// Bit planes have no cheap way to a term that mixes x and y in wide arithmetic, such as a disc, nor to any
+// term of x in one dimension. If it never changes, it is computed once, into a field that no grid lists, so
+// that no file or checkpoint sees it.
 
 #include <map>
 #include <optional>

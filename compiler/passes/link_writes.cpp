@@ -109,8 +109,11 @@ class Gatherer {
   }
 
   // Whether the first writer has the lower index, which depends on the place where the grid wraps.
-  Value is_lower(const Coordinates& a, const Coordinates& b, bool if_the_same) {
-    Value lower = out_.boolean(if_the_same);
+  Value is_lower(const Coordinates& a, const Coordinates& b) {
+    // In one dimension each term of x takes a plane, so pairs at one distance share theirs.
+    if (program_[body_.grid].rank == 1 && boundary(0) == Boundary::Wrap && b[0] != 0)
+      return shifted(is_lower({a[0] - b[0]}, {}), b);
+    Value lower = out_.boolean(false);
     for (int axis = 0; axis < 3; ++axis) {
       if (a[axis] == b[axis]) continue;
       if (boundary(axis) == Boundary::Fixed) {
@@ -131,9 +134,8 @@ class Gatherer {
     // Those that come later are applied later, so only an earlier one can be wrongly overwritten.
     for (std::size_t other = 0; other < own; ++other)
       if (std::ranges::any_of(arrivals, [&](const Arrival& one) { return one.value != arrivals[0].value; }))
-        result = both(result,
-                      out_.add(Op::Not, {both(arrivals[other].happens,
-                                              is_lower(arrivals[other].from, arrivals[own].from, false))}));
+        result = both(result, out_.add(Op::Not, {both(arrivals[other].happens,
+                                                      is_lower(arrivals[other].from, arrivals[own].from))}));
     return result;
   }
 

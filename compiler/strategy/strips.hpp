@@ -30,6 +30,8 @@ struct StripPolicy {
   // If any strip needs the Border form, all take it. That pays where it is nearly as fast as Inner, since two
   // loops at once thrash the instruction cache.
   bool border_everywhere = false;
+  // On a torus the width then decides the form, so each has a kernel, and those compile side by side.
+  bool has_seam_kernel = false;
   bool resident = false;
   bool resident_inner = true;  // Whether that kernel has both forms of the step.
   double seconds = 0;          // Expected, for a step of a cell.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "compiler/passes/simplifier.hpp"
 #include "compiler/strategy/strips.hpp"
 #include "runtime/prelude/layout.hpp"
 #include "runtime/support/format.hpp"
@@ -29,6 +30,17 @@ constexpr double crossing_operations = 18;
 constexpr int block_registers = 65536;
 constexpr int depths[] = {1, 2, 3, 4, 6, 8};
 
+// For a cell or a word. Terms of x are computed a cell at a time, and without a CPU's vectors.
+double cost_of_columns(const StripChain& chain, Target target) {
+  double cost = 0;
+  for (const Node& node : chain.inner.nodes)
+    if (node.kind == Node::Kind::Column)
+      for (const Instruction& one :
+           passes::slice(chain.inner.bodies[node.rule].code, {node.value}).instructions)
+        cost += cost_of(one);
+  return cost * (chain.as_bits ? 32 : 1) * (target == Target::Cpu ? prelude::most_cpu_lanes : 1);
+}
+
 class Model {
  public:
   Model(const passes::Context& context, const StripChain& chain, Target target)
@@ -46,6 +58,7 @@ class Model {
       state_words_ += words;
       loaded_words_ += is_read ? words : 0;
     }
+    if (context.program[chain.grid].rank == 1) column_operations_ = cost_of_columns(chain, target);
   }
 
   int margin() const { return margin_; }
@@ -97,6 +110,7 @@ class Model {
     (chain_.as_bits ? work.gates : work.operations) =
         (slowness * chain_.inner.operations * rows_computed(depth, tile) / depth + crossings) * tile.warps /
         useful;
+    work.operations += column_operations_;
     return seconds_of(work, target_) / (chain_.as_bits ? 32 : 1);
   }
   // The arithmetic of Border, over that of Inner. Where a row wraps, a shift of bits takes five operations,
@@ -119,6 +133,7 @@ class Model {
   Target target_;
   int side_, margin_, kept_;
   int read_ = 0, written_ = 0, state_words_ = 0, loaded_words_ = 0;
+  double column_operations_ = 0;  // Only in one dimension, since the rows of a strip share them.
 };
 
 // A CPU keeps the stages in its first cache, so only the work that strips repeat limits the depth.
@@ -165,6 +180,9 @@ void add_forms(const passes::Context& context, const StripChain& chain, const Mo
   const bool is_cheap = (is_plain_bits || grid.boundaries[0] == Boundary::Fixed) && slowness < 1.6;
   best.border_unroll = is_cheap ? best.unroll : 1;
   if (best.border_everywhere && !wraps) best.unroll = 0;
+  best.has_seam_kernel =
+      best.border_everywhere && std::all_of(grid.boundaries.begin(), grid.boundaries.begin() + grid.rank,
+                                            [](Boundary kind) { return kind == Boundary::Wrap; });
   const int span = std::max(chain.inner.before + chain.inner.lag, chain.border.before + chain.border.lag);
   const bool has_timed_columns = std::ranges::any_of(chain.border.nodes, [&](const Node& node) {
     return node.kind == Node::Kind::Column &&

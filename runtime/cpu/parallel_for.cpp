@@ -50,9 +50,9 @@ class ThreadPool {
   // Returns how many threads there are to use. Where the system grants no more, fewer do the same work.
   int start_workers(int threads) {
     try {
-      while (!is_refused_ && std::ssize(workers_) + 1 < threads)
-        workers_.push_back(std::make_unique<Worker>(
-            [this, thread = workers_.size() + 1] { do_parts(shares_, thread, *work_); }));
+      for (int thread = int(workers_.size()) + 1; !is_refused_ && thread < threads; ++thread)
+        workers_.push_back(std::make_unique<Worker>(invitation_, thread,
+                                                    [this, thread] { do_parts(shares_, thread, *work_); }));
     } catch (const std::system_error&) {
       is_refused_ = true;
       // The rest of the program needs threads and memory too.
@@ -69,12 +69,14 @@ class ThreadPool {
     }
     work_ = &work;
     const std::span invited = std::span(workers_).first(threads - 1);
-    for (const auto& worker : invited) worker->invite();
+    invitation_.open(threads);
+    for (const auto& worker : invited) worker->wake();
     do_parts(shares_, 0, work);
-    for (const auto& worker : invited) worker->withdraw();
+    invitation_.close();
     for (const auto& worker : invited) meter_.count_sleeps(worker->wait());
   }
 
+  Invitation invitation_;
   std::vector<PartsLeft> shares_;
   const PartsWork* work_ = nullptr;
   // Workers read what is above while the caller writes what is below.

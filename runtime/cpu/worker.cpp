@@ -54,7 +54,8 @@ void allow_all_places(std::thread& thread) {
 
 }  // namespace
 
-Worker::Worker(std::function<void()> task) : task_(std::move(task)) {
+Worker::Worker(const Invitation& invitation, int thread, std::function<void()> task)
+    : invitation_(invitation), number_(thread), task_(std::move(task)) {
   sem_init(&wake_up_, 0, 0);
   thread_ = std::thread([this] {
     while (accept()) {
@@ -66,17 +67,14 @@ Worker::Worker(std::function<void()> task) : task_(std::move(task)) {
 }
 
 Worker::~Worker() {
-  signal(State::Dismissed);
+  is_dismissed_ = true;
+  wake();
   thread_.join();
   sem_destroy(&wake_up_);
 }
 
-void Worker::signal(State state) {
-  if (state_.exchange(state) == State::Asleep) sem_post(&wake_up_);
-}
-
-void Worker::withdraw() {
-  if (state_ == State::Invited) change(State::Invited, State::Spinning);
+void Worker::wake() {
+  if (state_ == State::Asleep && change(State::Asleep, State::Spinning)) sem_post(&wake_up_);
 }
 
 int Worker::wait() {
@@ -96,13 +94,24 @@ int Worker::wait() {
   return sleeps;
 }
 
-// Waits for an invitation. Returns false for a dismissal.
+// Waits for an invitation. Returns false for a dismissal. The worker and its owner each write their own word
+// and then read the other's, so at least one of them sees what the other did.
 bool Worker::accept() {
+  Invitation::Call call;
+  const auto is_wanted = [&] {
+    call = invitation_.call();
+    return (call.threads > number_ && call != answered_) || is_dismissed_;
+  };
   for (;;) {
-    if (spin_until(seconds_before_sleep(), [&] { return state_ != State::Spinning; })) {
-      if (change(State::Invited, State::Working)) return true;
-      if (state_ == State::Dismissed) return false;
-    } else if (change(State::Spinning, State::Asleep)) {
+    if (spin_until(seconds_before_sleep(), is_wanted)) {
+      if (is_dismissed_) return false;
+      answered_ = call;
+      state_ = State::Working;
+      if (invitation_.call() == call) return true;
+      state_ = State::Spinning;
+    } else {
+      state_ = State::Asleep;
+      if (is_wanted()) wake();
       while (sem_wait(&wake_up_) != 0) continue;
     }
   }

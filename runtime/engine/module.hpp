@@ -3,6 +3,7 @@
 // Where the compiler and the runtime meet. A Module is a plain value: `gcac run` hands one over, the cache
 // keeps it, and a standalone executable carries it.
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -54,6 +55,8 @@ struct StripPlan {
   int span = 0;
   int overrun = 0;  // How far beyond its ends a strip loads, whether or not a result depends on it.
   bool has_slow_border = false;
+  // Replaces the deepest pass where the width is no multiple of `unit`.
+  std::optional<Kernel> with_seam;
   std::optional<Kernel> resident;
   // What a step can make in passing. Their uniforms follow the rules', and begin with the address for the
   // result, or 0. Those of a read go on with the cell's coordinates.
@@ -105,6 +108,17 @@ struct Plan {
   std::vector<RuleId> fillers;  // Run once, to fill the hidden fields: those that no grid lists.
   std::vector<ComputedTable> tables;
 };
+
+// All but the batch kernel.
+void for_each_kernel(auto& plan, auto visit) {
+  for (auto& rule : plan.rules) std::ranges::for_each(rule.kernels, visit);
+  for (auto& chain : plan.chains) {
+    std::ranges::for_each(chain.passes, visit);
+    if (auto* strips = std::get_if<StripPlan>(&chain.form))
+      for (auto* kernel : {&strips->with_seam, &strips->resident})
+        if (*kernel) visit(**kernel);
+  }
+}
 
 struct Module {
   Program program;

@@ -17,18 +17,20 @@ class StripQueue final : public ChainQueue {
         strips_(*chain.strips()),
         grid_(program[strips_.grid]),
         device_(device),
-        workspace_(workspace) {
-    if (!workspace.is_split()) resident_ = resident_dispatch(strips_, grid_, workspace.shape(strips_.grid));
+        workspace_(workspace),
+        deepest_(chain.passes.data()) {
+    const prelude::Shape& shape = workspace.shape(strips_.grid);
+    if (!workspace.is_split()) resident_ = resident_dispatch(strips_, grid_, shape);
+    if (strips_.with_seam && shape.width % strips_.unit != 0) deepest_ = &*strips_.with_seam;
   }
 
   bool push(RuleId rule, State& state) override {
-    const Kernel& deepest = chain_.passes[0];
     // A full pass waits until now for its observations.
-    if (steps_ >= (resident_ ? resident_steps : deepest.steps)) launch(true);
-    if (words_.empty()) workspace_.upload_tables(deepest, state);
+    if (steps_ >= (resident_ ? resident_steps : deepest_->steps)) launch(true);
+    if (words_.empty()) workspace_.upload_tables(*deepest_, state);
     workspace_.compute_uniforms(chain_.uniforms[std::ranges::find(chain_.rules, rule) - chain_.rules.begin()],
                                 state, words_);
-    if (rule == chain_.rules.back()) words_.resize(++steps_ * deepest.step_words);
+    if (rule == chain_.rules.back()) words_.resize(++steps_ * deepest_->step_words);
     return true;
   }
 
@@ -85,9 +87,10 @@ class StripQueue final : public ChainQueue {
            left = left.subspan(words)) {
         workspace_.for_each_region(chain_, strips_.grid, pass, [&](std::span<const Span> spans) {
           for (const Span span : spans) {
-            Dispatch dispatch = dispatch_of(pass, span);
+            const Kernel& kernel = pass.steps == deepest_->steps ? *deepest_ : pass;
+            Dispatch dispatch = dispatch_of(kernel, span);
             dispatch.job.is_followed = is_followed || left.size() > words;
-            workspace_.launch(pass, dispatch, left.first(words));
+            workspace_.launch(kernel, dispatch, left.first(words));
           }
         });
         swap_copies();
@@ -113,6 +116,7 @@ class StripQueue final : public ChainQueue {
   const Grid& grid_;
   const Device& device_;
   Workspace& workspace_;
+  const Kernel* deepest_;
   std::map<std::pair<const Kernel*, Span>, Dispatch> dispatches_;
   std::optional<Dispatch> resident_;
   std::vector<std::int64_t> words_;

@@ -44,15 +44,8 @@ double memory_needed(const Program& program, const Plan& plan, const State& stat
 Workspace::Workspace(const Program& program, const Plan& plan, Device& device, const std::string& image,
                      const State& state, Split* split)
     : program_(program), device_(device), split_(split), library_(device.load(image)) {
-  const auto load = [&](const Kernel& kernel) {
-    loaded_[&kernel].function = library_->function(kernel.name);
-  };
-  for (const RulePlan& rule : plan.rules) std::ranges::for_each(rule.kernels, load);
-  for (const Chain& chain : plan.chains) {
-    std::ranges::for_each(chain.passes, load);
-    if (const StripPlan* strips = chain.strips(); strips != nullptr && strips->resident)
-      load(*strips->resident);
-  }
+  for_each_kernel(plan,
+                  [&](const Kernel& kernel) { loaded_[&kernel].function = library_->function(kernel.name); });
   for (const Grid& grid : program.grids)
     shapes_.push_back(shape_of(grid.is_view ? Coordinates{1, 1, 1} : state.extents(grid)));
   const std::vector<Needs> needs = needs_of(plan);

@@ -310,6 +310,8 @@ GCAC_INLINE void stream_strip(const Arguments& a, const S& strip, i32 rows) {
   typename Chain::State ahead = {};
   strip.aim_bands(position);
   Chain::load(ahead, a, strip, source);
+  // Where the compiler sees that there is one turn, it keeps no registers for the next.
+  if (Chain::G::rank == 1) rows = 1;
   GCAC_ROLLED
   for (i32 left = rows + Depth * (Step::before + Step::lag); left > 0; left -= Unroll) {
     GCAC_UNROLL
@@ -349,7 +351,7 @@ using StripOf = Strip<typename Chain::G, Chain::unit, Chain::rows, Chain::warps,
                       Border ? Chain::reflected_cells : 0, Prefetches>;
 
 // A strip takes the cheapest form of the step that is right for its lanes. An `Unroll` of 0 leaves Inner out,
-// for a kernel that is seldom run.
+// and a `BorderUnroll` of 0 Border, for a torus without a seam.
 template <class Chain, int Depth, int Unroll, int BorderUnroll, class Arguments>
 GCAC_INLINE void stream(const Arguments& a, Share share) {
   using Inner = typename Chain::Inner;
@@ -361,7 +363,8 @@ GCAC_INLINE void stream(const Arguments& a, Share share) {
   for_own_lanes<Chain::warps>(a.job, share, [&](const Lanes& lanes, i32 piece) {
     StripOf<Chain, false, prefetches> inner(Chain::grid(a), a.job, lanes, Depth * Chain::margin);
     const auto is_at_border = [&] {
-      return (Chain::border_everywhere && inner.has_seam()) || inner.template touches_border<Chain>(Depth);
+      return BorderUnroll > 0 &&
+             ((Chain::border_everywhere && inner.has_seam()) || inner.template touches_border<Chain>(Depth));
     };
     i32 rows = a.job.strip_rows;
     if (a.job.pieces > 0 && is_at_border() != (piece >= 0)) return;
@@ -375,11 +378,13 @@ GCAC_INLINE void stream(const Arguments& a, Share share) {
         return stream_strip<Chain, Inner, Depth, Unroll, Chain::observes>(a, inner,
                                                                           inner.cut_into_bands(rows));
     }
-    StripOf<Chain, true, prefetches> border(Chain::grid(a), a.job, lanes, Depth * Chain::margin);
-    border.top = inner.top;
-    border.bottom = inner.bottom;
-    stream_strip<Chain, typename Chain::Border, Depth, BorderUnroll, Chain::observes>(
-        a, border, border.cut_into_bands(rows));
+    if constexpr (BorderUnroll > 0) {
+      StripOf<Chain, true, prefetches> border(Chain::grid(a), a.job, lanes, Depth * Chain::margin);
+      border.top = inner.top;
+      border.bottom = inner.bottom;
+      stream_strip<Chain, typename Chain::Border, Depth, BorderUnroll, Chain::observes>(
+          a, border, border.cut_into_bands(rows));
+    }
   });
 }
 

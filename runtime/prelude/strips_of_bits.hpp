@@ -70,9 +70,11 @@ GCAC_INLINE Bits<Rows> shifted_over_seam(const Bits<Rows>& patch, const S& strip
 template <int dx, int Rows, StripOfBits S>
 GCAC_INLINE Bits<Rows> shifted(const Bits<Rows>& patch, const S& strip) {
   Bits<Rows> result = patch;
-  if constexpr (S::has_short_packets) {
+  if constexpr (S::has_short_packets && own_lanes == 1 && dx * dx == 1) {
     // On a GPU, a branch costs more than the shift by one cell that it would skip.
-    if ((own_lanes == 1 && dx * dx == 1) || strip.has_seam()) {
+    return shifted_over_seam<dx>(patch, strip);
+  } else if constexpr (S::has_short_packets) {
+    if (strip.has_seam()) {
       GCAC_ROLLED
       for (int cells = 0; cells < maximum(dx, -dx); ++cells) result = shifted_over_seam<dx>(result, strip);
       return result;

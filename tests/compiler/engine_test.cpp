@@ -362,12 +362,10 @@ TEST_CASE("NVRTC compiles a rule of each strategy", "[nvrtc]") {
     const Plan plan = codegen::compile(shipped_unit(rule), Target::Cuda).plans[0];
     CHECK(plan.strategies == std::vector{strategy});
     const auto compiled = jit::compile_cuda(plan.source, 90).kernels;
-    const auto check_compiled = [&](const Kernel& kernel) {
+    for_each_kernel(plan, [&](const Kernel& kernel) {
       CAPTURE(kernel.name);
       CHECK(std::ranges::count(compiled, kernel.name, &jit::KernelResources::name) == 1);
-    };
-    for (const RulePlan& one : plan.rules) std::ranges::for_each(one.kernels, check_compiled);
-    for (const Chain& chain : plan.chains) std::ranges::for_each(chain.passes, check_compiled);
+    });
   }
 }
 

@@ -309,6 +309,31 @@ TEST_CASE("A wide term of x and y takes the fewest hidden planes, unless it can 
   CHECK(hidden_planes("x * y < n * int(loaded(g.a))") == 0);
 }
 
+TEST_CASE("In one dimension, no step on planes computes a fixed term of x") {
+  const auto columns = [](const ir::Unit& unit) {
+    return only_chain(fastest(unit)).inner.count(Node::Kind::Column);
+  };
+  for (const std::string extent : {"n", "900"})
+    CHECK(columns(unit_with_rule(formatted("parameter n = 900; grid g[{}] of a: bool; end", extent),
+                                 "a <= self[1].a != (x % 10 == 0 or (x + generation) % 2 == 0);")) == 0);
+  // Its seven writers are compared in 21 pairs, at six distances.
+  const ir::Unit traffic = shipped_unit("traffic");
+  CHECK(columns(traffic) == 0);
+  CHECK(fastest(traffic).storage.size() == traffic.program.fields.size() + 6);
+}
+
+TEST_CASE("On a torus, each form of a step on planes has its own kernel") {
+  const auto has_seam_kernel = [](const std::string& boundary) {
+    const ir::Unit unit =
+        unit_with_rule(formatted("parameter n = 900; grid g[n, n] boundary {} of a: bool; end", boundary),
+                       "a <= count(c in moore: c.a) == 3 or chance(0.3);");
+    return only_chain(fastest(unit)).policy.has_seam_kernel;
+  };
+  CHECK(has_seam_kernel("wrap"));
+  CHECK_FALSE(has_seam_kernel("wrap, fixed"));
+  CHECK_FALSE(has_seam_kernel("fixed"));
+}
+
 TEST_CASE("The general strategy looks the lattice gas's collisions up, and packs its links") {
   const Schedule schedule = strategy::choose(shipped_unit("lattice_gas"), Target::Cuda, true).at(0);
   CHECK(std::ranges::any_of(schedule.context.program.variables,

@@ -80,23 +80,28 @@ TEST_CASE("The child of a fork gets workers of its own") {
   CHECK(status == 0);
 }
 
-TEST_CASE("A worker wakes for an invitation, and does nothing after one is withdrawn") {
-  std::atomic<int> tasks = 0;
-  cpu::Worker worker([&] { ++tasks; });
+TEST_CASE("A worker wakes for an invitation, and does nothing after one is closed") {
+  std::atomic<int> tasks = 0, tasks_of_spare = 0;
+  cpu::Invitation invitation;
+  cpu::Worker worker(invitation, 1, [&] { ++tasks; }), spare(invitation, 2, [&] { ++tasks_of_spare; });
   for (int round = 0; round < 5; ++round) {
-    worker.invite();
-    worker.withdraw();
+    invitation.open(2);
+    worker.wake();
+    invitation.close();
     worker.wait();
     const int before = tasks;
     // Long enough for it to fall asleep.
     std::this_thread::sleep_for(std::chrono::milliseconds(5));
     CHECK(tasks == before);
-    worker.invite();
+    invitation.open(2);
+    worker.wake();
+    spare.wake();
     while (tasks == before) std::this_thread::yield();
-    worker.withdraw();
+    invitation.close();
     worker.wait();
     CHECK(tasks == before + 1);
   }
+  CHECK(tasks_of_spare == 0);
 }
 
 // The thread counts of so many samples, on a machine that stalls with more threads than it has free cores.
