@@ -7,7 +7,28 @@ namespace {
 
 using passes::Range;
 
-constexpr Range i32_range = {-0x80000000LL, 0x7FFFFFFF};
+constexpr Range i32_range = {-0x80000000LL, 0x7FFFFFFF}, u32_range = {0, 0xFFFFFFFF};
+
+bool fits_32_bits(const Range& range) { return range.within(i32_range) || range.within(u32_range); }
+
+// Whether the low 32 bits of the result follow from those of the operands.
+bool is_modular(const passes::Body& body, const Instruction& instruction) {
+  if (instruction.type != Type::Int) return false;
+  switch (instruction.op) {
+    case Op::Add:
+    case Op::Subtract:
+    case Op::Multiply:
+    case Op::Negate:
+    case Op::Not:
+    case Op::And:
+    case Op::Or:
+    case Op::Xor:
+    case Op::Select: return true;
+    case Op::ShiftLeft: return body.of(instruction.operands[1]).range.within(0, 31);
+    case Op::WrapSigned: return instruction.immediate <= 32;
+    default: return false;
+  }
+}
 
 std::string converted(const std::string& to, const std::string& from, const std::string& text) {
   return to == from ? text : formatted("convert<{}>({})", to, text);
@@ -23,6 +44,7 @@ VectorOperations::VectorOperations(Output& output, KernelSignature& signature, c
       output_(output),
       claims_(claims) {
   find_halves();
+  find_modular();
 }
 
 std::string VectorOperations::vector(const std::string& type) {
@@ -32,7 +54,7 @@ std::string VectorOperations::vector(const std::string& type) {
 }
 
 std::string VectorOperations::integers(const Range& range) {
-  if (!range.within(i32_range)) return vector("i64");
+  if (!range.within(i32_range)) return vector(range.within(u32_range) ? "u32" : "i64");
   held_ = held_.joined(range);
   types_.insert(narrow_);
   return "v" + narrow_;
@@ -44,7 +66,9 @@ std::string VectorOperations::lanes_for(Type type, const Range& range) {
                              : vector(ScalarType::of(type).name());
 }
 std::string VectorOperations::lanes_for(Value value) {
-  return lanes_for(body_[value].type, body_.of(value).range);
+  const Range& range = body_.of(value).range;
+  return is_modular_[value.index] && !fits_32_bits(range) ? vector("u32")
+                                                          : lanes_for(body_[value].type, range);
 }
 
 std::string VectorOperations::type(Value value) {
@@ -97,6 +121,19 @@ void VectorOperations::find_halves() {
   }
 }
 
+// A sum of two i32 has 33 bits, but one that is then wrapped to 32 needs no wider lanes.
+void VectorOperations::find_modular() {
+  is_modular_.resize(body_.code.size());
+  std::vector<bool> needs_all_bits(body_.code.size());
+  for (const Value result : body_.code.results) needs_all_bits[result.index] = true;
+  for (Value at{body_.code.size() - 1}; at.index >= 0; --at.index) {
+    is_modular_[at.index] = is_modular(body_, body_[at]) && !halves_[at.index] && varies(at) &&
+                            (!needs_all_bits[at.index] || fits_32_bits(body_.of(at).range));
+    if (!is_modular_[at.index])
+      for (const Value operand : body_[at].operands) needs_all_bits[operand.index] = true;
+  }
+}
+
 // An f32 gives the same threshold as the f64 that it converts to.
 std::vector<Value> VectorOperations::inputs_of(Value value) const {
   if (body_[value].op != Op::Threshold || !varies(value)) return Packs::inputs_of(value);
@@ -119,7 +156,8 @@ std::vector<std::string> VectorOperations::operands_in_lane(Value value, int cop
 }
 
 std::string VectorOperations::by_lanes(Value value, const std::string& text) {
-  return formatted("by_lanes<{}>([&](int lane) {{ return {}; }})", type(value),
+  const bool is_gather = body_[value].op == Op::Load && !signature_.is_on_planes(body_[value].field());
+  return formatted("{}<{}>([&](int lane) {{ return {}; }})", is_gather ? "gathered" : "by_lanes", type(value),
                    body_[value].type == Type::Bool ? formatted("-i32(bool({}))", text) : text);
 }
 std::string VectorOperations::by_lanes(Value value, int copy) {
@@ -247,7 +285,7 @@ std::string VectorOperations::real(Value value, int copy) {
   return is_comparison(op) ? formatted("convert<Mask>({})", text) : text;
 }
 
-// It is done in lanes that hold the operands and the result.
+// It is done in lanes that hold the operands and the result, or their low 32 bits where those are enough.
 std::string VectorOperations::integer(Value value, int copy) {
   const Instruction& instruction = body_[value];
   const Op op = instruction.op;
@@ -258,10 +296,12 @@ std::string VectorOperations::integer(Value value, int copy) {
   const bool is_shift = op == Op::ShiftLeft || op == Op::ShiftRight,
              is_division = op == Op::FloorDivide || op == Op::Modulo;
   const bool has_constant_divisor =
-      is_division && body_[last].op == Op::Constant && second.low > 0 && all.within(i32_range);
-  if (is_shift) all = second.within(0, 30) ? all.joined({0, std::int64_t(1) << second.high}) : Range();
+      is_division && body_[last].op == Op::Constant && second.low > 0 && fits_32_bits(all);
+  if (is_shift) all = second.within(0, 31) ? all.joined({0, std::int64_t(1) << second.high}) : Range();
   if ((is_division && !has_constant_divisor) || (op == Op::Popcount && second.low < 0)) all = Range();
-  const std::string lanes = integers(all), a = as(lanes, first, copy);
+  const bool is_truncated = is_modular_[value.index] && !fits_32_bits(all);
+  const std::string lanes = is_truncated ? vector(op == Op::WrapSigned ? "i32" : "u32") : integers(all),
+                    a = as(lanes, first, copy);
   // One number for all lanes makes for a quicker shift or division.
   const std::string b = (is_shift && !varies(last)) || has_constant_divisor
                             ? formatted("Lane<{}>({})", lanes, scalars_(last))
@@ -271,7 +311,7 @@ std::string VectorOperations::integer(Value value, int copy) {
     text = formatted("{} {} ({} & 63)", a, symbol_of(op), b);
   else if (is_division || op == Op::Min || op == Op::Max)
     text = formatted("{}({}, {})", function_of(op, true), a, b);
-  else if (own.is_full() && (op == Op::Add || op == Op::Subtract || op == Op::Multiply))
+  else if (own.is_full() && !is_truncated && (op == Op::Add || op == Op::Subtract || op == Op::Multiply))
     text = formatted("vi64(Unsigned<vi64>({}) {} Unsigned<vi64>({}))", a, symbol_of(op), b);
   else if (symbol_of(op) != nullptr)
     text = formatted("{} {} {}", a, symbol_of(op), b);

@@ -23,7 +23,7 @@ class VectorOperations : protected Packs {
   std::string table_name(VariableId id) const;
   static std::string x_of(int copy);
 
-  // Of the integers that are not i64.
+  // Of the integers that fit an i32.
   std::string narrow_ = "i32";
 
   // What the text so far needs.
@@ -53,6 +53,7 @@ class VectorOperations : protected Packs {
   std::string lanes_for(Type type, const passes::Range& range);
   std::string result(Value value, const std::string& text);
   void find_halves();
+  void find_modular();
   std::string halves(Value value, int copy);
 
   std::string in_lane(Value value, int copy);
@@ -73,6 +74,7 @@ class VectorOperations : protected Packs {
   Output& output_;
   bool claims_;
   std::vector<bool> halves_;
+  std::vector<bool> is_modular_;  // Computed modulo 2^32.
 };
 
 }  // namespace gcac::codegen

@@ -46,6 +46,7 @@ class Model {
   Model(const passes::Context& context, const StripChain& chain, Target target)
       : chain_(chain),
         target_(target),
+        rank_(context.program[chain.grid].rank),
         side_(std::max(chain.inner.side, chain.border.side)),
         margin_(std::max(chain.inner.margin, chain.border.margin)),
         kept_(std::max(chain.inner.kept_words, chain.border.kept_words)) {
@@ -58,13 +59,21 @@ class Model {
       state_words_ += words;
       loaded_words_ += is_read ? words : 0;
     }
-    if (context.program[chain.grid].rank == 1) column_operations_ = cost_of_columns(chain, target);
+    if (rank_ == 1) column_operations_ = cost_of_columns(chain, target);
   }
 
   int margin() const { return margin_; }
   int halo(int depth) const { return chain_.as_bits ? (depth * side_ + 127) / 128 : (depth * side_ + 3) / 4; }
   double instructions(int depth, Tile tile) const {
     return 4 * chain_.inner.operations * rows_computed(depth, tile);
+  }
+
+  // Unrolled by the number of rows that a stage keeps, the loop rotates those by renaming, with no moves.
+  int unroll(int depth, Tile tile) const {
+    if (rank_ != 2 || chain_.inner.count(Node::Kind::Chance) > 0) return 1;
+    int turns = std::min(3, depth + 1);
+    while (turns > 1 && turns * instructions(depth, tile) > most_unrolled_instructions) --turns;
+    return turns;
   }
 
   // Of the kernels that a policy needs. Each finds its strips, and each form of the step moves its layers.
@@ -94,7 +103,9 @@ class Model {
     // For the rows' addresses, and for the cells that come from other lanes.
     const int per_row =
         (tile.warps > 1 ? 3 : 0) + (margin_ > 0 && !chain_.as_bits ? std::min(chain_.inner.shifts, 8) : 0);
-    return int(24 + uniforms + totals + per_row * tile.rows +
+    // An unrolled loop loads the rows of all its turns early.
+    const int early = chain_.as_bits ? 4 * loaded_words_ * (unroll(depth, tile) - 1) : 0;
+    return int(24 + uniforms + totals + early + per_row * tile.rows +
                4 * (kept_ * kept_rows + (state_words_ + loaded_words_) * tile.rows + temporaries));
   }
 
@@ -131,7 +142,7 @@ class Model {
 
   const StripChain& chain_;
   Target target_;
-  int side_, margin_, kept_;
+  int rank_, side_, margin_, kept_;
   int read_ = 0, written_ = 0, state_words_ = 0, loaded_words_ = 0;
   double column_operations_ = 0;  // Only in one dimension, since the rows of a strip share them.
 };
@@ -159,12 +170,7 @@ StripPolicy tune_for_cpu(const StripChain& chain, const Model& model) {
 // The forms that gain speed with more code.
 void add_forms(const passes::Context& context, const StripChain& chain, const Model& model,
                StripPolicy& best) {
-  // Unrolled by the number of rows that a stage keeps, the loop rotates those by renaming, with no moves.
-  const double instructions = model.instructions(best.depth, best.tile);
-  for (const int unroll : {2, 3})
-    if (unroll * instructions <= most_unrolled_instructions && unroll <= best.depth + 1 &&
-        context.program[chain.grid].rank == 2 && chain.inner.count(Node::Kind::Chance) == 0)
-      best.unroll = unroll;
+  best.unroll = model.unroll(best.depth, best.tile);
   const Grid& grid = context.program[chain.grid];
   const bool wraps = grid.boundaries[0] == Boundary::Wrap;
   const double slowness = model.border_slowness(wraps);

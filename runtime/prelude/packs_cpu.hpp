@@ -225,7 +225,7 @@ GCAC_INLINE V bounded(const G& grid, V positions) {
 template <class Field, class G, class V>
 GCAC_OUT_OF_LINE auto gather_in_row(const Field field, const G grid, i64 element, V x, i64 y, i64 z,
                                     typename Field::Cell outside) {
-  return by_lanes<Like<typename Field::Cell, V>>(
+  return gathered<Like<typename Field::Cell, V>>(
       [&](int lane) { return read(field, grid, element, x[lane], y, z, outside); });
 }
 
@@ -259,7 +259,7 @@ class Table {
     if constexpr (is_short)
       return permuted(held_[0], held_[length > lanes], index);
     else
-      return by_lanes<Vector<T, lanes>>([&](int lane) { return entries_[index[lane]]; });
+      return gathered<Vector<T, lanes>>([&](int lane) { return entries_[index[lane]]; });
   }
 
  private:

@@ -111,6 +111,20 @@ GCAC_INLINE V by_lanes(auto value) {
   return load<lanes_of<V>>(lanes);
 }
 
+template <class V, int... lane>
+GCAC_INLINE V gathered(auto value, Indices<lane...> /*lanes*/) {
+  return V{Lane<V>(value(lane))...};
+}
+// The same for a load. A vector that is put together in memory waits for its stores, which outlasts a few
+// loads.
+template <class V>
+GCAC_INLINE V gathered(auto value) {
+  if constexpr (lanes_of<V> <= 8)
+    return gathered<V>(value, Counting<lanes_of<V>>());
+  else
+    return by_lanes<V>(value);
+}
+
 template <class Mask>
 GCAC_INLINE void for_lanes(Mask mask, auto effect) {
   GCAC_ROLLED
@@ -147,6 +161,10 @@ GCAC_INLINE To convert(From value) {
   GCAC_RESIZES(4, 8, "dq", "qd")
 #undef GCAC_RESIZES
 #undef GCAC_RESIZE
+  if constexpr (are_integers && from == 8 && to == 4 && sizeof(From) == 32) {
+    const auto halves = Vector<B, 8>(value);
+    return __builtin_shufflevector(halves, halves, 0, 2, 4, 6);
+  }
   if constexpr (!are_integers && from == 4 && sizeof(To) >= 32 && B(0.5) != 0 && to == 8 && A(-1) < 0) {
     if constexpr (A(0.5) == 0)
       asm("vcvtdq2pd %1, %0" : "=v"(result) : "v"(value));
@@ -293,11 +311,29 @@ GCAC_INLINE auto round_even(Simd auto a) { return rounded<0>(a); }
 GCAC_INLINE auto round_down(Simd auto a) { return rounded<1>(a); }
 GCAC_INLINE auto round_up(Simd auto a) { return rounded<2>(a); }
 
+// Only AVX-512 and NEON convert between i64 and f64. An integer below 2^51 is the low bits of its sum with
+// this, though.
+constexpr f64 integer_bias = 0x1.8p52;
+
+template <Simd V>
+GCAC_INLINE Like<f64, V> small_to_real(V a) {
+  using Reals = Like<f64, V>;
+  return Reals(a + V(splat<Reals>(integer_bias))) - integer_bias;
+}
+
+// Of a whole number.
+template <Simd V>
+GCAC_INLINE Like<i64, V> small_to_integer(V a) {
+  return Like<i64, V>(a + integer_bias) - Like<i64, V>(splat<V>(integer_bias));
+}
+
 template <Simd V>
 GCAC_INLINE Like<i64, V> to_integer(V value) {
   using Reals = Like<f64, V>;
   using Integers = Like<i64, V>;
   const Reals a = convert<Reals>(value);
+  if constexpr (vector_bytes == 32)
+    if (!any_lane(~(absolute(a) < 0x1p51))) return small_to_integer(a < 0 ? round_up(a) : round_down(a));
   const Integers inside = convert<Integers>(absolute(a) < 0x1p63 ? a : Reals());
   constexpr i64 largest = 0x7FFFFFFFFFFFFFFF;
   return a >= 0x1p63 ? splat<Integers>(largest) : a <= -0x1p63 ? splat<Integers>(-largest - 1) : inside;
@@ -328,13 +364,13 @@ GCAC_INLINE V modulo(V a, Lane<V> divisor) {
   return V(Bits(a) - Bits(floor_divide(a, divisor)) * Lane<Bits>(divisor));
 }
 
-// Of i64 lanes, by any numbers. A quotient of doubles has the right floor unless the dividend is huge.
+// Of i64 lanes, by any numbers. A quotient of doubles has the right floor unless an operand is huge.
 template <Simd V>
 static V floor_divide(V a, V b) {
   using Reals = Like<f64, V>;
-  if (any_lane(Unsigned<V>(absolute(a)) >= u64(1) << 52))
+  if (any_lane(Unsigned<V>(absolute(a) | absolute(b)) >> 51 != 0))
     return by_lanes<V>([&](int lane) { return floor_divide<i64>(a[lane], b[lane]); });
-  return convert<V>(b == 0 ? Reals() : round_down(convert<Reals>(a) / convert<Reals>(b)));
+  return small_to_integer(b == 0 ? Reals() : round_down(small_to_real(a) / small_to_real(b)));
 }
 
 template <Simd V>

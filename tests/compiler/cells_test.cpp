@@ -123,6 +123,9 @@ TEST_CASE("A CPU's vector holds as many cells as the widest value allows") {
   CHECK(has_lanes("s <= sum(c in moore: c.s) div 8;", 2));
   CHECK(has_lanes("if uniform() < exp(u) then u <= normal(); end", 4));
   CHECK(has_lanes("u <= f32(exp(f64(u)));", 8));
+  const std::string word = "let word: u32 = x * 1664525 + 1013904223;";
+  CHECK(has_lanes(word + "s <= (word * word + s) % 256 + word div 3 % 2;", 4));
+  CHECK(has_lanes(word + "s <= (word * word + s) % 255;", 8));
 }
 
 TEST_CASE("A GPU overlaps the roots and quotients of a loop's trips") {
