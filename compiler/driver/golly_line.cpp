@@ -112,7 +112,7 @@ bool is_named_rule(ir::Unit& unit) {
   const bool fits = program.grids[0].rank == 2 && program[field].shape.empty() &&
                     !is_real(program[field].type.computed()) &&
                     program[field].type.highest() >= named.states - 1;
-  if (!fits || named.range > most_range || has_hidden_state(unit, field)) return false;
+  if (!fits || named.alternates || named.range > most_range || has_hidden_state(unit, field)) return false;
   program.golly_parameters = parameters_of_step(unit, field);
   return agree_on_soups(unit, named);
 }

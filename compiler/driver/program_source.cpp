@@ -31,33 +31,52 @@ sema::Source file_or_shipped_rule(const std::string& name) {
                         : "`gcac list` shows those");
 }
 
-// The rule is that of `rule_file`, or else `rule`, or else the pattern's. The grid is that of `rule`, or else
-// the pattern's.
-ProgramSource translated(const std::string& rule, const std::optional<sema::Source>& rule_file,
-                         const std::string& input) {
-  notation::Options where{.place = rule_file ? rule_file->name : "--rule", .folders = {"."}};
-  std::shared_ptr<patterns::Pattern> pattern;
-  std::string whole_rule = rule;
-  if (patterns::is_pattern_file(input)) {
-    pattern = std::make_shared<patterns::Pattern>(patterns::read_pattern(input));
-    where.on_plane = true;
-    where.folders.insert(where.folders.begin(), std::filesystem::path(input).parent_path());
-    if (rule.empty() && !rule_file && pattern->rule.empty() && pattern->is_of_unnamed_rule)
-      throw input_error(input,
-                        "this pattern was saved from a rule that Golly has no name for; run it with its "
-                        "program, as in `gcac run PROGRAM -i {}`, or give --rule",
-                        input);
-    if (rule.empty() && !rule_file) where.place = pattern->rule_place;
-    if (!rule.empty()) patterns::replace_rule(*pattern, rule, where.place);
-    whole_rule = pattern->rule;
-  }
-  const notation::Translation translation =
-      rule_file ? notation::translate_rule_file(rule_file->text, where, whole_rule)
-                : notation::translate_rule(whole_rule, where);
+void take_pattern(patterns::Pattern& pattern, const std::string& rule, bool has_rule_file,
+                  notation::Options& where) {
+  where.on_plane = true;
+  where.folders.insert(where.folders.begin(),
+                       std::filesystem::path(split_part(pattern.name).file).parent_path());
+  where.own_rule_file = pattern.own_rule_file;
+  if (!rule.empty()) return patterns::replace_rule(pattern, rule, where.place);
+  if (has_rule_file) return;
+  if (pattern.rule.empty() && pattern.is_of_unnamed_rule)
+    throw input_error(pattern.name,
+                      "this pattern was saved from a rule that Golly has no name for; run it with its "
+                      "program, as in `gcac run PROGRAM -i {}`, or give --rule",
+                      pattern.name);
+  where.place = pattern.rule_place;
+}
+
+std::shared_ptr<patterns::Pattern> pattern_in(const std::string& path) {
+  return patterns::is_pattern_file(path) ? std::make_shared<patterns::Pattern>(patterns::read_pattern(path))
+                                         : nullptr;
+}
+
+// The rule is that of `rule_file`, or else the options', or else the pattern's. The grid is that of the
+// options' rule, or else the pattern's.
+ProgramSource translated(const CompileOptions& options, const std::optional<sema::Source>& rule_file,
+                         const std::shared_ptr<patterns::Pattern>& pattern) {
+  notation::Options where{.place = rule_file ? rule_file->name : "--rule",
+                          .folders = {"."},
+                          .has_own_boundary = !options.overrides.boundaries.empty()};
+  if (pattern) take_pattern(*pattern, options.rule, rule_file.has_value(), where);
+  const std::string& rule = pattern ? pattern->rule : options.rule;
+  const notation::Translation translation = rule_file
+                                                ? notation::translate_rule_file(rule_file->text, where, rule)
+                                                : notation::translate_rule(rule, where);
   if (pattern && pattern->highest_state >= translation.states)
-    throw input_error(input, "the pattern has state {}, and the rule {} has only 0 to {}",
+    throw input_error(pattern->name, "the pattern has state {}, and the rule {} has only 0 to {}",
                       pattern->highest_state, translation.rule, translation.states - 1);
-  return {{formatted("<{}>", translation.rule), translation.text}, pattern, translation.range, true};
+  ProgramSource program = {.source = {formatted("<{}>", translation.rule), translation.text},
+                           .pattern = pattern,
+                           .range = translation.range,
+                           .is_translation = true,
+                           .saved_rule = translation.saved_rule};
+  where.hides_background = false;
+  where.own_rule_file = nullptr;
+  if (!rule_file)
+    program.released_translation = [rule, where] { return notation::translate_rule(rule, where); };
+  return program;
 }
 
 }  // namespace
@@ -76,15 +95,30 @@ std::vector<Boundary> parse_boundaries(const std::string& text) {
 }
 
 ProgramSource program_source(const CompileOptions& options, const std::string& input) {
-  if (!options.text && patterns::is_pattern_file(options.file))
-    return translated(options.rule, {}, options.file);
-  if (options.file.empty() == options.rule.empty())
-    throw call_error("give one program: a FILE, a shipped rule's name (see `gcac list`), or --rule");
-  if (options.file.empty()) return translated(options.rule, {}, input);
+  const auto of_pattern = [&](const std::shared_ptr<patterns::Pattern>& pattern) {
+    ProgramSource program = translated(options, {}, pattern);
+    program.is_pattern = true;
+    return program;
+  };
+  if (const auto pattern = options.text ? nullptr : pattern_in(options.file)) return of_pattern(pattern);
+  if (options.file.empty() && !options.rule.empty()) return translated(options, {}, pattern_in(input));
+  const auto not_one_program = [] {
+    return call_error("give one program: a FILE, a shipped rule's name (see `gcac list`), or --rule");
+  };
+  if (options.file.empty()) throw not_one_program();
   sema::Source source = options.text ? sema::Source{options.file, decode_text(*options.text, options.file)}
                                      : file_or_shipped_rule(options.file);
-  return notation::is_rule_file(source.text) ? translated("", source, input)
+  if (!options.text && patterns::is_pattern_text(source.text))
+    return of_pattern(std::make_shared<patterns::Pattern>(patterns::parse_pattern(source.text, source.name)));
+  if (!options.rule.empty()) throw not_one_program();
+  return notation::is_rule_file(source.text) ? translated(options, source, pattern_in(input))
                                              : ProgramSource{std::move(source)};
+}
+
+ir::Unit unit_of(const ProgramSource& program, const sema::Options& overrides) {
+  ir::Unit unit = sema::analyze(program.source, overrides);
+  if (program.is_translation) unit.program.golly_rule = program.saved_rule;
+  return unit;
 }
 
 }  // namespace gcac

@@ -2,6 +2,7 @@
 
 // From FILE and the compile-time options to a checked program. Every command that compiles starts here.
 
+#include "compiler/notation/notation.hpp"
 #include "compiler/sema/analyze.hpp"
 #include "runtime/patterns/pattern.hpp"
 
@@ -27,6 +28,10 @@ struct ProgramSource {
   std::shared_ptr<const patterns::Pattern> pattern;
   int range = 1;
   bool is_translation = false;
+  bool is_pattern = false;  // Whether FILE is that pattern, and not an input.
+  std::string saved_rule;   // For Program::golly_rule.
+  // The same rule as 0.1.0 translated it, whose checkpoints need that. May be null.
+  std::function<notation::Translation()> released_translation;
 };
 
 // `input` is the file that fills the first field, if any. A pattern there gives a translated rule its grid.
@@ -35,8 +40,10 @@ ProgramSource program_source(const CompileOptions& options, const std::string& i
 // The .rule text that is compiled, which for Golly's files and rules is their translation.
 inline sema::Source source_of(const CompileOptions& options) { return program_source(options).source; }
 
+ir::Unit unit_of(const ProgramSource& program, const sema::Options& overrides);
+
 inline ir::Unit unit_of(const CompileOptions& options) {
-  return sema::analyze(source_of(options), options.overrides);
+  return unit_of(program_source(options), options.overrides);
 }
 
 }  // namespace gcac

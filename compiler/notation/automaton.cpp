@@ -2,17 +2,36 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
+#include "compiler/notation/seams.hpp"
+#include "runtime/patterns/pattern.hpp"
+#include "runtime/patterns/text.hpp"
 #include "runtime/support/format.hpp"
 
 namespace gcac::notation {
 namespace {
 
 std::string boundary_text(const patterns::Topology& topology, bool open_axes_wrap) {
+  if (topology.has_seams()) return "fixed";
   const auto along = [&](int axis) {
-    return std::string((topology.size[axis] > 0 ? topology.wraps : open_axes_wrap) ? "wrap" : "fixed");
+    return std::string((topology.size[axis] > 0 ? topology.wraps() : open_axes_wrap) ? "wrap" : "fixed");
   };
   return along(0) == along(1) ? along(0) : along(0) + ", " + along(1);
+}
+
+std::string step_text(const Automaton& automaton, bool has_seams) {
+  std::string text;
+  bool is_quoted = false;
+  for (const char letter : joined(automaton.step, "\n    ")) {
+    if (letter != '`')
+      text += letter;
+    else if (std::exchange(is_quoted, !is_quoted))
+      text += has_seams ? ")" : "." + automaton.field;
+    else if (has_seams)
+      text += "joined(";
+  }
+  return text;
 }
 
 std::string view_text(const Automaton& automaton) {
@@ -40,13 +59,22 @@ void Automaton::number_states() {
   colors = gradient(states, 0xFF0000, 0xFFFF00);  // Golly's default.
 }
 
+void Automaton::add_to_step(std::string_view lines) {
+  for (const std::string_view line : patterns::words(lines, "\n")) step.emplace_back(line);
+}
+
 std::string program_text(const Automaton& automaton, const patterns::Topology& topology, bool on_plane) {
   const auto extent = [&](int axis) { return topology.size[axis] > 0 ? topology.size[axis] : 256; };
   std::string text =
       formatted("// The {} rule {}, translated from Golly's notation.\n// golly: {}\nprogram {};\n\n",
                 automaton.family, automaton.rule, automaton.rule, automaton.program);
   text += formatted("parameter width = {};\nparameter height = {};\n\n", extent(0), extent(1));
+  if (automaton.background == Background::Alternating)
+    text +=
+        formatted("// A loaded pattern sets this to 1 if its generation is odd.\nparameter {}: u1 = 0;\n\n",
+                  patterns::phase_parameter);
   if (!automaton.declarations.empty()) text += automaton.declarations + "\n";
+  if (topology.has_seams()) text += seams_text(automaton, topology);
   text += formatted("grid world[width, height] boundary {} of\n  {}: {};\nend\n\n",
                     boundary_text(topology, !on_plane || automaton.births_from_nothing), automaton.field,
                     automaton.type);
@@ -54,7 +82,8 @@ std::string program_text(const Automaton& automaton, const patterns::Topology& t
       "// A loaded pattern takes the place of this start.\ninit do\n  foreach world do {} <= {}; "
       "end\nend\n\n",
       automaton.field, automaton.soup);
-  text += formatted("step do\n  foreach world do\n    {}\n  end\nend\n\n", joined(automaton.step, "\n    "));
+  text += formatted("step do\n  foreach world do\n    {}\n  end\nend\n\n",
+                    step_text(automaton, topology.has_seams()));
   text += formatted("observe population = count(c in world: {});\n", automaton.is_live);
   return automaton.colors.empty() ? text : text + view_text(automaton);
 }

@@ -10,6 +10,10 @@ namespace gcac::notation {
 
 using patterns::Point;
 
+// What a cell of state 0 stands for. Golly hides the background of a B0 rule, by showing the cells inverted
+// while it is live: always, or in odd generations.
+enum class Background { Dead, Live, Alternating };
+
 // A rule as pieces of source text. Of the user's text, only `rule` is among them, and that has been checked.
 struct Automaton {
   std::string rule;     // As Golly spells it, without a grid.
@@ -18,17 +22,21 @@ struct Automaton {
   int states = 2;
   int range = 1;
   bool births_from_nothing = false;  // Empty space does not stay empty, so a dead border would disturb it.
+  Background background = Background::Dead;
 
   std::string field = "alive";
   std::string type = "bool";
   std::string is_live = "c.alive";
   std::string declarations;
   std::string soup = "chance(0.3)";
+  // Its lines. A cell in backquotes, such as `self[1, 0]`, stands for that neighbour's field, which is read
+  // in the way that the grid's edges need.
   std::vector<std::string> step;
   std::vector<std::uint32_t> colors;  // For each state, or none.
 
   // Makes the field `state`, of the narrowest unsigned type.
   void number_states();
+  void add_to_step(std::string_view lines);
 };
 
 std::string program_text(const Automaton& automaton, const patterns::Topology& topology, bool on_plane);

@@ -127,8 +127,7 @@ std::vector<std::string> split_rule(std::string_view text) {
 RuleParts parts_of(const RuleString& rule) {
   const Surround* surround = surrounds().data();
   std::string text = lower_case(rule.text);
-  for (const std::string_view variant : {"history", "super", "investigator"})
-    if (text.ends_with(variant)) throw rule.fault(formatted("the variant '{}' is not supported", variant));
+  if (text.ends_with("investigator")) throw rule.fault("the variant 'investigator' is not supported");
   if (text.find('l') != text.npos) throw rule.fault("the triangular neighbourhood (L) is not supported");
   if (const std::size_t at = text.find_first_of("vh"); at != text.npos) {
     surround = &surrounds()[text[at] == 'v' ? 1 : 2];
@@ -189,16 +188,16 @@ Automaton birth_survival_rule(const RuleString& rule) {
   if (!std::ranges::all_of(born + survives, is_digit)) {
     automaton.family = "isotropic";
     automaton.program = "isotropic";
-    step_by_table(automaton, surround.block, isotropic_table(births, survivals));
+    step_by_table(automaton, rule, surround.block, isotropic_table(births, survivals));
     return automaton;
   }
-  if (surround.suffix == "H") {
-    std::vector<Point> neighbours = surround.block;
-    std::erase(neighbours, Point{});
+  std::vector<Point> neighbours = surround.block;
+  std::erase(neighbours, Point{});
+  if (surround.suffix == "H")
     automaton.declarations = formatted("neighborhood {} = {};\n", surround.name, offsets_text(neighbours));
-  }
-  step_by_count(automaton, formatted("count(c in {}: {{0}})", surround.name), counts_of(births),
-                counts_of(survivals));
+  step_by_count(automaton, rule,
+                {formatted("count(c in {}: {{0}})", surround.name), counts_of(births), counts_of(survivals),
+                 surround.neighbours(), neighbours});
   return automaton;
 }
 
@@ -223,9 +222,9 @@ Automaton map_rule(const RuleString& rule) {
     for (std::size_t i = 0; i < bits; ++i) lives[i] = base64.find(digits[i / 6]) >> (5 - i % 6) & 1;
     // Golly's two-state algorithms, unlike its Generations, read a hexagonal map from the bottom row up.
     std::vector<Point> block = surround->block;
-    if (surround->suffix == "H" && rest.empty())
+    if (surround->suffix == "H" && rest.empty() && rule.marking == Marking::None)
       std::ranges::stable_sort(block, std::greater(), [](Point cell) { return cell[1]; });
-    step_by_table(automaton, block, lives);
+    step_by_table(automaton, rule, block, lives);
     return automaton;
   }
   throw rule.fault("MAP must be followed by 86, 22 or 6 digits of base 64");

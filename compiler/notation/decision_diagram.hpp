@@ -28,13 +28,19 @@ class DecisionDiagram {
   Node overlay(Node upper, Node lower);
 
   // Writes the tables and the step. `root` must be decided everywhere; its levels ask for `cells`.
-  void write(Node root, const std::vector<Point>& cells, Automaton& automaton) const;
+  // `changes` is the same function, but may be undecided where the state stays, which can be far smaller.
+  void write(Node root, Node changes, const std::vector<Point>& cells, Automaton& automaton) const;
 
  private:
   struct HashOfChildren {
     std::size_t operator()(const std::vector<Node>& children) const;
   };
 
+  // A row for each node of a level, and a column for each state. In the last, the number of states stands
+  // for no value.
+  using Table = std::vector<std::int32_t>;
+
+  std::vector<Table> tables_of(Node root, std::size_t levels) const;
   const std::vector<Node>& children_of(Node node) const { return *children_[node - states_]; }
 
   int states_;

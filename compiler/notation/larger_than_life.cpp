@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <map>
 
-#include "compiler/notation/rule_string.hpp"
+#include "compiler/notation/neighbourhoods.hpp"
 #include "runtime/patterns/pattern.hpp"
 #include "runtime/support/files.hpp"
 
@@ -30,7 +30,9 @@ Terms terms_of(const RuleString& rule) {
   Terms terms;
   char letter = 0;
   for (std::string_view item : items) {
-    if (!patterns::is_digit(item[0])) {
+    // The weights of states may begin with a letter.
+    if (!patterns::is_digit(item[0]) &&
+        !(letter == 'n' && terms['n'].size() == 1 && terms['n'][0][0] == 'w')) {
       letter = item[0];
       if (std::string_view("rcmsbn").find(letter) == item.npos || !terms.try_emplace(letter).second)
         throw rule.fault(formatted("the part {} is unknown or repeated", patterns::excerpt(item)));
@@ -56,24 +58,6 @@ Counts parse_counts(const std::vector<std::string>& items, int highest, const Ru
   return counts;
 }
 
-// With the cell itself.
-int neighbourhood_size(char shape, int range) {
-  int size = 0;
-  for (int dy = -range; dy <= range; ++dy)
-    for (int dx = -range; dx <= range; ++dx)
-      size += shape == 'M' || (shape == 'N' ? std::abs(dx) + std::abs(dy) <= range
-                                            : dx * dx + dy * dy <= range * (range + 1));
-  return size;
-}
-
-std::string count_text(char shape, int range, bool counts_itself) {
-  // A circle holds the cells nearer than range + 0.5.
-  const std::string inside =
-      shape == 'C' ? formatted("c.dx * c.dx + c.dy * c.dy <= {} and ", range * (range + 1)) : "";
-  return formatted("count(c in {}({}): {}{{0}}){}", shape == 'N' ? "von_neumann" : "moore", range, inside,
-                   counts_itself ? " + int({1})" : "");
-}
-
 // `shift` is taken from each count, and what then lies outside 0..highest cannot occur.
 std::string list_text(const Counts& counts, int shift, int highest) {
   std::vector<std::string> items;
@@ -85,7 +69,7 @@ std::string list_text(const Counts& counts, int shift, int highest) {
 
 }  // namespace
 
-Automaton larger_than_life_rule(const RuleString& rule) {
+Automaton larger_than_life_rule(RuleString rule, bool is_bounded) {
   Terms terms = terms_of(rule);
   const auto value = [&](char letter, const std::string& otherwise) {
     return terms.contains(letter) ? joined(terms[letter], ",") : otherwise;
@@ -93,31 +77,33 @@ Automaton larger_than_life_rule(const RuleString& rule) {
   const int range = rule.number(value('r', ""), "the range", 1, max_range);
   const int states =
       std::max(rule.number(value('c', "2"), "the number of states", 0, patterns::max_states), 2);
-  const int middle = rule.number(value('m', "0"), "M", 0, 1);
-  const std::string shapes = value('n', "m");
-  const char shape = char(std::toupper(static_cast<unsigned char>(shapes[0])));
-  if (shapes != "m" && shapes != "n" && shapes != "c")
-    throw rule.fault(formatted("the neighbourhood {} is not supported; NM, NN and NC are",
-                               patterns::excerpt(formatted("N{}", shape))));
-  const int size = neighbourhood_size(shape, range);
-  const Counts births = parse_counts(terms['b'], size, rule);
-  const Counts survivals = parse_counts(terms['s'], size, rule);
+  const WideNeighbourhood around = wide_neighbourhood(value('n', "m"), range, states, rule);
+  const int middle = rule.number(value('m', "0"), "M", 0, 1) * !around.is_weighted;
+  const Counts births = parse_counts(terms['b'], around.highest + 1, rule);
+  const Counts survivals = parse_counts(terms['s'], around.highest + 1, rule);
 
   Automaton automaton{.family = "Larger than Life",
                       .program = "larger_than_life",
                       .states = states,
                       .range = range,
                       .soup = "chance(0.5)"};
-  // Every Golly reads MCell's spelling; only those from 4.0 on read lists.
+  // Every Golly reads MCell's spelling of its three shapes; only those from 4.0 on read the rest. Those hide
+  // a B0 rule's background. The earlier ones run it literally, but only in a bounded grid.
   const auto born = intervals_of(births);
   const auto survives = intervals_of(survivals);
+  const bool fits_mcell = born.size() == 1 && survives.size() == 1 &&
+                          (around.spelling == "M" || around.spelling == "N" || around.spelling == "C");
+  if (fits_mcell && is_bounded && terms.contains('m')) rule.hides_background = false;
   automaton.rule =
-      born.size() == 1 && survives.size() == 1
+      fits_mcell && !(births[0] && states == 2 && rule.hides_background)
           ? formatted("R{},C{},M{},S{}..{},B{}..{},N{}", range, states == 2 ? 0 : states, middle,
-                      survives[0].first, survives[0].second, born[0].first, born[0].second, shape)
-          : formatted("R{},C{},S{},B{},N{}", range, states, list_text(survivals, middle, size - 1),
-                      list_text(births, 0, size - 1), shape);
-  step_by_count(automaton, count_text(shape, range, middle == 1), births, survivals);
+                      survives[0].first, survives[0].second, born[0].first, born[0].second, around.spelling)
+          : formatted("R{},C{},S{},B{},N{}", range, states, list_text(survivals, middle, around.highest),
+                      list_text(births, 0, around.highest), around.spelling);
+  automaton.declarations = around.declarations;
+  step_by_count(
+      automaton, rule,
+      {around.count + (middle == 1 ? " + int({1})" : ""), births, survivals, around.crowded + middle});
   return automaton;
 }
 

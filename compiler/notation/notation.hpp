@@ -6,13 +6,17 @@
 #include <string_view>
 #include <vector>
 
+#include "runtime/patterns/pattern.hpp"
+
 namespace gcac::notation {
 
 struct Translation {
   std::string rule;  // As Golly spells it, without a grid.
   std::string text;
   int states = 2;
-  int range = 1;  // How far a cell sees.
+  int range = 1;            // How far a cell sees.
+  bool alternates = false;  // Whether the step differs between odd and even generations.
+  std::string saved_rule;   // For Program::golly_rule.
 };
 
 struct Options {
@@ -20,6 +24,9 @@ struct Options {
   std::vector<std::string> folders;  // Searched for NAME.rule, before Golly's own.
   // Without a grid in the rule: dead cells lie outside, as on Golly's endless plane, and not a torus.
   bool on_plane = false;
+  patterns::RuleFileSource own_rule_file;  // The pattern's, which comes before any other.
+  bool has_own_boundary = false;           // Then of the rule's grid only the size is used.
+  bool hides_background = true;            // Otherwise B0 is literal.
 };
 
 // `rule` is a rule string or a rule's name, and may end in a grid such as `:T30,20`.

@@ -89,7 +89,7 @@ void read_tree(Lines lines, Automaton& automaton) {
     throw input_error(place, "the tree must have {} nodes, the last of depth {}", node_count, neighbours + 1);
   std::vector<Point> cells = {{-1, -1}, {1, -1}, {-1, 1}, {1, 1}, {0, -1}, {-1, 0}, {1, 0}, {0, 1}, {0, 0}};
   cells.erase(cells.begin(), cells.end() - neighbours - 1);
-  diagram.write(nodes.back(), cells, automaton);
+  diagram.write(nodes.back(), nodes.back(), cells, automaton);
 }
 
 bool is_rule_name(std::string_view name) {
@@ -106,6 +106,11 @@ bool is_rule_file(std::string_view text) {
     if (line.starts_with("program ") || line.starts_with("/*")) break;
   }
   return false;
+}
+
+std::string_view from_first_section(std::string_view text) {
+  const auto head = find_section(Lines(text, ""), {"@rule"});
+  return head ? text.substr(head->line().data() - text.data()) : "";
 }
 
 std::optional<Automaton> read_rule_file(std::string_view text, const std::string& path) {

@@ -19,6 +19,8 @@ void read_tree(patterns::Lines lines, Automaton& automaton);
 
 // Whether this can be the name of a rule file.
 bool is_rule_name(std::string_view name);
+// A rule file without what stands above its @RULE.
+std::string_view from_first_section(std::string_view text);
 // None if the file only has colours or icons, for a rule that is defined elsewhere.
 std::optional<Automaton> read_rule_file(std::string_view text, const std::string& path);
 

@@ -50,13 +50,19 @@ class TableReader {
 
   void read(Automaton& automaton) {
     const std::string place = lines_.place();
+    // As in Golly, the last `symmetries` holds for the whole table, wherever it stands.
     std::string_view line;
-    while ((line = next_in_section(lines_)).find(':') != line.npos) read_descriptor(line);
+    for (patterns::Lines ahead = lines_; !(line = next_in_section(ahead)).empty();)
+      if (is_descriptor(line))
+        read_descriptor(line, ahead);
+      else
+        has_body_ = true;
     if (states_ == 0 || !neighborhood_ || symmetry_.empty())
       throw input_error(place, "a table must begin with n_states, neighborhood and symmetries");
     check_symmetry(place);
     diagram_ = std::make_unique<DecisionDiagram>(states_, place);
-    for (; !line.empty(); line = next_in_section(lines_)) {
+    while (!(line = next_in_section(lines_)).empty()) {
+      if (is_descriptor(line)) continue;
       if (patterns::begins_with(line, "var ") || patterns::begins_with(line, "var\t"))
         read_variable(line.substr(4));
       else
@@ -64,7 +70,7 @@ class TableReader {
     }
     automaton.states = states_;
     const Node listed = first_match(0, transitions_.size());
-    diagram_->write(diagram_->overlay(listed, unchanged()), neighborhood_->cells, automaton);
+    diagram_->write(diagram_->overlay(listed, unchanged()), listed, neighborhood_->cells, automaton);
   }
 
  private:
@@ -72,17 +78,29 @@ class TableReader {
   // A set of states, by its number in `sets_`.
   using SetId = int;
 
-  void read_descriptor(std::string_view line) {
-    const std::string key = lower_case(patterns::trimmed(line.substr(0, line.find(':'))));
+  static std::string key_of(std::string_view line) {
+    return lower_case(patterns::trimmed(line.substr(0, line.find(':'))));
+  }
+
+  // What follows a transition is a comment, and may hold a colon.
+  static bool is_descriptor(std::string_view line) {
+    return line.find(':') != line.npos && key_of(line).find_first_of(", \t") == line.npos;
+  }
+
+  void read_descriptor(std::string_view line, const patterns::Lines& lines) {
+    const std::string key = key_of(line);
     const std::string_view value = patterns::trimmed(line.substr(line.find(':') + 1));
+    const auto earlier = std::pair(states_, neighborhood_);
     if (key == "n_states")
-      states_ = int(lines_.number(value, "n_states", 2, patterns::max_states));
+      states_ = int(lines.number(value, "n_states", 2, patterns::max_states));
     else if (key == "neighborhood")
-      neighborhood_ = &table_neighborhood(value, lines_);
+      neighborhood_ = &table_neighborhood(value, lines);
     else if (key == "symmetries")
       symmetry_ = lower_case(value);
     else
-      throw input_error(lines_.place(), "{} is not n_states, neighborhood or symmetries", excerpt(key));
+      throw input_error(lines.place(), "{} is not n_states, neighborhood or symmetries", excerpt(key));
+    if (has_body_ && earlier != std::pair(states_, neighborhood_))
+      throw input_error(lines.place(), "{} must be settled before the variables and transitions", key);
   }
 
   void check_symmetry(const std::string& place) const {
@@ -227,6 +245,7 @@ class TableReader {
   }
 
   patterns::Lines lines_;
+  bool has_body_ = false;
   int states_ = 0;
   const TableNeighborhood* neighborhood_ = nullptr;
   std::string symmetry_;

@@ -164,6 +164,7 @@ struct Program {
   // it. Checkpoints hold it, so its definition must not change either.
   std::string identity;
   // The rule's name in Golly, from a comment line `// golly: B3/S23`; else empty. Saved patterns carry it.
+  // A translation adds a grid that no boundary implies, and from the next line on a pattern's own rule file.
   std::string golly_rule;
   std::vector<VariableId> golly_parameters;  // The name holds only while these have their defaults.
 

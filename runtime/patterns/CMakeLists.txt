@@ -1,2 +1,2 @@
 gcac_find_library(ZLIB_LIBRARY z)
-gcac_library(patterns gcac_support ${ZLIB_LIBRARY})
+gcac_library(patterns gcac_io ${ZLIB_LIBRARY})

@@ -121,6 +121,7 @@ void read_macrocell(const Text& text, Pattern& pattern) {
     if (begins_with(line, "#frames"))
       throw input_error(lines.place(), "a macrocell timeline is not supported");
     if (begins_with(line, "#r ")) set_rule(pattern, line.substr(3), lines);
+    if (begins_with(line, "#g ")) pattern.is_odd_generation = is_odd(line);
     if (line.empty() || line[0] == '#') continue;
     if (is_digit(line[0]))
       tree.add_node(lines);

@@ -1,9 +1,10 @@
 #include "runtime/patterns/pattern.hpp"
 
-#include <zlib.h>
-
 #include <algorithm>
+#include <filesystem>
 
+#include "runtime/io/input_bytes.hpp"
+#include "runtime/patterns/archives.hpp"
 #include "runtime/patterns/formats.hpp"
 #include "runtime/support/files.hpp"
 
@@ -11,32 +12,8 @@ namespace gcac::patterns {
 namespace {
 
 constexpr std::size_t max_file_bytes = 64'000'000'000;
-constexpr std::size_t max_gzip_bytes = 2'000'000'000;
-
-std::string gunzip(std::string packed, const std::string& name) {
-  const auto refuse_beyond_limit = [&](std::size_t size) {
-    if (size > max_gzip_bytes)
-      throw input_error(name, "a gzipped pattern may hold at most {}; unpack it first",
-                        byte_count(max_gzip_bytes));
-  };
-  refuse_beyond_limit(packed.size());
-  z_stream stream{.next_in = reinterpret_cast<Bytef*>(packed.data()), .avail_in = uInt(packed.size())};
-  ensure(inflateInit2(&stream, MAX_WBITS + 16) == Z_OK, "zlib starts");
-  const std::unique_ptr<z_stream, int (*)(z_stream*)> release(&stream, inflateEnd);
-  std::string bytes;
-  for (int status = Z_OK; status != Z_STREAM_END || stream.avail_in > 0;) {
-    if (status == Z_STREAM_END) inflateReset(&stream);  // A gzip file may be several, joined.
-    char chunk[1 << 16];
-    stream.next_out = reinterpret_cast<Bytef*>(chunk);
-    stream.avail_out = sizeof chunk;
-    status = inflate(&stream, Z_NO_FLUSH);
-    if (status != Z_OK && status != Z_STREAM_END)
-      throw input_error(name, "the gzip data is damaged or cut short");
-    bytes.append(chunk, sizeof chunk - stream.avail_out);
-    refuse_beyond_limit(bytes.size());
-  }
-  return bytes;
-}
+// Room for the longest of opening comments.
+constexpr std::size_t bytes_to_recognise = 1 << 20;
 
 std::string extension_before_gzip(std::string_view path) {
   if (extension_of(path) == ".gz") path.remove_suffix(3);
@@ -45,6 +22,13 @@ std::string extension_before_gzip(std::string_view path) {
 
 using Reader = void (*)(const Text&, Pattern&);
 
+Reader reader_marked_by(std::string_view line) {
+  if (begins_with(line, "[m2]")) return read_macrocell;
+  if (begins_with(line, "#life 1.0")) return read_life;
+  if (begins_with(line, "#mcell")) return read_mcell;
+  return is_plainly_rle(line) ? read_rle : nullptr;
+}
+
 // A line that marks a format decides, whatever stands above it. Without one, the look of the cells does.
 Reader reader_for(std::string_view text, const std::string& name) {
   bool has_cells = false;
@@ -52,10 +36,7 @@ Reader reader_for(std::string_view text, const std::string& name) {
   for (Lines lines(text, name); lines.next();) {
     const std::string_view line = lines.line();
     if (is_rle_header(line)) return read_rle;
-    if (begins_with(line, "[m2]")) return read_macrocell;
-    if (begins_with(line, "#life 1.0")) return read_life;
-    if (begins_with(line, "#mcell"))
-      throw input_error(lines.place(), "MCell files are not supported; save the pattern from Golly as RLE");
+    if (const Reader reader = reader_marked_by(line)) return reader;
     if (line.empty() || line[0] == '#') continue;
     has_cells = true;
     only_pictures = only_pictures && (line[0] == '!' || line.find_first_not_of(".O*") == line.npos);
@@ -100,12 +81,43 @@ void replace_rule(Pattern& pattern, std::string_view rule, const std::string& pl
   pattern.rule_place = place;
 }
 
-bool is_pattern_file(std::string_view path) {
+bool is_odd(std::string_view number) {
+  return !number.empty() && is_digit(number.back()) && number.back() % 2 == 1;
+}
+
+bool has_pattern_extension(std::string_view path) {
   constexpr std::string_view extensions[] = {".rle", ".cells", ".lif", ".life", ".mc", ".mcl"};
   return std::ranges::count(extensions, extension_before_gzip(path)) > 0;
 }
 
-Pattern parse_pattern(std::string bytes, const std::string& name) {
+bool is_pattern_text(std::string_view text) {
+  bool has_header = false;
+  for (Lines lines(text.substr(0, bytes_to_recognise), ""); lines.next();) {
+    const std::string_view line = lines.line();
+    // A program or a rule file may quote a pattern.
+    const std::string_view first_word = line.substr(0, line.find_first_of(" \t/"));
+    const bool is_source = line.starts_with("//") || line.starts_with("/*") || first_word == "program";
+    if (!has_header && (is_source || begins_with(line, "@rule"))) return false;
+    if (reader_marked_by(line) || (has_header && line.ends_with('!'))) return true;
+    has_header = has_header || is_rle_header(line);
+  }
+  return false;
+}
+
+bool is_pattern_file(const std::string& path) {
+  if (path == standard_input || has_pattern_extension(path) || extension_of(split_part(path).file) == ".zip")
+    return true;
+  bool holds_pattern = false;
+  if (std::error_code ignored;
+      extension_of(path) == ".txt" && std::filesystem::is_regular_file(path, ignored))
+    failure_of([&] {
+      const std::string start(io::InputBytes::of_file(path).view().substr(0, bytes_to_recognise));
+      holds_pattern = is_pattern_text(decode_text(start, path));
+    });
+  return holds_pattern;
+}
+
+Pattern parse_unzipped(std::string bytes, const std::string& name) {
   if (bytes.starts_with("\x1F\x8B")) bytes = gunzip(std::move(bytes), name);
   const Text text = std::make_shared<const std::string>(decode_text(std::move(bytes), name));
   Pattern pattern{.name = name, .rule_place = name};
@@ -116,8 +128,17 @@ Pattern parse_pattern(std::string bytes, const std::string& name) {
   return pattern;
 }
 
+Pattern parse_pattern(std::string bytes, const std::string& name, const std::string& member) {
+  if (bytes.starts_with("PK\3\4")) return read_zip(std::move(bytes), name, member);
+  if (extension_of(name) == ".zip") throw input_error(name, "this is not a zip archive, or an empty one");
+  return parse_unzipped(std::move(bytes), name);
+}
+
 Pattern read_pattern(const std::string& path) {
-  return parse_pattern(read_input(path, max_file_bytes), path);
+  if (path == standard_input) return parse_pattern(read_input("/dev/stdin", max_file_bytes), "<stdin>");
+  const FilePart parts = split_part(path);
+  const auto [file, member] = extension_of(parts.file) == ".zip" ? parts : FilePart{path, ""};
+  return parse_pattern(read_input(file, max_file_bytes), file, member);
 }
 
 }  // namespace gcac::patterns

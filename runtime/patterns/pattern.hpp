@@ -1,6 +1,6 @@
 #pragma once
 
-// Golly's pattern files: RLE, plaintext, Life 1.05 and 1.06, and macrocell.
+// Golly's pattern files: RLE, plaintext, Life 1.05 and 1.06, macrocell and MCell.
 
 #include <cstdint>
 #include <functional>
@@ -13,6 +13,10 @@
 namespace gcac::patterns {
 
 constexpr int max_states = 256;
+constexpr std::size_t max_rule_file_bytes = 64'000'000;
+constexpr std::string_view standard_input = "-";
+// The parameter of a program that is told whether its pattern's generation is odd.
+constexpr std::string_view phase_parameter = "pattern_phase";
 // In the comment of a pattern that we save with no rule.
 constexpr std::string_view unnamed_rule_remark = "Golly has no name for its rule.";
 
@@ -37,6 +41,14 @@ struct Run {
 
 using RunVisitor = std::function<void(const Run&)>;
 
+struct RuleFile {
+  std::string path;  // For messages.
+  std::string text;
+};
+
+// By the rule's name.
+using RuleFileSource = std::function<std::optional<RuleFile>(std::string_view rule)>;
+
 struct Pattern {
   std::string name;                 // The path, for messages.
   std::string rule;                 // As the file gives it, with its grid; empty if it gives none.
@@ -45,7 +57,9 @@ struct Pattern {
   Box live;                         // The smallest box around the live cells.
   Box frame;                        // The box that the file declares, grown to hold the live cells.
   int highest_state = 0;
-  // Where the file's (0, 0) lies in Golly's plane, if the file says so.
+  bool is_odd_generation = false;
+  RuleFileSource own_rule_file;  // Those that came with the pattern, in its text or its archive. May be null.
+  // Where the file's (0, 0) lies in Golly's plane, if the file or its grid settles that.
   std::optional<Point> origin;
   // Visits the live cells, from the top row down. It decodes them anew, so a pattern takes no more memory
   // than its file does, however many cells it has.
@@ -57,11 +71,14 @@ struct Pattern {
 // The pattern keeps its own grid, unless `rule` names one.
 void replace_rule(Pattern& pattern, std::string_view rule, const std::string& place);
 
-// By the extension, which may be followed by .gz.
-bool is_pattern_file(std::string_view path);
+// Whether a text that might also be a program, a rule file or a table is a pattern.
+bool is_pattern_text(std::string_view text);
+// By the extension, which may be followed by .gz, but a .txt by its content. ARCHIVE.zip:MEMBER and standard
+// input are patterns too.
+bool is_pattern_file(const std::string& path);
 
-// The format is told from the content.
-Pattern parse_pattern(std::string bytes, const std::string& name);
+// The format is told from the content. `member` chooses one of the patterns of a zip archive.
+Pattern parse_pattern(std::string bytes, const std::string& name, const std::string& member = "");
 Pattern read_pattern(const std::string& path);
 
 }  // namespace gcac::patterns

@@ -53,6 +53,7 @@ void read_plaintext(const Text& text, Pattern& pattern) {
   for (Lines lines(*text, pattern.name); lines.next();) {
     constexpr std::string_view label = "!rule:";
     if (begins_with(lines.line(), label)) set_rule(pattern, lines.line().substr(label.size()), lines);
+    if (begins_with(lines.line(), "!generation:")) pattern.is_odd_generation = is_odd(lines.line());
   }
   pattern.visit = [each_row](const RunVisitor& visitor) {
     each_row([&](std::string_view row, std::int64_t y, const Lines& lines) {

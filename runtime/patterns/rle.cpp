@@ -1,79 +1,21 @@
 #include "runtime/patterns/formats.hpp"
+#include "runtime/patterns/rle_decoder.hpp"
 #include "runtime/support/files.hpp"
 
 namespace gcac::patterns {
 namespace {
 
-// States 1 to 24 are A to X; each further 24 put one of p to y before that letter.
-constexpr int letters = 24;
+bool opens_rule_file(std::string_view line) { return begins_with(line, "@rule"); }
 
-class RleDecoder {
- public:
-  RleDecoder(Lines lines, const RunVisitor& visitor) : lines_(lines), visitor_(visitor) {}
-
-  void decode() {
-    while (lines_.next()) {
-      if (lines_.line().starts_with('#')) continue;
-      for (const char letter : lines_.line()) {
-        take(letter);
-        if (letter == '!') return;
-      }
-    }
-    take('!');
+// Hands over the cells of each line, or a whole comment. They end at a ! or at an embedded rule file.
+void for_each_body_line(Lines& lines, const std::function<void(std::string_view)>& take) {
+  while (lines.next() && !opens_rule_file(lines.line())) {
+    const std::string_view line = lines.line();
+    const std::size_t end = line.starts_with('#') ? line.npos : line.find('!');
+    take(line.substr(0, end));
+    if (end != line.npos) return;
   }
-
- private:
-  void take(char letter) {
-    if (letter == ' ' || letter == '\t') return;
-    const bool is_state = letter >= 'A' && letter <= 'X';
-    // Old two-state files mark some live cells with x, y or z.
-    if (prefix_ != 0 && !is_state) cells(1);
-    if (is_state) {
-      cells(prefix_ * letters + letter - 'A' + 1);
-    } else if (is_digit(letter)) {
-      count_ = count_.value_or(0) * 10 + letter - '0';
-      if (*count_ > max_coordinate / 10) throw input_error(lines_.place(), "a run count is too large");
-    } else if (letter == 'b' || letter == '.') {
-      cells(0);
-    } else if (letter == 'o' || letter == 'z') {
-      cells(1);
-    } else if (letter >= 'p' && letter <= 'y') {
-      prefix_ = letter - 'p' + 1;
-    } else if (letter == '$') {
-      x_ = 0;
-      advance(y_);
-    } else if (letter != '!') {
-      throw input_error(lines_.place(), "{} is not a cell in RLE, which has b, o, $ and !, or . and A to X",
-                        excerpt({&letter, 1}));
-    } else if (count_) {
-      throw input_error(lines_.place(), "the pattern ends after the count {}; is the file cut short?",
-                        *count_);
-    }
-  }
-
-  void cells(int state) {
-    if (state >= max_states)
-      throw input_error(lines_.place(), "state {} is beyond the last, 255 (yO)", state);
-    const std::int64_t start = x_;
-    advance(x_);
-    prefix_ = 0;
-    if (state != 0) visitor_({start, y_, x_ - start, state});
-  }
-
-  void advance(std::int64_t& coordinate) {
-    if (count_ == 0) throw input_error(lines_.place(), "a run count is 0");
-    coordinate += count_.value_or(1);
-    count_.reset();
-    if (coordinate > max_coordinate) throw input_error(lines_.place(), "the pattern is too large");
-  }
-
-  Lines lines_;
-  const RunVisitor& visitor_;
-  std::int64_t x_ = 0;
-  std::int64_t y_ = 0;
-  std::optional<std::int64_t> count_;
-  int prefix_ = 0;
-};
+}
 
 void read_rle_header(const Lines& lines, Pattern& pattern) {
   const std::string_view line = lines.line();
@@ -92,13 +34,18 @@ void read_rle_header(const Lines& lines, Pattern& pattern) {
   set_rule(pattern, value, lines);
 }
 
+void read_rule_comment(const Lines& lines, Pattern& pattern) {
+  if (lines.line().starts_with("#r ")) set_rule(pattern, lines.line().substr(3), lines);
+}
+
 void read_rle_comment(const Lines& lines, Pattern& pattern) {
   const std::string_view line = lines.line();
-  if (line.starts_with("#r ")) set_rule(pattern, line.substr(3), lines);
+  read_rule_comment(lines, pattern);
   if (!begins_with(line, "#cxrle")) return;
   const auto parts = words(line, " \t=,");
-  for (std::size_t i = 1; i + 2 < parts.size(); ++i) {
-    if (lower_case(parts[i]) != "pos") continue;
+  for (std::size_t i = 1; i + 1 < parts.size(); ++i) {
+    if (lower_case(parts[i]) == "gen") pattern.is_odd_generation = is_odd(parts[i + 1]);
+    if (lower_case(parts[i]) != "pos" || i + 2 == parts.size()) continue;
     // Golly's plane has no bound, and a position so far out cannot matter to a grid.
     const auto x = whole_number(parts[i + 1]);
     const auto y = whole_number(parts[i + 2]);
@@ -107,25 +54,97 @@ void read_rle_comment(const Lines& lines, Pattern& pattern) {
   }
 }
 
+// One below the cells is part of a closing comment.
+std::optional<Lines> find_header(Lines lines) {
+  while (lines.next() && !is_plainly_rle(lines.line()))
+    if (is_rle_header(lines.line())) return lines;
+  return std::nullopt;
+}
+
+// Golly centres the box that the header declares. Where that is empty or too large, it takes the grid's
+// corner. Where it learns of the grid only later, it starts at the centre.
+void place_in_own_grid(Pattern& pattern, bool header_has_rule) {
+  const Topology grid = pattern.topology();
+  if (pattern.origin || !grid.bounded()) return;
+  Point box = header_has_rule ? pattern.frame.high : Point{};
+  for (const int axis : {0, 1})
+    if (header_has_rule && (box[axis] == 0 || (grid.size[axis] > 0 && box[axis] > grid.size[axis])))
+      box = grid.size;
+  // On a plain torus one place is as good as another, so a wrong header does no harm there.
+  const auto overhangs = [&](int axis) {
+    return grid.size[axis] > 0 &&
+           pattern.live.high[axis] - box[axis] / 2 > grid.size[axis] - grid.size[axis] / 2;
+  };
+  if (grid.wraps() && !grid.has_seams() && (overhangs(0) || overhangs(1))) return;
+  pattern.origin = Point{-(box[0] / 2), -(box[1] / 2)};
+}
+
+// It belongs below the cells. One above them ends at the header, whose offset is `header`.
+RuleFileSource embedded_rule_file(const Text& text, const std::string& path, std::size_t header) {
+  return [text, path, header](std::string_view rule) -> std::optional<RuleFile> {
+    // The lines above it are kept, but empty, so that a fault is reported at its own.
+    std::string above;
+    for (Lines lines(*text, path); lines.next(); above += '\n') {
+      if (!opens_rule_file(lines.line())) continue;
+      const auto parts = words(lines.line());
+      if (parts.size() < 2 || lower_case(parts[1]) != lower_case(rule)) break;
+      const std::size_t start = lines.line().data() - text->data();
+      const std::string_view rest =
+          std::string_view(*text).substr(start, start < header ? header - start : text->npos);
+      if (rest.size() > max_rule_file_bytes)
+        throw input_error(lines.place(), "the rule is larger than the limit of {}",
+                          byte_count(max_rule_file_bytes));
+      return RuleFile{path, above.append(rest)};
+    }
+    return std::nullopt;
+  };
+}
+
 }  // namespace
 
 bool is_rle_header(std::string_view line) {
   return begins_with(line, "x") && trimmed(line.substr(1)).starts_with('=');
 }
 
+bool is_plainly_rle(std::string_view line) {
+  const std::string_view cells = line.substr(0, line.find('!'));
+  const auto has = [&](std::string_view letters) { return cells.find_first_of(letters) != cells.npos; };
+  const auto has_only = [&](std::string_view letters) {
+    return cells.find_first_not_of(letters) == cells.npos;
+  };
+  if (has_only("0123456789bo$")) return has("o") && (has("$") || line.ends_with('!'));
+  return has_only("0123456789.$ABCDEFGHIJKLMNOPQRSTUVWXpqrstuvwxy") && has("$") &&
+         has("ABCDEFGHIJKLMNOPQRSTUVWX") && (has(".") || line.ends_with('!'));
+}
+
 void read_rle(const Text& text, Pattern& pattern) {
   // The lines refer to the name, so it must last as long as the text does.
   const auto name = std::make_shared<const std::string>(pattern.name);
-  Lines body(*text, *name);
-  for (Lines lines = body; lines.next();) {
-    read_rle_comment(lines, pattern);
-    if (!is_rle_header(lines.line())) continue;
+  const Lines start(*text, *name);
+  const std::optional<Lines> header = find_header(start);
+  Lines lines = start;
+  if (header) {
+    while (lines.next() && !is_rle_header(lines.line())) read_rle_comment(lines, pattern);
     read_rle_header(lines, pattern);
-    body = lines;
-    break;
   }
-  pattern.visit = [text, name, body](const RunVisitor& visitor) { RleDecoder(body, visitor).decode(); };
+  const Lines body = lines;
+  const bool header_has_rule = !pattern.rule.empty();
+  if (!header_has_rule)
+    for_each_body_line(
+        lines, [&](std::string_view) { (header ? read_rule_comment : read_rle_comment)(lines, pattern); });
+
+  pattern.visit = [text, name, body](const RunVisitor& visitor) {
+    Lines cursor = body;
+    RleDecoder decoder(cursor, RleDecoder::Dialect::Golly, visitor);
+    for_each_body_line(cursor, [&](std::string_view line) {
+      if (!line.starts_with('#')) decoder.take(line);
+    });
+    decoder.finish();
+  };
   measure(pattern);
+  place_in_own_grid(pattern, header_has_rule);
+  pattern.own_rule_file =
+      embedded_rule_file(text, pattern.name, header ? header->line().data() - text->data() : 0);
 }
 
 }  // namespace gcac::patterns

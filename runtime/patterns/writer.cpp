@@ -37,8 +37,9 @@ void write_rle(OutputFile& file, const Heading& heading, const RowsSource& sourc
   constexpr std::size_t line_length = 70;
   const auto [width, height] = heading.size;
   std::string text =
-      formatted("#CXRLE Pos={},{}\n#C {}\nx = {}, y = {}{}\n", -(width / 2), -(height / 2), heading.comment,
-                width, height, heading.rule.empty() ? "" : ", rule = " + heading.rule);
+      formatted("#CXRLE Pos={},{}{}\n#C {}\nx = {}, y = {}{}\n", -(width / 2), -(height / 2),
+                heading.generation ? formatted(" Gen={}", *heading.generation) : "", heading.comment, width,
+                height, heading.rule.empty() ? "" : ", rule = " + heading.rule);
   std::size_t column = 0;
   const auto put = [&](std::int64_t count, const std::string& letters) {
     const std::string item = count > 1 ? std::to_string(count) + letters : letters;
@@ -62,13 +63,14 @@ void write_rle(OutputFile& file, const Heading& heading, const RowsSource& sourc
     ++ended_rows;
   });
   put(1, "!");
-  file.write(text + "\n");
+  file.write(text + "\n" + heading.rule_file);
 }
 
 void write_plaintext(OutputFile& file, const Heading& heading, const RowsSource& source) {
   ensure(!heading.multi_state, "plaintext has two states");
   std::string text = formatted("!{}\n", heading.comment);
   if (!heading.rule.empty()) text += formatted("!Rule: {}\n", heading.rule);
+  if (heading.generation) text += formatted("!Generation: {}\n", *heading.generation);
   write_rows(file, heading.size, source, text, [&](RowCells row) {
     for (const std::uint8_t cell : row) text += cell == 0 ? '.' : 'O';
     text += '\n';

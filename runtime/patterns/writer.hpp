@@ -10,8 +10,10 @@ namespace gcac::patterns {
 struct Heading {
   Point size;
   bool multi_state = false;
-  std::string rule;     // With its grid; empty if Golly has no name for the rule.
-  std::string comment;  // One line.
+  std::string rule;                        // With its grid; empty if Golly has no name for the rule.
+  std::string comment;                     // One line.
+  std::optional<std::int64_t> generation;  // Where the meaning of the cells depends on it.
+  std::string rule_file;                   // To embed, which only RLE can.
 };
 
 // Fills whole rows, a byte a cell, from row `y` on. They are asked for in order, a few megabytes at a time.

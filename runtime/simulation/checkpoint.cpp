@@ -218,6 +218,13 @@ Start start_from_checkpoint(const Program& program, const Setup& setup, io::Inpu
   return start;
 }
 
+std::string identity_of_checkpoint(const std::string& path) {
+  std::string identity;
+  if (std::error_code ignored; std::filesystem::is_regular_file(path, ignored))
+    failure_of([&] { identity = io::NpzReader(io::InputBytes::of_file(path), path).text("identity"); });
+  return identity;
+}
+
 std::optional<std::int64_t> generation_of_checkpoint(const std::string& path) {
   std::optional<std::int64_t> generation;
   if (std::error_code ignored; std::filesystem::is_regular_file(path, ignored))

@@ -14,6 +14,8 @@ void save_checkpoint(const std::string& path, Simulation& simulation, std::optio
 // but for its `changes`.
 Start start_from_checkpoint(const Program& program, const Setup& setup, io::InputBytes bytes);
 
+// That of its program. Empty, unless the file is a checkpoint that can be read.
+std::string identity_of_checkpoint(const std::string& path);
 // Nothing, unless the file is a checkpoint that can be read.
 std::optional<std::int64_t> generation_of_checkpoint(const std::string& path);
 

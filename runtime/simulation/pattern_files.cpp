@@ -5,6 +5,7 @@
 #include "runtime/patterns/placement.hpp"
 #include "runtime/patterns/writer.hpp"
 #include "runtime/simulation/fields.hpp"
+#include "runtime/simulation/parameters.hpp"
 #include "runtime/support/caller.hpp"
 #include "runtime/support/error.hpp"
 
@@ -41,6 +42,25 @@ void read_states(Simulation& simulation, FieldId field, std::int64_t y, std::spa
                         full_name(simulation.program(), field), value);
     states[n] = std::uint8_t(value);
   }
+}
+
+// The parts of Program::golly_rule.
+struct SavedRule {
+  std::string name;
+  patterns::Topology seams;
+  std::string rule_file;
+};
+
+SavedRule saved_rule_of(const Program& program) {
+  const std::string_view whole = program.golly_rule, line = whole.substr(0, whole.find('\n'));
+  return {std::string(patterns::without_topology(line)), patterns::topology_of(line, program.file),
+          std::string(whole.substr(std::min(line.size() + 1, whole.size())))};
+}
+
+std::optional<VariableId> phase_parameter_of(const Program& program) {
+  for (const VariableId id : settable_parameters(program))
+    if (program[id].name == patterns::phase_parameter) return id;
+  return std::nullopt;
 }
 
 class PatternInput : public Input {
@@ -100,15 +120,16 @@ class PatternInput : public Input {
   void note_other_boundary() const {
     const patterns::Topology own = pattern_->topology();
     const Grid& grid = program_[program_[field_].grid];
-    bool differs = !own.unsupported.empty();
+    const patterns::Topology compiled = saved_rule_of(program_).seams;
+    bool differs = own.has_seams() ? own.suffix() != compiled.suffix() : compiled.has_seams();
     for (const int axis : {0, 1})
-      differs |=
-          own.size[axis] > 0 && grid.boundaries[axis] != (own.wraps ? Boundary::Wrap : Boundary::Fixed);
-    if (differs && !quiet_)
-      note(formatted("{} was made for {}, and grid {} has another boundary", pattern_->name,
-                     !own.unsupported.empty() ? own.unsupported
-                     : own.wraps              ? "a torus (--boundary wrap)"
-                                              : "a plane (--boundary fixed)",
+      differs |= !own.has_seams() && own.size[axis] > 0 &&
+                 grid.boundaries[axis] != (own.wraps() ? Boundary::Wrap : Boundary::Fixed);
+    if (differs && own.bounded() && !quiet_)
+      note(formatted("{} was made for {}{}, and grid {} has another boundary", pattern_->name, own.name(),
+                     own.has_seams() ? ""
+                     : own.wraps()   ? " (--boundary wrap)"
+                                     : " (--boundary fixed)",
                      grid.name));
   }
 
@@ -120,12 +141,15 @@ class PatternInput : public Input {
 };
 
 // Golly has a torus and a plane with a dead border, and none of our other boundaries.
-std::string golly_grid(const Grid& grid, Point size, Bits outside) {
+std::string golly_grid(const Grid& grid, patterns::Topology topology, Point size, Bits outside) {
+  topology.size = size;
+  if (topology.has_seams()) return topology.suffix();
   const Boundary boundary = grid.boundaries[0];
   if (boundary == Boundary::Fixed && outside != 0) return "";
   if (grid.rank != 2 || grid.hexagonal || grid.boundaries[1] != boundary) return "";
   if (boundary != Boundary::Wrap && boundary != Boundary::Fixed) return "";
-  return formatted(":{}{},{}", boundary == Boundary::Wrap ? 'T' : 'P', size[0], size[1]);
+  topology.surface = boundary == Boundary::Wrap ? patterns::Surface::Torus : patterns::Surface::Plane;
+  return topology.suffix();
 }
 
 bool follows_golly_rule(const Program& program, const State& state, FieldId field) {
@@ -149,6 +173,11 @@ std::unique_ptr<Input> pattern_input(const Program& program, FieldId field,
   return std::make_unique<PatternInput>(program, field, std::move(pattern), setup);
 }
 
+void adopt_phase(const Program& program, const Pattern& pattern, Settings& settings) {
+  const std::optional<VariableId> phase = phase_parameter_of(program);
+  if (phase && pattern.is_odd_generation && !is_set(settings, *phase)) settings.emplace_back(*phase, 1);
+}
+
 bool can_save_pattern(std::string_view path) {
   return extension_of(path) == ".rle" || extension_of(path) == ".cells";
 }
@@ -166,17 +195,25 @@ void check_pattern_output(const Program& program, FieldId field, const std::stri
 
 void save_pattern(Simulation& simulation, FieldId field, const std::string& path) {
   const Program& program = simulation.program();
-  const Point size = plane_of(program, simulation.state(), field);
-  const bool has_rule = follows_golly_rule(program, simulation.state(), field);
-  const patterns::Heading heading = {
-      size, program[field].type.highest() > 1,
-      has_rule ? program.golly_rule + golly_grid(program[program[field].grid], size,
-                                                 simulation.state()[program[field].initial][0])
-               : "",
-      formatted("Generation {} of {}, saved by gcac.{}", simulation.state().generation, program.name,
-                has_rule ? "" : formatted(" {}", patterns::unnamed_rule_remark))};
+  const State& state = simulation.state();
+  const bool is_rle = extension_of(path) == ".rle";
+  const SavedRule rule = saved_rule_of(program);
+  patterns::Heading heading = {
+      .size = plane_of(program, state, field),
+      .multi_state = program[field].type.highest() > 1,
+      .comment = formatted("Generation {} of {}, saved by gcac.", state.generation, program.name)};
+  // Without its own rule file, the name could mean another rule.
+  if (follows_golly_rule(program, state, field) && (is_rle || rule.rule_file.empty())) {
+    heading.rule = rule.name + golly_grid(program[program[field].grid], rule.seams, heading.size,
+                                          state[program[field].initial][0]);
+    heading.rule_file = rule.rule_file;
+  } else {
+    heading.comment += formatted(" {}", patterns::unnamed_rule_remark);
+  }
+  if (const std::optional<VariableId> phase = phase_parameter_of(program))
+    heading.generation = state.generation + (state[*phase][0] & 1);
   OutputFile file(path);
-  (extension_of(path) == ".rle" ? patterns::write_rle : patterns::write_plaintext)(
+  (is_rle ? patterns::write_rle : patterns::write_plaintext)(
       file, heading,
       [&](std::int64_t y, std::span<std::uint8_t> states) { read_states(simulation, field, y, states); });
   file.commit();

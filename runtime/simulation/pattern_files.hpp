@@ -13,6 +13,9 @@ void read_patterns(Setup& setup);
 std::unique_ptr<Input> pattern_input(const Program& program, FieldId field,
                                      std::shared_ptr<const patterns::Pattern> pattern, const Setup& setup);
 
+// Tells a program that asks, as those of B0 rules do, whether the pattern's generation is odd.
+void adopt_phase(const Program& program, const patterns::Pattern& pattern, Settings& settings);
+
 // By the extension: .rle or .cells.
 bool can_save_pattern(std::string_view path);
 // Refuses a field that the format of `path` cannot hold.

@@ -61,6 +61,7 @@ Start start_afresh(const Program& program, const Setup& setup) {
                         : open_input(program, field, file, settled_extents(program, grid, settings, data),
                                      setup.tables.of(file.path));
     adopt_extents(program, grid, inputs[field]->wanted_extents(), settings);
+    if (file.pattern) adopt_phase(program, *file.pattern, settings);
   }
 
   State state = configure(program, settings, setup.seed.value_or(0), data);

@@ -53,8 +53,8 @@ class Race {
   std::string grid() { return formatted(":{}{},{}", "TP"[below(2)], 24 + below(9), 20 + below(9)); }
 
   // A soup of 20 by 18 cells, off the centre.
-  std::string soup(const std::string& rule, int states) {
-    std::string text = formatted("#CXRLE Pos=-12,-9\nx = 20, y = 18, rule = {}\n", rule);
+  std::string soup(const std::string& rule, int states, int generation = 0) {
+    std::string text = formatted("#CXRLE Pos=-12,-9 Gen={}\nx = 20, y = 18, rule = {}\n", generation, rule);
     for (int cell = 1; cell <= 20 * 18; ++cell)
       text += formatted("{}{}", below(2) ? '.' : char('A' + (below(2) ? 0 : below(std::min(states - 1, 24)))),
                         cell % 20 ? "" : "$\n");
@@ -63,6 +63,9 @@ class Race {
 
   std::string bgolly(const std::string& algorithm, const std::string& pattern, int steps,
                      const std::string& result = "golly.rle") {
+    // bgolly counts from the generation that the file records.
+    const std::string text = read_file(pattern, 1 << 24);
+    if (const std::size_t at = text.find("Gen="); at != text.npos) steps += std::stoi(text.substr(at + 4));
     const auto outcome =
         testing::execute({"bgolly", "-a", algorithm, "-s", scratch.path(""), "-q", "-q", "-i", "1", "-m",
                           std::to_string(steps), "-o", scratch.path(result), pattern});
@@ -138,9 +141,89 @@ TEST_CASE_METHOD(Race, "Life-like and Generations rules agree with bgolly") {
   }
 }
 
-TEST_CASE_METHOD(Race, "B0 rules agree with bgolly at even generations") {
-  for (int round = 0; round < 3; ++round)
-    check_rule("QuickLife", formatted("B0{}/S{}:T25,22", some_of("12345678"), some_of("01234567")));
+TEST_CASE_METHOD(Race, "B0 rules agree with bgolly in both phases") {
+  for (const int generation : {0, 7}) {
+    std::vector<std::string> rules = {formatted("B0{}/S{}{}", shapes(), shapes(), grid()),
+                                      formatted("B0{}/S{}8{}", shapes(), shapes(), grid()), "B013568/S01",
+                                      "MAPw+Qg9A" + grid(), "MAPw+Qg9Q" + grid()};
+    for (const std::string_view ending : {"", "8", "V", "4V", "H", "6H"})
+      rules.push_back(formatted("B0{}/S{}{}{}", some_of("1234"), some_of("0123"), ending, grid()));
+    for (const std::string& rule : rules) {
+      INFO(rule << " from generation " << generation);
+      check("QuickLife", soup(rule, 2, generation), 3);
+    }
+  }
+  check_rule("Larger than Life", "R2,C0,M1,S9..14,B0..11,NM:T25,22", 2, 3);
+}
+
+TEST_CASE_METHOD(Race, "plaintext keeps the phase of a B0 rule") {
+  const std::string start = soup("B013/S23:T25,22", 2), half_way = scratch.path("half.cells");
+  REQUIRE(testing::gcac({"run", start, "--backend", "interp", "--steps", "1", "-o", half_way}).status == 0);
+  CHECK(shape_of(ours({half_way}, 3)) == shape_of(bgolly("QuickLife", start, 4)));
+}
+
+TEST_CASE_METHOD(Race, "every way to join a grid's edges agrees with bgolly") {
+  for (const std::string edges :
+       {"T24+5,18", "T25,19-22", "K24*,19", "K24,18", "K24*+1,19", "K25,18*-3", "K25*+1,18", "C24,19", "S24"})
+    check_rule("QuickLife", "B2-a3/S12:" + edges, 2, 9);
+  check_rule("QuickLife", "B013/S23H:C24,18", 2, 5);
+  check_rule("QuickLife", "W110:K24,18*");
+  check_rule("Generations", "345/2/4:S24", 4, 6);
+  check_rule("JvN", "Hutton32:K24*,18", 32, 2);
+  for (const std::string name : {"LifeHistory", "WireWorld"}) {
+    scratch.write(name + ".rule", read_text(formatted("{}Rules/{}.rule", golly_folder, name), 1 << 20));
+    check_rule("RuleLoader", name + ":T24-7,18", 4);
+  }
+
+  const std::string bottle = soup("B3/S23:K24*,18", 2);
+  const std::string interpreted = shape_of(ours({bottle}, 9));
+  CHECK(last.err.find("boundary") == last.err.npos);
+  REQUIRE(testing::gcac({"run", bottle, "--backend", "cpu", "--steps", "9", "-o", scratch.path("cpu.rle")})
+              .status == 0);
+  CHECK(shape_of(scratch.path("cpu.rle")) == interpreted);
+  ours({bottle, "--size", "30x20"}, 0);
+  CHECK(contains(scratch.read("ours.rle"), "rule = B3/S23:K30*,20\n"));
+  ours({bottle, "--boundary", "fixed"}, 0);
+  CHECK(contains(scratch.read("ours.rle"), "rule = B3/S23:P24,18\n"));
+  CHECK(contains(last.err, "was made for a Klein bottle"));
+}
+
+TEST_CASE_METHOD(Race, "von Neumann's rule and its two successors agree with bgolly") {
+  for (const std::string rule : {"JvN29", "Nobili32", "Hutton32"}) {
+    INFO(rule);
+    const std::string start = scratch.path("start.rle");
+    REQUIRE(testing::gcac(
+                {"run", "--rule", rule + ":T150,150", "--backend", "interp", "--steps", "0", "-o", start})
+                .status == 0);
+    check("JvN", start, 1);
+  }
+}
+
+TEST_CASE_METHOD(Race, "History agrees with Golly's table for Life, and Super includes it") {
+  scratch.write("LifeHistory.rule", read_text(golly_folder + "Rules/LifeHistory.rule", 1 << 20));
+  const std::string start = soup("LifeHistory:T25,22", 7);
+  check("RuleLoader", start, 4, {"--rule", "B3/S23History"});
+  CHECK(shape_of(ours({start, "--rule", "LifeSuper"}, 4)) == shape_of(bgolly("RuleLoader", start, 4)));
+}
+
+TEST_CASE_METHOD(Race, "a pattern lies where Golly puts it, whatever its header claims") {
+  for (const std::string head : {"x = 0, y = 0, rule = B3/S23:P8,8", "x = 1, y = 7, rule = B3/S23:P8,8",
+                                 "x = 9, y = 3, rule = B3/S23:K8*,8", "x = 3, y = 3\n#r B3/S23:P7,8"}) {
+    INFO(head);
+    check("QuickLife", scratch.write("start.rle", head + "\nb2o$2o$bo!\n"), 5);
+  }
+}
+
+TEST_CASE_METHOD(Race, "MCell's files agree with bgolly") {
+  const std::string cells = "#L .2A.B$2AC$.A\n#L 2.A$A.3A\n";
+  for (const auto& [algorithm, head] :
+       {std::pair("QuickLife", "#GAME Life\n#RULE 23/36\n#BOARD 8x7\n#WRAP 0\n"),
+        {"Generations", "#GAME Generations\n#RULE 345/2/3\n#BOARD 9x8\n#WRAP 0\n"},
+        {"Larger than Life",
+         "#GAME Larger than Life\n#RULE R2,C0,M1,S4..9,B5..6,NM\n#BOARD 9x9\n#WRAP 1\n"}}) {
+    INFO(head);
+    check(algorithm, scratch.write("start.mcl", formatted("#MCell 4.20\n{}{}", head, cells)), 5);
+  }
 }
 
 TEST_CASE_METHOD(Race, "isotropic rules and maps agree with bgolly") {
@@ -204,6 +287,22 @@ TEST_CASE_METHOD(Race, "rule tables of every symmetry agree with bgolly") {
       {"none", "rotate4", "rotate8", "rotate4reflect", "rotate8reflect", "reflect_horizontal", "permute"});
   check_table("hexagonal", 7, {"none", "rotate2", "rotate3", "rotate6", "rotate6reflect", "permute"});
   check_table("oneDimensional", 3, {"none", "reflect", "permute"});
+}
+
+TEST_CASE_METHOD(Race, "the last symmetry of a table holds for all of it") {
+  scratch.write("Random.rule", random_table(*this, "vonNeumann", 5, "none") + "symmetries:rotate4\n");
+  check_rule("RuleLoader", "Random" + grid(), 3, 2);
+}
+
+TEST_CASE_METHOD(Race, "a table of many states is kept compactly") {
+  std::string all = "0";
+  for (int state = 1; state < 256; ++state) all += formatted(",{}", state);
+  std::string table = "@RULE Wide\n@TABLE\nn_states:256\nneighborhood:vonNeumann\nsymmetries:rotate4\n";
+  for (const char name : {'a', 'b', 'c'}) table += formatted("var {}={{{}}}\n", name, all);
+  scratch.write("Wide.rule", table + "a,1,0,b,c,7\na,2,1,b,c,0\n");
+  CHECK(
+      contains(testing::gcac({"emit", scratch.path("Wide.rule"), "--target", "rule"}).out, "north_column["));
+  check_rule("RuleLoader", "Wide" + grid(), 5, 2);
 }
 
 TEST_CASE_METHOD(Race, "Golly's own rule files agree with bgolly") {

@@ -34,6 +34,13 @@ TEST_CASE("every usual spelling of a rule gives Golly's own") {
       {"R2,C3,S,B2,4-6,NN", "R2,C3,S,B2,4,5-6,NN"},
       {"MAPARYXfg/3", "MAPARYXfg==/3"},
       {"WireWorld", "wireworld"},
+      {"B3678/S34678", "Day & Night", "DayAndNight"},
+      {"B36/S23History", "23/36history", "HighLifeHistory"},
+      {"LifeSuper", "B3/S23Super"},
+      {"Nobili32", "JvN-32", "nobili32"},
+      {"R2,C2,S2-3,B3,N+", "R2,C0,M1,S3..4,B3..3,N+"},
+      {"R1,C3,S2,B3,NW111101111,0A1", "r1,c3,s2,b3,nw111101111,0a1"},
+      {"R2,C2,S2-3,B0-3,NM", "R2,C0,S2-3,B0-3:T9,9"},
   };
   for (const auto& same : spellings)
     for (const std::string& spelling : same) CHECK(translated(spelling).rule == same[0]);
@@ -49,16 +56,18 @@ TEST_CASE("a translation reads as if it were written by hand") {
 TEST_CASE("the boundary follows the rule's grid") {
   CHECK(contains(translated("B3/S23").text, "boundary wrap of"));
   CHECK(contains(translated("B3/S23", true).text, "boundary fixed of"));
-  CHECK(contains(translated("B03/S23", true).text, "boundary wrap of"));
+  CHECK(contains(translated("B03/S23", true).text, "boundary fixed of"));
+  CHECK(contains(translated("23/03/4", true).text, "boundary wrap of"));
   CHECK(contains(translated("B3/S23:T0,68", true).text, "boundary fixed, wrap of"));
 }
 
 TEST_CASE("what is not supported is refused by name") {
   const std::pair<std::string, std::string> faults[] = {
-      {"B3/S23:K40*,20", "a Klein bottle"},
-      {"B3/S23:T30+7,20", "shifted edges"},
-      {"B3/S23:S30", "a sphere"},
-      {"B3/S23Super", "'super'"},
+      {"R2,C2,S2,B3:K40*,20", "not on a Klein bottle"},
+      {"B3/S23Investigator", "'investigator'"},
+      {"345/2/4History", "two states"},
+      {"B03/S23Super", "B0 only if"},
+      {"W30History", "births and survivals"},
       {"B4/S345L", "triangular"},
       {"B2o/S2mH", "hexagonal"},
       {"B9/S", "from 0 to 8"},
@@ -68,12 +77,17 @@ TEST_CASE("what is not supported is refused by name") {
       {"23", "unclear"},
       {"1/2/3/4", "unclear"},
       {"1/2/257", "from 2 to 256"},
-      {"R2,C2,S2,B3,N+", "'N+' is not supported"},
+      {"R2,C2,S2,B3,NL", "triangular"},
+      {"R2,C2,S2,B3,NQ", "one of M N C"},
+      {"R2,C2,S2,B3,N@ff", "6 hexadecimal digits"},
+      {"R1,C2,S2,B3,N@f`", "'`' is not a hexadecimal digit"},
+      {"R1,C2,S2,B3,NW1111", "9 or 18"},
+      {"R1,C3,S2,B3,NW111101111,01", "3 weights"},
+      {"R51,C2,S2,B3,NG", "from 1 to 50"},
       {"R501,C2,S2,B3", "from 1 to 500"},
       {"R1,C2,S2-10,B3", "to 9"},
       {"W31", "odd"},
       {"MAPabc", "base 64"},
-      {"JvN29", "'JvN29' is part of Golly"},
       {"Unheard\nof", "'Unheard\\x0Aof' is not known"},
   };
   for (const auto& [rule, message] : faults) check_refusal([&rule = rule] { translated(rule); }, message);
@@ -88,6 +102,7 @@ TEST_CASE("a faulty rule file is refused at its line") {
        "r:3: error: the neighborhood 'Margolus' is not supported"},
       {"@RULE R\n@TABLE\nn_states:3\n000001\n", "must begin with n_states"},
       {head + "symmetries:rotate8\n", "'rotate8' is not supported"},
+      {head + "000011\nn_states:4\n", "r:7: error: n_states must be settled before"},
       {head + "0,1,2\n", "r:6: error: a transition needs 6 entries"},
       {head + "000003\n", "r:6: error: a state must be"},
       {head + "0,0,0,0,a,1\n", "r:6: error: 'a' is not a state"},

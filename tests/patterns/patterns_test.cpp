@@ -54,6 +54,9 @@ TEST_CASE("every format gives the same glider, however it was saved") {
       {"p.rle", "My glider!\n\nx = 0, y = 0\n.A$\n#C between\n2.x$3z"},
       {"p.rle", "bo$2bo$3o!"},
       {"p.rle", ".O.\n..O\nOOO\n"},
+      {"p.rle", "bo$2bo$3o!\nA blinker:\nx = 3, y = 1\n3o!"},
+      {"p.rle", "x = 3, y = 3\nbo$2bo$3o\n@RULE Mine\n"},
+      {"p.mcl", "A glider\r\n#MCell 4.20\r\n#GAME Life\r\n#D 3A\r\n#l .A$2\r\n\r\n#L .aB$C2A\r\n"},
       {"p.cells", "!Name: Glider\r!\r\r.O\r..O\rOOO\r\r"},
       {"p.cells", " *  \n  *\n***"},
       {"p.lif", "#Life 1.05\n#D Two blocks\n#N\n#P -1 1\n***\n#P 0 -1\n*\n.*\n\x1A"},
@@ -74,7 +77,24 @@ TEST_CASE("each format gives its rule") {
   CHECK(rule("#Life 1.05\n#R 125/36\n#P\n*") == "125/36");
   CHECK(rule("[M2]\n#R WireWorld\n1 3 0 0 0") == "WireWorld");
   CHECK(rule("!Rule: B36/S23\nO") == "B36/S23");
-  CHECK(rule("x = 1, y = 1\no!").empty());
+  CHECK(rule("x = 1, y = 1\n#r B2/S\no!") == "B2/S");
+  CHECK(rule("#MCell 4\n#GAME Rules table\n#RULE 1,0\n#GOLLY WireWorld\n#BOARD 9x8\n#WRAP 1") ==
+        "WireWorld:T9,8");
+  CHECK(rule("x = 1, y = 1\no!\n#r B2/S").empty());
+}
+
+TEST_CASE("the parity of a recorded generation is read, however long the number") {
+  CHECK(parse_pattern("#CXRLE Pos=0,0 Gen=123456789012345678901234567\no!", "p.rle").is_odd_generation);
+  CHECK_FALSE(parse_pattern("#CXRLE Gen=1234 Pos=1,1\no!", "p.rle").is_odd_generation);
+  CHECK(parse_pattern("[M2]\n#G 13\n1 1 0 0 0", "p.mc").is_odd_generation);
+}
+
+TEST_CASE("a pattern is told from a program, a rule file and a table by its text") {
+  for (const char* text : {"My glider\n\nbo$2bo$3o!", "x = 1, y = 1\nA!", ".A$2.A$3A!", "#Life 1.06\n1 2"})
+    CHECK(is_pattern_text(text));
+  for (const char* text :
+       {"/*\nbo$2bo$3o!\n*/ program p;", "@RULE R\nx = 1, y = 1\no!", "x = 3, y = 1\n1 2 3", "US$\n5$\n", ""})
+    CHECK_FALSE(is_pattern_text(text));
 }
 
 TEST_CASE("a gzipped pattern is read, and a cut one is refused") {
@@ -102,7 +122,9 @@ TEST_CASE("a faulty pattern is refused at its line") {
       {"[M2]\n*$\n4 2 0 0 0", "p.rle:3: error: an earlier node"},
       {"[M2]\n*$\n5 1 0 0 0", "p.rle:3: error: node 1 is not a quarter"},
       {"[M2]\n.........*$", "p.rle:2: error: a leaf must be"},
-      {"#MCell 4.00\n#L A", "MCell files are not supported"},
+      {"#MCell 4.00\n#GAME Margolus\n#L A", "p.rle:2: error: MCell's game 'Margolus' is not supported"},
+      {"#MCell 4.00\n#BOARD 60\n#L A", "p.rle:2: error: a board is written"},
+      {"#MCell 4.00\n#L A?", "p.rle:2: error: '?' is not a cell in an MCell file"},
   };
   for (const auto& [text, message] : faults) {
     const std::string report = error_of([&text = text] { parse_pattern(text, "p.rle"); });
@@ -134,9 +156,24 @@ TEST_CASE("a pattern that does not fit is never cut") {
 
 TEST_CASE("the grid after a rule is read") {
   const Topology torus = topology_of("B3/S23:t30", "p");
-  CHECK((torus.wraps && torus.size == Point{30, 30} && torus.unsupported.empty()));
+  CHECK((torus.wraps() && torus.size == Point{30, 30} && !torus.has_seams()));
   CHECK(topology_of("B3/S23:P0,20", "p").size == Point{0, 20});
-  CHECK(topology_of("B3/S23:K30*+1,20", "p").unsupported == "a Klein bottle");
+  for (const auto& [given, canonical] : {std::pair(":k30*-5,20", ":K30*+1,20"),
+                                         {":K31*+1,20", ":K31*,20"},
+                                         {":K10,20", ":K10,20*"},
+                                         {":T30,20-42", ":T30,20-2"},
+                                         {":s9", ":S9"}})
+    CHECK(topology_of(given, "p").suffix() == canonical);
+  for (const auto& [grid, why] : {std::pair(":K4*,4*", "only one side"),
+                                  {":T4*,4", "Klein bottle takes a *"},
+                                  {":C0,4", "both of its sides"},
+                                  {":T4+1,0", "both of its sides"},
+                                  {":S4,5", "square"},
+                                  {":T4+1,4+1", "only one side"},
+                                  {":P4+1,4", "only a torus"},
+                                  {":K4+1,4*", "twisted side"},
+                                  {":K4*1,4", "write :T30,20"}})
+    CHECK(contains(error_of([&grid = grid] { topology_of(grid, "p"); }), why));
   CHECK(contains(error_of([] { topology_of("B3/S23:T9999999999,1", "p"); }), "is not understood"));
 }
 

@@ -63,7 +63,7 @@ Images compiled_for(Images images, const Module& module) {
 
 void build(const BuildCall& call) {
   const ProgramSource source = program_source(call.compile);
-  ir::Unit unit = sema::analyze(source.source, call.compile.overrides);
+  ir::Unit unit = unit_of(source, call.compile.overrides);
   if (!source.is_translation) check_golly_line(unit);
   if (!unit.program.has_step)
     throw input_error(unit.program.file, "the program has no `step`, so there is nothing to run");

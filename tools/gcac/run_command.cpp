@@ -3,6 +3,7 @@
 #include "compiler/driver/backends.hpp"
 #include "compiler/driver/expected_parameters.hpp"
 #include "compiler/driver/golly_line.hpp"
+#include "compiler/driver/resumed_translation.hpp"
 #include "runtime/simulation/pattern_files.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/progress.hpp"
@@ -24,12 +25,11 @@ struct RunCall {
 // A pattern that is given as FILE is the first input.
 ProgramSource take_source(RunCall& call) {
   std::vector<run::NamedFile>& inputs = call.run.inputs;
-  if (patterns::is_pattern_file(call.compile.file))
-    inputs.insert(inputs.begin(), {.path = call.compile.file});
   // In a sweep, braces in a name stand for another file in each run.
   const bool has_input = !inputs.empty() && !((call.run.is_sweep() || !call.run.sweep_tables.empty()) &&
                                               inputs[0].path.find('{') != std::string::npos);
   ProgramSource program = program_source(call.compile, has_input ? inputs[0].path : "");
+  if (program.is_pattern) inputs.insert(inputs.begin(), {.path = call.compile.file});
   if (program.pattern) inputs[0].pattern = program.pattern;
   call.run.rule_range = program.range;
   return program;
@@ -43,7 +43,8 @@ void compile_and_run(RunCall& call) {
   run::share_machine(call.run);
   const Stopwatch watch;
   const ProgramSource program = take_source(call);
-  ir::Unit unit = sema::analyze(program.source, call.compile.overrides);
+  ir::Unit unit = unit_of(program, call.compile.overrides);
+  match_checkpoint(unit, program, call.compile.overrides, call.run.resume);
   if (!program.is_translation &&
       std::ranges::any_of(call.run.outputs, run::can_save_pattern, &run::NamedFile::path))
     check_golly_line(unit);

@@ -34,8 +34,8 @@ std::shared_ptr<const Program::Impl> checked_program(gcac::CompileOptions wanted
     }
     program->options = wanted;
     program->source = program_source(wanted, options.pattern);
-    program->pattern_file = patterns::is_pattern_file(wanted.file) ? wanted.file : options.pattern;
-    program->unit = sema::analyze(program->source.source, wanted.overrides);
+    program->pattern_file = program->source.is_pattern ? wanted.file : options.pattern;
+    program->unit = unit_of(program->source, wanted.overrides);
     if (!program->source.is_translation) check_golly_line(program->unit);
   });
   return program;

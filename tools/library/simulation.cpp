@@ -1,5 +1,6 @@
 #include <filesystem>
 
+#include "compiler/driver/resumed_translation.hpp"
 #include "runtime/arrays/field_arrays.hpp"
 #include "runtime/recording/edge_watch.hpp"
 #include "runtime/recording/outputs.hpp"
@@ -61,7 +62,9 @@ struct Simulation::Impl {
       run::SweepOptions options = program.impl().options_for(setup);
       // A pattern gets all the room that a run of the command line can have.
       if (options.resume.empty()) options.steps = max_generation;
-      run::Runnable runnable = program.impl().runnable_for(options, context);
+      Program::Impl resumed = program.impl();
+      match_checkpoint(resumed.unit, resumed.source, resumed.options.overrides, options.resume);
+      run::Runnable runnable = resumed.runnable_for(options, context);
       const run::Start start = run::start_of(*runnable.program, options);
       started = std::make_unique<Started>(std::move(runnable), start);
       gpu = started->arrays.gpu();

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "runtime/io/text_table.hpp"
+#include "runtime/patterns/pattern.hpp"
 #include "runtime/simulation/data.hpp"
 #include "runtime/simulation/parameters.hpp"
 #include "runtime/support/caller.hpp"
@@ -98,6 +99,10 @@ void settle_options(const Program& program, Options& options) {
     const std::vector<Sweep> columns = sweeps_of_table(program, path, options.tables);
     options.sweeps.insert(options.sweeps.begin() + std::ptrdiff_t(place), columns.begin(), columns.end());
   }
+  // It can be read only once, and a sweep reads its inputs for each run.
+  for (NamedFile& input : options.inputs)
+    if (input.path == patterns::standard_input && !input.pattern)
+      input.pattern = std::make_shared<const patterns::Pattern>(patterns::read_pattern(input.path));
   if (options.average_after)
     options.averaging = {*options.average_after, std::max<std::int64_t>(options.every, 1)};
 }
