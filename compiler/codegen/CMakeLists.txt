@@ -1,1 +1,1 @@
-gcac_library(codegen gcac_strategy gcac_sums gcac_engine)
+gcac_library(codegen gcac_endless gcac_strategy gcac_sums gcac_engine)

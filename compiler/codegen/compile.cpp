@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "compiler/codegen/kernels.hpp"
+#include "compiler/endless/links.hpp"
+#include "compiler/endless/lower.hpp"
 #include "compiler/sums/running_sums.hpp"
 #include "runtime/support/embedded.hpp"
 #include "runtime/support/lines.hpp"
@@ -150,12 +152,14 @@ Plan generate(const ir::Unit& unit, const strategy::Schedule& schedule, Target t
   use_stand_ins(output, plan);
   add_mathematics(output);
   plan.source = source_of(output);
-  if (target == Target::Cuda && unit.program.has_step) plan.batch = write_batch(output, plan);
+  if (target == Target::Cuda && unit.program.has_step && !unit.program.plane)
+    plan.batch = write_batch(output, plan);
   if (plan.batch) plan.batch->source = "#define GCAC_BATCH\n" + source_of(output);
   return plan;
 }
 
-Scheduled schedule(const ir::Unit& written, Target target, bool only_general) {
+Scheduled schedule(const ir::Unit& declared, Target target, bool only_general) {
+  const ir::Unit written = endless::lowered(declared);
   if (only_general) return {written, strategy::choose(written, target, true)};
   std::vector<strategy::Schedule> as_written;
   // Where the parameters are not known, judge by the plan that assumes no exact value of them.
@@ -177,6 +181,7 @@ Scheduled schedule(const ir::Unit& written, Target target, bool only_general) {
     first();
     return {written, std::move(as_written)};
   }
+  endless::describe_added_rules(*unit);
   std::vector<strategy::Schedule> schedules = strategy::choose(*unit, target, false);
   return {std::move(*unit), std::move(schedules)};
 }
@@ -188,6 +193,7 @@ std::string_view own_kernels(std::string_view source) {
 Module compile(const ir::Unit& written, Target target, bool only_general) {
   const auto [unit, schedules] = schedule(written, target, only_general);
   Module module{unit.program, target, {}, strategy::step_ahead(unit)};
+  module.program.step_reach = endless::reach_of_step(written);
   for (const strategy::Schedule& one : schedules) {
     module.program.fields = one.context.program.fields;
     module.plans.push_back(generate(unit, one, target));

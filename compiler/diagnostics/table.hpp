@@ -54,7 +54,8 @@
   X(MixedLinkWrites, "mixed-link-writes", "this foreach already writes '{}' through a link with '{}'; a field takes one kind, so use two foreaches") \
   /* Grids */ \
   X(GridShape, "grid-shape", "{}") \
-  X(UnknownBoundary, "unknown-boundary", "there is no boundary '{}'; choose wrap, fixed, clamp or mirror") \
+  X(UnknownBoundary, "unknown-boundary", "there is no boundary '{}'; choose wrap, fixed, clamp, mirror or endless") \
+  X(EndlessMean, "endless-mean", "an endless grid has no number of cells, and so no '{}'; divide a sum by a count") \
   X(Hexagonal, "hexagonal", "a hexagonal grid refuses {}") \
   /* Imports */ \
   X(Import, "import", "cannot import \"{}\": {}") \

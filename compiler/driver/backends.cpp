@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "compiler/codegen/compile.hpp"
+#include "compiler/endless/links.hpp"
+#include "compiler/endless/lower.hpp"
 #include "compiler/interp/interpreter.hpp"
 #include "compiler/passes/parameters.hpp"
 #include "runtime/jit/cache.hpp"
@@ -15,11 +17,15 @@ namespace gcac {
 namespace {
 
 run::Runnable interpreted(ir::Unit unit, bool checks) {
-  const auto shared = std::make_shared<const ir::Unit>(std::move(unit));
-  return {.program = {shared, &shared->program},
-          .make_engine = [shared, checks](
-                             const State& state) { return interp::make_interpreter(*shared, state, checks); },
-          .concurrent = !checks};
+  unit.program.step_reach = endless::reach_of_step(unit);
+  const auto shared = std::make_shared<const ir::Unit>(endless::lowered(std::move(unit)));
+  if (checks && shared->program.plane)
+    throw call_error("--check needs a bounded grid; give --size for a pattern, or another --boundary");
+  return run::on_own_grids(
+      {.program = {shared, &shared->program},
+       .make_engine =
+           [shared, checks](const State& state) { return interp::make_interpreter(*shared, state, checks); },
+       .concurrent = !checks});
 }
 
 }  // namespace
@@ -34,17 +40,18 @@ std::optional<cuda::Device> choose_gpu(const BackendOptions& options) {
   return cuda::Device(int(options.device));
 }
 
-Module module_of(const ir::Unit& unit, Target target, const CompileOptions& options) {
+Module module_of(const ir::Unit& declared, Target target, const CompileOptions& options) {
+  const ir::Unit unit = endless::lowered(declared);
   const std::string compiler = build_identity();
   std::string ranges = unit.expected_parameters ? "all known: " : "";
   const auto [small, exact] = passes::assumable_parameters(unit);
   for (const auto& assumed : {small, exact})
     for (const auto& [parameter, low, high] : assumed)
       ranges += formatted("{} {} {},", parameter.index, low, high);
-  Module module = module_from(
-      jit::cached({"module", compiler, unit.program.identity, unit.imported_source,
-                   target == Target::Cuda ? "cuda" : "cpu", options.strategy, ranges},
-                  [&] { return to_bytes(codegen::compile(unit, target, options.strategy == "general")); }));
+  Module module = module_from(jit::cached(
+      {"module", compiler, unit.program.identity, unit.imported_source,
+       target == Target::Cuda ? "cuda" : "cpu", options.strategy, ranges},
+      [&] { return to_bytes(codegen::compile(declared, target, options.strategy == "general")); }));
   // Its file, lines and comments are no part of its identity. What is hidden follows what is declared.
   Program& program = module.program;
   const Program& source = unit.program;
@@ -56,6 +63,7 @@ Module module_of(const ir::Unit& unit, Target target, const CompileOptions& opti
     program.variables[n].line = source.variables[n].line;
   std::ranges::copy(source.grids, program.grids.begin());
   std::ranges::copy(source.fields, program.fields.begin());
+  if (source.plane) std::ranges::copy(source.plane->rules, program.plane->rules.begin());
   return module;
 }
 

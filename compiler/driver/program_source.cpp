@@ -61,34 +61,38 @@ ProgramSource translated(const CompileOptions& options, const std::optional<sema
                           .has_own_boundary = !options.overrides.boundaries.empty()};
   if (pattern) take_pattern(*pattern, options.rule, rule_file.has_value(), where);
   const std::string& rule = pattern ? pattern->rule : options.rule;
-  const notation::Translation translation = rule_file
-                                                ? notation::translate_rule_file(rule_file->text, where, rule)
-                                                : notation::translate_rule(rule, where);
+  const auto translate = [rule_file, rule](const notation::Options& how) {
+    return rule_file ? notation::translate_rule_file(rule_file->text, how, rule)
+                     : notation::translate_rule(rule, how);
+  };
+  where.is_endless = !where.has_own_boundary;
+  const notation::Translation translation = translate(where);
   if (pattern && pattern->highest_state >= translation.states)
     throw input_error(pattern->name, "the pattern has state {}, and the rule {} has only 0 to {}",
                       pattern->highest_state, translation.rule, translation.states - 1);
   ProgramSource program = {.source = {formatted("<{}>", translation.rule), translation.text},
                            .pattern = pattern,
-                           .range = translation.range,
                            .is_translation = true,
                            .saved_rule = translation.saved_rule};
+  where.is_endless = false;
+  program.bounded_translation = [translate, where] { return translate(where); };
   where.hides_background = false;
   where.own_rule_file = nullptr;
-  if (!rule_file)
-    program.released_translation = [rule, where] { return notation::translate_rule(rule, where); };
+  if (!rule_file) program.released_translation = [translate, where] { return translate(where); };
   return program;
 }
 
 }  // namespace
 
 std::vector<Boundary> parse_boundaries(const std::string& text) {
-  constexpr std::string_view names[] = {"wrap", "fixed", "clamp", "mirror"};  // In the order of Boundary.
+  constexpr std::string_view names[] = {"wrap", "fixed", "clamp", "mirror",
+                                        "endless"};  // In the order of Boundary.
   std::vector<Boundary> boundaries;
   for (const std::string& word : split(lower_case(text), ',')) {
     const auto* const name = std::ranges::find(names, word);
     if (name == std::end(names) || boundaries.size() == 3)
       throw std::invalid_argument(
-          "wrap, fixed, clamp or mirror: one for all axes, or one for each, with commas");
+          "wrap, fixed, clamp, mirror or endless: one for all axes, or one for each, with commas");
     boundaries.push_back(Boundary(name - names));
   }
   return boundaries;

@@ -26,11 +26,11 @@ struct ProgramSource {
   sema::Source source;
   // For a program that was translated from Golly's notation: its pattern, if any, and how far a cell sees.
   std::shared_ptr<const patterns::Pattern> pattern;
-  int range = 1;
   bool is_translation = false;
   bool is_pattern = false;  // Whether FILE is that pattern, and not an input.
   std::string saved_rule;   // For Program::golly_rule.
-  // The same rule as 0.1.0 translated it, whose checkpoints need that. May be null.
+  // The same rule with no endless axis, and as 0.1.0 translated it, whose checkpoints need that. May be null.
+  std::function<notation::Translation()> bounded_translation;
   std::function<notation::Translation()> released_translation;
 };
 

@@ -65,6 +65,8 @@ auto all_codes(AnyUnit& unit) {
   auto codes = control_codes(unit.program);
   for (auto& rule : unit.rules) codes.push_back(&rule.body);
   for (auto& trace : unit.program.traces) codes.push_back(&trace.code);
+  if (unit.program.plane)
+    for (auto& rule : unit.program.plane->rules) codes.push_back(&rule.body);
   return codes;
 }
 

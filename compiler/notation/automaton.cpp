@@ -12,10 +12,10 @@
 namespace gcac::notation {
 namespace {
 
-std::string boundary_text(const patterns::Topology& topology, bool open_axes_wrap) {
+std::string boundary_text(const patterns::Topology& topology, const char* open) {
   if (topology.has_seams()) return "fixed";
   const auto along = [&](int axis) {
-    return std::string((topology.size[axis] > 0 ? topology.wraps() : open_axes_wrap) ? "wrap" : "fixed");
+    return std::string(topology.size[axis] == 0 ? open : topology.wraps() ? "wrap" : "fixed");
   };
   return along(0) == along(1) ? along(0) : along(0) + ", " + along(1);
 }
@@ -63,7 +63,7 @@ void Automaton::add_to_step(std::string_view lines) {
   for (const std::string_view line : patterns::words(lines, "\n")) step.emplace_back(line);
 }
 
-std::string program_text(const Automaton& automaton, const patterns::Topology& topology, bool on_plane) {
+std::string program_text(const Automaton& automaton, const patterns::Topology& topology, const char* open) {
   const auto extent = [&](int axis) { return topology.size[axis] > 0 ? topology.size[axis] : 256; };
   std::string text =
       formatted("// The {} rule {}, translated from Golly's notation.\n// golly: {}\nprogram {};\n\n",
@@ -76,8 +76,7 @@ std::string program_text(const Automaton& automaton, const patterns::Topology& t
   if (!automaton.declarations.empty()) text += automaton.declarations + "\n";
   if (topology.has_seams()) text += seams_text(automaton, topology);
   text += formatted("grid world[width, height] boundary {} of\n  {}: {};\nend\n\n",
-                    boundary_text(topology, !on_plane || automaton.births_from_nothing), automaton.field,
-                    automaton.type);
+                    boundary_text(topology, open), automaton.field, automaton.type);
   text += formatted(
       "// A loaded pattern takes the place of this start.\ninit do\n  foreach world do {} <= {}; "
       "end\nend\n\n",

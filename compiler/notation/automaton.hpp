@@ -39,7 +39,8 @@ struct Automaton {
   void add_to_step(std::string_view lines);
 };
 
-std::string program_text(const Automaton& automaton, const patterns::Topology& topology, bool on_plane);
+// `open` is the boundary of the axes that the topology leaves open.
+std::string program_text(const Automaton& automaton, const patterns::Topology& topology, const char* open);
 
 std::string unsigned_type(std::int64_t highest);
 // "[(0, -1), (1, 0)]"

@@ -77,7 +77,10 @@ Translation translation_of(const Automaton& automaton, std::string_view rule, co
                       "as in Golly, Larger than Life runs on a plane or a torus, and not on {}",
                       topology.name());
   return {automaton.rule,
-          program_text(automaton, topology, options.on_plane),
+          program_text(automaton, topology,
+                       !options.on_plane || automaton.births_from_nothing ? "wrap"
+                       : options.is_endless                               ? "endless"
+                                                                          : "fixed"),
           automaton.states,
           automaton.range,
           automaton.background == Background::Alternating,

@@ -22,8 +22,9 @@ struct Translation {
 struct Options {
   std::string place;                 // Where the rule was found, for messages.
   std::vector<std::string> folders;  // Searched for NAME.rule, before Golly's own.
-  // Without a grid in the rule: dead cells lie outside, as on Golly's endless plane, and not a torus.
-  bool on_plane = false;
+  // Without a grid in the rule: dead cells lie outside, and not a torus; or they go on without end, as in
+  // Golly.
+  bool on_plane = false, is_endless = false;
   patterns::RuleFileSource own_rule_file;  // The pattern's, which comes before any other.
   bool has_own_boundary = false;           // Then of the rule's grid only the size is used.
   bool hides_background = true;            // Otherwise B0 is literal.

@@ -162,6 +162,9 @@ void narrow_control_variables(Context& context) {
   const Program& program = context.program;
   const auto codes = control_codes(program);
   context.set_by_control.clear();
+  if (context.program.plane)
+    for (const FieldId position : context.program.plane->positions)
+      if (position) context.set_by_control[position] = {};
   std::vector<int> sets(program.variables.size());
   std::map<VariableId, Range> given;
   for (const Code* code : codes)

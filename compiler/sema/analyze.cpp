@@ -250,9 +250,10 @@ class Analysis {
     std::string text = file_.tokens + compilation_.imported_tokens;
     for (const auto& [name, value] : compilation_.overrides) text += formatted("-D {}={}\n", name, value);
     const Program& program = compilation_.unit.program;
-    if (!program.grids.empty())
-      for (const Boundary boundary : program.grids[0].boundaries)
-        text += formatted("boundary {}\n", int(boundary));
+    for (int axis = 0; axis < 3 && !program.grids.empty(); ++axis) {
+      const Grid& grid = program.grids[0];
+      text += formatted("boundary {}\n", int(grid.endless[axis] ? Boundary::Endless : grid.boundaries[axis]));
+    }
     for (const std::string& header : compilation_.imported_texts)
       text += formatted("import {}\n{}", header.size(), header);
     const XXH128_hash_t digest = XXH3_128bits(text.data(), text.size());

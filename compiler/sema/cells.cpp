@@ -109,7 +109,8 @@ Value extent_of(const Context& at, GridId grid, int axis) {
 Value is_inside(const Context& at, const Cell& cell) {
   Value inside = at.code().boolean(true);
   for (int axis = 0; axis < at.program()[cell.grid].rank; ++axis) {
-    if (at.program()[cell.grid].boundaries[axis] != Boundary::Fixed) continue;
+    if (at.program()[cell.grid].boundaries[axis] != Boundary::Fixed || at.program()[cell.grid].endless[axis])
+      continue;
     inside = at.emit(Op::And, {inside, at.emit(Op::LessEqual, {at.integer(0), cell.at[axis]})});
     inside = at.emit(Op::And, {inside, at.emit(Op::Less, {cell.at[axis], extent_of(at, cell.grid, axis)})});
   }

@@ -140,7 +140,8 @@ Boundary boundary_named(const Context& at, const syntax::Name& name) {
   static const ByName<Boundary> boundaries = {{"wrap", Boundary::Wrap},
                                               {"fixed", Boundary::Fixed},
                                               {"clamp", Boundary::Clamp},
-                                              {"mirror", Boundary::Mirror}};
+                                              {"mirror", Boundary::Mirror},
+                                              {"endless", Boundary::Endless}};
   if (!boundaries.contains(name.text)) at.fail(Mistake::UnknownBoundary, name.span, name.text);
   return boundaries.at(name.text);
 }
@@ -151,7 +152,7 @@ void set_boundaries(const Context& at, GridId id, const Declaration& declaration
   for (const syntax::Name& word : declaration.words) {
     boundaries.push_back(boundary_named(at, word));
     if (grid.hexagonal && boundaries.back() == Boundary::Mirror)
-      at.fail(Mistake::Hexagonal, word.span, "the boundary 'mirror'; use wrap, fixed or clamp");
+      at.fail(Mistake::Hexagonal, word.span, "the boundary 'mirror'; use wrap, fixed, clamp or endless");
   }
   const auto suits = [&] { return boundaries.size() <= 1 || std::ssize(boundaries) == grid.rank; };
   const std::string wanted = formatted("the grid '{}' has {}, and takes one boundary for all or one for each",
@@ -164,8 +165,11 @@ void set_boundaries(const Context& at, GridId id, const Declaration& declaration
     if (grid.hexagonal && std::ranges::count(boundaries, Boundary::Mirror) > 0)
       throw call_error("--boundary: the grid '{}' is hexagonal, and refuses mirror", grid.name);
   }
-  for (int axis = 0; axis < grid.rank && !boundaries.empty(); ++axis)
-    grid.boundaries[axis] = boundaries[boundaries.size() == 1 ? 0 : axis];
+  for (int axis = 0; axis < grid.rank && !boundaries.empty(); ++axis) {
+    const Boundary boundary = boundaries[boundaries.size() == 1 ? 0 : axis];
+    grid.endless[axis] = boundary == Boundary::Endless;
+    grid.boundaries[axis] = grid.endless[axis] ? Boundary::Fixed : boundary;
+  }
 }
 
 void define_field(const Context& at, GridId grid, const syntax::Binding& binding) {

@@ -185,6 +185,9 @@ Operand blank_result(const Context& at, const Expression& fold, const Operand& d
 
 Operand fold_over(const Context& at, const Expression& fold, const Operand& domain) {
   if (!at.checking()) return Passes(at, fold, domain).result();
+  if (const auto* grid = std::get_if<GridId>(&domain);
+      grid && at.program()[*grid].is_endless() && (fold.name.text == "mean" || fold.name.text == "variance"))
+    at.fail(Mistake::EndlessMean, fold.name.span, fold.name.text);
   const FoldTypes types = check_fold(at, fold, domain);
   return blank_result(at, fold, domain, at.compilation->folds[&fold] = types);
 }

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -39,6 +40,21 @@ class Deferring {
   ~Deferring() = default;
 };
 
+// What control code asks of an engine whose grids are endless.
+class Plane {
+ public:
+  virtual void read_cell(FieldId field, const Coordinates& cell, std::span<std::byte> elements) = 0;
+  virtual void write_cell(FieldId field, const Coordinates& cell, std::span<const std::byte> elements) = 0;
+  // Only for a steady step. Takes up to `most` without the control code, and returns how many: none only if
+  // it is interrupted.
+  virtual std::int64_t leap(std::int64_t most, const State& state) = 0;
+  // Between steps: whether memory is too short for another.
+  virtual std::optional<Error> shortage(const State& state) = 0;
+
+ protected:
+  ~Plane() = default;
+};
+
 // Holds a run's grids and applies rules to them: the reference interpreter, or compiled kernels on a device.
 // Every field starts at its default. An engine may put work off until a result is asked for.
 class Engine {
@@ -69,6 +85,9 @@ class Engine {
 
   // Null where it would not pay.
   virtual Deferring* deferring() { return nullptr; }
+
+  // Null unless the grids are endless. read() and write() then reach their window.
+  virtual Plane* plane() { return nullptr; }
 
   // Returns when all work so far is done.
   virtual void finish() = 0;

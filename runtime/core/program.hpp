@@ -64,7 +64,8 @@ struct Timer {
   std::vector<Stage> stages;  // No cell is in any other.
 };
 
-enum class Boundary : std::uint8_t { Wrap, Fixed, Clamp, Mirror };
+// No Grid has the last: see Grid::endless.
+enum class Boundary : std::uint8_t { Wrap, Fixed, Clamp, Mirror, Endless };
 
 struct Grid {
   std::string name;
@@ -79,6 +80,10 @@ struct Grid {
   std::int32_t line = 0;
   bool is_stepped = false;  // Whether the step writes any of its fields.
   bool is_tally = false;    // Each process of a split run has the whole of it.
+  // Along such an axis the extent is only a window on the plane, and to kernels the boundary is Fixed.
+  std::array<bool, 3> endless = {};
+
+  bool is_endless() const { return endless[0] || endless[1] || endless[2]; }
 
   // Scratch space that the compiler added. It lists no fields, so no file or checkpoint holds them.
   bool is_hidden() const { return fields.empty(); }
@@ -154,6 +159,31 @@ struct View {
   Code prepare;  // The folds that all pixels share.
 };
 
+// What the engine of an endless plane knows of a rule.
+struct PlaneRule {
+  bool covers_plane = false;  // Those of `init` and of views see only the window.
+  bool is_helper = false;     // It fills a hidden grid for the next rule.
+  std::int64_t reach = 0;
+  bool is_timed = false;           // It depends on the generation.
+  bool is_placed = false;          // It depends on the cell's position, as a draw does.
+  std::vector<VariableId> inputs;  // The variables of control code that it reads.
+  Code body;                       // As written.
+  // Of a fold: a foreach that leaves its terms in a field, and how they combine.
+  RuleId term_rule;
+  FieldId terms;
+  Combine combine = Combine::Add;
+  std::int32_t line = 0;
+};
+
+// The kernels of an endless plane work on bounded grids, whose extents along its axes are parameters of their
+// own.
+struct PlaneSupport {
+  std::array<VariableId, 3> window, extents;  // As declared, and as the kernels see them.
+  std::array<FieldId, 3> positions;           // Each cell's coordinates in the plane, if any rule needs them.
+  std::vector<PlaneRule> rules;
+  bool is_steady = false;  // Whether every step is the same function of each cell's surroundings.
+};
+
 struct Program {
   std::string name;
   std::string file;  // For messages.
@@ -184,6 +214,9 @@ struct Program {
   Code observe;
   Code audit;  // A result for each grid that has reals: the least key of a Flaw in it.
   bool has_step = false;
+  // How far a step's near links carry a change. Only a program that is ready to run has it.
+  std::int64_t step_reach = 1;
+  std::optional<PlaneSupport> plane;
 
   const Variable& operator[](VariableId id) const { return variables[id.index]; }
   const Grid& operator[](GridId id) const { return grids[id.index]; }

@@ -38,6 +38,12 @@ bool may_have_set(const Program& program, std::span<const Instruction> code, std
   });
 }
 
+bool has_cell(const Grid& grid, const Coordinates& extents, Coordinates cell) {
+  for (int axis = 0; axis < 3; ++axis)
+    if (grid.endless[axis]) cell[axis] = 0;
+  return is_inside(cell, extents);
+}
+
 template <class Real>
 void make_nans_canonical(std::span<std::byte> cells) {
   for (std::size_t at = 0; at < cells.size(); at += sizeof(Real)) {
@@ -58,6 +64,7 @@ Simulation::Simulation(const Program& program, State state, const EngineFactory&
     : program_(program),
       state_(std::move(state)),
       engine_(make_engine(state_)),
+      plane_(engine_->plane()),
       step_(program, program.step),
       observe_(program, program.observe) {
   step_.checks = observe_.checks = engine_->checks();
@@ -82,9 +89,20 @@ void Simulation::initialise() {
 void Simulation::take_steps(Machine& step, std::int64_t generation, std::int64_t every,
                             const std::function<void(const Row&)>& on_row) {
   while (state_.generation < generation && !state_.stopped) {
+    if (plane_ != nullptr)
+      if (const std::optional<Error> shortage = plane_->shortage(state_))
+        throw Failed({*shortage, true}, false);
     state_.ordinal = 0;
-    step.run(state_, this);
-    ++state_.generation;
+    if (plane_ != nullptr && program_.plane->is_steady) {
+      const std::int64_t left = generation - state_.generation;
+      const std::int64_t taken =
+          plane_->leap(every > 0 ? std::min(left, every - state_.generation % every) : left, state_);
+      if (taken == 0) return;
+      state_.generation += taken;
+    } else {
+      step.run(state_, this);
+      ++state_.generation;
+    }
     // A step that stopped skipped its last folds, so its row cannot come from the results that came in.
     const bool is_due = every > 0 && state_.generation % every == 0;
     if (is_due && (mode_ == Mode::Live || !state_.stopped)) on_row(observe());
@@ -213,27 +231,37 @@ Bits Simulation::load(const Instruction& instruction, std::span<const Bits> oper
   const Field& field = program_[instruction.field()];
   const Coordinates cell = {operands[1], operands[2], operands[3]};
   const Coordinates extents = state_.extents(program_[field.grid]);
-  if (!is_inside(cell, extents)) return state_[field.initial][operands[0]];
+  if (!has_cell(program_[field.grid], extents, cell)) return state_[field.initial][operands[0]];
   if (mode_ == Mode::Recall || mode_ == Mode::CatchUp) return recalled_.at(next_recalled_++);
-  const std::int64_t number = number_of(cell, extents);
   if (mode_ == Mode::Ahead) {
-    deferring_->start_read(instruction.field(), number, operands[0]);
+    deferring_->start_read(instruction.field(), number_of(cell, extents), operands[0]);
     return 0;
   }
+  return field.type.load(&read_cell(instruction.field(), cell)[operands[0] * field.type.bytes()]);
+}
+
+std::vector<std::byte> Simulation::read_cell(FieldId id, const Coordinates& cell) {
+  const Field& field = program_[id];
   std::vector<std::byte> elements(field.length() * field.type.bytes());
-  engine_->read(instruction.field(), number, elements);
-  return field.type.load(&elements[operands[0] * field.type.bytes()]);
+  if (program_[field.grid].is_endless())
+    plane_->read_cell(id, cell, elements);
+  else
+    engine_->read(id, number_of(cell, state_.extents(program_[field.grid])), elements);
+  return elements;
 }
 
 void Simulation::store(const Instruction& instruction, std::span<const Bits> operands) {
   const Field& field = program_[instruction.field()];
   const Coordinates cell = {operands[1], operands[2], operands[3]};
   const Coordinates extents = state_.extents(program_[field.grid]);
-  if (!is_inside(cell, extents)) return;
-  std::vector<std::byte> elements(field.length() * field.type.bytes());
-  if (field.length() > 1) engine_->read(instruction.field(), number_of(cell, extents), elements);
+  if (!has_cell(program_[field.grid], extents, cell)) return;
+  std::vector<std::byte> elements(field.type.bytes());
+  if (field.length() > 1) elements = read_cell(instruction.field(), cell);
   field.type.store(&elements[operands[0] * field.type.bytes()], operands[4]);
-  engine_->write(instruction.field(), number_of(cell, extents), elements);
+  if (program_[field.grid].is_endless())
+    plane_->write_cell(instruction.field(), cell, elements);
+  else
+    engine_->write(instruction.field(), number_of(cell, extents), elements);
 }
 
 void Simulation::collect(const Tally& tally) {

@@ -30,9 +30,9 @@ class Simulation : private Environment {
   // every field, and restore the generation, `loaded`, `stopped` and the central variables.
   void initialise();
 
-  // Steps until `generation`, a `stop` or a failure. With `every` above 0, each multiple of it that is
-  // reached gives a row, perhaps after later steps have run. The engine may still be working when this
-  // returns.
+  // Steps until `generation`, a `stop` or a failure; on an endless plane, an interrupt too. With `every`
+  // above 0, each multiple of it that is reached gives a row, perhaps after later steps have run. The engine
+  // may still be working when this returns.
   void advance(std::int64_t generation, std::int64_t every = 0,
                const std::function<void(const Row&)>& on_row = {});
 
@@ -73,6 +73,7 @@ class Simulation : private Environment {
                   const std::function<void(const Row&)>& on_row);
   void run_ahead(std::int64_t generation, std::int64_t every, const std::function<void(const Row&)>& on_row);
   Bits load(const Instruction& instruction, std::span<const Bits> operands);
+  std::vector<std::byte> read_cell(FieldId field, const Coordinates& cell);
   void store(const Instruction& instruction, std::span<const Bits> operands);
   void collect(const Tally& tally);
   void fail(const Instruction& instruction);
@@ -83,6 +84,7 @@ class Simulation : private Environment {
   const Program& program_;
   State state_;
   std::unique_ptr<Engine> engine_;
+  Plane* plane_;
   Machine step_;
   Machine observe_;
   Deferring* deferring_ = nullptr;

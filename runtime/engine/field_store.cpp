@@ -19,6 +19,39 @@ constexpr std::int64_t packet_bytes = packet_cells / 8;
 std::int64_t word_of(std::int64_t x) { return x / packet_cells * 4 + x % 4; }
 int bit_of(std::int64_t x) { return int(x / 4 % 32); }
 
+constexpr std::uint64_t lowest_bits = 0x0101010101010101;
+
+// One bit of each of a packet's cells, which are bytes. Each 32 cells give a byte to each of its words.
+void pack_packet(const std::byte* cells, int bit, std::uint32_t* words) {
+  std::array<std::uint32_t, 4> packed = {};
+  for (int group = 0; group < 4; ++group) {
+    std::uint64_t mixed = 0;
+    for (int n = 0; n < 4; ++n, cells += 8) {
+      std::uint64_t eight = 0;
+      std::memcpy(&eight, cells, 8);
+      mixed |= (eight >> bit & lowest_bits) << 2 * n;
+    }
+    for (int k = 0; k < 4; ++k)
+      packed[k] |= (std::uint32_t(mixed | mixed >> 31) >> 8 * k & 0xFF) << 8 * group;
+  }
+  std::ranges::copy(packed, words);
+}
+
+// The other way. A cell whose bit is set gains those of `mask`.
+void unpack_packet(const std::uint32_t* words, std::uint8_t mask, std::byte* cells) {
+  for (int group = 0; group < 4; ++group) {
+    std::uint64_t mixed = 0;
+    for (int k = 0; k < 4; ++k) mixed |= (words[k] >> 8 * group & 0xFF) << 8 * k;
+    mixed |= mixed >> 1 << 32;
+    for (int n = 0; n < 4; ++n, cells += 8) {
+      std::uint64_t eight = 0;
+      std::memcpy(&eight, cells, 8);
+      eight |= (mixed >> 2 * n & lowest_bits) * mask;
+      std::memcpy(cells, &eight, 8);
+    }
+  }
+}
+
 }  // namespace
 
 prelude::Shape shape_of(const Coordinates& extents) {
@@ -229,7 +262,11 @@ void FieldStore::read_stored(std::int64_t first, std::span<std::byte> cells) con
       for (int byte = 0; byte < size; ++byte) {
         const auto mask = std::uint8_t(ones >> 8 * byte);
         std::byte* place = &cells[cell * stride + layer / storage_.bits * size + byte];
-        for (std::int64_t x = first_x; x < last_x && mask != 0; ++x, place += stride)
+        std::int64_t x = first_x;
+        for (; stride == 1 && x % packet_cells == 0 && x + packet_cells <= last_x;
+             x += packet_cells, place += packet_cells)
+          unpack_packet(&words[4 * unit + word_of(x)], mask, place);
+        for (; x < last_x && mask != 0; ++x, place += stride)
           *place |= std::byte(mask & -(words[4 * unit + word_of(x)] >> bit_of(x) & 1));
       }
     });
@@ -264,7 +301,11 @@ void FieldStore::write_stored(std::int64_t first, std::span<const std::byte> cel
       }
       const int bit = int(layer % storage_.bits);
       const std::byte* place = &cells[cell * stride + layer / storage_.bits * size + bit / 8];
-      for (std::int64_t x = first_x; x < last_x; ++x, place += stride) {
+      std::int64_t x = first_x;
+      for (; stride == 1 && x % packet_cells == 0 && x + packet_cells <= last_x;
+           x += packet_cells, place += packet_cells)
+        pack_packet(place, bit, &words[4 * unit + word_of(x)]);
+      for (; x < last_x; ++x, place += stride) {
         std::uint32_t& word = words[4 * unit + word_of(x)];
         word = (word & ~(1U << bit_of(x))) | (std::uint32_t(*place) >> bit % 8 & 1) << bit_of(x);
       }

@@ -28,7 +28,8 @@ GCAC_STORED(ScalarType, kind, width, states)
 GCAC_STORED(Instruction, op, type, target, immediate, operands, line, name)
 GCAC_STORED(Code, instructions, results)
 GCAC_STORED(Variable, name, kind, type, shape, values, line, is_open)
-GCAC_STORED(Grid, name, rank, extents, boundaries, hexagonal, is_view, fields, line, is_stepped, is_tally)
+GCAC_STORED(Grid, name, rank, extents, boundaries, hexagonal, is_view, fields, line, is_stepped, is_tally,
+            endless)
 GCAC_STORED(Field, name, grid, type, shape, initial, line, recomputed_line)
 GCAC_STORED(Requirement, message, line, length, finder, grid)
 GCAC_STORED(Message::Part, text, type)
@@ -37,9 +38,12 @@ GCAC_STORED(Trace, grid, code, finder, first)
 GCAC_STORED(Tally, copies, combine, total)
 GCAC_STORED(Observable, name, type, array, length)
 GCAC_STORED(View, name, rule, color, prepare)
+GCAC_STORED(PlaneRule, covers_plane, is_helper, reach, is_timed, is_placed, inputs, body, term_rule, terms,
+            combine, line)
+GCAC_STORED(PlaneSupport, window, extents, positions, rules, is_steady)
 GCAC_STORED(Program, name, file, imported_files, source, summary, identity, golly_rule, golly_parameters,
             variables, grids, fields, requirements, views, observations, messages, traces, tallies, setup,
-            init, step, observe, audit, has_step)
+            init, step, observe, audit, has_step, step_reach, plane)
 GCAC_STORED(ParameterRange, parameter, low, high)
 GCAC_STORED(Timer::Stage, number, low, high)
 GCAC_STORED(Timer, counter, stage, stages)

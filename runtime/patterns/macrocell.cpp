@@ -2,6 +2,7 @@
 // describe more cells than any memory holds.
 
 #include <algorithm>
+#include <memory>
 #include <vector>
 
 #include "runtime/patterns/formats.hpp"
@@ -81,6 +82,21 @@ class Quadtree {
     if (!root().live.empty()) visit_band({{std::ssize(squares_) - 1, 0}}, root().level, 0, visitor);
   }
 
+  static TreeSource source_of(const std::shared_ptr<const Quadtree>& tree) {
+    const auto quarters = [tree](SquareNumber square) {
+      Quarters numbers;
+      std::ranges::copy(tree->squares_[square].quarters, numbers.begin());
+      return numbers;
+    };
+    const auto tile = [tree](SquareNumber square) {
+      Tile states = {};
+      tree->visit_band({{std::int64_t(square), 0}}, tile_level, 0,
+                       [&](const Run& run) { states[run.y * tile_side + run.x] = run.state; });
+      return states;
+    };
+    return {tree->squares_.size() - 1, tree->root().level, quarters, tile};
+  }
+
  private:
   // A band is the non-empty squares of one level that lie side by side. Halving it gives the rows in order.
   void visit_band(const std::vector<PlacedSquare>& band, int level, std::int64_t y,
@@ -137,7 +153,9 @@ void read_macrocell(const Text& text, Pattern& pattern) {
   pattern.origin = Point{-half, 1 - half};
   pattern.live = tree.root().live;
   pattern.highest_state = tree.root().highest_state;
-  pattern.visit = [whole = std::move(tree)](const RunVisitor& visitor) { whole.visit(visitor); };
+  const auto whole = std::make_shared<const Quadtree>(std::move(tree));
+  pattern.visit = [whole](const RunVisitor& visitor) { whole->visit(visitor); };
+  if (whole->root().level > tile_level) pattern.tree = Quadtree::source_of(whole);
 }
 
 }  // namespace gcac::patterns

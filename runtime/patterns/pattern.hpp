@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 
+#include "runtime/patterns/quadtree.hpp"
 #include "runtime/patterns/topology.hpp"
 
 namespace gcac::patterns {
@@ -64,6 +65,7 @@ struct Pattern {
   // Visits the live cells, from the top row down. It decodes them anew, so a pattern takes no more memory
   // than its file does, however many cells it has.
   std::function<void(const RunVisitor&)> visit;
+  std::optional<TreeSource> tree;  // The same cells, if the file has them so. Its corner is at (0, 0).
 
   Topology topology() const { return topology_of(rule, rule_place); }
 };

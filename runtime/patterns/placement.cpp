@@ -7,9 +7,9 @@
 
 namespace gcac::patterns {
 
-Point place(const Pattern& pattern, Point grid) {
+Point place(const Pattern& pattern, Point grid, std::array<bool, 2> endless) {
   const Box& live = pattern.live;
-  if (live.length(0) > grid[0] || live.length(1) > grid[1])
+  if ((!endless[0] && live.length(0) > grid[0]) || (!endless[1] && live.length(1) > grid[1]))
     throw input_error(pattern.name,
                       "the pattern is {}x{} cells and does not fit the grid of {}x{}; give a larger --size",
                       live.length(0), live.length(1), grid[0], grid[1]);
@@ -21,7 +21,8 @@ Point place(const Pattern& pattern, Point grid) {
     const bool as_in_golly = pattern.origin && own.size[axis] == grid[axis];
     offset[axis] = grid[axis] / 2 +
                    (as_in_golly ? (*pattern.origin)[axis] : -centred.low[axis] - centred.length(axis) / 2);
-    if (!live.empty() && (live.low[axis] + offset[axis] < 0 || live.high[axis] + offset[axis] > grid[axis]))
+    if (!live.empty() && !endless[axis] &&
+        (live.low[axis] + offset[axis] < 0 || live.high[axis] + offset[axis] > grid[axis]))
       throw input_error(pattern.name, "the pattern's position puts live cells outside its own grid of {}x{}",
                         grid[0], grid[1]);
   }

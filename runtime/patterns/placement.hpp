@@ -7,8 +7,9 @@
 namespace gcac::patterns {
 
 // The cell of a grid at which the pattern's (0, 0) goes. In a grid of the size that the pattern's rule names
-// it lies where Golly puts it; in any other it is centred. A live cell outside the grid is an error.
-Point place(const Pattern& pattern, Point grid);
+// it lies where Golly puts it; in any other it is centred. A live cell outside the grid is an error, but not
+// along an endless axis.
+Point place(const Pattern& pattern, Point grid, std::array<bool, 2> endless = {});
 
 // Whole rows, a byte a cell, from row `y` on.
 using RowsVisitor = std::function<void(std::int64_t y, std::span<const std::uint8_t> cells)>;

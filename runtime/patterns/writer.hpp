@@ -1,7 +1,5 @@
 #pragma once
 
-#include <span>
-
 #include "runtime/patterns/pattern.hpp"
 #include "runtime/support/files.hpp"
 
@@ -14,14 +12,16 @@ struct Heading {
   std::string comment;                     // One line.
   std::optional<std::int64_t> generation;  // Where the meaning of the cells depends on it.
   std::string rule_file;                   // To embed, which only RLE can.
+  Point corner = {};                       // In Golly's plane.
 };
 
-// Fills whole rows, a byte a cell, from row `y` on. They are asked for in order, a few megabytes at a time.
-using RowsSource = std::function<void(std::int64_t y, std::span<std::uint8_t> cells)>;
+// Gives the live cells in the order of reading, from the corner. Runs of one state may touch.
+using RunSource = std::function<void(const RunVisitor&)>;
 
-// The declared box is the whole grid, so that the cells keep their places when they are loaded again.
-void write_rle(OutputFile& file, const Heading& heading, const RowsSource& source);
+void write_rle(OutputFile& file, const Heading& heading, const RunSource& source);
 // For two states only.
-void write_plaintext(OutputFile& file, const Heading& heading, const RowsSource& source);
+void write_plaintext(OutputFile& file, const Heading& heading, const RunSource& source);
+// Golly puts the first cell of the root's south-east quarter at (0, 1), whatever the heading's corner.
+void write_macrocell(OutputFile& file, const Heading& heading, const TreeSource& source);
 
 }  // namespace gcac::patterns

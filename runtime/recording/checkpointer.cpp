@@ -133,7 +133,31 @@ class Checkpointer : public Recorder {
   double cost_ = 0;
 };
 
+class Rescuer : public Recorder {
+ public:
+  explicit Rescuer(const Start& start) : steps_(start.steps), averages_(start.averages) {}
+
+  std::int64_t look(Simulation& /*simulation*/) override { return never; }
+
+  void finish(Simulation& simulation) override {
+    if (!simulation.failure() || simulation.failure()->error.status() != Status::Machine) return;
+    // The runs of a sweep must not pick one name.
+    static std::mutex naming;
+    const std::scoped_lock lock(naming);
+    const std::string path = unused_name(simulation.program().name + ".npz",
+                                         formatted("generation-{}", simulation.state().generation));
+    save_checkpoint(path, simulation, steps_, averages_.get());
+    note(formatted("the state{} is saved{}", simulation.of_run, resume_advice(path)));
+  }
+
+ private:
+  std::optional<std::int64_t> steps_;
+  std::shared_ptr<const Averages> averages_;
+};
+
 }  // namespace
+
+std::unique_ptr<Recorder> rescue_checkpointer(const Start& start) { return std::make_unique<Rescuer>(start); }
 
 std::unique_ptr<Recorder> checkpointer(const Program& program, const Start& start, const RunOptions& options,
                                        std::int64_t last_generation) {

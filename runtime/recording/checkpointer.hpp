@@ -12,4 +12,7 @@ std::unique_ptr<Recorder> checkpointer(const Program& program, const Start& star
 // "; continue with --resume FILE"
 std::string resume_advice(const std::string& path);
 
+// For a run that asks for no checkpoint. If it runs out of memory, this saves one in the current folder.
+std::unique_ptr<Recorder> rescue_checkpointer(const Start& start);
+
 }  // namespace gcac::run

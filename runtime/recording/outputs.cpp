@@ -61,7 +61,7 @@ class OutputPlanner {
     if (holds_several_fields(output.path) || io::can_create_array(output.path)) return array_saver(output);
     if (can_save_pattern(output.path)) return pattern_saver(output);
     throw call_error("the extension of {} names no output format; these are written: {}", output.path,
-                     ".npy .npz .nc .csv .tsv .vti .rle .cells .png .gif .mp4");
+                     ".npy .npz .nc .csv .tsv .vti .rle .cells .mc .png .gif .mp4");
   }
 
   void add_files(const NamedFile& output) {

@@ -1,1 +1,1 @@
-gcac_library(simulation gcac_engine gcac_io gcac_mpi gcac_patterns)
+gcac_library(simulation gcac_engine gcac_io gcac_mpi gcac_patterns gcac_plane)

@@ -5,16 +5,18 @@
 #include <ranges>
 
 #include "runtime/io/npz.hpp"
+#include "runtime/plane/plane_engine.hpp"
 #include "runtime/simulation/data.hpp"
 #include "runtime/simulation/fields.hpp"
 #include "runtime/simulation/parameters.hpp"
+#include "runtime/simulation/plane_checkpoint.hpp"
 #include "runtime/support/error.hpp"
 
 namespace gcac::run {
 namespace {
 
-// A file has the second only if it holds data or averages, which a reader of the first would miss.
-constexpr std::int64_t first_version = 1, checkpoint_version = 2;
+// A file has the lowest version whose readers miss nothing in it.
+constexpr std::int64_t first_version = 1, version_of_data = 2, checkpoint_version = 3;
 constexpr std::int64_t no_steps = -1;
 
 void add_values(io::NpzWriter& archive, const std::string& entry, const ScalarType& type,
@@ -149,7 +151,8 @@ void restore_progress(const io::NpzReader& archive, const Program& program, Stat
       state[id] = read_entry(archive, "central/" + program[id].name, program[id].type, program[id].shape);
   for (const FieldId field : state_fields(program)) {
     state.loaded[field.index] = read_scalar(archive, "loaded/" + full_name(program, field), Type::Bool) != 0;
-    open_shaped(archive, "field/" + full_name(program, field), layout_of(program, state, field).shape);
+    if (!program.plane)
+      open_shaped(archive, "field/" + full_name(program, field), layout_of(program, state, field).shape);
   }
 }
 
@@ -165,7 +168,9 @@ void save_checkpoint(const std::string& path, Simulation& simulation, std::optio
   std::vector<VariableId> data = array_parameters(program);
   std::erase_if(data, [&](VariableId id) { return !state.given[id.index]; });
   add_scalar(archive, "gcac_checkpoint", Type::Int,
-             data.empty() && averages == nullptr ? first_version : checkpoint_version);
+             program.plane                         ? checkpoint_version
+             : data.empty() && averages == nullptr ? first_version
+                                                   : version_of_data);
   archive.add_text("program", program.name);
   archive.add_text("identity", program.identity);
   add_scalar(archive, "generation", Type::Int, state.generation);
@@ -185,9 +190,11 @@ void save_checkpoint(const std::string& path, Simulation& simulation, std::optio
   if (averages != nullptr) add_averages(archive, *averages);
   for (const FieldId field : state_fields(program)) {
     add_scalar(archive, "loaded/" + full_name(program, field), Type::Bool, Bits(state.loaded[field.index]));
+    if (program.plane) continue;
     archive.begin("field/" + full_name(program, field), layout_of(program, state, field));
     save_field(simulation, field, archive);
   }
+  if (program.plane) save_plane(program, *plane::world_of(simulation.engine()), archive);
   archive.commit();
 }
 
@@ -212,6 +219,8 @@ Start start_from_checkpoint(const Program& program, const Setup& setup, io::Inpu
                      setup.resume, start.state.generation, *start.steps);
 
   start.fill = [archive](Simulation& simulation) {
+    if (plane::World* world = plane::world_of(simulation.engine()))
+      return load_plane(simulation.program(), *world, *archive);
     for (const FieldId field : state_fields(simulation.program()))
       load_field(simulation, field, *archive->open("field/" + full_name(simulation.program(), field)));
   };

@@ -4,8 +4,10 @@
 
 #include "runtime/patterns/placement.hpp"
 #include "runtime/patterns/writer.hpp"
+#include "runtime/plane/plane_engine.hpp"
 #include "runtime/simulation/fields.hpp"
 #include "runtime/simulation/parameters.hpp"
+#include "runtime/simulation/plane_patterns.hpp"
 #include "runtime/support/caller.hpp"
 #include "runtime/support/error.hpp"
 
@@ -15,7 +17,11 @@ namespace {
 using patterns::Pattern;
 using patterns::Point;
 
-constexpr std::int64_t max_room = 1024;
+constexpr std::int64_t least_room = 7, max_room = 1024;
+// Of a window that gcac chooses, so that its cells can be numbered.
+constexpr std::int64_t max_window = 1 << 20;
+// Of a file that has every cell of the pattern's box.
+constexpr double most_plain_cells = 1 << 30;
 
 Point plane_of(const Program& program, const State& state, FieldId field) {
   const Coordinates extents = state.extents(program[program[field].grid]);
@@ -26,22 +32,21 @@ bool can_hold_pattern(const Program& program, FieldId field) {
   return program[program[field].grid].rank <= 2 && program[field].shape.empty();
 }
 
-// Whole rows from `y` on, a byte a cell.
-void read_states(Simulation& simulation, FieldId field, std::int64_t y, std::span<std::uint8_t> states) {
-  const ScalarType& type = simulation.program()[field].type;
-  const std::int64_t first = y * plane_of(simulation.program(), simulation.state(), field)[0];
-  if (type.bytes() == 1 && type.lowest() == 0)
-    return simulation.read(field, first, std::as_writable_bytes(states));
-  std::vector<std::byte> cells(states.size() * type.bytes());
-  simulation.read(field, first, cells);
-  for (std::size_t n = 0; n < states.size(); ++n) {
-    const Bits value = type.load(&cells[n * type.bytes()]);
-    if (value < 0 || value >= patterns::max_states)
-      throw input_error(simulation.program().file,
-                        "field {} holds {}, and a pattern's states are 0 to 255; save it as .npy",
-                        full_name(simulation.program(), field), value);
-    states[n] = std::uint8_t(value);
-  }
+void visit_grid(Simulation& simulation, FieldId field, const patterns::RunVisitor& visitor) {
+  const Point size = plane_of(simulation.program(), simulation.state(), field);
+  std::vector<std::uint8_t> states;
+  for_each_block(simulation, field, 0, size[0] * size[1],
+                 [&](std::int64_t first, std::span<std::byte> cells) {
+                   simulation.read(field, first, cells);
+                   states.resize(cells.size() / simulation.program()[field].type.bytes());
+                   convert_to_states(simulation.program(), field, cells, states);
+                   for (std::span<const std::uint8_t> left = states; !left.empty();) {
+                     const std::int64_t count = std::min(size[0] - first % size[0], std::ssize(left));
+                     visit_runs_in(left.first(count), first % size[0], first / size[0], visitor);
+                     left = left.subspan(count);
+                     first += count;
+                   }
+                 });
 }
 
 // The parts of Program::golly_rule.
@@ -77,7 +82,14 @@ class PatternInput : public Input {
       throw input_error(pattern_->name, "the pattern's state {} does not fit {}", pattern_->highest_state,
                         limits_of(type, "field " + full_name(program, field)).holder);
     const std::int64_t steps = std::min(setup.steps.value_or(default_steps), max_room);
-    room_ = std::min(steps * setup.rule_range, max_room) + setup.edge_zone();
+    room_ = std::min(steps * program.step_reach, max_room) + least_room + program.step_reach;
+    const Settings given = parse_settings(program, setup.parameters);
+    const Grid& grid = program[program[field].grid];
+    for (int axis = 0; axis < grid.rank; ++axis) {
+      endless_[axis] = grid.endless[axis];
+      chooses_size_ |= !endless_[axis] && pattern_->topology().size[axis] == 0 &&
+                       is_settable(program[grid.extents[axis]]) && !is_set(given, grid.extents[axis]);
+    }
   }
 
   Coordinates wanted_extents() const override {
@@ -88,29 +100,37 @@ class PatternInput : public Input {
       const std::int64_t live = pattern_->live.length(axis);
       const std::int64_t length =
           pattern_->frame.length(axis) - live > max_room ? live : pattern_->frame.length(axis);
-      extents[axis] = own[axis] > 0 ? own[axis] : std::min(length + 2 * room_, max_extent);
+      extents[axis] =
+          own[axis] > 0 ? own[axis] : std::min(length + 2 * room_, endless_[axis] ? max_window : max_extent);
     }
     return extents;
   }
 
   void check(const State& state) const override {
-    patterns::place(*pattern_, plane_of(program_, state, field_));
+    patterns::place(*pattern_, plane_of(program_, state, field_), endless_);
+    if (program_.plane && state[program_[field_].initial][0] != 0)
+      throw input_error(pattern_->name,
+                        "a pattern lies among cells of 0, and endless field {} has another default",
+                        full_name(program_, field_));
   }
 
   void load(Simulation& simulation) override {
     note_other_boundary();
     const ScalarType& type = program_[field_].type;
     const Point size = plane_of(program_, simulation.state(), field_);
+    if (chooses_size_ && !quiet_ && size == Point{wanted_extents()[0], wanted_extents()[1]})
+      note(formatted(
+          "chose a grid of {}x{}, whose edge the pattern cannot reach in {} steps; --size sets another, and "
+          "--boundary endless has none",
+          size[0], size[1], room_ / program_.step_reach));
+    if (plane::World* world = plane::world_of(simulation.engine()))
+      return PlaneField(program_, *world, field_).load(*pattern_, patterns::place(*pattern_, size, endless_));
     // Rows that the pattern skips keep the default, so the plan in use must be one that can store it.
     std::vector<std::byte> cells(type.bytes());
     type.store(cells.data(), simulation.state()[program_[field_].initial][0]);
     simulation.engine().write(field_, 0, cells);
     patterns::visit_rows(*pattern_, size, [&](std::int64_t y, std::span<const std::uint8_t> states) {
-      if (type.bytes() == 1) return simulation.engine().write(field_, y * size[0], std::as_bytes(states));
-      cells.resize(states.size() * type.bytes());
-      io::with_type(element_for(type), [&]<class Number>(Number) {
-        for (std::size_t n = 0; n < states.size(); ++n) io::store(cells.data(), n, Number(states[n]));
-      });
+      convert_from_states(type, states, cells);
       simulation.engine().write(field_, y * size[0], cells);
     });
   }
@@ -123,8 +143,9 @@ class PatternInput : public Input {
     const patterns::Topology compiled = saved_rule_of(program_).seams;
     bool differs = own.has_seams() ? own.suffix() != compiled.suffix() : compiled.has_seams();
     for (const int axis : {0, 1})
-      differs |= !own.has_seams() && own.size[axis] > 0 &&
-                 grid.boundaries[axis] != (own.wraps() ? Boundary::Wrap : Boundary::Fixed);
+      differs |=
+          !own.has_seams() && own.size[axis] > 0 &&
+          (grid.endless[axis] || grid.boundaries[axis] != (own.wraps() ? Boundary::Wrap : Boundary::Fixed));
     if (differs && own.bounded() && !quiet_)
       note(formatted("{} was made for {}{}, and grid {} has another boundary", pattern_->name, own.name(),
                      own.has_seams() ? ""
@@ -138,15 +159,20 @@ class PatternInput : public Input {
   std::shared_ptr<const Pattern> pattern_;
   bool quiet_;
   std::int64_t room_;
+  std::array<bool, 2> endless_ = {};
+  bool chooses_size_ = false;
 };
 
 // Golly has a torus and a plane with a dead border, and none of our other boundaries.
 std::string golly_grid(const Grid& grid, patterns::Topology topology, Point size, Bits outside) {
   topology.size = size;
   if (topology.has_seams()) return topology.suffix();
-  const Boundary boundary = grid.boundaries[0];
+  if (grid.endless[0] && grid.endless[1]) return "";
+  for (const int axis : {0, 1})
+    if (grid.endless[axis]) topology.size[axis] = 0;
+  const Boundary boundary = grid.boundaries[grid.endless[0] ? 1 : 0];
   if (boundary == Boundary::Fixed && outside != 0) return "";
-  if (grid.rank != 2 || grid.hexagonal || grid.boundaries[1] != boundary) return "";
+  if (grid.rank != 2 || grid.hexagonal || (!grid.endless[1] && grid.boundaries[1] != boundary)) return "";
   if (boundary != Boundary::Wrap && boundary != Boundary::Fixed) return "";
   topology.surface = boundary == Boundary::Wrap ? patterns::Surface::Torus : patterns::Surface::Plane;
   return topology.suffix();
@@ -179,7 +205,7 @@ void adopt_phase(const Program& program, const Pattern& pattern, Settings& setti
 }
 
 bool can_save_pattern(std::string_view path) {
-  return extension_of(path) == ".rle" || extension_of(path) == ".cells";
+  return extension_of(path) == ".rle" || extension_of(path) == ".cells" || extension_of(path) == ".mc";
 }
 
 void check_pattern_output(const Program& program, FieldId field, const std::string& path) {
@@ -188,6 +214,9 @@ void check_pattern_output(const Program& program, FieldId field, const std::stri
     throw call_error(
         "{} cannot hold field {}: a pattern has one whole number a cell, in one or two dimensions", path,
         full_name(program, field));
+  const Grid& grid = program[program[field].grid];
+  if (extension_of(path) == ".mc" && !(grid.endless[0] && grid.endless[1]))
+    throw call_error("{} can hold only a plane that is endless both ways; save this grid as .rle", path);
   if (extension_of(path) == ".cells" && (type.lowest() < 0 || type.highest() > 1))
     throw call_error("{} cannot hold field {}, which has more than two states; save it as .rle", path,
                      full_name(program, field));
@@ -212,10 +241,34 @@ void save_pattern(Simulation& simulation, FieldId field, const std::string& path
   }
   if (const std::optional<VariableId> phase = phase_parameter_of(program))
     heading.generation = state.generation + (state[*phase][0] & 1);
+  heading.corner = {-(heading.size[0] / 2), -(heading.size[1] / 2)};
+  patterns::RunSource runs = [&](const patterns::RunVisitor& visitor) {
+    visit_grid(simulation, field, visitor);
+  };
+  std::optional<PlaneField> endless;
+  if (plane::World* world = plane::world_of(simulation.engine())) {
+    if (state[program[field].initial][0] != 0)
+      throw call_error("{} cannot hold endless field {}, whose default is not 0", path,
+                       full_name(program, field));
+    endless.emplace(program, *world, field);
+    plane::Box box = world->live_box();
+    for (const int axis : {0, 1}) {
+      if (!program.grids[0].endless[axis])
+        std::tie(box.low[axis], box.high[axis]) = std::pair(0, heading.size[axis]);
+      heading.corner[axis] += box.low[axis];
+      heading.size[axis] = box.length(axis);
+    }
+    if (extension_of(path) == ".cells" &&
+        double(heading.size[0]) * double(heading.size[1]) > most_plain_cells)
+      throw call_error("the pattern is {}x{} cells, too large for {}; save it as .rle or .mc",
+                       heading.size[0], heading.size[1], path);
+    runs = [&endless, box](const patterns::RunVisitor& visitor) { endless->visit_runs(box, visitor); };
+  }
   OutputFile file(path);
-  (is_rle ? patterns::write_rle : patterns::write_plaintext)(
-      file, heading,
-      [&](std::int64_t y, std::span<std::uint8_t> states) { read_states(simulation, field, y, states); });
+  if (extension_of(path) == ".mc")
+    patterns::write_macrocell(file, heading, endless->as_tree());
+  else
+    (is_rle ? patterns::write_rle : patterns::write_plaintext)(file, heading, runs);
   file.commit();
 }
 

@@ -16,7 +16,7 @@ std::unique_ptr<Input> pattern_input(const Program& program, FieldId field,
 // Tells a program that asks, as those of B0 rules do, whether the pattern's generation is odd.
 void adopt_phase(const Program& program, const patterns::Pattern& pattern, Settings& settings);
 
-// By the extension: .rle or .cells.
+// By the extension: .rle, .cells or .mc.
 bool can_save_pattern(std::string_view path);
 // Refuses a field that the format of `path` cannot hold.
 void check_pattern_output(const Program& program, FieldId field, const std::string& path);

@@ -24,8 +24,6 @@ class Recorder {
   virtual void finish(Simulation& simulation) = 0;
   // Called before each slice of steps.
   virtual void prepare(Simulation& /*simulation*/) {}
-  // Called when cells have been written from outside, between two Recordings.
-  virtual void note_write() {}
   // Called in place of finish() if a step does not end or fails half done, so the grids are of no use.
   // Returns advice, if any.
   virtual std::string abandon() { return ""; }

@@ -5,6 +5,7 @@
 
 #include "runtime/engine/batch_kernel.hpp"
 #include "runtime/engine/shared_device.hpp"
+#include "runtime/plane/plane_engine.hpp"
 
 namespace gcac::run {
 namespace {
@@ -23,6 +24,17 @@ ImageSource remembered(ImageSource images) {
 
 }  // namespace
 
+Runnable on_own_grids(Runnable bounded) {
+  if (!bounded.program->plane) return bounded;
+  const auto declared = std::make_shared<const Program>(plane::as_declared(*bounded.program));
+  return {.program = declared,
+          .make_engine =
+              [declared, bounded](const State& state) {
+                return plane::make_engine(*declared, *bounded.program, bounded.make_engine, state);
+              },
+          .concurrent = bounded.concurrent};
+}
+
 Runnable compiled(const std::shared_ptr<const Module>& module, const std::shared_ptr<Device>& device,
                   const ImageSource& images, ImageSource batch_images) {
   const auto engines_on = [&](const std::shared_ptr<Device>& on) -> EngineFactory {
@@ -30,17 +42,17 @@ Runnable compiled(const std::shared_ptr<const Module>& module, const std::shared
       return make_engine(*module, on, source, state);
     };
   };
-  return {.program = {module, &module->program},
-          .make_engine = engines_on(device),
-          .make_slab_engine =
-              [module, device, images](const State& state, Split& split) {
-                return make_engine(*module, device, images, state, &split);
-              },
-          .make_one_of_many = engines_on(shared_by_runs(device)),
-          .batch_kernel = module->plans[0].batch
-                              ? std::make_shared<BatchKernel>(*module, device, std::move(batch_images))
-                              : nullptr,
-          .concurrent = module->target == Target::Cpu};
+  return on_own_grids({.program = {module, &module->program},
+                       .make_engine = engines_on(device),
+                       .make_slab_engine =
+                           [module, device, images](const State& state, Split& split) {
+                             return make_engine(*module, device, images, state, &split);
+                           },
+                       .make_one_of_many = engines_on(shared_by_runs(device)),
+                       .batch_kernel = module->plans[0].batch ? std::make_shared<BatchKernel>(
+                                                                    *module, device, std::move(batch_images))
+                                                              : nullptr,
+                       .concurrent = module->target == Target::Cpu});
 }
 
 }  // namespace gcac::run

@@ -25,6 +25,9 @@ struct Runnable {
   double compile_seconds = 0;  // So far. The engines report their own.
 };
 
+// The same, unless its program was made for the tiles of an endless plane. Then it runs that plane.
+Runnable on_own_grids(Runnable bounded);
+
 // A module on a device, whether it was compiled just now or came inside a standalone executable.
 Runnable compiled(const std::shared_ptr<const Module>& module, const std::shared_ptr<Device>& device,
                   const ImageSource& images, ImageSource batch_images);

@@ -41,16 +41,11 @@ struct Setup {
   std::optional<std::int64_t> seed;
   std::vector<NamedFile> inputs;  // Of fields and of array parameters.
   io::TableOptions tables;
-  std::int64_t rule_range = 1;  // How far a pattern can grow in a step.
   std::string resume;
   std::vector<Assignment> changes;      // Parameters that may differ from the checkpoint's.
   std::vector<NamedFile> changed_data;  // The same for arrays.
   std::optional<Averaging> averaging;
   bool quiet = false;
-
-  // A pattern this near has reached the edge. With less, debris that lies there would be looked at every
-  // step.
-  std::int64_t edge_zone() const { return 7 + rule_range; }
 };
 
 }  // namespace gcac::run

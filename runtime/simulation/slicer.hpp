@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 
 namespace gcac::run {
@@ -21,6 +22,11 @@ class Slicer {
     // A slice that a recorder cut short says little about a longer one.
     const double most = std::max(double(steps_run) * most_growth, double(steps_));
     expect(std::min(fitting, most));
+  }
+
+  // For an engine that takes twice the steps in far less than twice the time, and heeds Ctrl-C by itself.
+  void outgrow(std::int64_t steps_run) {
+    steps_ = std::max(steps_, std::int64_t(std::bit_floor(std::uint64_t(2 * steps_run))));
   }
 
   // That about so many steps fit in a slice.

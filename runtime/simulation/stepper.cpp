@@ -48,7 +48,10 @@ std::vector<Row> Stepper::take(std::int64_t steps, std::int64_t every) {
   const std::int64_t steps_taken = simulation_.state().generation - first;
   seconds_ += taken;
   seconds_a_step_ = taken / double(steps_taken);
-  slicer_.learn(steps_taken, taken);
+  if (const auto& plane = simulation_.program().plane; plane && plane->is_steady && every == 0)
+    slicer_.outgrow(steps_taken);
+  else
+    slicer_.learn(steps_taken, taken);
   return rows;
 }
 

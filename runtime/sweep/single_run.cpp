@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "runtime/recording/checkpointer.hpp"
-#include "runtime/recording/edge_watch.hpp"
 #include "runtime/recording/outputs.hpp"
 #include "runtime/simulation/fields.hpp"
 #include "runtime/support/format.hpp"
@@ -38,9 +37,11 @@ SingleRun::SingleRun(const Program& program, const RunOptions& options, Supervis
       of_run_(options.of_run) {
   last_ = std::max(last_, start_.state.generation);
   if (start_.averages) refuse_empty_averages(start_.averages->averaging(), last_);
-  add_edge_watch(program, options, recorders_);
   if (options.add_live_view) options.add_live_view(program, start_.state, options, recorders_);
-  if (!options.checkpoint.empty()) recorders_.push_back(checkpointer(program, start_, options, last_));
+  if (!options.checkpoint.empty())
+    recorders_.push_back(checkpointer(program, start_, options, last_));
+  else if (program.plane)
+    recorders_.push_back(rescue_checkpointer(start_));
   add_outputs(program, start_.state, options, last_, recorders_);
 }
 

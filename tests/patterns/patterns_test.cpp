@@ -33,11 +33,13 @@ std::string drawn(const std::string& text, Point grid, const std::string& name =
   return picture;
 }
 
-std::string saved(decltype(write_rle) write, const Heading& heading, const std::vector<std::uint8_t>& cells) {
+std::string saved(decltype(write_rle) write, Heading heading, const std::vector<std::uint8_t>& cells) {
   const testing::Scratch scratch;
   OutputFile file(scratch.path("saved"));
-  write(file, heading, [&](std::int64_t y, std::span<std::uint8_t> rows) {
-    std::copy_n(cells.begin() + y * heading.size[0], rows.size(), rows.begin());
+  heading.corner = {-(heading.size[0] / 2), -(heading.size[1] / 2)};
+  write(file, heading, [&](const RunVisitor& visitor) {
+    for (std::int64_t n = 0; n < std::ssize(cells); ++n)
+      if (cells[n] != 0) visitor({n % heading.size[0], n / heading.size[0], 1, cells[n]});
   });
   file.commit();
   return scratch.read("saved");

@@ -71,7 +71,7 @@ TEST_CASE_METHOD(Counter, "A wrong call is refused with its cause, before the ru
       {"-p pace=quick", "one of slow, fast"},
       {"-p small", "NAME=VALUE"},
       {"-p start=1", "set with -D"},
-      {"--boundary torus", "wrap, fixed, clamp or mirror"},
+      {"--boundary torus", "wrap, fixed, clamp, mirror or endless"},
       {"--stesp 3", "gcac run --help"},
       {"-o m=@a.npy", "no field 'm'; it has g.n"},
       {"-o flag=@a.npy", "is a view"},

@@ -2,6 +2,7 @@
 
 #include "runtime/cpu/processor.hpp"
 #include "runtime/cuda/device.hpp"
+#include "runtime/plane/plane_engine.hpp"
 #include "runtime/simulation/parameters.hpp"
 #include "runtime/simulation/runnable.hpp"
 #include "runtime/support/error.hpp"
@@ -51,15 +52,15 @@ run::Runnable runnable_of(const Call& call) {
 Command standalone_command() {
   std::optional<Bundle> bundle = bundle_in(read_file("/proc/self/exe", std::size_t(1) << 32));
   if (!bundle) throw call_error("this program holds no rule; `gcac build` makes one that does");
-  const Program& program = bundle->modules[0].program;
+  const Program program = plane::as_declared(bundle->modules[0].program);
   Command command(program.name, program.summary);
   command.footer = run::program_help(program);
   auto& call = command.settings<Call>();
   call.bundle = std::make_shared<const Bundle>(std::move(*bundle));
   run::add_options(command, call.options, {"auto", "cuda", "cpu"});
-  command.action = [&call] {
+  command.action = [&call, program] {
     run::share_machine(call.options);
-    run::settle_options(call.bundle->modules[0].program, call.options);
+    run::settle_options(program, call.options);
     run::execute(runnable_of(call), call.options);
   };
   return command;

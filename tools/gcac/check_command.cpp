@@ -1,3 +1,4 @@
+#include "compiler/endless/lower.hpp"
 #include "runtime/support/error.hpp"
 #include "tools/gcac/commands.hpp"
 #include "tools/gcac/compile_options.hpp"
@@ -15,7 +16,7 @@ void check_all(const CheckCall& call) {
   Status worst = Status::Done;
   for (const std::string& file : call.files) {
     try {
-      unit_of({.file = file, .overrides = call.overrides});
+      endless::lowered(unit_of({.file = file, .overrides = call.overrides}));
     } catch (const Error& error) {
       reports += error.what();
       if (!reports.ends_with('\n')) reports += '\n';

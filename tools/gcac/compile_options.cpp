@@ -11,7 +11,7 @@ void add_override_options(Command& command, sema::Options& overrides) {
        .help = "Override a constant",
        .take = [&](const std::string& text) { overrides.definitions.push_back(run::parse_assignment(text)); },
        .repeats = true});
-  command.add({"--boundary", "B[,B[,B]]", "The first grid's boundary: wrap, fixed, clamp or mirror",
+  command.add({"--boundary", "B[,B[,B]]", "The first grid's boundary: wrap, fixed, clamp, mirror or endless",
                [&](const std::string& text) { overrides.boundaries = parse_boundaries(text); }});
 }
 

@@ -1,5 +1,6 @@
 #include "compiler/driver/backends.hpp"
 #include "compiler/driver/explanation.hpp"
+#include "compiler/driver/translation_choice.hpp"
 #include "tools/gcac/commands.hpp"
 #include "tools/gcac/compile_options.hpp"
 #include "tools/gcac/runner/settings.hpp"
@@ -23,8 +24,10 @@ Command explain_command() {
   run::add_parameter_options(command, call.run);
   add_compile_options(command, call.compile);
   command.action = [&call] {
-    ir::Unit unit = unit_of(call.compile);
+    const ProgramSource program = program_source(call.compile);
+    ir::Unit unit = unit_of(program, call.compile.overrides);
     run::settle_options(unit.program, call.run);
+    choose_translation(unit, program, call.compile.overrides, call.run);
     print(
         explain(std::move(unit), call.run, target_of(call.run.backend), call.compile.strategy == "general"));
   };

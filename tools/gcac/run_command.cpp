@@ -3,7 +3,7 @@
 #include "compiler/driver/backends.hpp"
 #include "compiler/driver/expected_parameters.hpp"
 #include "compiler/driver/golly_line.hpp"
-#include "compiler/driver/resumed_translation.hpp"
+#include "compiler/driver/translation_choice.hpp"
 #include "runtime/simulation/pattern_files.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/progress.hpp"
@@ -31,7 +31,6 @@ ProgramSource take_source(RunCall& call) {
   ProgramSource program = program_source(call.compile, has_input ? inputs[0].path : "");
   if (program.is_pattern) inputs.insert(inputs.begin(), {.path = call.compile.file});
   if (program.pattern) inputs[0].pattern = program.pattern;
-  call.run.rule_range = program.range;
   return program;
 }
 
@@ -44,11 +43,11 @@ void compile_and_run(RunCall& call) {
   const Stopwatch watch;
   const ProgramSource program = take_source(call);
   ir::Unit unit = unit_of(program, call.compile.overrides);
-  match_checkpoint(unit, program, call.compile.overrides, call.run.resume);
   if (!program.is_translation &&
       std::ranges::any_of(call.run.outputs, run::can_save_pattern, &run::NamedFile::path))
     check_golly_line(unit);
   run::settle_options(unit.program, call.run);
+  choose_translation(unit, program, call.compile.overrides, call.run);
   unit.expected_parameters = expected_parameters(unit.program, call.run, !call.run.mpi);
   const double analysis_seconds = watch.seconds();
   run::Runnable runnable = make_runnable(std::move(unit), call.compile, call.run.backend, call.checks);

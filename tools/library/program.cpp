@@ -8,6 +8,7 @@
 #include "compiler/driver/explanation.hpp"
 #include "compiler/driver/golly_line.hpp"
 #include "compiler/driver/shipped_rules.hpp"
+#include "compiler/driver/translation_choice.hpp"
 #include "runtime/jit/compile.hpp"
 #include "runtime/simulation/data.hpp"
 #include "runtime/simulation/fields.hpp"
@@ -157,7 +158,6 @@ run::SweepOptions Program::Impl::options_for(const Setup& setup) const {
   if (!setup.resume.empty()) runs.changes = std::exchange(runs.parameters, {});
   if (setup.seed) runs.seed = within("the seed", *setup.seed, 0);
   runs.resume = setup.resume;
-  runs.rule_range = source.range;
   runs.quiet = true;
   if (source.pattern) runs.inputs.push_back({.path = pattern_file, .pattern = source.pattern});
   for (const auto& [name, input] : setup.inputs) {
@@ -176,7 +176,8 @@ run::Runnable Program::Impl::runnable_for(const run::SweepOptions& runs, const C
   if (!unit.program.has_step)
     throw input_error(unit.program.file, "the program has no `step`, so there is nothing to run");
   ir::Unit own = unit;
-  own.expected_parameters = expected_parameters(unit.program, runs, true);
+  choose_translation(own, source, options.overrides, runs);
+  own.expected_parameters = expected_parameters(own.program, runs, true);
   return make_runnable(std::move(own), options, backend_of(context), false);
 }
 
@@ -185,7 +186,9 @@ std::string explain(const Program& program, const Setup& setup) {
   std::string text;
   Call(setup.context).perform(setup.context.backend != "cpu", [&] {
     run::SweepOptions runs = impl.options_for(setup);
-    text = gcac::explain(impl.unit, runs, target_of(backend_of(setup.context)),
+    ir::Unit unit = impl.unit;
+    choose_translation(unit, impl.source, impl.options.overrides, runs);
+    text = gcac::explain(std::move(unit), runs, target_of(backend_of(setup.context)),
                          impl.options.strategy == "general");
   });
   return text;

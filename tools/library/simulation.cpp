@@ -1,8 +1,6 @@
 #include <filesystem>
 
-#include "compiler/driver/resumed_translation.hpp"
 #include "runtime/arrays/field_arrays.hpp"
-#include "runtime/recording/edge_watch.hpp"
 #include "runtime/recording/outputs.hpp"
 #include "runtime/recording/recording.hpp"
 #include "runtime/render/painter.hpp"
@@ -62,13 +60,10 @@ struct Simulation::Impl {
       run::SweepOptions options = program.impl().options_for(setup);
       // A pattern gets all the room that a run of the command line can have.
       if (options.resume.empty()) options.steps = max_generation;
-      Program::Impl resumed = program.impl();
-      match_checkpoint(resumed.unit, resumed.source, resumed.options.overrides, options.resume);
-      run::Runnable runnable = resumed.runnable_for(options, context);
+      run::Runnable runnable = program.impl().runnable_for(options, context);
       const run::Start start = run::start_of(*runnable.program, options);
       started = std::make_unique<Started>(std::move(runnable), start);
       gpu = started->arrays.gpu();
-      run::add_edge_watch(started->simulation.program(), options, watchers);
       for (const run::NamedFile& input : options.inputs)
         if (!input.in_memory) sources.push_back(real_path(split_part(input.path).file));
       if (std::filesystem::exists(program.impl().source.source.name))
@@ -133,19 +128,12 @@ struct Simulation::Impl {
   // It waits for no turn, so that an ended loan can be dropped while another thread steps.
   bool is_lending(std::int64_t loan) const { return open_loan == loan; }
 
-  // What was known of the cells no longer holds.
-  void note_write(gcac::Simulation& simulation) const {
-    simulation.state().stopped = false;
-    for (const auto& watcher : watchers) watcher->note_write();
-  }
-
   Program program;
   Context context;
   std::recursive_timed_mutex mutex;
   bool is_busy = false;
   std::unique_ptr<Started> started;
   std::optional<int> gpu;
-  run::Recorders watchers;           // Of a pattern that nears the edge.
   std::vector<std::string> sources;  // The files that it began from, which no output may replace.
   std::int64_t loans = 0;            // So far.
   std::atomic<std::int64_t> open_loan = 0;
@@ -179,7 +167,7 @@ std::vector<std::string> Simulation::strategies() const {
 void Simulation::step(std::int64_t steps) {
   impl_->perform([&](gcac::Simulation& simulation) {
     const std::int64_t last = impl_->generation_after(steps);
-    run::Recording recording(simulation, impl_->watchers, 0, last, {});
+    run::Recording recording(simulation, {}, 0, last, {});
     impl_->take_steps(recording, 0, last);
     recording.pause();
   });
@@ -202,7 +190,7 @@ Table Simulation::run(const RunOptions& options) {
     }
     if (!files.outputs.empty())
       for (const std::string& source : impl_->sources) protect_input(source);
-    run::Recorders recorders = impl_->watchers;
+    run::Recorders recorders;
     run::add_outputs(program, simulation.state(), files, last, recorders);
     const std::vector<Column> observed = columns_of(program, simulation.state());
     Columns columns(options.average_after ? run::Averages::columns_for(observed) : observed);
@@ -288,7 +276,7 @@ std::vector<std::int64_t> Simulation::shape(const std::string& field) const {
 void Simulation::write(const std::string& field, const Array& array) {
   impl_->perform([&](gcac::Simulation& simulation) {
     impl_->started->arrays.write(impl_->field(field), memory_array(array));
-    impl_->note_write(simulation);
+    simulation.state().stopped = false;
   });
 }
 
@@ -351,7 +339,7 @@ void Loan::release() {
         started.arrays.secure(started.loan.value());
         lender_->open_loan = 0;
         started.arrays.take_back(std::exchange(started.loan, std::nullopt).value());
-        lender_->note_write(simulation);
+        simulation.state().stopped = false;
       },
       true);
 }

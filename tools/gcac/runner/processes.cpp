@@ -139,6 +139,8 @@ void share_machine(Options& options) {
 Runnable lead_or_follow(const Runnable& runnable, const Options& options) {
   if (!options.mpi) return runnable;
   World& world = World::get();
+  if (!options.is_sweep() && runnable.program->plane)
+    throw call_error("--mpi splits only a bounded grid; give --size for a pattern, or another --boundary");
   if (!options.is_sweep() && !runnable.make_slab_engine)
     throw call_error("--mpi splits a grid only for --backend cpu or cuda");
   world.require_same(runnable.program->identity, "programs");

@@ -1,0 +1,1 @@
+gcac_library(endless gcac_passes)

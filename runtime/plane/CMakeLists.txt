@@ -1,0 +1,1 @@
+gcac_library(plane gcac_core gcac_cpu)

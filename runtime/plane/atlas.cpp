@@ -1,0 +1,158 @@
+#include "runtime/plane/atlas.hpp"
+
+#include <bit>
+
+#include "runtime/core/configuration.hpp"
+#include "runtime/cpu/memory.hpp"
+
+namespace gcac::plane {
+namespace {
+
+// A sheet's cells stay in a core's cache between the copies and the kernels.
+constexpr std::int64_t sheet_cells = 1 << 19;
+// Enough to fill a CPU's vector of bit planes.
+constexpr std::int64_t sheet_width = 768;
+constexpr std::size_t most_sheets = 48;
+
+}  // namespace
+
+Box Atlas::Sheet::box_of(std::size_t number) const {
+  Coordinates corner = cell_numbered(std::int64_t(number), slots);
+  for (int axis = 0; axis < 3; ++axis) corner[axis] *= slot[axis];
+  return Box::at(corner, slot);
+}
+
+Atlas::Atlas(const Program& bounded, EngineFactory make_engine, Tree& tree)
+    : program_(bounded), make_engine_(std::move(make_engine)), tree_(tree) {}
+
+void Atlas::configure(const State& state) {
+  configured_ = state;
+  for (const auto& [shape, sheet] : sheets_) compile_seconds_ += sheet.engine->report().compile_seconds;
+  sheets_.clear();
+  latest_ = nullptr;
+}
+
+// A batch pays for its sheet's spare slots, so there are sheets of each power of two.
+Atlas::Sheet& Atlas::sheet_for(const Coordinates& slot, std::size_t squares) {
+  const std::int64_t most = std::max<std::int64_t>(1, sheet_cells / Box{{}, slot}.cells());
+  std::int64_t count = std::min(std::int64_t(std::bit_ceil(squares)), most);
+  Coordinates slots = {1, 1, 1};
+  if (tree_.axes().size() > 1 && tree_.axes()[0] == 0)
+    slots[0] = std::clamp<std::int64_t>(sheet_width / slot[0], 1, count);
+  if (count < most) count = std::max(count, std::int64_t(squares) + slots[0] - 1);
+  slots[tree_.axes().back()] = count / slots[0];
+  if (const auto found = sheets_.find({slot, slots}); found != sheets_.end()) return found->second;
+  if (sheets_.size() == most_sheets) configure(configured_);
+
+  Sheet sheet = {.slot = slot, .slots = slots};
+  Data given;
+  for (VariableId id{0}; id.index < std::ssize(program_.variables); ++id.index)
+    if (configured_.given[id.index]) given.emplace_back(id, configured_[id]);
+  for (int axis = 0; axis < 3; ++axis) sheet.canvas.box.high[axis] = slot[axis] * slots[axis];
+  for (const int axis : tree_.axes())
+    given.emplace_back(program_.plane->extents[axis], std::vector{sheet.canvas.box.high[axis]});
+  sheet.state = gcac::configure(program_, {}, configured_.seed, given);
+  sheet.state.loaded = configured_.loaded;
+  sheet.engine = make_engine_(sheet.state);
+  for (std::size_t n = 0; n < tree_.fields().size(); ++n) {
+    const std::size_t bytes = sheet.canvas.box.cells() * tree_.cell_bytes(n);
+    cpu::require_memory(double(bytes), "a batch of this endless grid's tiles");
+    sheet.canvas.fields.push_back(sheet.cells.emplace_back(bytes).data());
+    sheet.engine->read(tree_.fields()[n], 0, sheet.cells[n]);
+  }
+  return sheets_.emplace(std::pair(slot, slots), std::move(sheet)).first->second;
+}
+
+void Atlas::write_positions(Sheet& sheet, std::span<const Square> squares, std::int64_t inset) const {
+  std::vector<Bits> positions(sheet.canvas.box.cells());
+  for (const int axis : tree_.axes()) {
+    for (std::size_t n = 0; n < squares.size(); ++n) {
+      const Box box = sheet.box_of(n);
+      const std::int64_t shift = squares[n].corner[axis] + inset - box.low[axis];
+      for (std::int64_t z = box.low[2]; z < box.high[2]; ++z)
+        for (std::int64_t y = box.low[1]; y < box.high[1]; ++y) {
+          Bits* place = &positions[sheet.canvas.box.number_of(box.low[0], y, z)];
+          for (std::int64_t x = box.low[0]; x < box.high[0]; ++x)
+            *place++ = shift + (axis == 0 ? x : axis == 1 ? y : z);
+        }
+    }
+    sheet.engine->write(program_.plane->positions[axis], 0, std::as_bytes(std::span(positions)));
+  }
+}
+
+void Atlas::run(const Work& work, int level, std::span<const Square> squares, const Taker& take) {
+  const std::int64_t margin = tree_.side(level) / 4;
+  ensure(work.reach <= margin, "a square has all the cells that can reach its middle");
+  // Few widths of halo make for few sheets.
+  const std::int64_t halo = work.reach == 0 ? 0 : std::int64_t(std::bit_ceil(std::uint64_t(work.reach)));
+  Coordinates slot = tree_.box_of(level - 1, {}).high;
+  for (const int axis : tree_.axes()) slot[axis] += 2 * halo;
+  std::vector<Box> middles;
+  for (std::size_t first = 0; first < squares.size(); first += middles.size()) {
+    Sheet& sheet = sheet_for(slot, squares.size() - first);
+    latest_ = sheet.engine.get();
+    middles.resize(std::min<std::size_t>(Box{{}, sheet.slots}.cells(), squares.size() - first));
+    for (std::size_t n = 0; n < middles.size(); ++n) {
+      const Box box = sheet.box_of(n);
+      Coordinates corner = box.low, middle = box.low;
+      for (const int axis : tree_.axes()) {
+        corner[axis] -= margin - halo;
+        middle[axis] += halo;
+      }
+      tree_.paint(squares[first + n].node, level, corner, box, sheet.canvas);
+      middles[n] = tree_.box_of(level - 1, middle);
+    }
+    for (std::size_t n = 0; n < sheet.cells.size(); ++n)
+      sheet.engine->write(tree_.fields()[n], 0, sheet.cells[n]);
+    if (work.is_placed) write_positions(sheet, squares.subspan(first, middles.size()), margin - halo);
+    for (std::int64_t repeat = 0; repeat < work.repeats; ++repeat)
+      for (const Call& call : work.calls) {
+        std::tie(sheet.state.generation, sheet.state.ordinal) = std::tie(call.generation, call.ordinal);
+        for (std::size_t n = 0; n < call.inputs.size(); ++n)
+          sheet.state[program_.plane->rules[call.rule.index].inputs[n]] = call.inputs[n];
+        sheet.engine->update(call.rule, sheet.state);
+      }
+    take(sheet, first, middles);
+  }
+}
+
+void Atlas::advance(const Work& work, int level, std::span<const Square> squares, std::span<Node> results) {
+  run(work, level, squares, [&](Sheet& sheet, std::size_t first, std::span<const Box> middles) {
+    for (std::size_t n = 0; n < sheet.cells.size(); ++n)
+      sheet.engine->read(tree_.fields()[n], 0, sheet.cells[n]);
+    for (const Box& middle : middles)
+      results[first++] = tree_.capture(blank, level - 1, middle.low, middle, sheet.canvas);
+  });
+}
+
+void Atlas::survey(const Work& work, FieldId field, int level, std::span<const Square> squares,
+                   const RowVisitor& visit) {
+  const std::size_t bytes = program_[field].type.bytes();
+  std::vector<std::byte> cells;
+  run(work, level, squares, [&](Sheet& sheet, std::size_t first, std::span<const Box> middles) {
+    cells.resize(sheet.canvas.box.cells() * bytes);
+    sheet.engine->read(field, 0, cells);
+    for (std::size_t n = 0; n < middles.size(); ++n) {
+      const Box& box = middles[n];
+      for (std::int64_t z = box.low[2]; z < box.high[2]; ++z)
+        for (std::int64_t y = box.low[1]; y < box.high[1]; ++y)
+          visit(first + n, std::span(cells).subspan(sheet.canvas.box.number_of(box.low[0], y, z) * bytes,
+                                                    box.length(0) * bytes));
+    }
+  });
+}
+
+EngineReport Atlas::report() {
+  if (latest_ == nullptr) latest_ = sheet_for(tree_.box_of(1, {}).high, 1).engine.get();
+  EngineReport all = latest_->report();
+  all.compile_seconds = compile_seconds_;
+  all.buffer_bytes = 0;
+  for (const auto& [shape, sheet] : sheets_) {
+    const EngineReport one = sheet.engine->report();
+    all.compile_seconds += one.compile_seconds;
+    all.buffer_bytes += one.buffer_bytes;
+  }
+  return all;
+}
+
+}  // namespace gcac::plane

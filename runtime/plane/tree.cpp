@@ -1,0 +1,205 @@
+#include "runtime/plane/tree.hpp"
+
+#include <utility>
+
+#include "runtime/cpu/memory.hpp"
+
+namespace gcac::plane {
+namespace {
+
+// Tells a node of leaves from a higher one with the same numbers.
+constexpr Node leaf_mark = Node(1) << 31;
+// By the number of endless axes. Checkpoints hold tiles, so these must not change.
+constexpr std::int64_t tile_sides[] = {0, 64, 16, 8};
+
+constexpr std::uint64_t low_bits = 0x0101010101010101;
+
+void unpack_bits(const std::byte* bits, std::size_t bytes, std::byte* cells) {
+  for (std::size_t n = 0; n < bytes; ++n) {
+    const std::uint64_t spread = (std::uint64_t(bits[n]) * low_bits & 0x8040201008040201) + 0x7F * low_bits;
+    const std::uint64_t eight = spread >> 7 & low_bits;
+    std::memcpy(cells + 8 * n, &eight, 8);
+  }
+}
+
+void pack_bits(const std::byte* cells, std::size_t bytes, std::byte* bits) {
+  for (std::size_t n = 0; n < bytes; ++n) {
+    std::uint64_t eight = 0;
+    std::memcpy(&eight, cells + 8 * n, 8);
+    bits[n] = std::byte(eight * 0x0102040810204080 >> 56);
+  }
+}
+
+// The cells of `part`, between arrays of two boxes.
+void copy_cells(const Box& part, std::size_t cell_bytes, const std::byte* from, const Box& from_box,
+                std::byte* to, const Box& to_box) {
+  const std::size_t bytes = part.length(0) * cell_bytes, from_pitch = from_box.length(0) * cell_bytes,
+                    to_pitch = to_box.length(0) * cell_bytes;
+  for (std::int64_t z = part.low[2]; z < part.high[2]; ++z) {
+    const std::byte* source = from + from_box.number_of(part.low[0], part.low[1], z) * cell_bytes;
+    std::byte* target = to + to_box.number_of(part.low[0], part.low[1], z) * cell_bytes;
+    // The usual row is one move, where the compiler knows its length.
+    for (std::int64_t rows = part.length(1); rows > 0; --rows, source += from_pitch, target += to_pitch)
+      bytes == 16 ? std::memcpy(target, source, 16) : std::memcpy(target, source, bytes);
+  }
+}
+
+}  // namespace
+
+Tree::Tree(const Program& program, const State& state)
+    : tile_(state.extents(program.grids[0])), fields_(state_fields(program)), leaves_(0), nodes_(0) {
+  for (int axis = 0; axis < 3; ++axis)
+    if (program.grids[0].endless[axis]) axes_.push_back(axis);
+  for (const int axis : axes_) tile_[axis] = tile_sides[axes_.size()];
+  const std::size_t cells = Box{{}, tile_}.cells();
+  std::size_t bytes = 0;
+  for (const FieldId id : fields_) {
+    const std::size_t cell_bytes = program[id].length() * program[id].type.bytes();
+    const bool is_packed = program[id].type.computed() == Type::Bool;
+    layers_.push_back({cell_bytes, bytes, cells * cell_bytes / (is_packed ? 8 : 1), is_packed});
+    bytes += layers_.back().bytes;
+  }
+  cpu::require_memory(64 * double(bytes), "a few tiles of this endless grid");
+  new_leaf_ = blank_leaf_ = std::vector<std::uint64_t>((bytes + 7) / 8);
+  for (std::size_t n = 0; n < fields_.size(); ++n) {
+    const Field& field = program[fields_[n]];
+    const Layer& layer = layers_[n];
+    const std::vector<std::byte> cell = field.type.store_all(state[field.initial]);
+    unpacked_.resize(std::max(unpacked_.size(), cells * cell.size()));
+    for (std::size_t at = 0; at < cells; ++at) std::ranges::copy(cell, &unpacked_[at * cell.size()]);
+    std::byte* const part = reinterpret_cast<std::byte*>(blank_leaf_.data()) + layer.offset;
+    if (layer.is_packed)
+      pack_bits(unpacked_.data(), layer.bytes, part);
+    else
+      std::memcpy(part, unpacked_.data(), layer.bytes);
+  }
+  start();
+}
+
+void Tree::start() {
+  leaves_ = Records(blank_leaf_.size());
+  nodes_ = Records(arity() / 2);
+  successors_ = std::vector<Node>();
+  leaves_.add(blank_leaf_.data());
+  join({});
+  successors_[blank] = blank;
+}
+
+std::size_t Tree::bytes() const {
+  return leaves_.bytes() + nodes_.bytes() + successors_.capacity() * sizeof(Node);
+}
+
+bool Tree::is_crowded() const { return std::max(leaves_.size(), nodes_.size()) > leaf_mark / 4; }
+
+Box Tree::box_of(int level, const Coordinates& corner) const {
+  Coordinates size = tile_;
+  for (const int axis : axes_) size[axis] <<= level;
+  return Box::at(corner, size);
+}
+
+Coordinates Tree::corner_of(int child, int level_of_parent, Coordinates corner) const {
+  for (std::size_t k = 0; k < axes_.size(); ++k)
+    corner[axes_[k]] += (child >> k & 1) * side(level_of_parent - 1);
+  return corner;
+}
+
+Node Tree::join(const Children& children) {
+  const auto words = std::bit_cast<std::array<std::uint64_t, 4>>(children);
+  const Node node = nodes_.add(words.data());
+  if (node == successors_.size()) successors_.push_back(unknown);
+  return node;
+}
+
+Children Tree::children(Node node) const {
+  std::array<std::uint64_t, 4> words = {};
+  const std::uint64_t* const record = nodes_[node];
+  for (std::size_t n = 0; n < words.size(); ++n) words[n] = n < nodes_.words() ? record[n] : 0;
+  return std::bit_cast<Children>(words);
+}
+
+const std::byte* Tree::cells_of(Node leaf, const Layer& layer) {
+  const std::byte* const stored =
+      reinterpret_cast<const std::byte*>(leaves_[leaf & ~leaf_mark]) + layer.offset;
+  if (!layer.is_packed) return stored;
+  unpack_bits(stored, layer.bytes, unpacked_.data());
+  return unpacked_.data();
+}
+
+Canvas Tree::canvas_of(FieldId field, const Box& box, std::byte* cells) const {
+  Canvas canvas = {box};
+  for (const FieldId id : fields_) canvas.fields.push_back(id == field ? cells : nullptr);
+  return canvas;
+}
+
+void Tree::paint(Node node, int level, const Coordinates& corner, const Box& clip, const Canvas& canvas) {
+  const Box box = box_of(level, corner), part = box.within(clip);
+  if (part.empty()) return;
+  if (level > 0) {
+    const Children parts = children(node);
+    for (int child = 0; child < arity(); ++child)
+      paint(parts[child], level - 1, corner_of(child, level, corner), clip, canvas);
+    return;
+  }
+  for (std::size_t n = 0; n < layers_.size(); ++n)
+    if (canvas.fields[n] != nullptr)
+      copy_cells(part, layers_[n].cell_bytes, cells_of(node, layers_[n]), box, canvas.fields[n], canvas.box);
+}
+
+Node Tree::capture(Node node, int level, const Coordinates& corner, const Box& clip, const Canvas& canvas) {
+  const Box box = box_of(level, corner), part = box.within(clip);
+  if (part.empty()) return node;
+  if (level == 0) return with_cells(node, box, part, canvas);
+  Children parts = children(node);
+  for (int child = 0; child < arity(); ++child)
+    parts[child] = capture(parts[child], level - 1, corner_of(child, level, corner), clip, canvas);
+  return join(parts);
+}
+
+Node Tree::with_cells(Node leaf, const Box& box, const Box& clip, const Canvas& canvas) {
+  std::copy_n(leaves_[leaf & ~leaf_mark], new_leaf_.size(), new_leaf_.data());
+  for (std::size_t n = 0; n < layers_.size(); ++n) {
+    if (canvas.fields[n] == nullptr) continue;
+    const Layer& layer = layers_[n];
+    std::byte* const stored = reinterpret_cast<std::byte*>(new_leaf_.data()) + layer.offset;
+    if (layer.is_packed && clip != box) unpack_bits(stored, layer.bytes, unpacked_.data());
+    copy_cells(clip, layer.cell_bytes, canvas.fields[n], canvas.box,
+               layer.is_packed ? unpacked_.data() : stored, box);
+    if (layer.is_packed) pack_bits(unpacked_.data(), layer.bytes, stored);
+  }
+  const Node number = leaves_.add(new_leaf_.data());
+  return number == 0 ? blank : number | leaf_mark;
+}
+
+Box Tree::live_box(Node leaf) {
+  Box live;
+  for (const Layer& layer : layers_) {
+    const std::byte* const rest = cells_of(blank, layer);
+    const std::vector<std::byte> at_rest(rest, rest + layer.cell_bytes);
+    const std::byte* cell = cells_of(leaf, layer);
+    for (std::int64_t z = 0; z < tile_[2]; ++z)
+      for (std::int64_t y = 0; y < tile_[1]; ++y)
+        for (std::int64_t x = 0; x < tile_[0]; ++x, cell += layer.cell_bytes)
+          if (!std::equal(at_rest.begin(), at_rest.end(), cell))
+            live = live.joined(Box::at({x, y, z}, {1, 1, 1}));
+  }
+  return live;
+}
+
+Node Tree::keep_only(Node root, int level) {
+  const Records leaves = std::move(leaves_), nodes = std::move(nodes_);
+  std::vector<Node> moved = std::move(successors_);
+  std::ranges::fill(moved, unknown);
+  start();
+  const auto copy = [&](const auto& self, Node node, int at) -> Node {
+    if (node == blank) return blank;
+    if (at == 0) return leaves_.add(leaves[node & ~leaf_mark]) | leaf_mark;
+    if (moved[node] != unknown) return moved[node];
+    Children parts = {};
+    std::memcpy(parts.data(), nodes[node], 8 * nodes.words());
+    for (Node& part : parts) part = self(self, part, at - 1);
+    return moved[node] = join(parts);
+  };
+  return copy(copy, root, level);
+}
+
+}  // namespace gcac::plane
