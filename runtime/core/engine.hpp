@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "runtime/core/machine.hpp"
+#include "runtime/core/packed_bits.hpp"
 
 namespace gcac {
 
@@ -68,6 +69,17 @@ class Engine {
   // ScalarType::bytes() bytes. Written values must fit the type. Whole rows are quickest.
   virtual void read(FieldId field, std::int64_t first, std::span<std::byte> cells) = 0;
   virtual void write(FieldId field, std::int64_t first, std::span<const std::byte> cells) = 0;
+  // All of a field of Bools, packed. Writing may change `bits`.
+  virtual void read_bits(FieldId field, std::span<std::uint64_t> bits) {
+    std::vector<std::byte> cells(64 * bits.size());
+    read(field, 0, cells);
+    pack_bits(cells.data(), std::as_writable_bytes(bits));
+  }
+  virtual void write_bits(FieldId field, std::span<std::uint64_t> bits) {
+    std::vector<std::byte> cells(64 * bits.size());
+    unpack_bits(std::as_bytes(bits), cells.data());
+    write(field, 0, cells);
+  }
   // The rows of a tally's field that are in use, of `count` cells in all. In a split run, those of one
   // process after another.
   virtual std::vector<Bits> read_copies(FieldId field, std::int64_t count) {

@@ -84,6 +84,15 @@ class CompiledEngine final : public Engine, public DeviceFields, private Deferri
     admit(field, first, cells).write(first, cells);
   }
 
+  void read_bits(FieldId field, std::span<std::uint64_t> bits) override {
+    store(field).is_one_whole_plane() ? store(field).read_bits(bits) : Engine::read_bits(field, bits);
+  }
+
+  void write_bits(FieldId field, std::span<std::uint64_t> bits) override {
+    is_unchecked_ = true;
+    store(field).is_one_whole_plane() ? store(field).write_bits(bits) : Engine::write_bits(field, bits);
+  }
+
   Device& device() override { return *device_; }
 
   FieldStore& store(FieldId field) override {

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "runtime/cpu/parallel_for.hpp"
+#include "runtime/engine/packets.hpp"
 #include "runtime/support/numbers.hpp"
 
 namespace gcac {
@@ -18,39 +19,6 @@ constexpr std::int64_t packet_bytes = packet_cells / 8;
 // Where a cell's bit lies among the words of its row.
 std::int64_t word_of(std::int64_t x) { return x / packet_cells * 4 + x % 4; }
 int bit_of(std::int64_t x) { return int(x / 4 % 32); }
-
-constexpr std::uint64_t lowest_bits = 0x0101010101010101;
-
-// One bit of each of a packet's cells, which are bytes. Each 32 cells give a byte to each of its words.
-void pack_packet(const std::byte* cells, int bit, std::uint32_t* words) {
-  std::array<std::uint32_t, 4> packed = {};
-  for (int group = 0; group < 4; ++group) {
-    std::uint64_t mixed = 0;
-    for (int n = 0; n < 4; ++n, cells += 8) {
-      std::uint64_t eight = 0;
-      std::memcpy(&eight, cells, 8);
-      mixed |= (eight >> bit & lowest_bits) << 2 * n;
-    }
-    for (int k = 0; k < 4; ++k)
-      packed[k] |= (std::uint32_t(mixed | mixed >> 31) >> 8 * k & 0xFF) << 8 * group;
-  }
-  std::ranges::copy(packed, words);
-}
-
-// The other way. A cell whose bit is set gains those of `mask`.
-void unpack_packet(const std::uint32_t* words, std::uint8_t mask, std::byte* cells) {
-  for (int group = 0; group < 4; ++group) {
-    std::uint64_t mixed = 0;
-    for (int k = 0; k < 4; ++k) mixed |= (words[k] >> 8 * group & 0xFF) << 8 * k;
-    mixed |= mixed >> 1 << 32;
-    for (int n = 0; n < 4; ++n, cells += 8) {
-      std::uint64_t eight = 0;
-      std::memcpy(&eight, cells, 8);
-      eight |= (mixed >> 2 * n & lowest_bits) * mask;
-      std::memcpy(cells, &eight, 8);
-    }
-  }
-}
 
 }  // namespace
 
@@ -265,7 +233,7 @@ void FieldStore::read_stored(std::int64_t first, std::span<std::byte> cells) con
         std::int64_t x = first_x;
         for (; stride == 1 && x % packet_cells == 0 && x + packet_cells <= last_x;
              x += packet_cells, place += packet_cells)
-          unpack_packet(&words[4 * unit + word_of(x)], mask, place);
+          packet_to_bytes(&words[4 * unit + word_of(x)], mask, place);
         for (; x < last_x && mask != 0; ++x, place += stride)
           *place |= std::byte(mask & -(words[4 * unit + word_of(x)] >> bit_of(x) & 1));
       }
@@ -304,7 +272,7 @@ void FieldStore::write_stored(std::int64_t first, std::span<const std::byte> cel
       std::int64_t x = first_x;
       for (; stride == 1 && x % packet_cells == 0 && x + packet_cells <= last_x;
            x += packet_cells, place += packet_cells)
-        pack_packet(place, bit, &words[4 * unit + word_of(x)]);
+        packet_from_bytes(place, bit, &words[4 * unit + word_of(x)]);
       for (; x < last_x; ++x, place += stride) {
         std::uint32_t& word = words[4 * unit + word_of(x)];
         word = (word & ~(1U << bit_of(x))) | (std::uint32_t(*place) >> bit % 8 & 1) << bit_of(x);
@@ -332,6 +300,21 @@ void FieldStore::write(std::int64_t first, std::span<const std::byte> cells) {
   for (std::size_t n = 0; n < cells.size() / size; ++n)
     storage_.type.store(&stored[n * stored_size], field_.type.load(&cells[n * size]) >> int(storage_.is_odd));
   write_stored(first, stored);
+}
+
+bool FieldStore::is_one_whole_plane() const {
+  return storage_.kind == Storage::Kind::Planes && layers() == 1 && storage_.low == 0 && storage_.high == 1 &&
+         shape_.width % packet_cells == 0 && !is_slab_;
+}
+
+void FieldStore::read_bits(std::span<std::uint64_t> bits) const {
+  current_->download(0, std::as_writable_bytes(bits));
+  packets_to_bits(bits);
+}
+
+void FieldStore::write_bits(std::span<std::uint64_t> bits) {
+  packets_from_bits(bits);
+  current_->upload(0, std::as_bytes(bits));
 }
 
 void FieldStore::copy_element(std::int64_t cell, std::int64_t element, Memory& words,

@@ -68,6 +68,10 @@ class FieldStore {
   // As in Engine. Cells of other slabs are not written, and cannot be read.
   void read(std::int64_t first, std::span<std::byte> cells) const;
   void write(std::int64_t first, std::span<const std::byte> cells);
+  // As Engine::read_bits and write_bits, but only for a field that is one plane with no padding and no guard.
+  bool is_one_whole_plane() const;
+  void read_bits(std::span<std::uint64_t> bits) const;
+  void write_bits(std::span<std::uint64_t> bits);
   // To read one element of a cell without waiting: its share of each layer goes to a word of `words`.
   // The last function makes the value from them.
   int words_of_element() const { return storage_.kind == Storage::Kind::Planes ? storage_.bits : 1; }

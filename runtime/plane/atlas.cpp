@@ -3,7 +3,8 @@
 #include <bit>
 
 #include "runtime/core/configuration.hpp"
-#include "runtime/cpu/memory.hpp"
+#include "runtime/prelude/layout.hpp"
+#include "runtime/support/numbers.hpp"
 
 namespace gcac::plane {
 namespace {
@@ -13,6 +14,13 @@ constexpr std::int64_t sheet_cells = 1 << 19;
 // Enough to fill a CPU's vector of bit planes.
 constexpr std::int64_t sheet_width = 768;
 constexpr std::size_t most_sheets = 48;
+
+// To 1, 2, 3, 4, 6, 8, 12 and so on. A batch pays for its sheet's spare slots, and a new sheet for its
+// engine.
+std::int64_t rounded_up(std::int64_t count) {
+  const auto power = std::int64_t(std::bit_ceil(std::uint64_t(count)));
+  return count <= power / 4 * 3 ? power / 4 * 3 : power;
+}
 
 }  // namespace
 
@@ -32,15 +40,14 @@ void Atlas::configure(const State& state) {
   latest_ = nullptr;
 }
 
-// A batch pays for its sheet's spare slots, so there are sheets of each power of two.
 Atlas::Sheet& Atlas::sheet_for(const Coordinates& slot, std::size_t squares) {
   const std::int64_t most = std::max<std::int64_t>(1, sheet_cells / Box{{}, slot}.cells());
-  std::int64_t count = std::min(std::int64_t(std::bit_ceil(squares)), most);
   Coordinates slots = {1, 1, 1};
   if (tree_.axes().size() > 1 && tree_.axes()[0] == 0)
-    slots[0] = std::clamp<std::int64_t>(sheet_width / slot[0], 1, count);
-  if (count < most) count = std::max(count, std::int64_t(squares) + slots[0] - 1);
-  slots[tree_.axes().back()] = count / slots[0];
+    slots[0] =
+        std::clamp<std::int64_t>(sheet_width / slot[0], 1, std::min(most, rounded_up(std::int64_t(squares))));
+  slots[tree_.axes().back()] =
+      std::min(rounded_up(divide_up(std::int64_t(squares), slots[0])), most / slots[0]);
   if (const auto found = sheets_.find({slot, slots}); found != sheets_.end()) return found->second;
   if (sheets_.size() == most_sheets) configure(configured_);
 
@@ -49,18 +56,48 @@ Atlas::Sheet& Atlas::sheet_for(const Coordinates& slot, std::size_t squares) {
   for (VariableId id{0}; id.index < std::ssize(program_.variables); ++id.index)
     if (configured_.given[id.index]) given.emplace_back(id, configured_[id]);
   for (int axis = 0; axis < 3; ++axis) sheet.canvas.box.high[axis] = slot[axis] * slots[axis];
+  // Leaves, halos and middles then all begin at whole bytes.
+  sheet.canvas.has_bits = tree_.axes()[0] == 0 && slot[0] % 16 == 0 && (slot[0] > 16 || tree_.side(0) > 8);
+  if (sheet.canvas.has_bits)
+    sheet.canvas.box.high[0] =
+        divide_up(sheet.canvas.box.high[0], prelude::packet_cells) * prelude::packet_cells;
   for (const int axis : tree_.axes())
     given.emplace_back(program_.plane->extents[axis], std::vector{sheet.canvas.box.high[axis]});
   sheet.state = gcac::configure(program_, {}, configured_.seed, given);
   sheet.state.loaded = configured_.loaded;
   sheet.engine = make_engine_(sheet.state);
   for (std::size_t n = 0; n < tree_.fields().size(); ++n) {
-    const std::size_t bytes = sheet.canvas.box.cells() * tree_.cell_bytes(n);
-    cpu::require_memory(double(bytes), "a batch of this endless grid's tiles");
-    sheet.canvas.fields.push_back(sheet.cells.emplace_back(bytes).data());
-    sheet.engine->read(tree_.fields()[n], 0, sheet.cells[n]);
+    const std::int64_t words =
+        divide_up(sheet.canvas.box.cells() * std::int64_t(tree_.cell_bytes(n)), has_bits(sheet, n) ? 64 : 8);
+    sheet.canvas.fields.push_back(reinterpret_cast<std::byte*>(sheet.cells.emplace_back(words).data()));
   }
+  download(sheet);
   return sheets_.emplace(std::pair(slot, slots), std::move(sheet)).first->second;
+}
+
+bool Atlas::has_bits(const Sheet& sheet, std::size_t field) const {
+  return sheet.canvas.has_bits && tree_.is_packed(field);
+}
+
+std::span<std::byte> Atlas::bytes_of(const Sheet& sheet, std::size_t field) const {
+  return {sheet.canvas.fields[field], sheet.canvas.box.cells() * tree_.cell_bytes(field)};
+}
+
+void Atlas::download(Sheet& sheet) const {
+  for (std::size_t n = 0; n < sheet.cells.size(); ++n)
+    if (has_bits(sheet, n))
+      sheet.engine->read_bits(tree_.fields()[n], sheet.cells[n]);
+    else
+      sheet.engine->read(tree_.fields()[n], 0, bytes_of(sheet, n));
+}
+
+// That may scramble the host's bits, which are as good as any in a slot that is not in use.
+void Atlas::upload(Sheet& sheet) const {
+  for (std::size_t n = 0; n < sheet.cells.size(); ++n)
+    if (has_bits(sheet, n))
+      sheet.engine->write_bits(tree_.fields()[n], sheet.cells[n]);
+    else
+      sheet.engine->write(tree_.fields()[n], 0, bytes_of(sheet, n));
 }
 
 void Atlas::write_positions(Sheet& sheet, std::span<const Square> squares, std::int64_t inset) const {
@@ -83,8 +120,10 @@ void Atlas::write_positions(Sheet& sheet, std::span<const Square> squares, std::
 void Atlas::run(const Work& work, int level, std::span<const Square> squares, const Taker& take) {
   const std::int64_t margin = tree_.side(level) / 4;
   ensure(work.reach <= margin, "a square has all the cells that can reach its middle");
-  // Few widths of halo make for few sheets.
-  const std::int64_t halo = work.reach == 0 ? 0 : std::int64_t(std::bit_ceil(std::uint64_t(work.reach)));
+  // Few widths of halo make for few sheets, and whole bytes of bits are quick to copy.
+  const std::int64_t least = tree_.is_packed(0) && !work.is_placed ? std::min<std::int64_t>(8, margin) : 1;
+  const std::int64_t halo =
+      work.reach == 0 ? 0 : std::max(least, std::int64_t(std::bit_ceil(std::uint64_t(work.reach))));
   Coordinates slot = tree_.box_of(level - 1, {}).high;
   for (const int axis : tree_.axes()) slot[axis] += 2 * halo;
   std::vector<Box> middles;
@@ -102,8 +141,7 @@ void Atlas::run(const Work& work, int level, std::span<const Square> squares, co
       tree_.paint(squares[first + n].node, level, corner, box, sheet.canvas);
       middles[n] = tree_.box_of(level - 1, middle);
     }
-    for (std::size_t n = 0; n < sheet.cells.size(); ++n)
-      sheet.engine->write(tree_.fields()[n], 0, sheet.cells[n]);
+    upload(sheet);
     if (work.is_placed) write_positions(sheet, squares.subspan(first, middles.size()), margin - halo);
     for (std::int64_t repeat = 0; repeat < work.repeats; ++repeat)
       for (const Call& call : work.calls) {
@@ -118,8 +156,7 @@ void Atlas::run(const Work& work, int level, std::span<const Square> squares, co
 
 void Atlas::advance(const Work& work, int level, std::span<const Square> squares, std::span<Node> results) {
   run(work, level, squares, [&](Sheet& sheet, std::size_t first, std::span<const Box> middles) {
-    for (std::size_t n = 0; n < sheet.cells.size(); ++n)
-      sheet.engine->read(tree_.fields()[n], 0, sheet.cells[n]);
+    download(sheet);
     for (const Box& middle : middles)
       results[first++] = tree_.capture(blank, level - 1, middle.low, middle, sheet.canvas);
   });

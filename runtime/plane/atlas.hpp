@@ -29,6 +29,8 @@ struct Work {
   std::int64_t repeats = 1;
   std::int64_t reach = 0;  // Of all that. It is at most a quarter of a square's side.
   bool is_placed = false;
+
+  Work repeated(std::int64_t times) const { return {calls, repeats * times, reach * times, is_placed}; }
 };
 
 class Atlas {
@@ -55,7 +57,7 @@ class Atlas {
     State state;
     std::unique_ptr<Engine> engine;
     Coordinates slot, slots;
-    std::vector<std::vector<std::byte>> cells;
+    std::vector<std::vector<std::uint64_t>> cells;
     Canvas canvas;
 
     Box box_of(std::size_t number) const;
@@ -63,6 +65,10 @@ class Atlas {
   using Taker = std::function<void(Sheet&, std::size_t first, std::span<const Box> middles)>;
 
   void run(const Work& work, int level, std::span<const Square> squares, const Taker& take);
+  bool has_bits(const Sheet& sheet, std::size_t field) const;
+  std::span<std::byte> bytes_of(const Sheet& sheet, std::size_t field) const;
+  void download(Sheet& sheet) const;
+  void upload(Sheet& sheet) const;
   Sheet& sheet_for(const Coordinates& slot, std::size_t squares);
   void write_positions(Sheet& sheet, std::span<const Square> squares, std::int64_t inset) const;
 

@@ -22,12 +22,6 @@ std::int64_t rounded_reach(const Work& step) {
   return std::int64_t(std::bit_ceil(std::uint64_t(step.reach)));
 }
 
-Work repeated(Work step, std::int64_t steps) {
-  step.repeats = steps;
-  step.reach *= steps;
-  return step;
-}
-
 }  // namespace
 
 HashLife::HashLife(World& world, Atlas& atlas)
@@ -35,7 +29,10 @@ HashLife::HashLife(World& world, Atlas& atlas)
       tree_(world.tree),
       atlas_(atlas),
       pairs_(places_in_block(2, tree_.axes().size())),
-      triples_(places_in_block(3, tree_.axes().size())) {}
+      triples_(places_in_block(3, tree_.axes().size())),
+      between_(triples_) {
+  for (const int place : pairs_) std::erase(between_, 2 * place);
+}
 
 HashLife::Block HashLife::grandchildren(Node node) const {
   Block block;
@@ -47,11 +44,10 @@ HashLife::Block HashLife::grandchildren(Node node) const {
   return block;
 }
 
-Node HashLife::join_at(const Block& block, int place) {
+Children HashLife::children_at(const Block& block, int place) const {
   Children parts = {};
-  Node any = blank;
-  for (std::size_t n = 0; n < pairs_.size(); ++n) any |= parts[n] = block[place + pairs_[n]];
-  return any == blank ? blank : tree_.join(parts);
+  for (std::size_t n = 0; n < pairs_.size(); ++n) parts[n] = block[place + pairs_[n]];
+  return parts;
 }
 
 int HashLife::base_for(std::int64_t reach) const {
@@ -98,7 +94,8 @@ std::vector<Bits> HashLife::results_of(const Pass& pass, int level, std::span<co
       }
       const Coordinates inset = world_.corner_of_centre(level - 1, square.corner);
       for (int child = 0; child < tree_.arity(); ++child)
-        parts.push_back({join_at(block, pairs_[child]), tree_.corner_of(child, level - 1, inset)});
+        parts.push_back(
+            {tree_.join(children_at(block, pairs_[child])), tree_.corner_of(child, level - 1, inset)});
     }
     const std::vector<Bits> of_parts = results_of(pass, level - 1, parts);
     for (std::size_t n = 0; n < some.size(); ++n)
@@ -126,8 +123,8 @@ void HashLife::replace_world(Pass pass) {
   world_.corner = world_.corner_of_centre(world_.level--, world_.corner);
 }
 
-void HashLife::apply(const Work& work, Memo* memo) {
-  const int base = std::max(2, base_for(work.reach));
+void HashLife::apply(const Work& work, Memo* memo, int least_base) {
+  const int base = std::max(least_base, base_for(work.reach));
   replace_world({base, memo, blank, [&](std::span<const Square> squares, std::span<Bits> results) {
                    std::vector<Node> middles(squares.size());
                    atlas_.advance(work, base, squares, middles);
@@ -139,7 +136,7 @@ void HashLife::apply(const Work& work, Memo* memo) {
 void HashLife::leap(const Work& step, int power, Memo& memo, const std::function<bool()>& may_go_on) {
   const int level = base_for(rounded_reach(step) << power);
   if (tree_.side(level) / 4 > rounded_reach(step) << power || level < 2)
-    return apply(repeated(step, std::int64_t(1) << power), &memo);
+    return apply(step.repeated(std::int64_t(1) << power), &memo);
   step_ = step;
   base_ = base_for(step.reach);
   may_go_on_ = &may_go_on;
@@ -171,31 +168,40 @@ void HashLife::compute_successors(int level, std::span<const Node> nodes) {
     std::vector<Square> squares(nodes.size());
     std::vector<Node> middles(nodes.size());
     for (std::size_t n = 0; n < nodes.size(); ++n) squares[n].node = nodes[n];
-    atlas_.advance(repeated(step_, tree_.side(level) / 4 / rounded_reach(step_)), level, squares, middles);
+    atlas_.advance(step_.repeated(tree_.side(level) / 4 / rounded_reach(step_)), level, squares, middles);
     for (std::size_t n = 0; n < nodes.size(); ++n) tree_.successor(nodes[n]) = middles[n];
     return;
   }
   // Overlapping squares of half the side take the first half of the time, and fewer take the second.
-  std::vector<Node> early, late;
-  early.reserve(nodes.size() * triples_.size());
-  late.reserve(nodes.size() * pairs_.size());
+  std::vector<Children> parts;
+  parts.reserve(nodes.size() * triples_.size());
+  const auto joined = [&] {
+    std::vector<Node> squares(parts.size());
+    tree_.join_all(parts, squares);
+    parts.clear();
+    return squares;
+  };
   for (const Node node : nodes) {
     const Block block = grandchildren(node);
-    for (const int place : triples_) early.push_back(join_at(block, place));
+    for (const int place : between_) parts.push_back(children_at(block, place));
   }
+  std::vector<Node> early = joined();
+  const std::size_t own = early.size();
+  for (const Node node : nodes)
+    std::copy_n(tree_.children(node).begin(), pairs_.size(), std::back_inserter(early));
   succeed(level - 1, early);
-  for (auto next = early.begin(); next != early.end();) {
-    Block block;
-    for (const int place : triples_) block[place] = *next++;
-    for (const int place : pairs_) late.push_back(join_at(block, place));
-  }
-  succeed(level - 1, late);
   for (std::size_t n = 0; n < nodes.size(); ++n) {
-    Children parts = {};
-    std::copy_n(&late[n * pairs_.size()], pairs_.size(), parts.begin());
-    const Node middle = tree_.join(parts);
-    tree_.successor(nodes[n]) = middle;
+    Block block;
+    for (std::size_t k = 0; k < between_.size(); ++k) block[between_[k]] = early[n * between_.size() + k];
+    for (std::size_t k = 0; k < pairs_.size(); ++k) block[2 * pairs_[k]] = early[own + n * pairs_.size() + k];
+    for (const int place : pairs_) parts.push_back(children_at(block, place));
   }
+  std::vector<Node> late = joined();
+  succeed(level - 1, late);
+  for (std::size_t n = 0; n < nodes.size(); ++n)
+    std::copy_n(&late[n * pairs_.size()], pairs_.size(), parts.emplace_back().begin());
+  const std::vector<Node> middles = joined();
+  for (std::size_t n = 0; n < nodes.size(); ++n) tree_.successor(nodes[n]) = middles[n];
 }
 
 Bits HashLife::fold(const Work& work, FieldId terms, const ScalarType& type, Combine how, Bits of_blank,

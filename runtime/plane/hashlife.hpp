@@ -22,8 +22,8 @@ class HashLife {
 
   HashLife(World& world, Atlas& atlas);
 
-  // Work that depends on the place has no memo.
-  void apply(const Work& work, Memo* memo);
+  // In one pass over squares of at least that level. Work that depends on the place has no memo.
+  void apply(const Work& work, Memo* memo, int least_base = 2);
   // Takes 2^power steps. The tree's successors are those of this step.
   void leap(const Work& step, int power, Memo& memo, const std::function<bool()>& may_go_on);
   // Combines a field's values, after the work, over a square that has all the live cells and blank ones too.
@@ -51,12 +51,13 @@ class HashLife {
   void compute_successors(int level, std::span<const Node> nodes);
 
   Block grandchildren(Node node) const;
-  Node join_at(const Block& block, int place);
+  Children children_at(const Block& block, int place) const;
 
   World& world_;
   Tree& tree_;
   Atlas& atlas_;
   std::vector<int> pairs_, triples_;  // The places of a block of 2, and of 3, along each axis.
+  std::vector<int> between_;          // Those of 3 at which no child of the node begins.
   Work step_;
   int base_ = 1;
   const std::function<bool()>* may_go_on_ = nullptr;

@@ -1,21 +1,16 @@
 #include "runtime/plane/plane_engine.hpp"
 
-#include <bit>
-#include <set>
+#include <utility>
 
-#include "runtime/cpu/memory.hpp"
-#include "runtime/cpu/parallel_for.hpp"
 #include "runtime/plane/exact_sum.hpp"
-#include "runtime/plane/hashlife.hpp"
+#include "runtime/plane/leaper.hpp"
 #include "runtime/plane/rest.hpp"
 #include "runtime/support/caller.hpp"
 
 namespace gcac::plane {
 namespace {
 
-// Of squares and their results. Those of a step that changes with time are soon useless.
-constexpr std::size_t most_bytes_to_leap = std::size_t(2) << 30, most_bytes_to_step = 64 << 20;
-constexpr std::size_t memo_entry_bytes = 48, most_memos = 256;
+constexpr std::size_t most_rests = 256;
 
 Call call_of(const Program& program, RuleId id, const State& state) {
   const PlaneRule& rule = program.plane->rules[id.index];
@@ -32,11 +27,11 @@ class PlaneEngine final : public Engine, private Plane, private Environment {
         world_(declared, state),
         atlas_(bounded, std::move(make_bounded), world_.tree),
         hashlife_(world_, atlas_),
-        // A table doubles, and a collection copies what is live.
-        most_live_bytes_(cpu::free_memory(cpu::is_in_parallel() ? cpu::default_threads() : 1) / 8),
+        cache_(world_, declared.plane->is_steady),
+        leaper_(world_, hashlife_, cache_),
         window_box_{{}, state.extents(declared.grids[0])} {
     configure(state);
-    atlas_.report();
+    leaper_.is_on_gpu = atlas_.report().backend == "cuda";
   }
 
   World& world() {
@@ -54,7 +49,7 @@ class PlaneEngine final : public Engine, private Plane, private Environment {
     if (rule.is_helper) return;
     require_rest(call, state);
     // Rules that run in a row may share a kernel, so a batch ends only with a step.
-    if (state.ordinal == 0 && reach_of(waiting_) + step_reach_ > world_.tree.side(0)) finish();
+    if (state.ordinal == 0 && reach_of(waiting_) + step_reach_ > world_.tree.side(0) / 2) finish();
     step_reach_ = (state.ordinal == 0 ? 0 : step_reach_) + std::max<std::int64_t>(rule.reach, 1);
     std::ranges::move(std::exchange(helpers_, {}), std::back_inserter(waiting_));
   }
@@ -73,7 +68,7 @@ class PlaneEngine final : public Engine, private Plane, private Environment {
     const Work work = work_of(calls);
     const ScalarType& type = program_[rule.terms].type;
     if (rule.combine != Combine::Add || !is_real(type.computed()))
-      return hashlife_.fold(work, rule.terms, type, rule.combine, of_blank, memo_for(calls));
+      return hashlife_.fold(work, rule.terms, type, rule.combine, of_blank, cache_.memo_for(work));
     ExactSum sum;
     hashlife_.survey(work, rule.terms, [&](std::size_t /*square*/, std::span<const std::byte> row) {
       for (const Bits term : type.load_all(row))
@@ -99,7 +94,7 @@ class PlaneEngine final : public Engine, private Plane, private Environment {
                          program_[id].name);
     finish();
     configure(state);
-    collect();
+    cache_.collect();
   }
 
   Plane* plane() override { return this; }
@@ -108,13 +103,13 @@ class PlaneEngine final : public Engine, private Plane, private Environment {
     if (waiting_.empty()) return;
     is_window_current_ = false;
     const std::vector<Call> calls = std::exchange(waiting_, {});
-    Memo* const memo = memo_for(calls);
-    hashlife_.apply(work_of(calls), memo);
+    const Work work = work_of(calls);
+    hashlife_.apply(work, cache_.memo_for(work));
   }
 
   EngineReport report() const override {
     EngineReport report = atlas_.report();
-    report.buffer_bytes += std::int64_t(bytes());
+    report.buffer_bytes += std::int64_t(cache_.bytes());
     report.pass_steps = program_.plane->is_steady ? 1 : world_.tree.side(0);
     if (window_) report.compile_seconds += window_->report().compile_seconds;
     return report;
@@ -214,7 +209,7 @@ class PlaneEngine final : public Engine, private Plane, private Environment {
   }
 
   const Rest& rest_for(const Call& call, const State& state) {
-    if (rests_.size() > most_memos) rests_.clear();
+    if (rests_.size() > most_rests) rests_.clear();
     const auto [entry, is_new] = rests_.try_emplace(call);
     if (is_new) entry->second = rest_of(program_, rule_of(call.rule).body, state);
     return entry->second;
@@ -262,13 +257,6 @@ class PlaneEngine final : public Engine, private Plane, private Environment {
     return work;
   }
 
-  // The same calls give the same results again, so a region that has not changed costs nothing.
-  Memo* memo_for(const std::vector<Call>& calls) {
-    if (work_of(calls).is_placed) return nullptr;
-    if (memos_.size() > most_memos) memos_.clear();
-    return &memos_[calls];
-  }
-
   Bits perform(const Instruction& foreach, std::span<const Bits> /*operands*/) override {
     step_->push_back(call_of(program_, foreach.rule(), *recorded_));
     if (!rule_of(foreach.rule()).is_helper) require_rest(step_->back(), *recorded_);
@@ -290,57 +278,17 @@ class PlaneEngine final : public Engine, private Plane, private Environment {
   std::int64_t leap(std::int64_t most, const State& state) override {
     note_loaded(state);
     is_window_current_ = false;
-    const Work step = work_of(steady_step(state));
-    const std::function<bool()> may_go_on = [&] { return !caller().interrupted() && !is_full(); };
-    // No square may be wider than a coordinate.
-    int power = std::min({int(std::bit_width(std::uint64_t(most))) - 1, most_power_,
-                          57 - int(std::bit_width(std::uint64_t(step.reach)))});
-    for (;; power = most_power_ = std::max(power - 2, 0)) {
-      try {
-        hashlife_.leap(step, power, leaps_[power], power == 0 ? [] { return true; } : may_go_on);
-        break;
-      } catch (const HashLife::Abandoned&) {
-        collect();
-        if (caller().interrupted()) return 0;
-      } catch (...) {
-        collect();
-        throw;
-      }
-    }
-    // A leap that fills little of the memory may be longer next time.
-    if (power == most_power_ && bytes() < most_bytes() / 4) ++most_power_;
-    return std::int64_t(1) << power;
-  }
-
-  std::size_t bytes() const {
-    std::size_t entries = 0;
-    for (const auto& [calls, memo] : memos_) entries += memo.size();
-    for (const auto& [power, memo] : leaps_) entries += memo.size();
-    return world_.tree.bytes() + entries * memo_entry_bytes;
-  }
-
-  std::size_t most_bytes() const {
-    const std::size_t wanted = program_.plane->is_steady ? most_bytes_to_leap : most_bytes_to_step;
-    return std::min(std::max(wanted, 3 * live_bytes_), 2 * most_live_bytes_);
-  }
-
-  bool is_full() const { return bytes() > most_bytes() || world_.tree.is_crowded(); }
-
-  void collect() {
-    memos_.clear();
-    leaps_.clear();
-    world_.root = world_.tree.keep_only(world_.root, world_.level);
-    live_bytes_ = bytes();
+    return caller().interrupted() ? 0 : leaper_.take(work_of(steady_step(state)), most);
   }
 
   std::optional<Error> shortage(const State& state) override {
-    if (!is_full()) return std::nullopt;
+    if (!cache_.is_full()) return std::nullopt;
     finish();
-    collect();
-    if (live_bytes_ <= most_live_bytes_ && !world_.tree.is_crowded()) return std::nullopt;
+    cache_.collect();
+    if (cache_.has_room()) return std::nullopt;
     return machine_error(
         "out of memory at generation {}: the pattern takes {}, and its steps need several times that",
-        state.generation, byte_count(double(live_bytes_)));
+        state.generation, byte_count(double(cache_.bytes())));
   }
 
   const Program& program_;
@@ -349,7 +297,8 @@ class PlaneEngine final : public Engine, private Plane, private Environment {
   World world_;
   mutable Atlas atlas_;
   HashLife hashlife_;
-  std::size_t most_live_bytes_, live_bytes_ = 0;
+  Cache cache_;
+  Leaper leaper_;
 
   Box window_box_;
   std::unique_ptr<Engine> window_;
@@ -358,12 +307,9 @@ class PlaneEngine final : public Engine, private Plane, private Environment {
   std::vector<Call> waiting_, helpers_;
   std::int64_t step_reach_ = 0;
   std::map<Call, Rest> rests_;
-  std::map<std::vector<Call>, Memo> memos_;
 
   std::optional<std::vector<Call>> step_;
   const State* recorded_ = nullptr;
-  std::map<int, Memo> leaps_;
-  int most_power_ = 53;
 };
 
 }  // namespace

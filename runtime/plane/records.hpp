@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <cstring>
 #include <vector>
 
 namespace gcac::plane {
@@ -17,19 +16,26 @@ class Records {
   // Until the next record is added.
   const std::uint64_t* operator[](std::uint32_t number) const { return &data_[number * words_]; }
 
-  std::uint32_t add(const std::uint64_t* record) {
+  std::uint32_t add(const std::uint64_t* record) { return add(record, prepare(record)); }
+
+  // Returns the hash. If many are prepared before they are added, their waits for memory overlap.
+  std::uint32_t prepare(const std::uint64_t* record) const {
     std::uint64_t mixed = 0;
     for (std::size_t n = 0; n < words_; ++n) {
       mixed = (mixed ^ record[n]) * 0x9E3779B97F4A7C15;
       mixed ^= mixed >> 29;
     }
     const auto hash = std::uint32_t(mixed * 0xBF58476D1CE4E5B9 >> 32) | 1;
+    __builtin_prefetch(&slots_[home_of(hash)]);
+    return hash;
+  }
+
+  std::uint32_t add(const std::uint64_t* record, std::uint32_t hash) {
     std::size_t at = home_of(hash);
     for (; slots_[at].hash != 0; at = (at + 1) & (slots_.size() - 1))
-      if (slots_[at].hash == hash && std::memcmp((*this)[slots_[at].number], record, 8 * words_) == 0)
-        return slots_[at].number;
+      if (slots_[at].hash == hash && is_at(slots_[at].number, record)) return slots_[at].number;
     slots_[at] = {hash, size_};
-    data_.insert(data_.end(), record, record + words_);
+    for (std::size_t n = 0; n < words_; ++n) data_.push_back(record[n]);
     if (++size_ > slots_.size() / 8 * 5) grow();
     return size_ - 1;
   }
@@ -41,6 +47,12 @@ class Records {
   };
 
   std::size_t home_of(std::uint32_t hash) const { return hash * std::uint64_t(slots_.size()) >> 32; }
+
+  bool is_at(std::uint32_t number, const std::uint64_t* record) const {
+    for (std::size_t n = 0; n < words_; ++n)
+      if (data_[number * words_ + n] != record[n]) return false;
+    return true;
+  }
 
   void grow() {
     std::vector<Slot> old(2 * slots_.size());

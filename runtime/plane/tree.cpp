@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "runtime/core/packed_bits.hpp"
 #include "runtime/cpu/memory.hpp"
 
 namespace gcac::plane {
@@ -12,35 +13,25 @@ constexpr Node leaf_mark = Node(1) << 31;
 // By the number of endless axes. Checkpoints hold tiles, so these must not change.
 constexpr std::int64_t tile_sides[] = {0, 64, 16, 8};
 
-constexpr std::uint64_t low_bits = 0x0101010101010101;
-
-void unpack_bits(const std::byte* bits, std::size_t bytes, std::byte* cells) {
-  for (std::size_t n = 0; n < bytes; ++n) {
-    const std::uint64_t spread = (std::uint64_t(bits[n]) * low_bits & 0x8040201008040201) + 0x7F * low_bits;
-    const std::uint64_t eight = spread >> 7 & low_bits;
-    std::memcpy(cells + 8 * n, &eight, 8);
-  }
-}
-
-void pack_bits(const std::byte* cells, std::size_t bytes, std::byte* bits) {
-  for (std::size_t n = 0; n < bytes; ++n) {
-    std::uint64_t eight = 0;
-    std::memcpy(&eight, cells + 8 * n, 8);
-    bits[n] = std::byte(eight * 0x0102040810204080 >> 56);
-  }
-}
-
 // The cells of `part`, between arrays of two boxes.
-void copy_cells(const Box& part, std::size_t cell_bytes, const std::byte* from, const Box& from_box,
+void copy_cells(const Box& part, std::size_t cell_bits, const std::byte* from, const Box& from_box,
                 std::byte* to, const Box& to_box) {
-  const std::size_t bytes = part.length(0) * cell_bytes, from_pitch = from_box.length(0) * cell_bytes,
-                    to_pitch = to_box.length(0) * cell_bytes;
-  for (std::int64_t z = part.low[2]; z < part.high[2]; ++z) {
-    const std::byte* source = from + from_box.number_of(part.low[0], part.low[1], z) * cell_bytes;
-    std::byte* target = to + to_box.number_of(part.low[0], part.low[1], z) * cell_bytes;
-    // The usual row is one move, where the compiler knows its length.
-    for (std::int64_t rows = part.length(1); rows > 0; --rows, source += from_pitch, target += to_pitch)
-      bytes == 16 ? std::memcpy(target, source, 16) : std::memcpy(target, source, bytes);
+  const std::size_t from_pitch = from_box.length(0) * cell_bits / 8,
+                    to_pitch = to_box.length(0) * cell_bits / 8;
+  const auto copy_rows = [&](auto bytes) {
+    for (std::int64_t z = part.low[2]; z < part.high[2]; ++z) {
+      const std::byte* source = from + from_box.number_of(part.low[0], part.low[1], z) * cell_bits / 8;
+      std::byte* target = to + to_box.number_of(part.low[0], part.low[1], z) * cell_bits / 8;
+      for (std::int64_t rows = part.length(1); rows > 0; --rows, source += from_pitch, target += to_pitch)
+        std::memcpy(target, source, bytes);
+    }
+  };
+  // The usual rows are one move, where the compiler knows their length.
+  switch (const std::size_t bytes = part.length(0) * cell_bits / 8) {
+    case 1: return copy_rows(std::integral_constant<std::size_t, 1>());
+    case 2: return copy_rows(std::integral_constant<std::size_t, 2>());
+    case 16: return copy_rows(std::integral_constant<std::size_t, 16>());
+    default: return copy_rows(bytes);
   }
 }
 
@@ -51,6 +42,9 @@ Tree::Tree(const Program& program, const State& state)
   for (int axis = 0; axis < 3; ++axis)
     if (program.grids[0].endless[axis]) axes_.push_back(axis);
   for (const int axis : axes_) tile_[axis] = tile_sides[axes_.size()];
+  for (int child = 0; child < arity(); ++child)
+    for (std::size_t k = 0; k < axes_.size(); ++k)
+      child_corners_[child][axes_[k]] = (child >> k & 1) * side(0);
   const std::size_t cells = Box{{}, tile_}.cells();
   std::size_t bytes = 0;
   for (const FieldId id : fields_) {
@@ -69,7 +63,7 @@ Tree::Tree(const Program& program, const State& state)
     for (std::size_t at = 0; at < cells; ++at) std::ranges::copy(cell, &unpacked_[at * cell.size()]);
     std::byte* const part = reinterpret_cast<std::byte*>(blank_leaf_.data()) + layer.offset;
     if (layer.is_packed)
-      pack_bits(unpacked_.data(), layer.bytes, part);
+      pack_bits(unpacked_.data(), {part, layer.bytes});
     else
       std::memcpy(part, unpacked_.data(), layer.bytes);
   }
@@ -91,18 +85,6 @@ std::size_t Tree::bytes() const {
 
 bool Tree::is_crowded() const { return std::max(leaves_.size(), nodes_.size()) > leaf_mark / 4; }
 
-Box Tree::box_of(int level, const Coordinates& corner) const {
-  Coordinates size = tile_;
-  for (const int axis : axes_) size[axis] <<= level;
-  return Box::at(corner, size);
-}
-
-Coordinates Tree::corner_of(int child, int level_of_parent, Coordinates corner) const {
-  for (std::size_t k = 0; k < axes_.size(); ++k)
-    corner[axes_[k]] += (child >> k & 1) * side(level_of_parent - 1);
-  return corner;
-}
-
 Node Tree::join(const Children& children) {
   const auto words = std::bit_cast<std::array<std::uint64_t, 4>>(children);
   const Node node = nodes_.add(words.data());
@@ -110,18 +92,24 @@ Node Tree::join(const Children& children) {
   return node;
 }
 
-Children Tree::children(Node node) const {
-  std::array<std::uint64_t, 4> words = {};
-  const std::uint64_t* const record = nodes_[node];
-  for (std::size_t n = 0; n < words.size(); ++n) words[n] = n < nodes_.words() ? record[n] : 0;
-  return std::bit_cast<Children>(words);
+void Tree::join_all(std::span<const Children> children, std::span<Node> joined) {
+  const auto words_of = [&](std::size_t n) {
+    return std::bit_cast<std::array<std::uint64_t, 4>>(children[n]);
+  };
+  hashes_.resize(children.size());
+  constexpr std::size_t ahead = 16;
+  for (std::size_t n = 0; n < children.size() + ahead; ++n) {
+    if (n < children.size()) hashes_[n] = nodes_.prepare(words_of(n).data());
+    if (n >= ahead) joined[n - ahead] = nodes_.add(words_of(n - ahead).data(), hashes_[n - ahead]);
+  }
+  successors_.resize(nodes_.size(), unknown);
 }
 
 const std::byte* Tree::cells_of(Node leaf, const Layer& layer) {
   const std::byte* const stored =
       reinterpret_cast<const std::byte*>(leaves_[leaf & ~leaf_mark]) + layer.offset;
   if (!layer.is_packed) return stored;
-  unpack_bits(stored, layer.bytes, unpacked_.data());
+  unpack_bits({stored, layer.bytes}, unpacked_.data());
   return unpacked_.data();
 }
 
@@ -132,17 +120,23 @@ Canvas Tree::canvas_of(FieldId field, const Box& box, std::byte* cells) const {
 }
 
 void Tree::paint(Node node, int level, const Coordinates& corner, const Box& clip, const Canvas& canvas) {
-  const Box box = box_of(level, corner), part = box.within(clip);
-  if (part.empty()) return;
-  if (level > 0) {
-    const Children parts = children(node);
-    for (int child = 0; child < arity(); ++child)
-      paint(parts[child], level - 1, corner_of(child, level, corner), clip, canvas);
-    return;
+  if (level == 0) return paint_leaf(node, box_of(0, corner), clip, canvas);
+  const Children parts = children(node);
+  for (int child = 0; child < arity(); ++child)
+    if (const Box box = box_of(level - 1, corner_of(child, level, corner)); !box.within(clip).empty())
+      level == 1 ? paint_leaf(parts[child], box, clip, canvas)
+                 : paint(parts[child], level - 1, box.low, clip, canvas);
+}
+
+void Tree::paint_leaf(Node leaf, const Box& box, const Box& clip, const Canvas& canvas) {
+  const auto* const stored = reinterpret_cast<const std::byte*>(leaves_[leaf & ~leaf_mark]);
+  for (std::size_t n = 0; n < layers_.size(); ++n) {
+    if (canvas.fields[n] == nullptr) continue;
+    const Layer& layer = layers_[n];
+    const bool as_bits = layer.is_packed && canvas.has_bits;
+    copy_cells(box.within(clip), layer.cell_bytes * (as_bits ? 1 : 8),
+               as_bits ? stored + layer.offset : cells_of(leaf, layer), box, canvas.fields[n], canvas.box);
   }
-  for (std::size_t n = 0; n < layers_.size(); ++n)
-    if (canvas.fields[n] != nullptr)
-      copy_cells(part, layers_[n].cell_bytes, cells_of(node, layers_[n]), box, canvas.fields[n], canvas.box);
 }
 
 Node Tree::capture(Node node, int level, const Coordinates& corner, const Box& clip, const Canvas& canvas) {
@@ -161,10 +155,14 @@ Node Tree::with_cells(Node leaf, const Box& box, const Box& clip, const Canvas& 
     if (canvas.fields[n] == nullptr) continue;
     const Layer& layer = layers_[n];
     std::byte* const stored = reinterpret_cast<std::byte*>(new_leaf_.data()) + layer.offset;
-    if (layer.is_packed && clip != box) unpack_bits(stored, layer.bytes, unpacked_.data());
-    copy_cells(clip, layer.cell_bytes, canvas.fields[n], canvas.box,
-               layer.is_packed ? unpacked_.data() : stored, box);
-    if (layer.is_packed) pack_bits(unpacked_.data(), layer.bytes, stored);
+    if (!layer.is_packed || canvas.has_bits) {
+      copy_cells(clip, layer.cell_bytes * (layer.is_packed ? 1 : 8), canvas.fields[n], canvas.box, stored,
+                 box);
+      continue;
+    }
+    unpack_bits({stored, layer.bytes}, unpacked_.data());
+    copy_cells(clip, 8 * layer.cell_bytes, canvas.fields[n], canvas.box, unpacked_.data(), box);
+    pack_bits(unpacked_.data(), {stored, layer.bytes});
   }
   const Node number = leaves_.add(new_leaf_.data());
   return number == 0 ? blank : number | leaf_mark;

@@ -3,6 +3,7 @@
 // Squares of cells, each kept once. A leaf is a tile, which spans the whole of every bounded axis. Any other
 // node is two squares along each endless axis: so a quadtree in two dimensions.
 
+#include <bit>
 #include <span>
 #include <vector>
 
@@ -23,6 +24,8 @@ using Children = std::array<Node, 8>;
 struct Canvas {
   Box box;
   std::vector<std::byte*> fields;
+  // Whether those that is_packed() are bits here too. Every box must then be whole bytes along x.
+  bool has_bits = false;
 };
 
 class Tree {
@@ -34,17 +37,32 @@ class Tree {
   int arity() const { return 1 << axes_.size(); }
   const std::vector<FieldId>& fields() const { return fields_; }
   std::size_t cell_bytes(std::size_t field) const { return layers_[field].cell_bytes; }
+  bool is_packed(std::size_t field) const { return layers_[field].is_packed; }
   std::size_t bytes() const;
   // Whether the numbers of nodes are running out.
   bool is_crowded() const;
 
   // Leaves have level 0.
   std::int64_t side(int level) const { return tile_[axes_[0]] << level; }
-  Box box_of(int level, const Coordinates& corner) const;
-  Coordinates corner_of(int child, int level_of_parent, Coordinates corner) const;
+  Box box_of(int level, const Coordinates& corner) const {
+    const Coordinates& doubled = child_corners_[arity() - 1];
+    const std::int64_t more = (std::int64_t(1) << level) - 1;
+    return Box::at(
+        corner, {tile_[0] + doubled[0] * more, tile_[1] + doubled[1] * more, tile_[2] + doubled[2] * more});
+  }
+  Coordinates corner_of(int child, int level_of_parent, Coordinates corner) const {
+    for (int axis = 0; axis < 3; ++axis) corner[axis] += child_corners_[child][axis] << (level_of_parent - 1);
+    return corner;
+  }
 
   Node join(const Children& children);
-  Children children(Node node) const;
+  // Quicker than one at a time.
+  void join_all(std::span<const Children> children, std::span<Node> joined);
+  Children children(Node node) const {
+    std::array<std::uint64_t, 4> words = {};
+    for (std::size_t n = 0; n < words.size(); ++n) words[n] = n < nodes_.words() ? nodes_[node][n] : 0;
+    return std::bit_cast<Children>(words);
+  }
   // HashLife's result for a node that is no leaf. The reference lasts until the next join().
   Node& successor(Node node) { return successors_[node]; }
   static constexpr Node unknown = ~Node(0);
@@ -70,16 +88,19 @@ class Tree {
 
   void start();
   const std::byte* cells_of(Node leaf, const Layer& layer);
+  void paint_leaf(Node leaf, const Box& box, const Box& clip, const Canvas& canvas);
   Node with_cells(Node leaf, const Box& box, const Box& clip, const Canvas& canvas);
 
   std::vector<int> axes_;
   Coordinates tile_;
+  std::array<Coordinates, 8> child_corners_ = {};  // In a square of level 1.
   std::vector<FieldId> fields_;
   std::vector<Layer> layers_;
   std::vector<std::uint64_t> blank_leaf_, new_leaf_;
   std::vector<std::byte> unpacked_;
   Records leaves_, nodes_;
   std::vector<Node> successors_;
+  std::vector<std::uint32_t> hashes_;
 };
 
 }  // namespace gcac::plane

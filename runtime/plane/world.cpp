@@ -97,6 +97,18 @@ Box World::live_box() {
   return root == blank ? Box() : of(of, root, level).moved(corner);
 }
 
+double World::live_squares(int of_level) const {
+  std::unordered_map<Node, double> known = {{blank, 0}};
+  const auto in = [&](const auto& self, Node node, int at) -> double {
+    if (const auto found = known.find(node); found != known.end()) return found->second;
+    if (at <= of_level) return 1;
+    double count = 0;
+    for (const Node child : tree.children(node)) count += self(self, child, at - 1);
+    return known[node] = count;
+  };
+  return in(in, root, level);
+}
+
 void World::visit_rows(const std::function<void(const Tiles&)>& visit) {
   const int halves = tree.axes().back() == 1 ? 2 : 1, across = tree.arity() / halves;
   const auto split = [&](const auto& self, const Tiles& row, int at) -> void {

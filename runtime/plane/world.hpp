@@ -35,6 +35,8 @@ class World {
 
   // The smallest box around the cells that are not blank.
   Box live_box();
+  // How many squares of a level are not blank.
+  double live_squares(int of_level) const;
   // In two dimensions, each row of tiles that are not blank, from the top. A tile comes with its corner.
   using Tiles = std::vector<std::pair<Node, Coordinates>>;
   void visit_rows(const std::function<void(const Tiles&)>& visit);
