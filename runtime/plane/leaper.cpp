@@ -11,7 +11,7 @@ constexpr double least_seconds_to_judge = 0.01;
 // Passes get this many times as long as a leap that lost to them took.
 constexpr double backoff = 8;
 // By the number of endless axes. Their halo is an eighth of their side.
-constexpr int pass_levels[] = {0, 6, 4, 3}, pass_levels_on_gpu[] = {0, 10, 7, 4};
+constexpr int pass_levels[] = {0, 6, 5, 3}, pass_levels_on_gpu[] = {0, 10, 7, 4};
 
 int power_within(std::int64_t steps) { return int(std::bit_width(std::uint64_t(steps))) - 1; }
 
