@@ -12,11 +12,12 @@
 #include "compiler/sema/analyze.hpp"
 #include "runtime/cpu/processor.hpp"
 #include "runtime/engine/compiled_engine.hpp"
-#include "runtime/jit/compile.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/files.hpp"
 #include "runtime/support/process.hpp"
 #include "tests/differ/dice.hpp"
+#include "tests/differ/endless_check.hpp"
+#include "tests/differ/machines.hpp"
 #include "tests/differ/trial.hpp"
 
 namespace gcac::differential {
@@ -25,31 +26,12 @@ namespace {
 // In interpreted instructions.
 constexpr double small_budget = 6e5, medium_budget = 6e6, large_budget = 2e8;
 
-struct Disagreement : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-
-const char* backend_name(Target target) { return target == Target::Cuda ? "cuda" : "cpu"; }
-
-std::shared_ptr<Device> device_for(Target target, int threads) {
-  if (target == Target::Cpu) return open_cpu(threads);
-  static const std::shared_ptr<Device> gpu = open_gpu(0);
-  return gpu;
-}
-
 // The line of a compiler's report that says the most.
 std::string gist_of(const std::string& report) {
   std::istringstream lines(report);
   for (std::string line; std::getline(lines, line);)
     if (line.find("error") != line.npos) return line;
   return report.substr(0, report.find('\n'));
-}
-
-std::string machine_code(const std::string& source, Target target, const Settings& settings) {
-  if (target == Target::Cuda) return jit::compile_cuda(source, device_for(target, 0)->sm()).image;
-  std::vector<std::string> options;
-  if (settings.sanitizes) options = {"-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-lubsan"};
-  return jit::compile_cpp(source, "native", options);
 }
 
 // A file on disk could not be started while another thread's child still held it open for writing.
@@ -105,6 +87,8 @@ class Checker {
       : unit_(unit), seed_(seed), settings_(settings), verdict_(verdict) {}
 
   void run() {
+    if (std::ranges::any_of(unit_.program.grids, &Grid::is_endless))
+      return check_endless(unit_, seed_, settings_, verdict_, doing_);
     Dice dice(seed_, "forms");
     const bool tries_general = dice.one_in(8), tries_standalone = dice.one_in(8);
     for (const Target target : settings_.targets) add_forms(target, tries_general);
@@ -139,9 +123,8 @@ class Checker {
   const std::string& image_of(Form& form, std::size_t plan, bool of_batch = false) {
     auto& images = of_batch ? form.batch_images : form.images;
     if (const auto found = images.find(plan); found != images.end()) return found->second;
-    std::string source =
+    const std::string& source =
         of_batch ? form.module.plans[plan].batch.value().source : form.module.plans[plan].source;
-    if (settings_.tamper) settings_.tamper(source);
     return images[plan] = machine_code(source, form.module.target, settings_);
   }
 

@@ -84,22 +84,6 @@ Bits draw_value(const ScalarType& type, Dice& dice, std::int64_t spread) {
   return Bits(std::uint64_t(type.lowest()) + (count == 0 ? dice.bits() : dice.bits() % count));
 }
 
-std::vector<std::pair<VariableId, Bits>> draw_parameters(const Program& program, const Coordinates& extents,
-                                                         std::int64_t seed) {
-  std::vector<std::pair<VariableId, Bits>> values;
-  for (VariableId id{0}; id.index < std::ssize(program.variables); ++id.index) {
-    const Variable& variable = program[id];
-    if (variable.kind != Variable::Kind::Parameter || !variable.shape.empty()) continue;
-    const auto axis = std::ranges::find(extent_names, variable.name) - extent_names.begin();
-    Dice dice(seed, variable.name);
-    if (axis < 3)
-      values.emplace_back(id, extents[axis]);
-    else if (!dice.one_in(4))
-      values.emplace_back(id, draw_value(variable.type, dice, dice.among({0, 0, 1, 1, 2})));
-  }
-  return values;
-}
-
 // An integer that is no extent.
 bool is_number(const Variable& parameter) {
   return parameter.type.computed() == Type::Int && std::ranges::count(extent_names, parameter.name) == 0;
@@ -149,8 +133,13 @@ void load(Simulation& simulation, FieldId id, const Trial& trial) {
   const Storage* const guard = trial.guards.empty() ? nullptr : &trial.guards[id.index];
   const bool is_uniform = dice.one_in(8) || (guard != nullptr && guard->kind == Storage::Kind::Uniform);
   std::vector<std::byte> cells = blank_cells(simulation, id).bytes;
+  if (trial.patch) simulation.read(id, 0, cells);
+  const Coordinates extents = simulation.state().extents(simulation.program()[field.grid]);
   Bits value = 0;
   for (std::size_t at = 0; at < cells.size(); at += field.type.bytes()) {
+    const std::int64_t cell = std::int64_t(at) / field.type.bytes() / field.length();
+    if (trial.patch && trial.patch->within(plane::Box::at(cell_numbered(cell, extents), {1, 1, 1})).empty())
+      continue;
     if (at == 0 || !is_uniform) value = draw_value(field.type, dice, spread);
     field.type.store(&cells[at], guard == nullptr ? value
                                  : guard->is_odd  ? 2 * std::clamp(value, guard->low, guard->high) + 1
@@ -216,6 +205,22 @@ std::string cell_difference(const Field& field, const Trace::Cells& expected, co
 }
 
 }  // namespace
+
+std::vector<std::pair<VariableId, Bits>> draw_parameters(const Program& program, const Coordinates& extents,
+                                                         std::int64_t seed) {
+  std::vector<std::pair<VariableId, Bits>> values;
+  for (VariableId id{0}; id.index < std::ssize(program.variables); ++id.index) {
+    const Variable& variable = program[id];
+    if (variable.kind != Variable::Kind::Parameter || !variable.shape.empty()) continue;
+    const auto axis = std::ranges::find(extent_names, variable.name) - extent_names.begin();
+    Dice dice(seed, variable.name);
+    if (axis < 3)
+      values.emplace_back(id, extents[axis]);
+    else if (!dice.one_in(4))
+      values.emplace_back(id, draw_value(variable.type, dice, dice.among({0, 0, 1, 1, 2})));
+  }
+  return values;
+}
 
 std::vector<std::pair<VariableId, Bits>> draw_expected(const Program& program, std::int64_t seed) {
   std::vector<std::pair<VariableId, Bits>> values = draw_parameters(program, {}, seed);
@@ -289,6 +294,9 @@ Trace run_trial(const Program& program, const Trial& trial, const EngineFactory&
     simulation.initialise();
     for (const std::int64_t generation : {trial.pause, trial.steps}) {
       if (batch != nullptr) advance_in_block(*batch, simulation, trial, generation, add_row);
+      for (Dice slices(generation, "slices"); trial.is_sliced && slices.one_in(2);
+           simulation.engine().finish())
+        simulation.advance(slices.between(simulation.state().generation, generation), trial.every, add_row);
       if (!simulation.failure()) simulation.advance(generation, trial.every, add_row);
       std::ranges::for_each(state, record);
       if (simulation.failure()) throw Error(simulation.failure()->error);

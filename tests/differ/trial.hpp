@@ -10,6 +10,7 @@
 
 #include "compiler/ir/unit.hpp"
 #include "runtime/engine/batch_kernel.hpp"
+#include "runtime/plane/box.hpp"
 
 namespace gcac::differential {
 
@@ -22,8 +23,14 @@ struct Trial {
   std::int64_t every = 0;
   int threads = 1;
   bool loads = false;
-  std::vector<Storage> guards;  // By field, if loaded cells are to keep within them.
+  std::optional<plane::Box> patch;  // The only cells that are loaded.
+  bool is_sliced = false;           // Whether the steps are asked for a few at a time.
+  std::vector<Storage> guards;      // By field, if loaded cells are to keep within them.
 };
+
+// Those named width, height and depth get the extents.
+std::vector<std::pair<VariableId, Bits>> draw_parameters(const Program& program, const Coordinates& extents,
+                                                         std::int64_t seed);
 
 // Values of the integer parameters that are no extents. Most trials of a unit that expects them keep to them.
 std::vector<std::pair<VariableId, Bits>> draw_expected(const Program& program, std::int64_t seed);
