@@ -7,6 +7,7 @@
 #include "compiler/driver/cell_work.hpp"
 #include "compiler/strategy/step_graph.hpp"
 #include "runtime/engine/workspace.hpp"
+#include "runtime/plane/plane_engine.hpp"
 #include "runtime/simulation/parameters.hpp"
 #include "runtime/simulation/start.hpp"
 #include "runtime/support/format.hpp"
@@ -175,15 +176,30 @@ std::string estimate_text(const ir::Unit& unit, const Schedule& schedule, Target
                    target == Target::Cuda ? "an H100" : "one core");
 }
 
+// Memory and speed follow the pattern, so there is no estimate of them.
+std::string plane_text(const Program& program) {
+  if (program.plane->is_steady) return "endless: by HashLife, where that pays\n";
+  for (const Instruction& call : program.step.instructions)
+    if (call.op == Op::Foreach)
+      if (const PlaneRule& rule = program.plane->rules[call.target]; rule.is_placed || rule.is_timed)
+        return formatted("endless: every live tile at each step, since the rule on {} {}\n",
+                         program.line_text(rule.line),
+                         rule.is_placed ? "draws, or uses the position" : "uses the generation");
+  return "endless: a step at a time, since the step looks at the grid or the generation, or has state of its "
+         "own\n";
+}
+
 std::string explanation(const ir::Unit& unit, const Schedule& schedule, Target target, const State& state) {
   const Program& program = schedule.context.program;
   std::string text;
   for (RuleId id{0}; id.index < std::ssize(unit.rules); ++id.index)
-    if (!program[unit[id].grid].is_view && !program[unit[id].grid].is_tally && !unit[id].serves)
+    if (!program[unit[id].grid].is_view && !program[unit[id].grid].is_tally && !unit[id].serves &&
+        !(program.plane && std::ranges::count(program.plane->rules, id, &PlaneRule::term_rule) > 0))
       text += unit[id].kind == ir::Rule::Kind::Update ? foreach_text(unit, schedule, id, target, state)
                                                       : fold_text(unit, schedule, id, target, state);
   for (const Grid& grid : program.grids)
     if (!grid.is_view && !grid.is_hidden()) text += grid_text(unit, schedule, grid, state);
+  if (program.plane) return text + plane_text(program);
   text += formatted("memory: {}\n",
                     byte_count(memory_needed(program, codegen::generate(unit, schedule, target), state)));
   for (const auto& [parameter, low, high] : schedule.context.assumed_parameters)
@@ -197,7 +213,7 @@ std::string explanation(const ir::Unit& unit, const Schedule& schedule, Target t
 std::string explain(ir::Unit written, const run::Setup& setup, Target target, bool only_general) {
   written.expected_parameters = run::parse_settings(written.program, setup.parameters);
   const auto [unit, schedules] = codegen::schedule(written, target, only_general);
-  const State state = run::start_afresh(unit.program, setup).state;
+  const State state = run::start_afresh(plane::as_declared(unit.program), setup).state;
   const strategy::Schedule &first = schedules.front(), &last = schedules.back();
   std::string text = formatted("On {}:\n{}", target == Target::Cuda ? "a GPU" : "the CPU",
                                explanation(unit, first, target, state));

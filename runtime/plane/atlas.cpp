@@ -141,6 +141,7 @@ void Atlas::run(const Work& work, int level, std::span<const Square> squares, co
       tree_.paint(squares[first + n].node, level, corner, box, sheet.canvas);
       middles[n] = tree_.box_of(level - 1, middle);
     }
+    sheet.watch = {};
     upload(sheet);
     if (work.is_placed) write_positions(sheet, squares.subspan(first, middles.size()), margin - halo);
     for (std::int64_t repeat = 0; repeat < work.repeats; ++repeat)
@@ -157,6 +158,8 @@ void Atlas::run(const Work& work, int level, std::span<const Square> squares, co
 void Atlas::advance(const Work& work, int level, std::span<const Square> squares, std::span<Node> results) {
   run(work, level, squares, [&](Sheet& sheet, std::size_t first, std::span<const Box> middles) {
     download(sheet);
+    seconds_a_cell_ =
+        std::min(seconds_a_cell_, sheet.watch.seconds() / double(sheet.canvas.box.cells() * work.repeats));
     for (const Box& middle : middles)
       results[first++] = tree_.capture(blank, level - 1, middle.low, middle, sheet.canvas);
   });

@@ -3,10 +3,12 @@
 // Runs a program's own kernels on a batch of squares. Each gets a slot in a bounded grid, with a halo of its
 // own, so what the slots do to each other never reaches the cells that are taken back.
 
+#include <cmath>
 #include <map>
 
 #include "runtime/core/engine.hpp"
 #include "runtime/plane/tree.hpp"
+#include "runtime/support/progress.hpp"
 
 namespace gcac::plane {
 
@@ -48,6 +50,8 @@ class Atlas {
   void survey(const Work& work, FieldId field, int level, std::span<const Square> squares,
               const RowVisitor& visit);
 
+  // The least that any batch has taken for a step of a cell, with its transfers.
+  double seconds_a_cell() const { return seconds_a_cell_; }
   // Of the engine that has run last.
   EngineReport report();
 
@@ -59,6 +63,7 @@ class Atlas {
     Coordinates slot, slots;
     std::vector<std::vector<std::uint64_t>> cells;
     Canvas canvas;
+    Stopwatch watch;  // Since its batch went to the engine.
 
     Box box_of(std::size_t number) const;
   };
@@ -78,6 +83,7 @@ class Atlas {
   State configured_;
   std::map<std::pair<Coordinates, Coordinates>, Sheet> sheets_;
   Engine* latest_ = nullptr;
+  double seconds_a_cell_ = HUGE_VAL;
   double compile_seconds_ = 0;  // Of the sheets that are gone.
 };
 

@@ -22,6 +22,8 @@ class HashLife {
 
   HashLife(World& world, Atlas& atlas);
 
+  const Atlas& atlas() const { return atlas_; }
+
   // In one pass over squares of at least that level. Work that depends on the place has no memo.
   void apply(const Work& work, Memo* memo, int least_base = 2);
   // Takes 2^power steps. The tree's successors are those of this step.

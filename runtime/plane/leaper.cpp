@@ -21,6 +21,13 @@ int Leaper::pass_level() const {
   return (is_on_gpu ? pass_levels_on_gpu : pass_levels)[world_.tree.axes().size()];
 }
 
+double Leaper::seconds_a_step_by_passes() const {
+  const double cells =
+      double(world_.tree.box_of(pass_level(), {}).cells()) * std::pow(1.25, world_.tree.axes().size());
+  return world_.live_squares(pass_level()) *
+         seconds_a_square_.value_or(cells * hashlife_.atlas().seconds_a_cell());
+}
+
 std::int64_t Leaper::take(const Work& step, std::int64_t most) {
   const Stopwatch watch;
   const int pass_power =
@@ -35,8 +42,7 @@ std::int64_t Leaper::take(const Work& step, std::int64_t most) {
   const int power = std::min({power_within(most), most_power_, 56 - power_within(step.reach)});
   const std::int64_t steps = leap(step, power);
   if (const double seconds = watch.seconds();
-      seconds > least_seconds_to_judge &&
-      seconds > seconds_a_square_ * double(steps) * world_.live_squares(pass_level()))
+      seconds > least_seconds_to_judge && seconds > double(steps) * seconds_a_step_by_passes())
     seconds_for_passes_ = backoff * seconds;
   return steps;
 }

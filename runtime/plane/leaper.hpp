@@ -22,13 +22,14 @@ class Leaper {
   std::int64_t pass(const Work& step, int power);
   // Of the squares that a pass computes.
   int pass_level() const;
+  double seconds_a_step_by_passes() const;
 
   World& world_;
   HashLife& hashlife_;
   Cache& cache_;
   int most_power_ = 3;
-  double seconds_for_passes_ = 0;   // Until the next leap is tried.
-  double seconds_a_square_ = 2e-6;  // For a step, in a pass.
+  double seconds_for_passes_ = 0;           // Until the next leap is tried.
+  std::optional<double> seconds_a_square_;  // For a step, in the last pass.
 };
 
 }  // namespace gcac::plane

@@ -339,20 +339,6 @@ TEST_CASE_METHOD(Race, "a macrocell file lies where Golly has it") {
   check("Generations", bgolly("Generations", soup("345/2/4:P26,24", 4), 0, "start.mc"), 6);
 }
 
-TEST_CASE_METHOD(Race, "a pattern with no grid gets room, and a warning when that runs out") {
-  const std::string glider = scratch.write("glider.rle", "bo$2bo$3o!");
-  CHECK(shape_of(ours({glider}, 8)) == shape_of(glider));
-  CHECK(contains(last.err, "--size"));
-  CHECK_FALSE(contains(last.err, "warning"));
-  // A program of our own may move faster than the cell a step that its pattern is given.
-  const std::string fast =
-      scratch.write("fast.rule",
-                    "program fast; parameter width = 1; parameter height = 1;\n"
-                    "grid g[width, height] of v: u16; end step do foreach g do v <= self[-3, 0].v; end end");
-  ours({fast, "--input", glider}, 4);
-  CHECK(contains(last.err, "warning: by generation 4 the pattern has reached the edge of its grid of 27x27"));
-}
-
 TEST_CASE_METHOD(Race, "--rule takes the place of a pattern's rule, and its states must exist") {
   const std::string start = soup("B3/S23:T25,22", 2);
   ours({start, "--rule", "23/36"}, 1);

@@ -1,6 +1,5 @@
 import copy
 import pickle
-import warnings
 
 import numpy as np
 import pytest
@@ -157,16 +156,22 @@ def test_patterns_rule_strings_and_files(backend, tmp_path):
     assert gcac.compile("\ufeff" + COUNTER.replace("\n", "\r\n")).fields == ["total", "weight"]
 
 
-def test_a_pattern_that_reaches_the_edge_warns_once(tmp_path):
+def test_a_pattern_lives_on_an_endless_plane_unless_it_is_given_a_size(tmp_path, backend):
     (tmp_path / "glider.rle").write_text(GLIDER)
-    sim = gcac.Simulation(tmp_path / "glider.rle", backend="cpu")
-    with warnings.catch_warnings(record=True) as heard:
-        warnings.simplefilter("always")
-        sim.step(4000)
-        assert not heard
-        for _ in range(300):
-            sim.step()
-    assert [(w.filename, "reached the edge" in str(w.message)) for w in heard] == [(__file__, True)]
+    sim = gcac.Simulation(tmp_path / "glider.rle", backend=backend)
+    sim.step(40)
+    assert sim.fields["alive"].sum() == 5
+    sim.step(10**12)
+    assert sim.observe() == {"population": 5}
+    cells = sim.fields["alive"]
+    cells[:2, :2] = True
+    sim.fields["alive"] = cells
+    sim.step(8)
+    assert sim.observe() == {"population": 9}
+
+    boxed = gcac.Simulation(tmp_path / "glider.rle", size=(8, 8), backend=backend)
+    boxed.step(40)
+    assert boxed.observe() == {"population": 4}
 
 
 def test_an_array_as_input_sets_the_size_and_survives_init(backend):
