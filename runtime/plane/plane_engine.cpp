@@ -44,12 +44,18 @@ class PlaneEngine final : public Engine, private Plane, private Environment {
     const PlaneRule& rule = rule_of(id);
     if (!rule.covers_plane) return update_window(id, state);
     note_loaded(state);
-    const Call call = call_of(program_, id, state);
-    helpers_.push_back(call);
+    helpers_.push_back(call_of(program_, id, state));
     if (rule.is_helper) return;
-    require_rest(call, state);
     // Rules that run in a row may share a kernel, so a batch ends only with a step.
     if (state.ordinal == 0 && reach_of(waiting_) + step_reach_ > world_.tree.side(0) / 2) finish();
+    if (state.ordinal == 0) whole_steps_ = waiting_.size();
+    try {
+      require_rest(helpers_.back(), state);
+    } catch (const Error&) {
+      waiting_.resize(whole_steps_);
+      helpers_.clear();
+      throw;
+    }
     step_reach_ = (state.ordinal == 0 ? 0 : step_reach_) + std::max<std::int64_t>(rule.reach, 1);
     std::ranges::move(std::exchange(helpers_, {}), std::back_inserter(waiting_));
   }
@@ -103,6 +109,7 @@ class PlaneEngine final : public Engine, private Plane, private Environment {
     if (waiting_.empty()) return;
     is_window_current_ = false;
     const std::vector<Call> calls = std::exchange(waiting_, {});
+    whole_steps_ = 0;
     const Work work = work_of(calls);
     hashlife_.apply(work, cache_.memo_for(work));
   }
@@ -305,6 +312,7 @@ class PlaneEngine final : public Engine, private Plane, private Environment {
   bool is_window_current_ = false;
 
   std::vector<Call> waiting_, helpers_;
+  std::size_t whole_steps_ = 0;  // The waiting calls before those of the latest step.
   std::int64_t step_reach_ = 0;
   std::map<Call, Rest> rests_;
 

@@ -73,10 +73,9 @@ Tree::Tree(const Program& program, const State& state)
 void Tree::start() {
   leaves_ = Records(blank_leaf_.size());
   nodes_ = Records(arity() / 2);
-  successors_ = std::vector<Node>();
+  successors_ = std::vector{blank};
   leaves_.add(blank_leaf_.data());
-  join({});
-  successors_[blank] = blank;
+  nodes_.add(std::array<std::uint64_t, 4>().data());
 }
 
 std::size_t Tree::bytes() const {
@@ -87,6 +86,7 @@ bool Tree::is_crowded() const { return std::max(leaves_.size(), nodes_.size()) >
 
 Node Tree::join(const Children& children) {
   const auto words = std::bit_cast<std::array<std::uint64_t, 4>>(children);
+  if ((words[0] | words[1] | words[2] | words[3]) == 0) return blank;
   const Node node = nodes_.add(words.data());
   if (node == successors_.size()) successors_.push_back(unknown);
   return node;
