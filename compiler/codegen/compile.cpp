@@ -71,6 +71,15 @@ void use_stand_ins(const Output& output, Plan& plan) {
   });
 }
 
+void add_comparison(Output& output, Plan& plan) {
+  plan.comparison = "changed_tiles";
+  output.headers.insert("changes_cuda.hpp");
+  output.writer.line(
+      "GCAC_KERNEL({}, Comparison, comparison_threads) {{ return find_changes(a, GCAC_SHARE); }}",
+      plan.comparison);
+  output.writer.blank();
+}
+
 std::string source_of(const Output& output) {
   std::string includes;
   // In the order of their names, which puts lanes_*.hpp before the strips that need it.
@@ -150,6 +159,7 @@ Plan generate(const ir::Unit& unit, const strategy::Schedule& schedule, Target t
   for (int chain = 0; chain < std::ssize(plan.chains); ++chain)
     for (const RuleId rule : plan.chains[chain].rules) plan.rules[rule.index].chain = chain;
   use_stand_ins(output, plan);
+  if (target == Target::Cuda && unit.program.has_step) add_comparison(output, plan);
   add_mathematics(output);
   plan.source = source_of(output);
   if (target == Target::Cuda && unit.program.has_step && !unit.program.plane)

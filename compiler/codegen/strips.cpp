@@ -328,6 +328,7 @@ Chain write_strips(Output& output, const StripChain& chain) {
   const Stencil &inner = chain.inner, &border = chain.border;
   const strategy::StripPolicy& policy = chain.policy;
   StripPlan plan{.grid = chain.grid,
+                 .domain = output.schedule.context.domain(chain.grid),
                  .unit = chain.as_bits ? prelude::packet_cells : prelude::quad_cells,
                  .deep_tile = policy.tile,
                  .single_tile = policy.single_tile,

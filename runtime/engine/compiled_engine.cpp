@@ -51,12 +51,13 @@ bool has_memory(const Device& device, double bytes) {
 class CompiledEngine final : public Engine, public DeviceFields, private Deferring {
  public:
   CompiledEngine(const Module& module, std::shared_ptr<Device> device, ImageSource images, const State& state,
-                 Split* split)
+                 Split* split, const IdlePolicy& policy)
       : module_(module),
         program_(module.program),
         device_(std::move(device)),
         images_(std::move(images)),
-        split_(split) {
+        split_(split),
+        idle_policy_(policy) {
     adopt(first_plan(module, state.variables), state);
   }
 
@@ -71,7 +72,8 @@ class CompiledEngine final : public Engine, public DeviceFields, private Deferri
   }
 
   void read(FieldId field, std::int64_t first, std::span<std::byte> cells) override {
-    store(field).read(first, cells);
+    flush();
+    (*workspace_)[field].read(first, cells);
   }
 
   // A GPU uses only the first copy.
@@ -97,6 +99,7 @@ class CompiledEngine final : public Engine, public DeviceFields, private Deferri
 
   FieldStore& store(FieldId field) override {
     flush();
+    workspace_->idle_tiles().forget();
     return (*workspace_)[field];
   }
 
@@ -157,6 +160,7 @@ class CompiledEngine final : public Engine, public DeviceFields, private Deferri
   Grids grids() {
     check_timers();
     flush();
+    workspace_->idle_tiles().forget();
     return {plan_, *workspace_};
   }
 
@@ -178,10 +182,13 @@ class CompiledEngine final : public Engine, public DeviceFields, private Deferri
     if (rule.chain >= 0) {
       if (queue_ != queues_[rule.chain].get()) flush();
       queue_ = queues_[rule.chain].get();
+      if (plan().chains[rule.chain].strips() == nullptr) workspace_->idle_tiles().forget();
       if (queue_->push(id, state)) return;
     }
     flush();
     if (program_[rule.grid].is_view) workspace_->create_view(rule.grid, state);
+    compute_uniforms(rule, state);
+    if (!rule.kernels.empty() && !program_[rule.grid].is_view && apply_where_active(rule, state)) return;
     std::vector<FieldId> in_place;
     for (const FieldWrite& write : rule.writes) {
       FieldStore& field = (*workspace_)[write.field];
@@ -193,6 +200,53 @@ class CompiledEngine final : public Engine, public DeviceFields, private Deferri
     launch(rule, state, {.claim = claims ? next_claim() : 0}, in_place);
     for (const FieldWrite& write : rule.writes)
       if (!write.in_place) (*workspace_)[write.field].swap();
+  }
+
+  // Regions may overlap, so nothing is written in place. Returns false, with nothing done, if the whole grid
+  // is due.
+  bool apply_where_active(const RulePlan& rule, const State& state) {
+    IdleTiles& idle = workspace_->idle_tiles();
+    const Kernel& kernel = rule.kernels[0];
+    const auto is_partly_written = [&](const FieldWrite& write) {
+      return write.in_place && program_[write.field].length() > 1;
+    };
+    if (!rule.locality || state.initialising || !workspace_->has_fixed_tables(kernel) ||
+        std::ranges::any_of(rule.writes, is_partly_written)) {
+      idle.forget();
+      return false;
+    }
+    const Grid& grid = program_[rule.grid];
+    const prelude::Shape& shape = workspace_->shape(rule.grid);
+    const LocalPass pass = {kernel,
+                            uniforms_,
+                            rule.locality->domain,
+                            grid.rank,
+                            shape,
+                            std::ranges::max(rule.locality->reach),
+                            double(shape.width) * double(shape.rows) * rule.cost};
+    if (!idle.wants(pass)) return false;
+    std::vector<FieldStore*> written;
+    double more_bytes = 0;
+    for (const FieldWrite& write : rule.writes)
+      if (FieldStore& field = (*workspace_)[write.field]; field.layers() > 0) {
+        written.push_back(&field);
+        more_bytes += field.has_next() ? 0 : double(field.bytes());
+      }
+    if (more_bytes > 0 && !has_memory(*device_, 2 * more_bytes)) {
+      idle.forget();
+      return false;
+    }
+    workspace_->upload_tables(kernel, state);
+    idle.run(pass, written, [&](Region region) {
+      if (rule.tile) region.across = {};
+      Dispatch dispatch = {cells_launch(rule, shape_of(extents_of(region, grid, extents_of(shape))))};
+      workspace_->launch(kernel, dispatch.over(region), uniforms_);
+    });
+    for (FieldStore* field : written) {
+      field->is_blank = false;
+      field->swap();
+    }
+    return true;
   }
 
   // This part of the guard concerns two fields at once, so it waits until all are written.
@@ -216,7 +270,8 @@ class CompiledEngine final : public Engine, public DeviceFields, private Deferri
     const Stopwatch watch;
     const std::string image = images_(index);
     compile_seconds_ += watch.seconds();
-    auto workspace = std::make_unique<Workspace>(program_, next, *device_, image, state, split_);
+    auto workspace =
+        std::make_unique<Workspace>(program_, next, *device_, image, state, split_, idle_policy_);
     for (const FieldId id : state_fields(program_)) {
       if (!workspace_ || (*workspace_)[id].is_blank) continue;
       const Field& field = program_[id];
@@ -244,14 +299,18 @@ class CompiledEngine final : public Engine, public DeviceFields, private Deferri
     fill_hidden_fields();
   }
 
+  void compute_uniforms(const RulePlan& rule, State& state) {
+    uniforms_.clear();
+    workspace_->compute_uniforms(rule.uniforms, state, uniforms_);
+  }
+
   void fill_hidden_fields() {
     for (const RuleId filler : plan().fillers) apply(filler, configured_);
   }
 
-  void launch(const RulePlan& rule, State& state, const prelude::Job& job,
+  // With `uniforms_`.
+  void launch(const RulePlan& rule, const State& state, const prelude::Job& job,
               std::span<const FieldId> in_place = {}) {
-    uniforms_.clear();
-    workspace_->compute_uniforms(rule.uniforms, state, uniforms_);
     if (rule.kernels.empty()) return;
     workspace_->for_each_region(rule, state, [&](std::span<const Span> spans) {
       for (const Kernel& kernel : rule.kernels) {
@@ -297,7 +356,7 @@ class CompiledEngine final : public Engine, public DeviceFields, private Deferri
   void start_fold(RuleId id, State& state) override {
     const RulePlan& rule = plan().rules[id.index];
     if (rule.fold == Fold::OnHost) {
-      launch(rule, state, {});
+      compute_uniforms(rule, state);
       return started(uniforms_[0]);
     }
     if (program_[rule.grid].is_view) workspace_->create_view(rule.grid, state);
@@ -306,6 +365,7 @@ class CompiledEngine final : public Engine, public DeviceFields, private Deferri
     const auto address = std::int64_t(results_->address() + offset);
     if (queue_ != nullptr && queue_->fold_in_passing(id, state, address)) return;
     flush();
+    compute_uniforms(rule, state);
     launch(rule, state, {.results = reinterpret_cast<prelude::u64*>(address)});
   }
 
@@ -386,6 +446,7 @@ class CompiledEngine final : public Engine, public DeviceFields, private Deferri
   ImageSource images_;
   State configured_;  // For the extents and defaults.
   Split* split_;
+  IdlePolicy idle_policy_;
   double compile_seconds_ = 0;
 
   std::size_t plan_ = 0;
@@ -409,9 +470,10 @@ class CompiledEngine final : public Engine, public DeviceFields, private Deferri
 }  // namespace
 
 std::unique_ptr<Engine> make_engine(const Module& module, std::shared_ptr<Device> device, ImageSource images,
-                                    const State& state, Split* split) {
+                                    const State& state, Split* split, std::optional<IdlePolicy> policy) {
   if (std::shared_ptr<Device> own = device->with_own_queue()) device = std::move(own);
-  return std::make_unique<CompiledEngine>(module, std::move(device), std::move(images), state, split);
+  return std::make_unique<CompiledEngine>(module, std::move(device), std::move(images), state, split,
+                                          policy.value_or(IdlePolicy::of(module.target)));
 }
 
 DeviceFields* device_fields(Engine& engine) { return dynamic_cast<CompiledEngine*>(&engine); }

@@ -5,6 +5,7 @@
 
 #include "runtime/core/engine.hpp"
 #include "runtime/engine/field_store.hpp"
+#include "runtime/engine/idle_tiles.hpp"
 #include "runtime/engine/split.hpp"
 
 namespace gcac {
@@ -15,7 +16,8 @@ using ImageSource = std::function<std::string(std::size_t plan)>;
 // Runs a module's kernels on a device. With a split, it reads only its own slabs' cells, and only
 // the first process learns the results of folds. The module and the split must outlive the engine.
 std::unique_ptr<Engine> make_engine(const Module& module, std::shared_ptr<Device> device, ImageSource images,
-                                    const State& state, Split* split = nullptr);
+                                    const State& state, Split* split = nullptr,
+                                    std::optional<IdlePolicy> policy = {});
 
 // Where such an engine has its cells, with no work left waiting.
 struct Grids {

@@ -69,6 +69,16 @@ std::size_t FieldStore::allocated_bytes() const {
   return total;
 }
 
+std::int64_t FieldStore::row_bytes() const {
+  return storage_.kind == Storage::Kind::Planes
+             ? shape_.packets * packet_bytes
+             : std::int64_t(shape_.quads) * quad_cells * storage_.type.bytes();
+}
+
+std::int64_t FieldStore::bytes_a_packet() const {
+  return storage_.kind == Storage::Kind::Planes ? packet_bytes : packet_cells * storage_.type.bytes();
+}
+
 void FieldStore::create(const std::vector<Bits>& initial, int rank, std::optional<Span> slab) {
   uniform = initial[0];
   is_blank = storage_.is_odd;

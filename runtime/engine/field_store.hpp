@@ -37,11 +37,17 @@ class FieldStore {
 
   const Storage& storage() const { return storage_; }
   const prelude::Shape& shape() const { return shape_; }
+  std::int64_t layers() const { return footprint().layers; }
   std::size_t layer_bytes() const { return footprint().layer_bytes; }
+  std::size_t bytes() const { return layers() * layer_bytes(); }
+  // In one layer: of a row, and of 128 cells.
+  std::int64_t row_bytes() const;
+  std::int64_t bytes_a_packet() const;
   // Whether cells are stored in another type than the field's.
   bool converts() const { return storage_.is_odd || storage_.type.bytes() != field_.type.bytes(); }
 
   Memory& current() const { return *current_; }
+  bool has_next() const { return next_ != nullptr; }
   // These two are made when first asked for.
   Memory& next();
   Memory& claims();
@@ -89,8 +95,6 @@ class FieldStore {
   // The part of each array or plane that holds some cells.
   struct Window;
   Footprint footprint() const { return {field_, storage_, shape_}; }
-  std::int64_t layers() const { return footprint().layers; }
-  std::size_t bytes() const { return layers() * layer_bytes(); }
   std::vector<Piece> pieces(Span span, std::int64_t count, Storage::Kind kind, std::int64_t cell_bytes) const;
   std::vector<Piece> claim_pieces(Span span) const;
   std::unique_ptr<Memory> allocate(std::size_t size, bool is_for_claims);

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 
+#include "runtime/engine/field_store.hpp"
 #include "runtime/support/numbers.hpp"
 
 namespace gcac {
@@ -19,11 +20,12 @@ bool wraps_packets(const StripPlan& chain, const Grid& grid) {
 
 class Strips {
  public:
-  Strips(const StripPlan& chain, int steps, const Grid& grid, const prelude::Shape& shape, Span span)
-      : length_(grid.rank == 1 ? 1 : span.length()) {
-    job_.first = int(span.first);
-    job_.last = int(span.last);
-    job_.columns = int(divide_up(grid.rank == 1 ? span.length() : shape.width, chain.unit));
+  Strips(const StripPlan& chain, int steps, const Grid& grid, const prelude::Shape& shape,
+         const Region& region)
+      : length_(grid.rank == 1 ? 1 : region.along.length()) {
+    job_ = Dispatch().over(region).job;
+    const std::int64_t width = grid.rank == 1 ? region.along.length() : region.across.length();
+    job_.columns = int(divide_up(width > 0 ? width : shape.width, chain.unit));
     // One lane of a halo may be the short packet that ends a row.
     const int reach = steps * chain.side, missing = reach > 0 && wraps_packets(chain, grid)
                                                         ? shape.packets * chain.unit - shape.width
@@ -111,12 +113,11 @@ std::int64_t gpu_block_rows(const Strips& strips, std::int64_t overlap, std::int
 }  // namespace
 
 Dispatch strips_dispatch(const Chain& fused, int steps, const Grid& grid, const prelude::Shape& shape,
-                         Span span, const Device& device, int resident_blocks) {
+                         const Region& region, const Device& device, int resident_blocks) {
   const StripPlan& chain = *fused.strips();
-  Strips strips(chain, steps, grid, shape, span);
+  Strips strips(chain, steps, grid, shape, region);
   const std::int64_t overlap = steps * chain.span;
-  const double work =
-      cells_of(shape) * double(span.length()) / double(whole(grid, shape).length()) * fused.cost * steps;
+  const double work = cells_of(shape_of(extents_of(region, grid, extents_of(shape)))) * fused.cost * steps;
   if (device.target() == Target::Cpu) {
     // A shorter row is better served by several bands of rows side by side in a vector.
     const int widest = prelude::most_cpu_lanes * prelude::packet_cells;
@@ -160,7 +161,7 @@ std::int64_t strips_overrun(const StripPlan& chain, const Grid& grid, std::int64
 
 std::optional<Dispatch> resident_dispatch(const StripPlan& chain, const Grid& grid,
                                           const prelude::Shape& shape) {
-  Strips strips(chain, 1, grid, shape, whole(grid, shape));
+  Strips strips(chain, 1, grid, shape, {whole(grid, shape)});
   strips.close_ring(chain, grid, shape);
   const prelude::Job job = strips.with_rows(1);
   const std::int64_t threads = strips.warps(job.strips) * warp;
@@ -177,7 +178,7 @@ prelude::Job block_job(const Program& program, const Plan& plan, const RulePlan&
   const Chain* chain = chain_in_block(plan, rule);
   if (chain == nullptr) return cells_block_job(rule, shape);
   const Grid& grid = program[chain->strips()->grid];
-  Strips strips(*chain->strips(), 1, grid, shape, whole(grid, shape));
+  Strips strips(*chain->strips(), 1, grid, shape, {whole(grid, shape)});
   strips.close_ring(*chain->strips(), grid, shape);
   // The shortest strips that give each warp only one turn.
   prelude::Job job = strips.with_rows(strips.rows_for(warps));

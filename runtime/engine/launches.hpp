@@ -26,10 +26,17 @@ struct Dispatch {
     if (launch.local) launch.local->first = span.first;
     return *this;
   }
+  // Several such launches may overlap, so they join no wavefront.
+  Dispatch& over(const Region& region) {
+    job.left = int(region.across.first);
+    job.right = int(region.across.last);
+    launch.local.reset();
+    return over(region.along);
+  }
 };
 
 Dispatch strips_dispatch(const Chain& fused, int steps, const Grid& grid, const prelude::Shape& shape,
-                         Span span, const Device& device, int resident_blocks);
+                         const Region& region, const Device& device, int resident_blocks);
 // How far beyond a span of this length, or a shorter one, the strips may load.
 std::int64_t strips_overrun(const StripPlan& chain, const Grid& grid, std::int64_t length);
 // No dispatch if the grid is too large for one block.

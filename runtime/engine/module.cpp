@@ -60,12 +60,13 @@ GCAC_STORED(RulePlan, grid, uniforms, kernels, writes, locality, fold, fold_type
             whole_warps, shares_rows, cost, chain, links, tile, is_tally)
 GCAC_STORED(Observation, fold, field, element)
 GCAC_STORED(Tile, rows, warps)
-GCAC_STORED(StripPlan, grid, unit, deep_tile, single_tile, side, margin, span, overrun, has_slow_border,
-            with_seam, resident, observations)
+GCAC_STORED(StripPlan, grid, domain, unit, deep_tile, single_tile, side, margin, span, overrun,
+            has_slow_border, with_seam, resident, observations)
 GCAC_STORED(ExchangePlan, thread_bits)
 GCAC_STORED(Chain, rules, uniforms, written, passes, cost, form)
 GCAC_STORED(BatchPlan, kernel, constants, rules, fields, variables, columns, most_threads, source)
-GCAC_STORED(Plan, storage, parameters, timers, rules, chains, strategies, source, batch, fillers, tables)
+GCAC_STORED(Plan, storage, parameters, timers, rules, chains, strategies, source, batch, fillers, tables,
+            comparison)
 GCAC_STORED(Module, program, target, plans, step_ahead)
 GCAC_STORED(Images, march, sm, is_ptx, plans, batches)
 GCAC_STORED(Bundle, modules, images)

@@ -48,6 +48,7 @@ struct Tile {
 // A step's reach is `side` cells along x, `margin` rows across a tile and `span` along a strip.
 struct StripPlan {
   GridId grid;                  // Whose boundaries hold.
+  GridId domain;                // As in Locality.
   int unit = 0;                 // The cells of a lane.
   Tile deep_tile, single_tile;  // For a pass of several steps, and of one.
   int side = 0;
@@ -107,6 +108,7 @@ struct Plan {
   std::optional<BatchPlan> batch;
   std::vector<RuleId> fillers;  // Run once, to fill the hidden fields: those that no grid lists.
   std::vector<ComputedTable> tables;
+  std::string comparison;  // The name of the kernel of changes_cuda.hpp, if it has one.
 };
 
 // All but the batch kernel.

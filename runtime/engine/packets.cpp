@@ -21,8 +21,8 @@ struct Exchange {
 };
 
 // In turn, these move bit 4 * j + k to 16 * k + j.
-constexpr Exchange first = {0x0A0A0A0A0A0A0A0A, 3}, second = {0x00CC00CC00CC00CC, 6},
-                   third = {0x0000F0F00000F0F0, 12}, fourth = {0x00000000FF00FF00, 24};
+constexpr Exchange by_3 = {0x0A0A0A0A0A0A0A0A, 3}, by_6 = {0x00CC00CC00CC00CC, 6},
+                   by_12 = {0x0000F0F00000F0F0, 12}, by_24 = {0x00000000FF00FF00, 24};
 
 }  // namespace
 
@@ -57,7 +57,7 @@ void packet_to_bytes(const std::uint32_t* words, std::uint8_t mask, std::byte* c
 }
 
 void packets_from_bits(std::span<std::uint64_t> words) {
-  for (std::uint64_t& word : words) word = fourth(third(second(first(word))));
+  for (std::uint64_t& word : words) word = by_24(by_12(by_6(by_3(word))));
   for (std::size_t n = 0; n < words.size(); n += 2) {
     std::array<std::uint16_t, 8> from, to;
     std::memcpy(from.data(), &words[n], sizeof from);
@@ -73,7 +73,7 @@ void packets_to_bits(std::span<std::uint64_t> words) {
     for (std::size_t k = 0; k < 8; ++k) to[k] = from[k / 4 + k % 4 * 2];
     std::memcpy(&words[n], to.data(), sizeof to);
   }
-  for (std::uint64_t& word : words) word = first(second(third(fourth(word))));
+  for (std::uint64_t& word : words) word = by_3(by_6(by_12(by_24(word))));
 }
 
 }  // namespace gcac

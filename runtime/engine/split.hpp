@@ -24,6 +24,12 @@ struct Span {
   auto operator<=>(const Span&) const = default;  // NOLINT(modernize-use-nullptr): a fault of that check
 };
 
+// The cells that a launch covers.
+struct Region {
+  Span along;   // The last axis.
+  Span across;  // x, in two or three dimensions, from the start of a packet. Empty for all of it.
+};
+
 inline Coordinates extents_of(const prelude::Shape& shape) {
   return {shape.width, shape.height, shape.depth};
 }
@@ -31,10 +37,14 @@ inline Span whole(const Grid& grid, const prelude::Shape& shape) {
   return {0, extents_of(shape)[grid.rank - 1]};
 }
 
-// The extents of a span's cells.
+// The extents of a span's cells, or of a region's.
 inline Coordinates extents_of(Span span, const Grid& grid, Coordinates extents) {
   extents[grid.rank - 1] = span.length();
   return extents;
+}
+inline Coordinates extents_of(const Region& region, const Grid& grid, Coordinates extents) {
+  if (region.across.length() > 0) extents[0] = region.across.length();
+  return extents_of(region.along, grid, extents);
 }
 
 // All processes make the same calls in the same order.

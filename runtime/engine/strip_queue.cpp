@@ -78,6 +78,7 @@ class StripQueue final : public ChainQueue {
   void launch(bool is_followed) {
     std::span<const std::int64_t> left = words_;
     if (resident_) {
+      workspace_.idle_tiles().forget();
       resident_->job.steps = int(steps_);
       workspace_.launch(*strips_.resident, *resident_, std::exchange(left, {}));
       if (steps_ % 2 != 0) swap_copies();
@@ -85,29 +86,56 @@ class StripQueue final : public ChainQueue {
     for (const Kernel& pass : chain_.passes)
       for (const std::size_t words = pass.steps * pass.step_words; left.size() >= words;
            left = left.subspan(words)) {
-        workspace_.for_each_region(chain_, strips_.grid, pass, [&](std::span<const Span> spans) {
-          for (const Span span : spans) {
-            const Kernel& kernel = pass.steps == deepest_->steps ? *deepest_ : pass;
-            Dispatch dispatch = dispatch_of(kernel, span);
-            dispatch.job.is_followed = is_followed || left.size() > words;
-            workspace_.launch(kernel, dispatch, left.first(words));
-          }
-        });
+        const Kernel& kernel = pass.steps == deepest_->steps ? *deepest_ : pass;
+        if (!launch_where_active(kernel, left.first(words)))
+          workspace_.for_each_region(chain_, strips_.grid, pass, [&](std::span<const Span> spans) {
+            for (const Span span : spans) {
+              Dispatch dispatch = dispatch_of(kernel, span);
+              dispatch.job.is_followed = is_followed || left.size() > words;
+              workspace_.launch(kernel, dispatch, left.first(words));
+            }
+          });
         swap_copies();
       }
     clear();
+  }
+
+  // Returns false, with nothing done, if the whole grid is due.
+  bool launch_where_active(const Kernel& kernel, std::span<const std::int64_t> uniforms) {
+    IdleTiles& idle = workspace_.idle_tiles();
+    if (!workspace_.has_fixed_tables(kernel)) {
+      idle.forget();
+      return false;
+    }
+    const prelude::Shape& shape = workspace_.shape(strips_.grid);
+    const LocalPass pass = {kernel,
+                            uniforms,
+                            strips_.domain,
+                            grid_.rank,
+                            shape,
+                            std::max(kernel.steps * strips_.side, strips_.overrun),
+                            double(shape.width) * double(shape.rows) * chain_.cost * kernel.steps};
+    if (!idle.wants(pass)) return false;
+    std::vector<FieldStore*> written;
+    for (const FieldId field : chain_.written) written.push_back(&workspace_[field]);
+    idle.run(pass, written, [&](const Region& region) {
+      workspace_.launch(kernel, dispatch_over(kernel, region), uniforms);
+    });
+    return true;
   }
 
   void swap_copies() {
     for (const FieldId field : chain_.written) workspace_[field].swap();
   }
 
+  Dispatch dispatch_over(const Kernel& pass, const Region& region) {
+    return strips_dispatch(chain_, pass.steps, grid_, workspace_.shape(strips_.grid), region, device_,
+                           workspace_.function(pass).resident_blocks(threads_of(strips_.tile(pass.steps))));
+  }
+
   const Dispatch& dispatch_of(const Kernel& pass, Span span) {
     const auto [entry, is_new] = dispatches_.try_emplace({&pass, span});
-    if (is_new)
-      entry->second =
-          strips_dispatch(chain_, pass.steps, grid_, workspace_.shape(strips_.grid), span, device_,
-                          workspace_.function(pass).resident_blocks(threads_of(strips_.tile(pass.steps))));
+    if (is_new) entry->second = dispatch_over(pass, {span});
     return entry->second;
   }
 

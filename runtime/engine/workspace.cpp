@@ -42,8 +42,14 @@ double memory_needed(const Program& program, const Plan& plan, const State& stat
 }
 
 Workspace::Workspace(const Program& program, const Plan& plan, Device& device, const std::string& image,
-                     const State& state, Split* split)
-    : program_(program), device_(device), split_(split), library_(device.load(image)) {
+                     const State& state, Split* split, const IdlePolicy& policy)
+    : program_(program),
+      device_(device),
+      split_(split),
+      library_(device.load(image)),
+      comparison_(plan.comparison.empty() ? nullptr : library_->function(plan.comparison)),
+      idle_tiles_(device, split == nullptr && program.has_step ? policy : IdlePolicy::never(),
+                  comparison_.get()) {
   for_each_kernel(plan,
                   [&](const Kernel& kernel) { loaded_[&kernel].function = library_->function(kernel.name); });
   for (const Grid& grid : program.grids)
@@ -60,6 +66,7 @@ Workspace::Workspace(const Program& program, const Plan& plan, Device& device, c
 }
 
 void Workspace::renew_tables(const Plan& plan, const State& state) {
+  idle_tiles_.forget();
   for (auto& [target, table] : tables_) table.is_stale = true;
   if (!plan.tables.empty()) compute_tables(plan, state);
 }
@@ -100,6 +107,7 @@ void Workspace::save() {
 }
 
 void Workspace::restore() {
+  idle_tiles_.forget();
   for (const auto& field : fields_) field->restore();
 }
 
@@ -147,14 +155,24 @@ void Workspace::compute_tables(const Plan& plan, State state) {
   }
 }
 
+bool Workspace::may_change(std::int32_t table) const {
+  if (table >= std::ssize(program_.variables)) return false;
+  const Variable::Kind kind = program_.variables[table].kind;
+  return kind == Variable::Kind::Central || kind == Variable::Kind::Control;
+}
+
+bool Workspace::has_fixed_tables(const Kernel& kernel) const {
+  return std::ranges::none_of(kernel.arguments, [&](const Argument& argument) {
+    return argument.kind == Argument::Kind::Table && may_change(argument.target);
+  });
+}
+
 void Workspace::upload_tables(const Kernel& kernel, const State& state) {
   for (const auto [kind, target] : kernel.arguments) {
     if (kind != Argument::Kind::Table || target >= std::ssize(program_.variables)) continue;
     const Variable& variable = program_.variables[target];
-    const bool may_change =
-        variable.kind == Variable::Kind::Central || variable.kind == Variable::Kind::Control;
     Uploaded& table = tables_[target];
-    if (std::exchange(table.is_stale, false) || may_change)
+    if (std::exchange(table.is_stale, false) || may_change(target))
       upload(table, state.variables[target], variable.type);
   }
 }

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "runtime/engine/field_store.hpp"
+#include "runtime/engine/idle_tiles.hpp"
 #include "runtime/engine/launches.hpp"
 
 namespace gcac {
@@ -24,7 +24,7 @@ void append_words(std::vector<std::int64_t>& words, const T& value) {
 class Workspace : private Environment {
  public:
   Workspace(const Program& program, const Plan& plan, Device& device, const std::string& image,
-            const State& state, Split* split);
+            const State& state, Split* split, const IdlePolicy& policy);
 
   FieldStore& operator[](FieldId field) { return *fields_[field.index]; }
   const prelude::Shape& shape(GridId grid) const { return shapes_[grid.index]; }
@@ -42,6 +42,10 @@ class Workspace : private Environment {
   // As in Split, or else in one launch over the whole grid.
   void for_each_region(const RulePlan& rule, const State& state, const Split::Launcher& launch);
   void for_each_region(const Chain& chain, GridId grid, const Kernel& pass, const Split::Launcher& launch);
+
+  IdleTiles& idle_tiles() { return idle_tiles_; }
+  // Whether the kernel's results follow from the cells and its uniforms alone.
+  bool has_fixed_tables(const Kernel& kernel) const;
 
   // Appends the results of a rule's host code.
   void compute_uniforms(const Code& code, State& state, std::vector<std::int64_t>& words);
@@ -68,6 +72,7 @@ class Workspace : private Environment {
   };
 
   Bits perform(const Instruction& instruction, std::span<const Bits> operands) override;
+  bool may_change(std::int32_t table) const;
   void create(FieldId field, const std::vector<Bits>& initial);
   void compute_tables(const Plan& plan, State state);
   void upload(Uploaded& to, std::span<const std::int64_t> values, const ScalarType& type);
@@ -76,6 +81,8 @@ class Workspace : private Environment {
   Device& device_;
   Split* split_;
   std::unique_ptr<Library> library_;
+  std::unique_ptr<Function> comparison_;
+  IdleTiles idle_tiles_;
   std::vector<prelude::Shape> shapes_;
   std::vector<std::unique_ptr<FieldStore>> fields_;
   std::map<const Kernel*, Loaded> loaded_;

@@ -156,9 +156,9 @@ Needs Halos::needs_of_view(const RulePlan& rule, const State& now, int process) 
     std::int64_t others = 0;
     for (const Span span : needs.read[link.field]) others += span.length();
     for (const Span span : within(needs.read[link.field], held)) others -= span.length();
-    const double bytes =
-        double(cells_in(extents_of({0, others}, program_[field.grid], now.extents(program_[field.grid])))) *
-        double(field.length() * field.type.bytes());
+    const double bytes = double(cells_in(extents_of(Span{0, others}, program_[field.grid],
+                                                    now.extents(program_[field.grid])))) *
+                         double(field.length() * field.type.bytes());
     if (bytes > view_bytes && others >= held.length() && others > 1)
       throw input_error(
           program_.place(link.line),

@@ -22,7 +22,7 @@ template <int grain, class G, class Visit>
 GCAC_INLINE void for_chunks(const G& grid, const Job& job, Share share, Visit visit) {
   const Part part(grid, job);
   // A wavefront's shares of a single row are its whole chunks.
-  const i64 cells = G::rank > 1       ? grid.width
+  const i64 cells = G::rank > 1       ? (job.right > 0 ? job.right : grid.width) - job.left
                     : part.chunks > 1 ? i64(part.chunks) * fold_cells
                                       : job.last - job.first;
   const i64 grains = (cells + grain - 1) / grain;
@@ -33,7 +33,7 @@ GCAC_INLINE void for_chunks(const G& grid, const Job& job, Share share, Visit vi
   i32 z = G::rank == 3 ? i32(row / grid.height) : 0, y = i32(row - i64(z) * grid.height);
   while (left > 0) {
     const i64 count = minimum(minimum(left, grains - done), fold_cells / grain - done % (fold_cells / grain));
-    const i64 first = i64(part.first_chunk) * fold_cells + done * grain;
+    const i64 first = i64(part.first_packet) * packet_cells + done * grain;
     if (first < grid.width)
       visit(Chunk{row, y, z, i32(first), i32(minimum<i64>(first + count * grain, grid.width)), share});
     left -= count;

@@ -33,7 +33,8 @@ struct Shape {
 
 // What the runtime decides for one launch. Each kind of kernel uses its own part.
 struct Job {
-  i32 first, last;  // The positions along the last axis to go over: all, unless processes share the grid.
+  i32 first, last;  // The positions along the last axis to go over.
+  i32 left, right;  // In more dimensions than one, those along x: whole packets. Both are 0 for all.
   u64* results;     // Folds.
   i32 claim;        // Link writes: a number that rises with each launch.
   i32 steps;        // Exchanges and resident strips: how many to take.
@@ -51,6 +52,15 @@ struct Job {
       is_followed;  // By another step, so that a field which is written before it is read need not be stored.
 };
 
+// Two copies of a field, in words of 32 bits, and the first of the tiles to compare. See changes_cuda.hpp.
+struct Comparison {
+  const u32 *before, *after;
+  u8* flags;
+  i64 layers, layer_words, rows, row_words, tile_rows, tile_words;
+  i32 tiles_across, tiles_down, left, top;
+};
+constexpr int comparison_threads = 128;
+
 // The cells that a job goes over. In one dimension they are whole chunks of a fold.
 struct Part {
   i64 first_row, last_row;
@@ -63,7 +73,7 @@ struct Part {
         last_row(G::rank == 1 ? 1 : grid.row_of(G::rank == 2 ? job.last : 0, job.last)),
         first_chunk(G::rank == 1 ? job.first / fold_cells : 0),
         chunks(G::rank == 1 ? (job.last - job.first + fold_cells - 1) / fold_cells : grid.fold_chunks),
-        first_packet(G::rank == 1 ? job.first / packet_cells : 0),
+        first_packet((G::rank == 1 ? job.first : job.left) / packet_cells),
         last_packet(G::rank == 1 ? (job.last + packet_cells - 1) / packet_cells : grid.packets) {}
 
   GCAC_INLINE i64 rows() const { return last_row - first_row; }

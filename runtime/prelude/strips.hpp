@@ -114,7 +114,7 @@ struct Strip {
                   : 0;
     top = G::rank == 1 ? 0 : job.first + i32(along) * job.strip_rows;
     bottom = G::rank == 1 ? 1 : minimum(top + job.strip_rows, job.last);
-    if (G::rank == 1) lanes.first_column += job.first / Unit;
+    lanes.first_column += u32(G::rank == 1 ? job.first : job.left) / Unit;
     for (int lane = 0; lane < own_lanes; ++lane)
       columns[lane] = Wrapper((grid.width + Unit - 1) / Unit)(lanes.column(lane));
     GCAC_UNROLL

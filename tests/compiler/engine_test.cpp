@@ -317,11 +317,11 @@ TEST_CASE("Strips store each cell once") {
                                                                 : 1,
                                                grid.rank == 3 ? length : 1});
         for (const Kernel& pass : chain.passes) {
-          const Dispatch on_gpu = strips_dispatch(chain, pass.steps, grid, shape, whole(grid, shape),
+          const Dispatch on_gpu = strips_dispatch(chain, pass.steps, grid, shape, {whole(grid, shape)},
                                                   Processors(Target::Cuda, 132), 2);
           check_strips(on_gpu.job, *chain.strips(), pass.steps, grid.rank, shape);
           CHECK(has_one_owner_for_each_column(on_gpu, chain.strips()->tile(pass.steps)));
-          check_strips(strips_dispatch(chain, pass.steps, grid, shape, whole(grid, shape),
+          check_strips(strips_dispatch(chain, pass.steps, grid, shape, {whole(grid, shape)},
                                        Processors(Target::Cpu, 3), 1)
                            .job,
                        *chain.strips(), pass.steps, grid.rank, shape);

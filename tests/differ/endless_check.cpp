@@ -15,7 +15,7 @@
 namespace gcac::differential {
 namespace {
 
-constexpr int plane_trials = 8;
+constexpr int plane_trials = 8, idle_trials = 3;
 // Cell updates of a trial, on the bounded grid.
 constexpr double interpreted_updates = 4e4, compiled_updates = 4e7;
 
@@ -68,11 +68,12 @@ class Engines {
     declared_ = plane::as_declared(bounded());
   }
 
-  Trace run(const Trial& trial) {
+  Trace run(const Trial& trial, const IdlePolicy& policy = IdlePolicy::never()) {
     const EngineFactory make_bounded = [&](const State& state) {
       if (!module_) return interp::make_interpreter(unit_, state);
       return make_engine(
-          *module_, device_for(module_->target, 1), [&](std::size_t plan) { return image_of(plan); }, state);
+          *module_, device_for(module_->target, 1), [&](std::size_t plan) { return image_of(plan); }, state,
+          nullptr, policy);
     };
     return run_trial(declared_, trial, [&](const State& state) {
       return declared_.plane ? plane::make_engine(declared_, bounded(), make_bounded, state)
@@ -96,6 +97,58 @@ class Engines {
   std::map<std::size_t, std::string> images_;
 };
 
+// A patch anywhere in a grid of many tiles, at its edges too.
+std::optional<Trial> draw_idle_trial(const ir::Unit& unit, std::int64_t seed) {
+  Dice dice(seed, "idle");
+  const int rank = unit.program.grids[0].rank;
+  Trial trial = {.seed = seed,
+                 .steps = dice.among({40, 75, 150, 300}),
+                 .every = dice.among({0, 0, 0, 1, 13, 16}),
+                 .loads = true};
+  Coordinates extents = {
+      rank == 1 ? dice.between(3000, 9000) : dice.among<std::int64_t>({640, 1024, dice.between(513, 1400)}),
+      1, 1};
+  if (rank == 3) extents[1] = dice.between(1, 5);
+  if (rank > 1) extents[rank - 1] = 2 * dice.between(60, rank == 2 ? 400 : 120);
+  plane::Box patch;
+  for (int axis = 0; axis < 3; ++axis) {
+    const std::int64_t length = std::min(dice.between(1, 24), extents[axis]), room = extents[axis] - length;
+    patch.low[axis] = dice.one_in(3) ? dice.among<std::int64_t>({0, room}) : dice.below(room + 1);
+    patch.high[axis] = patch.low[axis] + length;
+  }
+  trial.patch = patch;
+  trial.pause = dice.one_in(2) ? dice.below(trial.steps) : 0;
+  trial.parameters = draw_parameters(unit.program, extents, seed);
+  return failure_of([&] { configure(unit.program, trial.parameters, 0); }) ? std::nullopt
+                                                                           : std::optional(trial);
+}
+
+void check_idle_tiles(ir::Unit unit, std::int64_t seed, const Settings& settings, Verdict& verdict,
+                      std::string& doing) {
+  Dice dice(seed, "edges");
+  Grid& grid = unit.program.grids[0];
+  for (int axis = 0; axis < grid.rank; ++axis)
+    if (std::exchange(grid.endless[axis], false))
+      grid.boundaries[axis] = dice.among({Boundary::Wrap, Boundary::Wrap, Boundary::Fixed, Boundary::Clamp});
+  for (const Target target : settings.targets) {
+    Engines bounded(unit, target, settings);
+    for (int number = std::max(settings.first_trial, plane_trials);
+         number <= std::min(settings.last_trial, plane_trials + idle_trials - 1); ++number) {
+      verdict.trial = number;
+      const std::optional<Trial> trial = draw_idle_trial(unit, seed * all_trials + number);
+      if (!trial) continue;
+      doing = formatted("{} with edges {}", backend_name(target),
+                        joined(arguments_of(unit.program, *trial), " "));
+      // A policy of zeros leaves out every tile that it can, whatever that costs.
+      const Trace found = bounded.run(*trial, IdlePolicy());
+      if (const auto fault = difference(unit.program, bounded.run(*trial), found)) throw Disagreement(*fault);
+      for (const std::string& strategy : found.strategies)
+        if (found.skipped_tiles)
+          verdict.exercised.insert(formatted("{} idle tiles, {}", backend_name(target), strategy));
+    }
+  }
+}
+
 }  // namespace
 
 void check_endless(const ir::Unit& unit, std::int64_t seed, const Settings& settings, Verdict& verdict,
@@ -107,6 +160,7 @@ void check_endless(const ir::Unit& unit, std::int64_t seed, const Settings& sett
     return;
   }
   const bool has_draws = draws(unit);
+  if (!has_draws) check_idle_tiles(unit, seed, settings, verdict, doing);
   const ir::Unit judged = has_draws ? unit : with_edges(unit);
   Engines interpreter(judged, std::nullopt, settings);
   // Long runs, in which HashLife leaps, are beyond the interpreter.

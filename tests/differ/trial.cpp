@@ -5,6 +5,8 @@
 
 #include "compiler/passes/facts.hpp"
 #include "runtime/core/simulation.hpp"
+#include "runtime/engine/compiled_engine.hpp"
+#include "runtime/engine/workspace.hpp"
 #include "runtime/support/caller.hpp"
 #include "runtime/support/error.hpp"
 #include "tests/differ/dice.hpp"
@@ -312,6 +314,8 @@ Trace run_trial(const Program& program, const Trial& trial, const EngineFactory&
     if (error.status() != Status::BadInput) throw;
     trace.failure = error.what();
   }
+  trace.skipped_tiles = device_fields(simulation.engine()) != nullptr &&
+                        grids_of(simulation.engine()).workspace.idle_tiles().skipping_launches() > 0;
   trace.strategies = simulation.engine().report().strategies;
   trace.used_hidden_grids = std::ranges::any_of(program.grids, [&](const Grid& grid) {
     return grid.is_hidden() && !grid.is_tally && simulation.state().extents(grid) != Coordinates{1, 1, 1};

@@ -56,7 +56,7 @@ struct Trace {
   std::vector<std::string> printed;
   std::string failure;  // Of an assert or the like.
   std::vector<std::string> strategies;
-  bool used_hidden_grids = false;
+  bool used_hidden_grids = false, skipped_tiles = false;
 };
 
 // With a batch, the steps are taken in a block, wherever the plan allows it.
