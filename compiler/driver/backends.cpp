@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/codegen/compile.hpp"
+#include "compiler/driver/clock_analysis.hpp"
 #include "compiler/endless/links.hpp"
 #include "compiler/endless/lower.hpp"
 #include "compiler/interp/interpreter.hpp"
@@ -18,7 +19,7 @@ namespace {
 
 run::Runnable interpreted(ir::Unit unit, bool checks) {
   unit.program.step_reach = endless::reach_of_step(unit);
-  const auto shared = std::make_shared<const ir::Unit>(endless::lowered(std::move(unit)));
+  const auto shared = std::make_shared<const ir::Unit>(endless::lowered(with_clock(std::move(unit))));
   if (checks && shared->program.plane)
     throw call_error("--check needs a bounded grid; give --size for a pattern, or another --boundary");
   return run::on_own_grids(
@@ -40,7 +41,8 @@ std::optional<cuda::Device> choose_gpu(const BackendOptions& options) {
   return cuda::Device(int(options.device));
 }
 
-Module module_of(const ir::Unit& declared, Target target, const CompileOptions& options) {
+Module module_of(const ir::Unit& checked, Target target, const CompileOptions& options) {
+  const ir::Unit declared = with_clock(checked);
   const ir::Unit unit = endless::lowered(declared);
   const std::string compiler = build_identity();
   std::string ranges = unit.expected_parameters ? "all known: " : "";

@@ -16,7 +16,7 @@ Target target_of(const BackendOptions& options);
 std::optional<cuda::Device> choose_gpu(const BackendOptions& options);
 
 // Through the disk cache.
-Module module_of(const ir::Unit& unit, Target target, const CompileOptions& options);
+Module module_of(const ir::Unit& checked, Target target, const CompileOptions& options);
 
 // Gives a checked program the back end that the options name. `checks` is --check.
 run::Runnable make_runnable(ir::Unit unit, const CompileOptions& compile, const BackendOptions& backend,

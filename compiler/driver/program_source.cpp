@@ -5,6 +5,7 @@
 
 #include "compiler/driver/shipped_rules.hpp"
 #include "compiler/notation/notation.hpp"
+#include "runtime/patterns/text.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/files.hpp"
 #include "runtime/support/words.hpp"
@@ -55,10 +56,9 @@ std::shared_ptr<patterns::Pattern> pattern_in(const std::string& path) {
 // The rule is that of `rule_file`, or else the options', or else the pattern's. The grid is that of the
 // options' rule, or else the pattern's.
 ProgramSource translated(const CompileOptions& options, const std::optional<sema::Source>& rule_file,
-                         const std::shared_ptr<patterns::Pattern>& pattern) {
-  notation::Options where{.place = rule_file ? rule_file->name : "--rule",
-                          .folders = {"."},
-                          .has_own_boundary = !options.overrides.boundaries.empty()};
+                         const std::shared_ptr<patterns::Pattern>& pattern, const std::string& place) {
+  notation::Options where{
+      .place = place, .folders = {"."}, .has_own_boundary = !options.overrides.boundaries.empty()};
   if (pattern) take_pattern(*pattern, options.rule, rule_file.has_value(), where);
   const std::string& rule = pattern ? pattern->rule : options.rule;
   const auto translate = [rule_file, rule](const notation::Options& how) {
@@ -74,11 +74,27 @@ ProgramSource translated(const CompileOptions& options, const std::optional<sema
                            .pattern = pattern,
                            .is_translation = true,
                            .saved_rule = translation.saved_rule};
+  program.translation_with_density = [translate, where]() mutable {
+    where.has_density = true;
+    return translate(where);
+  };
   where.is_endless = false;
   program.bounded_translation = [translate, where] { return translate(where); };
   where.hides_background = false;
   where.own_rule_file = nullptr;
   if (!rule_file) program.released_translation = [translate, where] { return translate(where); };
+  return program;
+}
+
+// The pattern, if there is one, stays as it was read, for the next rule.
+ProgramSource under_rule(CompileOptions options, const std::shared_ptr<const patterns::Pattern>& pattern,
+                         bool is_pattern, const std::string& swept_rule) {
+  if (!swept_rule.empty()) options.rule = swept_rule;
+  ProgramSource program = translated(
+      options, {}, pattern ? std::make_shared<patterns::Pattern>(*pattern) : nullptr,
+      swept_rule.empty() ? "--rule" : formatted("the swept rule {}", patterns::excerpt(swept_rule)));
+  program.is_pattern = is_pattern;
+  program.with_rule = [=](const std::string& rule) { return under_rule(options, pattern, is_pattern, rule); };
   return program;
 }
 
@@ -98,14 +114,14 @@ std::vector<Boundary> parse_boundaries(const std::string& text) {
   return boundaries;
 }
 
-ProgramSource program_source(const CompileOptions& options, const std::string& input) {
+ProgramSource program_source(const CompileOptions& options, const std::string& input,
+                             const std::string& swept_rule) {
   const auto of_pattern = [&](const std::shared_ptr<patterns::Pattern>& pattern) {
-    ProgramSource program = translated(options, {}, pattern);
-    program.is_pattern = true;
-    return program;
+    return under_rule(options, pattern, true, swept_rule);
   };
   if (const auto pattern = options.text ? nullptr : pattern_in(options.file)) return of_pattern(pattern);
-  if (options.file.empty() && !options.rule.empty()) return translated(options, {}, pattern_in(input));
+  if (options.file.empty() && !(options.rule.empty() && swept_rule.empty()))
+    return under_rule(options, pattern_in(input), false, swept_rule);
   const auto not_one_program = [] {
     return call_error("give one program: a FILE, a shipped rule's name (see `gcac list`), or --rule");
   };
@@ -115,7 +131,7 @@ ProgramSource program_source(const CompileOptions& options, const std::string& i
   if (!options.text && patterns::is_pattern_text(source.text))
     return of_pattern(std::make_shared<patterns::Pattern>(patterns::parse_pattern(source.text, source.name)));
   if (!options.rule.empty()) throw not_one_program();
-  return notation::is_rule_file(source.text) ? translated(options, source, pattern_in(input))
+  return notation::is_rule_file(source.text) ? translated(options, source, pattern_in(input), source.name)
                                              : ProgramSource{std::move(source)};
 }
 

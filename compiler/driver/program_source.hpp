@@ -32,10 +32,17 @@ struct ProgramSource {
   // The same rule with no endless axis, and as 0.1.0 translated it, whose checkpoints need that. May be null.
   std::function<notation::Translation()> bounded_translation;
   std::function<notation::Translation()> released_translation;
+  // With the parameter `density`. Only a run that names it gets that, since a checkpoint holds the text's
+  // digest.
+  std::function<notation::Translation()> translation_with_density;
+  // The same pattern or soup under another rule. Null for a program or a rule file.
+  std::function<ProgramSource(const std::string& rule)> with_rule;
 };
 
 // `input` is the file that fills the first field, if any. A pattern there gives a translated rule its grid.
-ProgramSource program_source(const CompileOptions& options, const std::string& input = "");
+// `swept_rule` is the first of a sweep. It stands for --rule, unless FILE is a program.
+ProgramSource program_source(const CompileOptions& options, const std::string& input = "",
+                             const std::string& swept_rule = "");
 
 // The .rule text that is compiled, which for Golly's files and rules is their translation.
 inline sema::Source source_of(const CompileOptions& options) { return program_source(options).source; }

@@ -39,18 +39,41 @@ bool gives_size(const run::SweepOptions& options) {
          std::ranges::any_of(options.inputs, is_array);
 }
 
+bool gives_density(const run::SweepOptions& options) {
+  return std::ranges::count(options.parameters, density_name, &run::Assignment::first) > 0 ||
+         std::ranges::count(options.sweeps, density_name, &run::Sweep::name) > 0;
+}
+
+ir::Unit unit_of_translation(ProgramSource program, const notation::Translation& translation,
+                             const sema::Options& overrides) {
+  program.source.text = translation.text;
+  return unit_of(program, overrides);
+}
+
 }  // namespace
+
+ir::Unit unit_with_density(const ProgramSource& program, const sema::Options& overrides) {
+  return unit_of_translation(program, program.translation_with_density(), overrides);
+}
 
 void choose_translation(ir::Unit& unit, const ProgramSource& program, const sema::Options& overrides,
                         const run::SweepOptions& options) {
   if (!program.is_translation) return;
   const auto unit_from = [&](const notation::Translation& translation) {
-    ProgramSource other = program;
-    other.source.text = translation.text;
-    return unit_of(other, overrides);
+    return unit_of_translation(program, translation, overrides);
   };
   const std::set<std::string> identities = identities_of(options.resume);
   if (identities.contains(unit.program.identity)) return;
+  if (gives_density(options) && !options.inputs.empty())
+    throw call_error("the density is that of a random soup, and this run starts from {}",
+                     options.inputs[0].path);
+  if (gives_density(options) || (!identities.empty() && !program.pattern)) {
+    ir::Unit soup = unit_with_density(program, overrides);
+    if (gives_density(options) || identities.contains(soup.program.identity)) {
+      unit = std::move(soup);
+      return;
+    }
+  }
   if (unit.program.grids[0].is_endless() && (gives_size(options) || !identities.empty())) {
     ir::Unit bounded = unit_from(program.bounded_translation());
     const bool is_resumed = identities.contains(bounded.program.identity);

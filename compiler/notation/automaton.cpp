@@ -59,11 +59,17 @@ void Automaton::number_states() {
   colors = gradient(states, 0xFF0000, 0xFFFF00);  // Golly's default.
 }
 
+void Automaton::mix_states() {
+  soup = formatted("random({})", states);
+  soup_of_density = formatted("chance(density) ? 1 + random({}) : 0", states - 1);
+}
+
 void Automaton::add_to_step(std::string_view lines) {
   for (const std::string_view line : patterns::words(lines, "\n")) step.emplace_back(line);
 }
 
-std::string program_text(const Automaton& automaton, const patterns::Topology& topology, const char* open) {
+std::string program_text(const Automaton& automaton, const patterns::Topology& topology, const char* open,
+                         bool has_density) {
   const auto extent = [&](int axis) { return topology.size[axis] > 0 ? topology.size[axis] : 256; };
   std::string text =
       formatted("// The {} rule {}, translated from Golly's notation.\n// golly: {}\nprogram {};\n\n",
@@ -73,6 +79,10 @@ std::string program_text(const Automaton& automaton, const patterns::Topology& t
     text +=
         formatted("// A loaded pattern sets this to 1 if its generation is odd.\nparameter {}: u1 = 0;\n\n",
                   patterns::phase_parameter);
+  if (has_density)
+    text +=
+        "parameter density: f64 = 0.5;\nrequire density >= 0 and density <= 1, "
+        "\"the density is the share of live cells, from 0 to 1\";\n\n";
   if (!automaton.declarations.empty()) text += automaton.declarations + "\n";
   if (topology.has_seams()) text += seams_text(automaton, topology);
   text += formatted("grid world[width, height] boundary {} of\n  {}: {};\nend\n\n",
@@ -80,7 +90,7 @@ std::string program_text(const Automaton& automaton, const patterns::Topology& t
   text += formatted(
       "// A loaded pattern takes the place of this start.\ninit do\n  foreach world do {} <= {}; "
       "end\nend\n\n",
-      automaton.field, automaton.soup);
+      automaton.field, has_density ? automaton.soup_of_density : automaton.soup);
   text += formatted("step do\n  foreach world do\n    {}\n  end\nend\n\n",
                     step_text(automaton, topology.has_seams()));
   text += formatted("observe population = count(c in world: {});\n", automaton.is_live);

@@ -29,6 +29,7 @@ struct Automaton {
   std::string is_live = "c.alive";
   std::string declarations;
   std::string soup = "chance(0.3)";
+  std::string soup_of_density = "chance(density)";  // In its place, where the user gives that.
   // Its lines. A cell in backquotes, such as `self[1, 0]`, stands for that neighbour's field, which is read
   // in the way that the grid's edges need.
   std::vector<std::string> step;
@@ -36,11 +37,14 @@ struct Automaton {
 
   // Makes the field `state`, of the narrowest unsigned type.
   void number_states();
+  // A soup of all the states, equally likely.
+  void mix_states();
   void add_to_step(std::string_view lines);
 };
 
 // `open` is the boundary of the axes that the topology leaves open.
-std::string program_text(const Automaton& automaton, const patterns::Topology& topology, const char* open);
+std::string program_text(const Automaton& automaton, const patterns::Topology& topology, const char* open,
+                         bool has_density);
 
 std::string unsigned_type(std::int64_t highest);
 // "[(0, -1), (1, 0)]"

@@ -80,7 +80,8 @@ Translation translation_of(const Automaton& automaton, std::string_view rule, co
           program_text(automaton, topology,
                        !options.on_plane || automaton.births_from_nothing ? "wrap"
                        : options.is_endless                               ? "endless"
-                                                                          : "fixed"),
+                                                                          : "fixed",
+                       options.has_density),
           automaton.states,
           automaton.range,
           automaton.background == Background::Alternating,

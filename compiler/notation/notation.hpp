@@ -28,6 +28,7 @@ struct Options {
   patterns::RuleFileSource own_rule_file;  // The pattern's, which comes before any other.
   bool has_own_boundary = false;           // Then of the rule's grid only the size is used.
   bool hides_background = true;            // Otherwise B0 is literal.
+  bool has_density = false;                // Whether the soup has that parameter.
 };
 
 // `rule` is a rule string or a rule's name, and may end in a grid such as `:T30,20`.

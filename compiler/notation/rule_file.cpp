@@ -125,7 +125,7 @@ std::optional<Automaton> read_rule_file(std::string_view text, const std::string
   Automaton automaton{.rule = std::string(parts[1]), .family = "tabulated", .program = "rule_table"};
   (begins_with(body->line(), "@table") ? read_table : read_tree)(*body, automaton);
   automaton.number_states();
-  automaton.soup = formatted("random({})", automaton.states);
+  automaton.mix_states();
   if (const auto colors = find_section(*head, {"@colors"})) read_colors(*colors, automaton);
   return automaton;
 }

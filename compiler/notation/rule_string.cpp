@@ -122,6 +122,7 @@ Automaton wolfram_rule(const RuleString& rule) {
           .family = "elementary",
           .program = "elementary",
           .soup = "x == width div 2 and y == 0",
+          .soup_of_density = "y == 0 and chance(density)",
           .step = {"// Each row is the next generation of the row above it, and a live cell stays.",
                    "let above = 4 * `self[-1, -1]` + 2 * `self[0, -1]` + `self[1, -1]`;",
                    formatted("alive <= alive or bit({}, above);", number)}};
@@ -137,6 +138,7 @@ Automaton wireworld_rule() {
           .is_live = "c.state != blank",
           .declarations = "enum Material = (blank, head, tail, wire);\n",
           .soup = "Material(random(4))",
+          .soup_of_density = "Material(chance(density) ? 1 + random(3) : 0)",
           .step = {"if state == head then", "  state <= tail;", "elif state == tail then", "  state <= wire;",
                    "elif state == wire and count(c in moore: `c` == head) in 1..2 then", "  state <= head;",
                    "end"},

@@ -151,7 +151,7 @@ std::optional<Automaton> von_neumann_rule(std::string_view name) {
                       .states = is_original ? 29 : 32,
                       .declarations = std::string(common_declarations)};
   automaton.number_states();
-  automaton.soup = formatted("random({})", automaton.states);
+  automaton.mix_states();
   automaton.colors = colors_of_states();
   automaton.colors.resize(automaton.states);
   automaton.add_to_step(common_step);

@@ -1,2 +1,2 @@
-gcac_library(recording gcac_render)
+gcac_library(recording gcac_period gcac_render)
 target_compile_definitions(gcac_recording PRIVATE GCAC_VERSION="${PROJECT_VERSION}")

@@ -6,6 +6,7 @@
 #include "runtime/io/vtk.hpp"
 #include "runtime/render/painter.hpp"
 #include "runtime/simulation/fields.hpp"
+#include "runtime/simulation/window.hpp"
 #include "runtime/support/words.hpp"
 
 namespace gcac::run {
@@ -75,6 +76,7 @@ std::vector<FieldId> fields_of(const Program& program, const State& state, const
 }
 
 void save_fields(Simulation& simulation, const std::vector<FieldId>& fields, const std::string& path) {
+  warn_of_cells_outside(simulation, path);
   if (extension_of(path) == ".npz") return save_npz(simulation, fields, path);
   const std::unique_ptr<io::ArrayWriter> writer =
       extension_of(path) == ".vti"

@@ -5,6 +5,7 @@
 #include "runtime/recording/file_names.hpp"
 #include "runtime/recording/history_schema.hpp"
 #include "runtime/simulation/fields.hpp"
+#include "runtime/simulation/window.hpp"
 
 namespace gcac::run {
 namespace {
@@ -65,6 +66,7 @@ class History : public Recorder {
   }
 
   void add_fields(Simulation& simulation) {
+    warn_of_cells_outside(simulation, path_);
     for (std::size_t n = 0; n < fields_.size(); ++n) {
       const io::Element element = element_for(simulation.program()[fields_[n]].type);
       read_field(simulation, fields_[n],

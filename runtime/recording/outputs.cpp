@@ -93,22 +93,25 @@ class OutputPlanner {
   Saver pattern_saver(const NamedFile& output) const {
     const FieldId field = fields_of(program_, state_, output)[0];
     check_pattern_output(program_, field, output.path);
-    return
-        [field](Simulation& simulation, const std::string& path) { save_pattern(simulation, field, path); };
+    return [field, crops = options_.crops_patterns](Simulation& simulation, const std::string& path) {
+      save_pattern(simulation, field, path, crops);
+    };
   }
 
   Painter& add_painter(const NamedFile& output, bool animated) {
     const PictureOptions& pictures = options_.pictures;
-    const std::int64_t side = pictures.longest_side;
+    std::int64_t side = pictures.longest_side.value_or(PictureOptions::default_side);
     auto painter = std::make_unique<Painter>(program_, state_, find_subject(program_, output.name), pictures,
                                              PixelSize{side, side},
-                                             animated ? Painter::History::Latest : Painter::History::Whole);
-    if (animated && painter->draws_history()) {
+                                             animated ? Painter::Kind::Frames : Painter::Kind::Still);
+    if (animated) {
+      if (painter->follows_pattern()) side = pictures.longest_side.value_or(PictureOptions::fitted_side);
       const std::int64_t rows = std::min(last_ - state_.generation, scrolling_rows - 1) + 1;
-      painter->resize({side, std::min(side, rows * pictures.zoom)});
+      painter->resize(
+          {side, painter->draws_history() ? std::min(side, rows * pictures.zoom.value_or(1)) : side});
     }
-    if (painter->shrink() > 1 && !options_.quiet)
-      note(formatted("each pixel is the mean of {} cells a side; see --picture-size", painter->shrink()));
+    if (const std::int64_t shrink = painter->viewport().shrink; shrink > 1 && !options_.quiet)
+      note(formatted("each pixel is the mean of {} cells a side; see --picture-size", shrink));
     return static_cast<Painter&>(*recorders_.emplace_back(std::move(painter)));
   }
 

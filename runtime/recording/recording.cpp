@@ -32,6 +32,18 @@ Listener averaged(Averages& averages, Listener listener) {
   return listener;
 }
 
+Listener with_period(PeriodFinder& finder, Simulation& simulation, Listener listener) {
+  listener.rows = [&finder, &simulation, take = listener.rows](const std::vector<Row>& rows) {
+    take(finder.completed(rows, simulation));
+  };
+  return listener;
+}
+
+std::shared_ptr<PeriodFinder> period_finder(const Program& program, bool has_averages) {
+  if (has_averages) throw call_error("a run can give time averages or end at its period, but not both");
+  return std::make_shared<PeriodFinder>(program);
+}
+
 void refuse_empty_averages(const Averaging& averaging, std::int64_t last_generation) {
   if (next_multiple(averaging.after, averaging.every) > last_generation)
     throw call_error("the run ends at generation {}, so it has nothing to average after {}; give more steps",

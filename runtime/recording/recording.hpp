@@ -2,6 +2,7 @@
 
 #include <exception>
 
+#include "runtime/period/period_finder.hpp"
 #include "runtime/recording/supervisor.hpp"
 #include "runtime/simulation/averages.hpp"
 #include "runtime/simulation/recorder.hpp"
@@ -17,6 +18,10 @@ struct Listener {
 
 // The same, but its rows go to the averages, which must outlive it.
 Listener averaged(Averages& averages, Listener listener);
+// The same, but its rows have the finder's columns too. Both must outlive it.
+Listener with_period(PeriodFinder& finder, Simulation& simulation, Listener listener);
+// Refuses a run that has averages too.
+std::shared_ptr<PeriodFinder> period_finder(const Program& program, bool has_averages);
 void refuse_empty_averages(const Averaging& averaging, std::int64_t last_generation);
 
 // A simulation on its way to the generation `last`, while recorders look at it and its rows go to a listener.

@@ -10,6 +10,8 @@ namespace gcac::run {
 struct RunOptions : Setup {
   std::vector<NamedFile> outputs;
   std::int64_t every = 0;
+  bool until_periodic = false;  // Such a run has no other end by default.
+  bool crops_patterns = false;
   PictureOptions pictures;
   // Adds the recorders that show the run live and pace it. Such a run has no end by default.
   std::function<void(const Program&, const State&, const RunOptions&, Recorders&)> add_live_view;

@@ -3,10 +3,19 @@
 #include <algorithm>
 #include <cmath>
 
+#include "runtime/plane/plane_engine.hpp"
+#include "runtime/render/plane_sampler.hpp"
 #include "runtime/simulation/fields.hpp"
+#include "runtime/simulation/window.hpp"
 #include "runtime/support/error.hpp"
 
 namespace gcac::run {
+namespace {
+
+// In cells, around the pattern in a still picture.
+constexpr std::int64_t still_margin = 2;
+
+}  // namespace
 
 Subject find_subject(const Program& program, const std::string& name) {
   for (const View& view : program.views)
@@ -15,43 +24,83 @@ Subject find_subject(const Program& program, const std::string& name) {
 }
 
 Painter::Painter(const Program& program, const State& state, Subject subject, const PictureOptions& options,
-                 PixelSize bounds, History history)
+                 PixelSize bounds, Kind kind)
     : subject_(subject),
       options_(options),
-      history_(history),
+      kind_(kind),
       coloring_(subject.view != nullptr ? Coloring::Direct : coloring_of(program[subject.field])),
       extents_(state.extents(program[program[subject.field].grid])),
-      draws_history_(subject.view == nullptr && program[program[subject.field].grid].rank == 1) {
+      endless_(program.plane ? program.grids[0].endless : std::array<bool, 3>()),
+      draws_history_(subject.view == nullptr && program[program[subject.field].grid].rank == 1),
+      follows_pattern_(can_follow(program, state, subject)),
+      camera_(draws_history_ ? 1 : options.zoom.value_or(PictureOptions::fitted_zoom)) {
   if (program[program[subject.field].grid].rank < 3) options_.slice = 0;
-  if (options_.slice >= extents_[2])
+  if (options_.slice >= extents_[2] && !endless_[2])
     throw call_error("--slice takes a z from 0 to {}, not {}", extents_[2] - 1, *options_.slice);
   if (coloring_ == Coloring::Palette && options.range) coloring_ = Coloring::Scale;
   resize(bounds);
 }
 
 void Painter::resize(PixelSize bounds) {
-  const std::int64_t width = std::clamp<std::int64_t>(extents_[0], 1, max_extent);
-  const std::int64_t height = std::clamp<std::int64_t>(extents_[1], 1, max_extent);
-  const std::int64_t shrink = std::max((width - 1) / bounds.width, (height - 1) / bounds.height) + 1;
-  if (shrink != shrink_) rows_.clear();
+  // An endless line's window says nothing of how wide its pattern gets.
+  const plane::Box box = follows_pattern_ ? plane::Box() : plane::Box{{}, extents_};
+  const Viewport grid = Viewport::around(box, bounds, options_.zoom.value_or(1));
+  if (grid.shrink != grid_.shrink) rows_.clear();
   bounds_ = bounds;
-  shrink_ = shrink;
-  zoom_ = std::clamp<std::int64_t>(std::min(bounds.width / width, bounds.height / height), 1, options_.zoom);
+  grid_ = grid;
+  if (is_held_)
+    hold(filling(viewport_, bounds));
+  else if (!follows_pattern_)
+    viewport_ = grid;
 }
 
-Raster Painter::sample(Simulation& simulation) const {
-  if (subject_.view != nullptr) simulation.render(*subject_.view);
-  return sample_plane(simulation, subject_.field, coloring_, options_.slice.value_or(extents_[2] / 2),
-                      shrink_);
+void Painter::hold(const Viewport& viewport) {
+  if (draws_history_) return;
+  is_held_ = true;
+  viewport_ = follows_pattern_ ? viewport : confined(viewport, extents_);
+}
+
+void Painter::fit() {
+  is_held_ = false;
+  camera_.reset();
+  resize(bounds_);
+}
+
+Raster Painter::sample_grid(Simulation& simulation) const {
+  if (subject_.view != nullptr) {
+    warn_of_cells_outside(simulation, formatted("the view '{}'", subject_.view->name));
+    simulation.render(*subject_.view);
+  }
+  return sample_plane(simulation, subject_.field, coloring_, slice(), viewport_);
+}
+
+Viewport Painter::viewport_for(plane::Box visible, PixelSize bounds, std::int64_t most_zoom) {
+  const std::int64_t margin = kind_ == Kind::Still ? still_margin : 0;
+  for (const int axis : {0, 1}) {
+    visible.low[axis] = endless_[axis] ? visible.low[axis] - margin : 0;
+    visible.high[axis] = endless_[axis] ? visible.high[axis] + margin : extents_[axis];
+  }
+  return kind_ == Kind::Still ? Viewport::around(visible, bounds, most_zoom)
+                              : camera_.follow(visible, bounds);
+}
+
+Painter::Line Painter::sample_endless(Simulation& simulation) {
+  CellShader shader(simulation.program(), simulation.state(), subject_, coloring_);
+  PlaneSampler sampler(*plane::world_of(simulation.engine()), shader);
+  const plane::Box visible = sampler.visible_box();
+  background_ = sampler.background();
+  if (!draws_history_ && !is_held_) viewport_ = viewport_for(visible, bounds_, options_.zoom.value_or(1));
+  const Viewport shown = draws_history_ ? Viewport::around(visible, bounds_, 1) : viewport_;
+  return {sampler.sample(shown, slice()), visible, shown.shrink};
 }
 
 std::int64_t Painter::look(Simulation& simulation) {
   // A view that cannot be drawn is found now, and not after the run.
-  if (subject_.view != nullptr) simulation.render(*subject_.view);
+  if (subject_.view != nullptr && !follows_pattern_) simulation.render(*subject_.view);
   if (!draws_history_) return never;
   const std::int64_t generation = simulation.state().generation;
-  rows_.push_back(sample(simulation));
-  while (history_ == History::Latest && std::ssize(rows_) > most_rows()) rows_.pop_front();
+  rows_.push_back(follows_pattern_ ? sample_endless(simulation) : Line{sample_grid(simulation)});
+  while (kind_ == Kind::Frames && std::ssize(rows_) > most_rows()) rows_.pop_front();
   if (std::ssize(rows_) <= most_rows()) return generation + stride_;
 
   // Keeps every other row. The newest goes too if its place is odd, and then the next is due sooner.
@@ -63,17 +112,38 @@ std::int64_t Painter::look(Simulation& simulation) {
 }
 
 Raster Painter::diagram() const {
-  Raster raster = {(extents_[0] + shrink_ - 1) / shrink_};
-  for (const Raster& row : rows_)
-    raster.samples.insert(raster.samples.end(), row.samples.begin(), row.samples.end());
-  if (history_ == History::Latest) raster.samples.resize(raster.width * most_rows(), NAN);
+  Raster raster = {grid_.samples[0]};
+  for (const Line& row : rows_)
+    raster.samples.insert(raster.samples.end(), row.raster.samples.begin(), row.raster.samples.end());
+  return raster;
+}
+
+// Each row was sampled around its own cells, since the width of later ones was not known.
+Raster Painter::endless_diagram() {
+  plane::Box visible;
+  for (const Line& row : rows_) visible = visible.joined(row.box);
+  viewport_ = viewport_for(visible, {(bounds_.width - 1) / grid_.zoom + 1, 1}, 1);
+  viewport_.zoom = grid_.zoom;
+  Raster raster = {viewport_.samples[0], std::vector(viewport_.samples[0] * rows_.size(), background_)};
+  for (std::size_t y = 0; y < rows_.size(); ++y)
+    for (std::int64_t cell = rows_[y].box.low[0]; const double sample : rows_[y].raster.samples) {
+      if (!is_same_sample(sample, background_))
+        raster.samples.at(y * raster.width + viewport_.sample_at(0, cell)) = sample;
+      cell += rows_[y].shrink;
+    }
   return raster;
 }
 
 io::Picture Painter::paint(Simulation& simulation) {
-  const Raster raster = draws_history_ ? diagram() : sample(simulation);
+  Raster raster;
+  if (draws_history_)
+    raster = follows_pattern_ ? endless_diagram() : diagram();
+  else
+    raster = follows_pattern_ ? sample_endless(simulation).raster : sample_grid(simulation);
+  if (draws_history_ && kind_ == Kind::Frames) raster.samples.resize(raster.width * most_rows(), NAN);
   if (coloring_ == Coloring::Scale) widen(seen_, raster);
-  return colored(raster, coloring_, options_.range.value_or(seen_.value_or(Interval())), zoom_);
+  return colored(raster, coloring_, options_.range.value_or(seen_.value_or(Interval())), viewport_.zoom,
+                 bounds_);
 }
 
 }  // namespace gcac::run

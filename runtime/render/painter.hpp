@@ -7,60 +7,69 @@
 
 namespace gcac::run {
 
-// What a picture shows: a view, or else a field in the default colours.
-struct Subject {
-  const View* view = nullptr;
-  FieldId field;
-};
-
 // `name` is a view's or a field's. An empty one is the first view, or else the first field.
 Subject find_subject(const Program& program, const std::string& name);
-
-// The most that a picture may measure, in pixels.
-struct PixelSize {
-  std::int64_t width = 0;
-  std::int64_t height = 0;
-
-  bool operator==(const PixelSize&) const = default;
-};
 
 // Makes the pictures of one subject. A grid of one dimension is drawn with its history, time running down,
 // which is why a painter looks at the run.
 class Painter : public Recorder {
  public:
-  enum class History : std::uint8_t {
-    Whole,   // Rows are thinned out as the picture fills.
-    Latest,  // The picture has its full height from the start, and scrolls once that is full.
+  enum class Kind : std::uint8_t {
+    // A history's rows are thinned out as the picture fills. An endless plane is cut to its pattern.
+    Still,
+    // All have one size. A history scrolls once that is full, and a camera follows an endless plane's
+    // pattern.
+    Frames,
   };
 
   Painter(const Program& program, const State& state, Subject subject, const PictureOptions& options,
-          PixelSize bounds, History history);
+          PixelSize bounds, Kind kind);
 
   bool draws_history() const { return draws_history_; }
-  // The side of the square of cells that one pixel stands for.
-  std::int64_t shrink() const { return shrink_; }
+  // Otherwise it draws the whole grid, or the window of an endless one.
+  bool follows_pattern() const { return follows_pattern_; }
+  // That of the last picture. Unless it follows the pattern, that is known from the start.
+  const Viewport& viewport() const { return viewport_; }
   void resize(PixelSize bounds);
+  // Shows this part from now on, unless it draws a history.
+  void hold(const Viewport& viewport);
+  // Shows all again.
+  void fit();
 
   std::int64_t look(Simulation& simulation) override;
   void finish(Simulation& /*simulation*/) override {}
   io::Picture paint(Simulation& simulation);
 
  private:
-  std::int64_t most_rows() const { return std::max<std::int64_t>(bounds_.height / zoom_, 1); }
-  Raster sample(Simulation& simulation) const;
+  // One generation of a history, and on an endless line the cells that it covers.
+  struct Line {
+    Raster raster;
+    plane::Box box;
+    std::int64_t shrink = 1;
+  };
+
+  std::int64_t most_rows() const { return std::max<std::int64_t>(bounds_.height / grid_.zoom, 1); }
+  std::int64_t slice() const { return options_.slice.value_or(extents_[2] / 2); }
+  Raster sample_grid(Simulation& simulation) const;
+  Line sample_endless(Simulation& simulation);
+  Viewport viewport_for(plane::Box visible, PixelSize bounds, std::int64_t most_zoom);
   Raster diagram() const;
+  Raster endless_diagram();
 
   Subject subject_;
   PictureOptions options_;
-  History history_;
+  Kind kind_;
   Coloring coloring_;
   Coordinates extents_;
-  bool draws_history_;
+  std::array<bool, 3> endless_;
+  bool draws_history_, follows_pattern_;
   PixelSize bounds_;
-  std::int64_t shrink_ = 1;
-  std::int64_t zoom_ = 1;
+  Viewport grid_, viewport_;  // Of the whole grid, and in use.
+  bool is_held_ = false;
+  Camera camera_;
+  double background_ = 0;
   std::optional<Interval> seen_;  // Only grows, so that an animation does not flicker.
-  std::deque<Raster> rows_;
+  std::deque<Line> rows_;
   std::int64_t stride_ = 1;  // Generations from row to row.
 };
 

@@ -113,17 +113,24 @@ Coloring coloring_of(const Field& field) {
   return few_states && field.shape.empty() ? Coloring::Palette : Coloring::Scale;
 }
 
+io::Color state_color(std::int64_t state) { return palette[state]; }
+
 Raster sample_plane(Simulation& simulation, FieldId field, Coloring coloring, std::int64_t z,
-                    std::int64_t shrink) {
+                    const Viewport& viewport) {
   const Program& program = simulation.program();
   const Coordinates extents = simulation.state().extents(program[program[field].grid]);
-  const std::int64_t plane = extents[0] * extents[1];
-  Averager averager(program[field], coloring, extents[0], extents[1], shrink);
-  for_each_block(simulation, field, z * plane, plane, [&](std::int64_t first, std::span<std::byte> cells) {
+  const auto left = std::int64_t(viewport.corner[0]), top = std::int64_t(viewport.corner[1]);
+  const std::int64_t width = std::min(viewport.samples[0] * viewport.shrink, extents[0] - left);
+  const std::int64_t height = std::min(viewport.samples[1] * viewport.shrink, extents[1] - top);
+  Averager averager(program[field], coloring, width, height, viewport.shrink);
+  const auto add = [&](std::int64_t first, std::span<std::byte> cells) {
     simulation.read(field, first, cells);
     io::with_type(element_for(program[field].type),
                   [&]<class Number>(Number) { averager.add<Number>(cells); });
-  });
+  };
+  const std::int64_t rows_at_once = width == extents[0] ? height : 1;
+  for (std::int64_t y = top; y < top + height; y += rows_at_once)
+    for_each_block(simulation, field, number_of({left, y, z}, extents), width * rows_at_once, add);
   return averager.take();
 }
 
@@ -134,18 +141,22 @@ void widen(std::optional<Interval>& range, const Raster& raster) {
                     : Interval{sample, sample};
 }
 
-io::Picture colored(const Raster& raster, Coloring coloring, Interval range, std::int64_t zoom) {
+io::Picture colored(const Raster& raster, Coloring coloring, Interval range, std::int64_t zoom,
+                    PixelSize bounds) {
   const double span = range.high > range.low ? range.high - range.low : 1;
   const auto color_of = [&](double sample) {
     if (coloring == Coloring::Scale) return scale_color((sample - range.low) / span);
     return std::isnan(sample) ? blank : io::Color(sample);
   };
-  io::Picture picture = {raster.width * zoom, raster.height() * zoom};
+  io::Picture picture = {std::min(raster.width * zoom, bounds.width),
+                         std::min(raster.height() * zoom, bounds.height)};
   if (coloring == Coloring::Palette) picture.palette = palette;
   picture.pixels.reserve(picture.width * picture.height);
-  for (std::int64_t y = 0; y < picture.height; ++y)
+  for (std::int64_t y = 0; y < picture.height; ++y) {
     for (const double sample : std::span(raster.samples).subspan(y / zoom * raster.width, raster.width))
       picture.pixels.insert(picture.pixels.end(), zoom, color_of(sample));
+    picture.pixels.resize((y + 1) * picture.width);
+  }
   return picture;
 }
 

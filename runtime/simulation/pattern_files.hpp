@@ -20,6 +20,7 @@ void adopt_phase(const Program& program, const patterns::Pattern& pattern, Setti
 bool can_save_pattern(std::string_view path);
 // Refuses a field that the format of `path` cannot hold.
 void check_pattern_output(const Program& program, FieldId field, const std::string& path);
-void save_pattern(Simulation& simulation, FieldId field, const std::string& path);
+// With `crops`, as on an endless plane, the file has the box of the live cells and names no grid.
+void save_pattern(Simulation& simulation, FieldId field, const std::string& path, bool crops);
 
 }  // namespace gcac::run

@@ -5,6 +5,7 @@
 #include <ranges>
 #include <set>
 
+#include "runtime/patterns/pattern.hpp"
 #include "runtime/recording/file_names.hpp"
 #include "runtime/simulation/data.hpp"
 #include "runtime/simulation/fields.hpp"
@@ -105,10 +106,15 @@ void RunList::adopt_saved_settings() {
           "the sweep of {} began with data for '{}', and its other runs must too; give the same --input as "
           "then",
           first.resume, program_[id].name);
+  // Under each rule a pattern has its own room and phase.
+  const auto is_set_by_pattern = [&](const std::string& name) {
+    return !rule(0).empty() && !first.inputs.empty() &&
+           (name == patterns::phase_parameter || program_.plane.has_value());
+  };
   for (const VariableId id : settable_parameters(program_))
     if (saved.state.given[id.index] &&
         std::ranges::count(options_.sweeps, program_[id].name, &Sweep::name) == 0 &&
-        std::ranges::count(own_extents, id) == 0)
+        std::ranges::count(own_extents, id) == 0 && !is_set_by_pattern(program_[id].name))
       common_.parameters.emplace_back(program_[id].name, typed_text(program_[id].type, saved.state[id][0]));
 }
 
@@ -130,7 +136,9 @@ std::vector<Assignment> RunList::swept_values(std::int64_t run) const {
 
 std::vector<Assignment> RunList::assignments(std::int64_t run) const {
   std::vector<Assignment> chosen = swept_values(run);
-  std::erase_if(chosen, [&](const Assignment& one) { return names_seed(program_, one.first); });
+  std::erase_if(chosen, [&](const Assignment& one) {
+    return names_seed(program_, one.first) || names_rules(one.first);
+  });
   return chosen;
 }
 
@@ -138,6 +146,16 @@ std::int64_t RunList::seed(std::int64_t run) const {
   for (const auto& [name, text] : swept_values(run))
     if (names_seed(program_, name)) return parse_integer(text).value_or(0);
   return options_.seed.value_or(0) + run % options_.runs.value_or(1);
+}
+
+bool RunList::names_rules(const std::string& name) const {
+  return name == rule_sweep_name && std::ranges::any_of(options_.sweeps, &Sweep::is_of_rules);
+}
+
+std::string RunList::rule(std::int64_t run) const {
+  for (const auto& [name, text] : swept_values(run))
+    if (names_rules(name)) return text;
+  return "";
 }
 
 std::vector<std::string> RunList::columns() const {
@@ -162,8 +180,12 @@ std::vector<std::string> RunList::header(const std::vector<Column>& observed) co
 
 std::vector<std::string> RunList::values(std::int64_t run) const {
   std::vector<std::string> texts;
-  for (const auto& [parameter, value] : parse_settings(program_, assignments(run)))
-    texts.push_back(value_text(program_[parameter].type.computed(), value));
+  for (const Assignment& swept : swept_values(run))
+    if (names_rules(swept.first))
+      texts.push_back(swept.second);
+    else if (!names_seed(program_, swept.first))
+      for (const auto& [parameter, value] : parse_settings(program_, {swept}))
+        texts.push_back(value_text(program_[parameter].type.computed(), value));
   if (options_.is_sweep()) texts.push_back(std::to_string(seed(run)));
   return texts;
 }
@@ -171,9 +193,12 @@ std::vector<std::string> RunList::values(std::int64_t run) const {
 // {} stands for whatever tells the files apart: the run's values, and the generation where there are frames.
 std::string RunList::path_for(std::int64_t run, std::string path, bool has_frames) const {
   const std::vector<std::string> names = columns();
-  const std::vector<std::string> texts = values(run);
+  std::vector<std::string> texts = values(run);
   std::vector<std::string> label;
   for (std::size_t n = 0; n < names.size(); ++n) {
+    if (names_rules(names[n]))
+      std::ranges::replace_if(
+          texts[n], [](char letter) { return letter == '/' || letter == ':'; }, '_');
     path = replaced(path, formatted("{{{}}}", names[n]), texts[n]);
     label.push_back(formatted("{}-{}", names[n], texts[n]));
   }

@@ -57,6 +57,7 @@ class Runs::Performance {
       most = std::min(most, most_runs_writing(output.path));
     double bytes = 0, rows = 0;
     for (std::size_t count = 0; count < most; ++count) {
+      if (&all_.runnable_of(runs[count]) != &all_.runnable_of(runs[0])) return count;
       bytes += all_.outlooks_[runs[count]].bytes;
       rows += all_.outlooks_[runs[count]].rows;
       if (bytes > most_bytes_in_batch || (rows > most_rows_in_batch && count >= fewest_runs_for_rows))
@@ -69,16 +70,16 @@ class Runs::Performance {
     std::vector<Forecast> forecasts;
     forecasts.reserve(runs_.size());
     for (const std::int64_t run : runs_) forecasts.push_back(all_.outlooks_[run].forecast);
-    return all_.runnable_.batch_kernel->pays(forecasts);
+    return all_.runnable_of(runs_[0]).batch_kernel->pays(forecasts);
   }
 
   void perform_in_batch() {
-    BatchKernel& kernel = *all_.runnable_.batch_kernel;
+    BatchKernel& kernel = *all_.runnable_of(runs_[0]).batch_kernel;
     kernel.start_compiling();
     RunBatch batch(kernel, all_.row_interval_, all_.supervisor_);
     for (const std::int64_t run : runs_)
       if (!caller_.interrupted())
-        batch.add([&] { return make_run(run); }, make_engine_, listener_of(run),
+        batch.add([&] { return make_run(run); }, engine_factory(run), listener_of(run),
                   [this, run](const RunSummary& summary) { count(run, summary); });
     batch.perform();
     totals_.run_seconds += batch.run_seconds();
@@ -113,7 +114,8 @@ class Runs::Performance {
     double seconds = 0;
     try {
       for (std::size_t n = next_++; n < runs_.size() && !failed_ && !caller_.interrupted(); n = next_++)
-        seconds += count(runs_[n], make_run(runs_[n])->perform(make_engine_, listener_of(runs_[n])));
+        seconds +=
+            count(runs_[n], make_run(runs_[n])->perform(engine_factory(runs_[n]), listener_of(runs_[n])));
     } catch (...) {
       if (!failed_.exchange(true)) failure_ = std::current_exception();
     }
@@ -123,7 +125,16 @@ class Runs::Performance {
 
   std::unique_ptr<SingleRun> make_run(std::int64_t run) {
     if (all_.only_run_) return std::move(all_.only_run_);
-    return std::make_unique<SingleRun>(*all_.runnable_.program, all_.options_of(run), all_.supervisor_);
+    return std::make_unique<SingleRun>(*all_.runnable_of(run).program, all_.options_of(run),
+                                       all_.supervisor_);
+  }
+
+  EngineFactory engine_factory(std::int64_t run) {
+    return [this, &runnable = all_.runnable_of(run)](const State& state) {
+      const std::scoped_lock lock(mutex_);
+      const bool is_one_of_many = runnable.make_one_of_many && all_.list_.size() > 1;
+      return is_one_of_many ? runnable.make_one_of_many(state) : runnable.make_engine(state);
+    };
   }
 
   Listener listener_of(std::int64_t run) {
@@ -151,12 +162,6 @@ class Runs::Performance {
   std::span<const std::int64_t> runs_;  // Those in hand.
   std::int64_t first_run_;
   const RunsListener& listener_;
-  const EngineFactory make_engine_ = [this](const State& state) {
-    const Runnable& runnable = all_.runnable_;
-    const std::scoped_lock lock(mutex_);
-    const bool is_one_of_many = runnable.make_one_of_many && all_.list_.size() > 1;
-    return is_one_of_many ? runnable.make_one_of_many(state) : runnable.make_engine(state);
-  };
 
   std::atomic<std::size_t> next_ = 0;
   std::atomic<bool> failed_ = false;
@@ -171,7 +176,7 @@ class Runs::Performance {
 Runs::Runs(const Runnable& runnable, const SweepOptions& options, Supervisor& supervisor)
     : runnable_(runnable), options_(options), supervisor_(supervisor), list_(*runnable.program, options) {
   for (std::int64_t run = 0; run < list_.size(); ++run) {
-    only_run_ = std::make_unique<SingleRun>(*runnable.program, options_of(run), supervisor_);
+    only_run_ = std::make_unique<SingleRun>(*runnable_of(run).program, options_of(run), supervisor_);
     planned_steps_ += double(only_run_->planned_steps());
     row_interval_ = only_run_->row_interval();
     std::vector<Column> columns = only_run_->columns();
@@ -182,23 +187,30 @@ Runs::Runs(const Runnable& runnable, const SweepOptions& options, Supervisor& su
           run, columns.size(), columns_.size());
     columns_ = std::move(columns);
     most_cells_ = std::max(most_cells_, only_run_->cells());
-    if (runnable.batch_kernel && !options.add_live_view) outlooks_.push_back(outlook_of(*only_run_));
+    if (runnable_of(run).batch_kernel && !options.add_live_view && !options.until_periodic)
+      outlooks_.push_back(outlook_of(*only_run_, runnable_of(run)));
   }
-
+  if (std::ssize(outlooks_) < list_.size()) outlooks_.clear();
   if (list_.size() > 1) only_run_.reset();
+}
+
+const Runnable& Runs::runnable_of(std::int64_t run) const {
+  return options_.rules.empty() ? runnable_ : options_.rules.at(list_.rule(run)).runnable;
 }
 
 RunOptions Runs::options_of(std::int64_t run) const {
   RunOptions own = list_.options(run);
+  if (!options_.rules.empty())
+    if (const auto& pattern = options_.rules.at(list_.rule(run)).pattern) own.inputs[0].pattern = pattern;
   read_patterns(own);
   return own;
 }
 
-Runs::Outlook Runs::outlook_of(const SingleRun& run) const {
+Runs::Outlook Runs::outlook_of(const SingleRun& run, const Runnable& runnable) const {
   auto steps = double(run.planned_steps());
   if (run.last_generation() == never)
-    steps = step_looks_at_cells(*runnable_.program) ? BatchKernel::steps_to_settle : default_steps;
-  const BatchKernel& kernel = *runnable_.batch_kernel;
+    steps = step_looks_at_cells(*runnable.program) ? BatchKernel::steps_to_settle : default_steps;
+  const BatchKernel& kernel = *runnable.batch_kernel;
   return {kernel.forecast(run.first_state(), row_interval_).times(std::max(steps, 1.0)),
           kernel.bytes_needed(run.first_state()), row_interval_ > 0 ? steps / double(row_interval_) : 1};
 }

@@ -29,7 +29,7 @@ struct Totals {
 // All the runs of one call. To construct it checks every run's parameters and files.
 class Runs {
  public:
-  // All three must outlive it.
+  // All three must outlive it. Where rules are swept, the runnable is the first's.
   Runs(const Runnable& runnable, const SweepOptions& options, Supervisor& supervisor);
 
   const RunList& list() const { return list_; }
@@ -51,8 +51,9 @@ class Runs {
     double bytes, rows;
   };
 
+  const Runnable& runnable_of(std::int64_t run) const;
   RunOptions options_of(std::int64_t run) const;
-  Outlook outlook_of(const SingleRun& run) const;
+  Outlook outlook_of(const SingleRun& run, const Runnable& runnable) const;
 
   const Runnable& runnable_;
   const SweepOptions& options_;

@@ -33,9 +33,12 @@ SingleRun::SingleRun(const Program& program, const RunOptions& options, Supervis
       supervisor_(supervisor),
       start_(start_of(program, options)),
       every_(start_.averages ? start_.averages->averaging().every : options.every),
-      last_(start_.steps.value_or(program.can_stop() || options.add_live_view ? never : default_steps)),
+      last_(start_.steps.value_or(
+          program.can_stop() || options.add_live_view || options.until_periodic ? never : default_steps)),
       of_run_(options.of_run) {
   last_ = std::max(last_, start_.state.generation);
+  if (options.until_periodic)
+    recorders_.push_back(finder_ = period_finder(program, start_.averages != nullptr));
   if (start_.averages) refuse_empty_averages(start_.averages->averaging(), last_);
   if (options.add_live_view) options.add_live_view(program, start_.state, options, recorders_);
   if (!options.checkpoint.empty())
@@ -47,6 +50,7 @@ SingleRun::SingleRun(const Program& program, const RunOptions& options, Supervis
 
 std::vector<Column> SingleRun::columns() const {
   const std::vector<Column> observed = columns_of(program_, start_.state);
+  if (finder_) return finder_->columns_after(observed);
   return start_.averages ? Averages::columns_for(observed) : observed;
 }
 
@@ -64,7 +68,7 @@ RunSummary SingleRun::perform(const EngineFactory& make_engine, const Listener& 
 void SingleRun::begin(const EngineFactory& make_engine, const Listener& listener) {
   simulation_ = std::make_unique<Simulation>(program_, start_.state, make_engine);
   simulation_->of_run = of_run_;
-  listener_ = listener;
+  listener_ = finder_ ? with_period(*finder_, *simulation_, listener) : listener;
   {
     const Supervisor::Activity initialising = supervisor_.stepping([] { return ""; });
     // The files are closed once they have been read.
@@ -72,8 +76,9 @@ void SingleRun::begin(const EngineFactory& make_engine, const Listener& listener
     simulation_->engine().finish();
   }
   supervisor_.on_start();
-  recording_ = std::make_unique<Recording>(*simulation_, std::move(recorders_), every_, last_,
-                                           start_.averages ? averaged(*start_.averages, listener) : listener);
+  recording_ =
+      std::make_unique<Recording>(*simulation_, std::move(recorders_), every_, last_,
+                                  start_.averages ? averaged(*start_.averages, listener) : listener_);
 }
 
 RunSummary SingleRun::end() {

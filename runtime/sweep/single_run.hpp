@@ -49,6 +49,7 @@ class SingleRun {
   std::int64_t every_;
   std::int64_t last_;
   std::string of_run_;
+  std::shared_ptr<PeriodFinder> finder_;  // With --until-periodic.
   Recorders recorders_;
   Listener listener_;
   std::unique_ptr<Simulation> simulation_;

@@ -1,8 +1,7 @@
 #include <algorithm>
 
-#include "compiler/driver/backends.hpp"
-#include "compiler/driver/expected_parameters.hpp"
 #include "compiler/driver/golly_line.hpp"
+#include "compiler/driver/swept_runnables.hpp"
 #include "compiler/driver/translation_choice.hpp"
 #include "runtime/simulation/pattern_files.hpp"
 #include "runtime/support/error.hpp"
@@ -28,7 +27,10 @@ ProgramSource take_source(RunCall& call) {
   // In a sweep, braces in a name stand for another file in each run.
   const bool has_input = !inputs.empty() && !((call.run.is_sweep() || !call.run.sweep_tables.empty()) &&
                                               inputs[0].path.find('{') != std::string::npos);
-  ProgramSource program = program_source(call.compile, has_input ? inputs[0].path : "");
+  const std::string swept_rule = run::first_swept_rule(call.run);
+  ProgramSource program = program_source(call.compile, has_input ? inputs[0].path : "", swept_rule);
+  if (!swept_rule.empty() && !call.compile.rule.empty())
+    throw call_error("the rule is swept, so the run takes no --rule");
   if (program.is_pattern) inputs.insert(inputs.begin(), {.path = call.compile.file});
   if (program.pattern) inputs[0].pattern = program.pattern;
   return program;
@@ -46,11 +48,15 @@ void compile_and_run(RunCall& call) {
   if (!program.is_translation &&
       std::ranges::any_of(call.run.outputs, run::can_save_pattern, &run::NamedFile::path))
     check_golly_line(unit);
-  run::settle_options(unit.program, call.run);
-  choose_translation(unit, program, call.compile.overrides, call.run);
-  unit.expected_parameters = expected_parameters(unit.program, call.run, !call.run.mpi);
+  // A file of settings may name the density.
+  if (program.is_translation && !(call.run.sweep_tables.empty() && call.run.parameter_files.empty()))
+    run::settle_options(unit_with_density(program, call.compile.overrides).program, call.run,
+                        program.with_rule != nullptr);
+  else
+    run::settle_options(unit.program, call.run);
   const double analysis_seconds = watch.seconds();
-  run::Runnable runnable = make_runnable(std::move(unit), call.compile, call.run.backend, call.checks);
+  run::Runnable runnable = runnable_for_runs(std::move(unit), program, call.compile, call.run.backend,
+                                             call.run, call.checks, !call.run.mpi);
   runnable.compile_seconds += analysis_seconds;
   run::execute(runnable, call.run);
 }

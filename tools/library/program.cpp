@@ -3,11 +3,10 @@
 #include <algorithm>
 
 #include "compiler/diagnostics/report.hpp"
-#include "compiler/driver/backends.hpp"
-#include "compiler/driver/expected_parameters.hpp"
 #include "compiler/driver/explanation.hpp"
 #include "compiler/driver/golly_line.hpp"
 #include "compiler/driver/shipped_rules.hpp"
+#include "compiler/driver/swept_runnables.hpp"
 #include "compiler/driver/translation_choice.hpp"
 #include "runtime/jit/compile.hpp"
 #include "runtime/simulation/data.hpp"
@@ -143,6 +142,7 @@ void Program::Impl::require_subject(const std::string& name) const {
 void Program::Impl::require_parameter(const std::string& name) const {
   std::vector<std::string> names;
   for (const VariableId id : run::settable_parameters(unit.program)) names.push_back(unit.program[id].name);
+  if (source.is_translation) names.emplace_back(density_name);
   if (std::ranges::count(names, name) == 0) throw unknown_name(unit.program, "scalar parameter", name, names);
 }
 
@@ -172,13 +172,10 @@ run::SweepOptions Program::Impl::options_for(const Setup& setup) const {
   return runs;
 }
 
-run::Runnable Program::Impl::runnable_for(const run::SweepOptions& runs, const Context& context) const {
+run::Runnable Program::Impl::runnable_for(run::SweepOptions& runs, const Context& context) const {
   if (!unit.program.has_step)
     throw input_error(unit.program.file, "the program has no `step`, so there is nothing to run");
-  ir::Unit own = unit;
-  choose_translation(own, source, options.overrides, runs);
-  own.expected_parameters = expected_parameters(own.program, runs, true);
-  return make_runnable(std::move(own), options, backend_of(context), false);
+  return runnable_for_runs(unit, source, options, backend_of(context), runs, false, true);
 }
 
 std::string explain(const Program& program, const Setup& setup) {

@@ -15,7 +15,7 @@ struct Program::Impl {
 
   // The setup as the runtime takes it. Its arrays must outlive the start of the runs.
   run::SweepOptions options_for(const Setup& setup) const;
-  run::Runnable runnable_for(const run::SweepOptions& runs, const Context& context) const;
+  run::Runnable runnable_for(run::SweepOptions& runs, const Context& context) const;
 
   // These refuse an unknown name in the library's words.
   FieldId field_named(const std::string& name) const;

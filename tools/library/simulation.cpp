@@ -8,6 +8,7 @@
 #include "runtime/simulation/data.hpp"
 #include "runtime/simulation/fields.hpp"
 #include "runtime/simulation/parameters.hpp"
+#include "runtime/simulation/window.hpp"
 #include "runtime/support/files.hpp"
 #include "tools/library/call.hpp"
 #include "tools/library/program.hpp"
@@ -22,9 +23,11 @@ constexpr double unwaited_seconds = 1e-3;
 run::PictureOptions checked(const PictureOptions& options) {
   using Most = run::PictureOptions;
   run::PictureOptions pictures = {
-      within("the longest side", options.longest_side, 1, Most::most_side),
-      within("the zoom", options.zoom, 1, Most::most_zoom),
-      within("the frames a second", options.frames_per_second, 1, Most::most_frames_per_second)};
+      .frames_per_second =
+          within("the frames a second", options.frames_per_second, 1, Most::most_frames_per_second)};
+  if (options.longest_side)
+    pictures.longest_side = within("the longest side", *options.longest_side, 1, Most::most_side);
+  if (options.zoom) pictures.zoom = within("the zoom", *options.zoom, 1, Most::most_zoom);
   if (options.slice) pictures.slice = within("the slice", *options.slice, 0, max_extent);
   if (!options.range) return pictures;
   const auto [low, high] = *options.range;
@@ -115,13 +118,20 @@ struct Simulation::Impl {
 
   FieldId field(const std::string& name) const { return program.impl().field_named(name); }
 
+  FieldId field_as_array(const std::string& name) const {
+    const FieldId id = field(name);
+    run::warn_of_cells_outside(started->simulation, "the array of " + started->simulation.program()[id].name);
+    return id;
+  }
+
   std::int64_t generation_after(std::int64_t steps) const {
     return started->simulation.state().generation + within("the number of steps", steps, 0, max_generation);
   }
 
-  void take_steps(run::Recording& recording, std::int64_t every, std::int64_t last) const {
+  void take_steps(run::Recording& recording, std::int64_t every, std::int64_t last,
+                  bool may_batch = true) const {
     run::Supervisor nobody;
-    started->stepper.prepare(started->runnable.batch_kernel.get(), every, last);
+    started->stepper.prepare(may_batch ? started->runnable.batch_kernel.get() : nullptr, every, last);
     recording.take_steps(started->stepper, nobody);
   }
 
@@ -177,12 +187,13 @@ Table Simulation::run(const RunOptions& options) {
   Table table;
   impl_->perform([&](gcac::Simulation& simulation) {
     const gcac::Program& program = simulation.program();
-    const std::int64_t last = !options.steps && program.can_stop()
+    const std::int64_t last = !options.steps && (program.can_stop() || options.until_periodic)
                                   ? run::never
                                   : impl_->generation_after(options.steps.value_or(run::default_steps));
     run::RunOptions files;
     files.quiet = true;
     files.every = within("every", options.every, 0, max_generation);
+    files.crops_patterns = options.crop;
     files.pictures = checked(options.pictures);
     for (const auto& [name, path] : options.outputs) {
       impl_->program.impl().require_subject(name);
@@ -192,9 +203,16 @@ Table Simulation::run(const RunOptions& options) {
       for (const std::string& source : impl_->sources) protect_input(source);
     run::Recorders recorders;
     run::add_outputs(program, simulation.state(), files, last, recorders);
-    const std::vector<Column> observed = columns_of(program, simulation.state());
+    std::vector<Column> observed = columns_of(program, simulation.state());
+    const auto finder =
+        options.until_periodic ? run::period_finder(program, options.average_after.has_value()) : nullptr;
+    if (finder) observed = finder->columns_after(observed);
     Columns columns(options.average_after ? run::Averages::columns_for(observed) : observed);
     run::Listener listener = {.rows = [&](const std::vector<Row>& rows) { columns.add(rows); }};
+    if (finder) {
+      recorders.push_back(finder);
+      listener = run::with_period(*finder, simulation, listener);
+    }
     std::optional<run::Averages> averages;
     std::int64_t every = files.every;
     if (options.average_after) {
@@ -204,7 +222,7 @@ Table Simulation::run(const RunOptions& options) {
       listener = run::averaged(averages.emplace(averaging, observed), listener);
     }
     run::Recording recording(simulation, std::move(recorders), every, last, listener);
-    impl_->take_steps(recording, every, last);
+    impl_->take_steps(recording, every, last, !finder);
     recording.end();
     if (averages) columns.add({averages->result(simulation.state().generation, "")});
     table = columns.table();
@@ -254,7 +272,7 @@ void Simulation::set_parameters(const Values& values, const Sources& data) {
 Array Simulation::read(const std::string& field) {
   Array array;
   impl_->perform([&](gcac::Simulation& /*simulation*/) {
-    array = public_array(impl_->started->arrays.copy_to_host(impl_->field(field)));
+    array = public_array(impl_->started->arrays.copy_to_host(impl_->field_as_array(field)));
   });
   return array;
 }
@@ -262,7 +280,7 @@ Array Simulation::read(const std::string& field) {
 Array Simulation::read_on_device(const std::string& field) {
   Array array;
   impl_->perform([&](gcac::Simulation& /*simulation*/) {
-    array = public_array(impl_->started->arrays.copy_on_device(impl_->field(field)));
+    array = public_array(impl_->started->arrays.copy_on_device(impl_->field_as_array(field)));
   });
   return array;
 }
@@ -284,7 +302,7 @@ Loan Simulation::borrow(const std::string& field, bool strided) {
   std::optional<Loan> loan;
   impl_->perform([&](gcac::Simulation& /*simulation*/) {
     const run::Loan& lent =
-        impl_->started->loan.emplace(impl_->started->arrays.lend(impl_->field(field), strided));
+        impl_->started->loan.emplace(impl_->started->arrays.lend(impl_->field_as_array(field), strided));
     loan.emplace(Loan(impl_, impl_->open_loan = ++impl_->loans, lent.is_in_place));
   });
   return std::move(loan).value();
@@ -296,8 +314,9 @@ Array Simulation::render(const std::string& name, const PictureOptions& options)
     const gcac::Program& program = simulation.program();
     impl_->program.impl().require_subject(name);
     const run::PictureOptions pictures = checked(options);
+    const std::int64_t side = pictures.longest_side.value_or(run::PictureOptions::default_side);
     run::Painter painter(program, simulation.state(), run::find_subject(program, name), pictures,
-                         {pictures.longest_side, pictures.longest_side}, run::Painter::History::Whole);
+                         {side, side}, run::Painter::Kind::Still);
     if (painter.draws_history()) painter.look(simulation);
     const io::Picture picture = painter.paint(simulation);
     const run::MemoryArray bytes = run::host_array({io::Element::U8, {picture.height, picture.width, 3}});

@@ -150,7 +150,8 @@ void bind_programs(nb::module_& module) {
   bind_options(module, "Setup", &Setup::size, &Setup::parameters, &Setup::seed, &Setup::inputs,
                &Setup::resume, &Setup::context, &Setup::data);
   bind_options(module, "SweepOptions", &SweepOptions::parameters, &SweepOptions::runs, &SweepOptions::steps,
-               &SweepOptions::every, &SweepOptions::average_after, &SweepOptions::table);
+               &SweepOptions::every, &SweepOptions::average_after, &SweepOptions::table,
+               &SweepOptions::until_periodic);
   nb::class_<Program>(module, "Program")
       .def_static("compile", &Program::compile, Unlocked())
       .def_static("load", &Program::load, Unlocked())
@@ -171,7 +172,8 @@ void bind_simulations(nb::module_& module) {
   bind_options(module, "PictureOptions", &PictureOptions::zoom, &PictureOptions::longest_side,
                &PictureOptions::slice, &PictureOptions::range, &PictureOptions::frames_per_second);
   bind_options(module, "RunOptions", &RunOptions::steps, &RunOptions::every, &RunOptions::outputs,
-               &RunOptions::pictures, &RunOptions::average_after);
+               &RunOptions::pictures, &RunOptions::average_after, &RunOptions::until_periodic,
+               &RunOptions::crop);
   nb::class_<Loan>(module, "Loan")
       .def("array", &Loan::array, Unlocked())
       .def("is_in_place", &Loan::is_in_place)

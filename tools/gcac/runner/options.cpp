@@ -74,11 +74,30 @@ std::vector<std::string> range_values(const std::vector<std::string>& words) {
   return values;
 }
 
+// Golly's rules may hold commas, colons and equals signs. A program may have a number named `rule` too.
+std::vector<std::string> rule_values(const std::string& text) {
+  const auto is_number = [](const std::string& word) { return parse_real(word).has_value(); };
+  if (text.find(';') != text.npos && !nonempty_parts(text, ';').empty()) return nonempty_parts(text, ';');
+  if (const auto words = split(text, ':'); words.size() > 1 && std::ranges::all_of(words, is_number))
+    return range_values(words);
+  std::vector<std::string> values = split(text, ',');
+  // As in B3/S23:T30,20 and R5,C0,M1.
+  if (text.find(':') != text.npos ||
+      (text.find('/') != text.npos && std::ranges::any_of(values, is_number)) ||
+      (values.size() > 1 && lower_case(text).starts_with('r') && is_number(values[0].substr(1))))
+    throw std::invalid_argument("a semicolon after each rule, where one has a grid or commas: 'rule=A;B;'");
+  return values;
+}
+
 void take_sweep(const std::string& text, Options& options) {
   const std::string extension = extension_of(text);
   const bool names_table = extension == ".csv" || extension == ".tsv" || extension == ".txt";
   if (names_table && (text.find('=') == text.npos || text.find('/') < text.find('='))) {
     options.sweep_tables.emplace_back(options.sweeps.size(), text);
+    return;
+  }
+  if (const std::string start = formatted("{}=", rule_sweep_name); text.starts_with(start) && text != start) {
+    options.sweeps.push_back({std::string(rule_sweep_name), rule_values(text.substr(start.size()))});
     return;
   }
   const auto [name, values] = parse_assignment(text);
@@ -93,6 +112,9 @@ void add_basic_options(Command& command, Options& options) {
   command.integer("--seed", options.seed, {}, "Seed of the random numbers (default 0)");
   command.integer("--every", options.every, {1, max_generation},
                   "Also observe at generation 0 and every N steps");
+  command.flag(
+      "--until-periodic", options.until_periodic,
+      "End once the pattern repeats, or at --steps; print its period, displacement and bounding box");
   command.integer(
       "--average-after", options.average_after, {0, max_generation},
       "Print one row for each run: the mean, variance and error of each observation after step N");
@@ -100,6 +122,8 @@ void add_basic_options(Command& command, Options& options) {
                  "Save a field or a view; A,B=FILE saves several fields. A .nc, .gif or .mp4, or a name with "
                  "{}, gets a frame each --every",
                  [&](const std::string& text) { options.outputs.push_back(parse_output(text)); });
+  command.flag("--crop", options.crops_patterns,
+               "Save patterns as the box of their live cells, with no grid");
   options.stats.add_option(command);
   command.flag("-q,--quiet", options.quiet, "No progress bar and no summary");
 }
@@ -109,9 +133,10 @@ void add_picture_options(Command& command, Options& options) {
   command.add({"--watch", "", "Draw the run live in the terminal",
                [&](const std::string& /*none*/) { options.add_live_view = add_watch; }});
   command.integer("--zoom", pictures.zoom, {1, PictureOptions::most_zoom},
-                  "Pixels a side for each cell (default 1)");
-  command.integer("--picture-size", pictures.longest_side, {1, PictureOptions::most_side},
-                  "Average a picture down until its longest side fits (default 4096)");
+                  "Pixels a side for each cell (default 1; up to 8 in a film of an endless plane)");
+  command.integer(
+      "--picture-size", pictures.longest_side, {1, PictureOptions::most_side},
+      "Shrink a picture until its longest side fits (default 4096; 512 for a film of an endless plane)");
   command.add({"--range", "LOW:HIGH", "The values at the ends of the colour scale (default: the data's)",
                [&](const std::string& text) { pictures.range = parse_interval(text); }});
   command.integer("--slice", pictures.slice, {0, max_extent},
@@ -161,10 +186,10 @@ void add_options(Command& command, Options& options, std::vector<std::string> ba
                  [&](const std::string& text) { options.changes.push_back(parse_assignment(text)); });
 
   command.group = "Sweeps";
-  add_repeatable(
-      command, "--sweep", "NAME=A,B,C",
-      "A run for each value of a parameter; also NAME=FROM:TO:STEP, or FILE.csv with a run in each row",
-      [&](const std::string& text) { take_sweep(text, options); });
+  add_repeatable(command, "--sweep", "NAME=A,B,C",
+                 "A run for each value of a parameter, or of `rule` in Golly's notation; also "
+                 "NAME=FROM:TO:STEP, or FILE.csv with a run in each row",
+                 [&](const std::string& text) { take_sweep(text, options); });
   command.integer("--runs", options.runs, {1, max_runs},
                   "Runs of each setting, with seeds counting up from --seed");
 

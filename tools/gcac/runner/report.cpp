@@ -3,9 +3,17 @@
 #include <utility>
 
 #include "runtime/support/format.hpp"
+#include "runtime/support/words.hpp"
 #include "tools/gcac/options/console.hpp"
 
 namespace gcac::run {
+namespace {
+
+std::string csv_cell(const std::string& text) {
+  return text.find_first_of(",\"\r\n") == text.npos ? text : '"' + replaced(text, "\"", "\"\"") + '"';
+}
+
+}  // namespace
 
 Report::Report(std::vector<Column> observed, const std::vector<std::string>& header, double total_steps,
                Style style)
@@ -18,7 +26,7 @@ void Report::add_rows(std::int64_t run, const std::vector<std::string>& leading_
                       const std::vector<Row>& rows) {
   std::string text;
   for (const Row& row : rows) {
-    for (const std::string& value : leading_values) text.append(value).push_back(',');
+    for (const std::string& value : leading_values) text.append(csv_cell(value)).push_back(',');
     text += std::to_string(row.generation);
     for (std::size_t n = 0; n < row.values.size(); ++n)
       text.append(",").append(value_text(observed_[n].type, row.values[n]));

@@ -42,9 +42,20 @@ Variable setting_of(const Program& program, const std::string& heading, const st
   return program[parameter_in_file(program, heading, place)];
 }
 
+std::vector<std::string> rules_in(const io::TextTable& table, std::size_t column, const std::string& path) {
+  std::vector<std::string> rules;
+  for (const io::TextTable::Record& record : table.records) {
+    if (record.cells[column].empty())
+      throw input_error(formatted("{}:{}", path, record.line), "the rule is empty");
+    rules.push_back(record.cells[column]);
+  }
+  return rules;
+}
+
 std::vector<Sweep> sweeps_of_table(const Program& program, const std::string& path,
-                                   const io::TableOptions& tables) {
+                                   const io::TableOptions& tables, bool sweeps_rules) {
   std::vector<std::string> names = {"seed"};
+  if (sweeps_rules) names.emplace_back(rule_sweep_name);
   for (const VariableId id : settable_parameters(program)) names.push_back(program[id].name);
   const io::TextTable table = io::read_text_table(path, tables.of(path), names);
   if (std::ssize(table.records) > max_runs) throw input_error(path, "it has more than {} rows", max_runs);
@@ -52,6 +63,10 @@ std::vector<Sweep> sweeps_of_table(const Program& program, const std::string& pa
   for (std::size_t column = 0; column < table.headings.size(); ++column) {
     // That is the column of row labels which pandas and R add.
     if (column == 0 && table.headings.size() > 1 && table.headings[0].empty()) continue;
+    if (sweeps_rules && lower_case(table.headings[column]) == rule_sweep_name) {
+      sweeps.push_back({std::string(rule_sweep_name), rules_in(table, column, path), !sweeps.empty()});
+      continue;
+    }
     if (is_remark(program, table, column)) {
       note(formatted("{}: the column {:?} names no parameter and holds no value, so it is left out", path,
                      table.headings[column]));
@@ -87,7 +102,23 @@ void move_arrays(const Program& program, std::vector<Assignment>& from, std::vec
 
 }  // namespace
 
-void settle_options(const Program& program, Options& options) {
+std::string first_swept_rule(const Options& options) {
+  const auto sweep = std::ranges::find(options.sweeps, rule_sweep_name, &Sweep::name);
+  if (sweep != options.sweeps.end()) return sweep->values[0];
+  std::string rule;
+  // A table's faults are reported when it is read for the program.
+  for (const auto& named : options.sweep_tables)
+    failure_of([&] {
+      const std::string& path = named.second;
+      const io::TextTable table =
+          io::read_text_table(path, options.tables.of(path), {std::string(rule_sweep_name)});
+      for (std::size_t column = 0; column < table.headings.size(); ++column)
+        if (lower_case(table.headings[column]) == rule_sweep_name) rule = table.records[0].cells[column];
+    });
+  return rule;
+}
+
+void settle_options(const Program& program, Options& options, bool sweeps_rules) {
   move_arrays(program, options.parameters, options.inputs);
   move_arrays(program, options.changes, options.changed_data);
   for (const std::string& path : std::views::reverse(options.parameter_files)) {
@@ -96,7 +127,7 @@ void settle_options(const Program& program, Options& options) {
     options.inputs.insert(options.inputs.begin(), file.inputs.begin(), file.inputs.end());
   }
   for (const auto& [place, path] : std::views::reverse(options.sweep_tables)) {
-    const std::vector<Sweep> columns = sweeps_of_table(program, path, options.tables);
+    const std::vector<Sweep> columns = sweeps_of_table(program, path, options.tables, sweeps_rules);
     options.sweeps.insert(options.sweeps.begin() + std::ptrdiff_t(place), columns.begin(), columns.end());
   }
   // It can be read only once, and a sweep reads its inputs for each run.

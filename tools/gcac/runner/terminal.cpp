@@ -28,6 +28,13 @@ void set_color(std::string& text, int layer, io::Color color, std::optional<io::
                     io::channel(color, 2));
 }
 
+std::optional<char> next_byte(int keyboard, double seconds) {
+  pollfd request = {keyboard, POLLIN};
+  if (poll(&request, 1, int(std::max(seconds, 0.0) * 1000)) <= 0) return std::nullopt;
+  char pressed = 0;
+  return read(keyboard, &pressed, 1) == 1 ? pressed : 'q';  // The terminal has gone.
+}
+
 }  // namespace
 
 Screen::Screen() : keyboard_(open("/dev/tty", O_RDONLY | O_CLOEXEC)) {
@@ -49,10 +56,16 @@ Screen::~Screen() {
 }
 
 std::optional<char> Screen::key(double seconds) const {
-  pollfd request = {keyboard_, POLLIN};
-  if (poll(&request, 1, int(std::max(seconds, 0.0) * 1000)) <= 0) return std::nullopt;
-  char pressed = 0;
-  return read(keyboard_, &pressed, 1) == 1 ? pressed : 'q';  // The terminal has gone.
+  constexpr char escape = '\x1b';
+  constexpr double within_sequence = 0.02;
+  const std::optional<char> first = next_byte(keyboard_, seconds);
+  if (first != escape) return first;
+  std::optional<char> last = next_byte(keyboard_, within_sequence);
+  if (last != '[' && last != 'O') return last;
+  // A sequence ends at its first letter.
+  do last = next_byte(keyboard_, within_sequence);
+  while (last && *last < '@');
+  return last && *last >= 'A' && *last <= 'D' ? "kjlh"[*last - 'A'] : escape;
 }
 
 void Screen::show(const io::Picture& picture, std::string_view status) const {

@@ -18,7 +18,7 @@ class Screen {
   Screen& operator=(const Screen&) = delete;
   ~Screen();
 
-  // Waits for `seconds` at most.
+  // Waits for `seconds` at most. The arrows come as h, j, k and l.
   std::optional<char> key(double seconds) const;
   void show(const io::Picture& picture, std::string_view status) const;
 

@@ -55,22 +55,31 @@ class Watcher : public Recorder {
     if (is_step_key(key)) paused_ = true;
     if ((key == '+' || key == '=') && steps_a_frame_ < most_steps_a_frame) steps_a_frame_ *= 2;
     if (key == '-' && steps_a_frame_ > 1) steps_a_frame_ /= 2;
+    const Viewport shown = painter_.viewport();
+    if (key == 'i') painter_.hold(zoomed_in(shown, size_));
+    if (key == 'o') painter_.hold(zoomed_out(shown, size_));
+    if (key == 'h' || key == 'l') painter_.hold(panned(shown, 0, key == 'h' ? -1 : 1));
+    if (key == 'k' || key == 'j') painter_.hold(panned(shown, 1, key == 'k' ? -1 : 1));
+    if (key == 'f') painter_.fit();
   }
 
   void draw(Simulation& simulation) {
     size_ = terminal_size();
     painter_.resize(size_);
-    screen_->show(painter_.paint(simulation), status(simulation));
+    const io::Picture picture = painter_.paint(simulation);
+    screen_->show(picture, status(simulation));
   }
 
   std::string status(Simulation& simulation) const {
     const std::vector<Column> columns = columns_of(simulation.program(), simulation.state());
     const Row row = simulation.observe();
-    std::string text = formatted("generation {} ({})  space pause, n step, +/- speed, q quit", row.generation,
-                                 paused_ ? "paused" : formatted("x{}", steps_a_frame_));
+    std::string text = formatted("generation {} ({}) {}:{}", row.generation,
+                                 paused_ ? "paused" : formatted("x{}", steps_a_frame_),
+                                 painter_.viewport().zoom, painter_.viewport().shrink);
     for (std::size_t n = 0; n < row.values.size(); ++n)
       text += formatted("  {} {}", columns[n].name, value_text(columns[n].type, row.values[n]));
-    return text;
+    return text + formatted("  q quit, space pause, n step, +/- speed{}",
+                            painter_.draws_history() ? "" : ", i/o zoom, arrows pan, f fit");
   }
 
   Painter& painter_;
@@ -90,9 +99,10 @@ void add_watch(const Program& program, const State& state, const RunOptions& opt
   PictureOptions pictures = options.pictures;
   const Subject subject = find_subject(program, "");
   // A small plane fills the terminal. A line does not, since its history would lose that room.
-  if (program[program[subject.field].grid].rank > 1) pictures.zoom = std::max<std::int64_t>(pictures.zoom, 8);
+  if (program[program[subject.field].grid].rank > 1)
+    pictures.zoom = std::max(pictures.zoom.value_or(1), PictureOptions::fitted_zoom);
   auto painter =
-      std::make_unique<Painter>(program, state, subject, pictures, terminal_size(), Painter::History::Latest);
+      std::make_unique<Painter>(program, state, subject, pictures, terminal_size(), Painter::Kind::Frames);
   auto watcher = std::make_unique<Watcher>(*painter, options);
   recorders.push_back(std::move(painter));
   recorders.push_back(std::move(watcher));

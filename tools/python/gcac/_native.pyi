@@ -37,12 +37,19 @@ class SweepOptions:
         every: int,
         average_after: int | None,
         table: Sequence[tuple[str, Sequence[_Value]]],
+        until_periodic: bool,
         /,
     ) -> None: ...
 
 class PictureOptions:
     def __init__(
-        self, zoom: int, longest_side: int, slice: int | None, range: tuple[float, float] | None, fps: int, /
+        self,
+        zoom: int | None,
+        longest_side: int | None,
+        slice: int | None,
+        range: tuple[float, float] | None,
+        fps: int,
+        /,
     ) -> None: ...
 
 class RunOptions:
@@ -53,6 +60,8 @@ class RunOptions:
         outputs: Sequence[tuple[str, str]],
         pictures: PictureOptions,
         average_after: int | None,
+        until_periodic: bool,
+        crop: bool,
         /,
     ) -> None: ...
 

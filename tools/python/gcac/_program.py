@@ -4,6 +4,8 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, TypeAlias
 
+import numpy as np
+
 from . import _arguments, _native
 from ._arguments import Backend, File, Size, Table, Value
 from ._errors import UsageError
@@ -153,6 +155,7 @@ def sweep(
     steps: int | None = None,
     every: int | None = None,
     average_after: int | None = None,
+    until_periodic: bool = False,
     size: Size | None = None,
     parameters: Mapping[str, Any] | None = None,
     seed: int | None = None,
@@ -165,18 +168,27 @@ def sweep(
 
     `rows` is a table, such as a `pandas.DataFrame`, with a setting in each row; each meets every combination.
     Seeds count up from `seed`, unless "seed" is swept.
+    Where the program is a pattern or one of Golly's rules, "rule" sweeps those.
     The columns are the swept parameters, "seed", and those of `Simulation.run`.
     The other arguments are as for that and for `Simulation`.
     """
+    swept, settings = _arguments.columns(over), _arguments.columns(rows)
     options = _native.SweepOptions(
-        _arguments.columns(over),
+        swept,
         _arguments.whole("runs", runs),
         _arguments.whole_or_none("steps", steps),
         _arguments.whole("every", every or 0),
         _arguments.whole_or_none("average_after", average_after),
-        _arguments.columns(rows),
+        settings,
+        until_periodic,
     )
     native = program_of(program, None, inputs)._native
     context = _arguments.context(backend, device, threads)
     setup = _arguments.setup(native, size, parameters, seed, inputs, None, context)
-    return dict(_native.sweep(native, setup, options))
+    table: Table = {}
+    for name, column in _native.sweep(native, setup, options):
+        if name == "rule.index":
+            table["rule"] = np.array(dict(swept + settings)["rule"])[column]
+        else:
+            table[name] = column
+    return table

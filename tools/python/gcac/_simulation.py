@@ -59,15 +59,15 @@ class Parameters(Mapping[str, Value | NDArray[Any]]):
 
 
 def _pictures(
-    zoom: int = 1,
-    longest_side: int = 4096,
+    zoom: int | None = None,
+    longest_side: int | None = None,
     slice: int | None = None,
     range: tuple[float, float] | None = None,
     fps: int = 20,
 ) -> _native.PictureOptions:
     return _native.PictureOptions(
-        whole("zoom", zoom),
-        whole("longest_side", longest_side),
+        whole_or_none("zoom", zoom),
+        whole_or_none("longest_side", longest_side),
         whole_or_none("slice", slice),
         range,
         whole("fps", fps),
@@ -169,9 +169,11 @@ class Simulation:
         *,
         every: int | None = None,
         average_after: int | None = None,
+        until_periodic: bool = False,
         outputs: Mapping[str, File] | Iterable[File | tuple[str, File]] = (),
-        zoom: int = 1,
-        longest_side: int = 4096,
+        crop: bool = False,
+        zoom: int | None = None,
+        longest_side: int | None = None,
         slice: int | None = None,
         range: tuple[float, float] | None = None,
         fps: int = 20,
@@ -183,8 +185,11 @@ class Simulation:
             every: Each multiple of it has a row, the present generation too. The last always has one.
             average_after: Gives one row instead, with the mean, variance and error of each observation. So
                 many steps come before the first that counts.
+            until_periodic: Ends once the pattern repeats, with `steps` as the limit if it is given. The table
+                gains the period, the displacement and the bounding box.
             outputs: Files to write as --output does: by the name of a field or view, or a list in which
                 each is a (name, file) or else shows the first.
+            crop: Saves patterns as the box of their live cells, with no grid.
             zoom, longest_side, slice, range, fps: For pictures; see `render`.
         """
         files = _arguments.outputs(outputs)
@@ -195,6 +200,8 @@ class Simulation:
             files,
             pictures,
             whole_or_none("average_after", average_after),
+            until_periodic,
+            crop,
         )
         return dict(self._native.run(options))
 
@@ -220,8 +227,8 @@ class Simulation:
         self,
         name: str | None = None,
         *,
-        zoom: int = 1,
-        longest_side: int = 4096,
+        zoom: int | None = None,
+        longest_side: int | None = None,
         slice: int | None = None,
         range: tuple[float, float] | None = None,
     ) -> NDArray[Any]:
@@ -229,8 +236,8 @@ class Simulation:
 
         Args:
             name: A view or a field. By default the first view, or else the first field.
-            zoom: Pixels a side for each cell.
-            longest_side: A larger picture is averaged down.
+            zoom: Pixels a side for each cell. By default 1.
+            longest_side: A larger picture is shrunk. By default 4096.
             slice: The z that is shown of three dimensions; the middle by default.
             range: The values at the ends of the colour scale; the data's by default.
         """
@@ -271,7 +278,9 @@ class Simulation:
             path = Path(folder, file)
             outputs = [(name or "", str(path))]
             self._native.run(
-                _native.RunOptions(whole("steps", steps), whole("every", every), outputs, pictures, None)
+                _native.RunOptions(
+                    whole("steps", steps), whole("every", every), outputs, pictures, None, False, False
+                )
             )
             return path.read_bytes()
 

@@ -104,8 +104,8 @@ std::string explain(const Program& program, const Setup& setup = {});
 using Table = std::vector<std::pair<std::string, Array>>;
 
 struct PictureOptions {
-  std::int64_t zoom = 1;
-  std::int64_t longest_side = 4096;
+  std::optional<std::int64_t> zoom;          // As --zoom.
+  std::optional<std::int64_t> longest_side;  // As --picture-size.
   std::optional<std::int64_t> slice;
   std::optional<std::pair<double, double>> range;
   std::int64_t frames_per_second = 20;
@@ -119,6 +119,9 @@ struct RunOptions {
   PictureOptions pictures;
   // As --average-after, but counted from the present generation. The table then has one row.
   std::optional<std::int64_t> average_after;
+  bool until_periodic =
+      false;          // As --until-periodic. `steps` is then the limit, and by default there is none.
+  bool crop = false;  // As --crop.
 };
 
 class Loan;
@@ -206,10 +209,12 @@ struct SweepOptions {
   std::optional<std::int64_t> average_after;
   // Columns of one length, with a setting in each row. They change more slowly than `parameters`.
   std::vector<std::pair<std::string, std::vector<Value>>> table;
+  bool until_periodic = false;
 };
 
 // Many runs, side by side where that pays. The columns are the swept parameters, the seed, and those of a
-// run.
+// run. Where the program is a pattern or one of Golly's rules, "rule" sweeps those; the column "rule.index"
+// then tells each row's place in that list.
 Table sweep(const Program& program, const Setup& setup, const SweepOptions& options);
 
 }  // namespace gcac::api

@@ -1,0 +1,1 @@
+gcac_library(period gcac_simulation)
