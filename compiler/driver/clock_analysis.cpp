@@ -2,62 +2,93 @@
 
 #include <algorithm>
 #include <bit>
+#include <map>
 #include <numeric>
-#include <set>
+#include <span>
 
 #include "runtime/period/step_clock.hpp"
 
 namespace gcac {
 namespace {
 
-constexpr std::int64_t longest_cycle = 1 << 30;
+constexpr std::int64_t longest_cycle = 1 << 30, unbounded = longest_cycle + 1;
 
-// Follows the generation through sums, products and local variables, to the remainders that are taken of it.
+// Follows the generation through arithmetic and local variables, to the remainders that are taken of it. A
+// value has the stride s if its remainder by any m follows from the generation's by s * m, and 0 if time has
+// no say in it.
 class ClockFinder {
  public:
   explicit ClockFinder(const ir::Unit& unit) : unit_(unit) {}
 
   run::StepClock find() {
-    for (std::size_t known = SIZE_MAX; known != timed_variables_.size();) {
-      known = timed_variables_.size();
+    for (bool has_changed = true; has_changed;) {
+      const std::map<VariableId, std::int64_t> before = variable_strides_;
       follow(unit_.program.step);
+      has_changed = variable_strides_ != before;
     }
     return clock_;
   }
 
  private:
   void follow(const Code& code) {
-    std::vector<bool> is_timed(code.size());
-    const auto has_time = [&](Value value) { return bool(is_timed[value.index]); };
-    for (Value at{0}; at.index < code.size(); ++at.index) {
-      const Instruction& one = code[at];
+    std::vector<std::int64_t> strides;
+    for (const Instruction& one : code.instructions) {
       if (one.op == Op::Foreach || one.op == Op::Fold) follow(unit_[one.rule()].body);
       if (one.op >= Op::DrawChance && one.op <= Op::DrawWords) blame(clock_.draw_line, one);
-      is_timed[at.index] =
-          one.op == Op::Generation || (one.op == Op::Get && timed_variables_.contains(one.variable()));
-      // Each draw's stream comes from the generation.
-      if (one.op == Op::Substream || std::ranges::none_of(one.operands, has_time)) continue;
-      if (one.op == Op::Add || one.op == Op::Subtract || one.op == Op::Multiply || one.op == Op::Negate)
-        is_timed[at.index] = true;
-      else if (one.op == Op::Set && !has_time(one.operands[0]) &&
-               unit_.program[one.variable()].kind != Variable::Kind::Central)
-        timed_variables_.insert(one.variable());
-      else if (const std::int64_t modulus = modulus_of(code, one);
-               modulus > 0 && std::lcm(clock_.cycle, modulus) <= longest_cycle)
-        clock_.cycle = std::lcm(clock_.cycle, modulus);
-      else
-        blame(clock_.time_line, one);
+      const std::int64_t stride = stride_of(code, one, strides);
+      if (stride > longest_cycle) blame(clock_.time_line, one);
+      strides.push_back(stride > longest_cycle ? 0 : stride);
     }
     for (const Value result : code.results)
-      if (has_time(result)) blame(clock_.time_line, code[result]);
+      if (strides[result.index] != 0) blame(clock_.time_line, code[result]);
   }
 
-  // Or 0, if the instruction takes no remainder by a constant.
-  static std::int64_t modulus_of(const Code& code, const Instruction& one) {
-    if ((one.op != Op::Modulo && one.op != Op::And) || code[one.operands[1]].op != Op::Constant) return 0;
-    const std::int64_t constant = code[one.operands[1]].immediate;
-    if (constant < 0 || constant >= longest_cycle) return 0;
-    return one.op == Op::Modulo ? constant : std::int64_t(std::bit_ceil(std::uint64_t(constant + 1)));
+  std::int64_t stride_of(const Code& code, const Instruction& one, std::span<const std::int64_t> strides) {
+    if (one.op == Op::Generation) return 1;
+    std::int64_t stride = 0;
+    for (const Value operand : one.operands)
+      stride = std::min(common(stride, strides[operand.index]), unbounded);
+    if (stride == 0) return one.op == Op::Get ? variable_strides_[one.variable()] : 0;
+    if (stride == unbounded) return unbounded;
+    const bool is_first_timed = strides[one.operands[0].index] != 0;
+    const Instruction& last = code[one.operands.back()];
+    const std::int64_t constant =
+        last.op == Op::Constant && last.immediate >= 0 && last.immediate <= longest_cycle ? last.immediate
+                                                                                          : -1;
+    switch (one.op) {
+      case Op::Add:
+      case Op::Subtract:
+      case Op::Multiply:
+      case Op::Negate: return stride;
+      case Op::Select: return is_first_timed ? unbounded : stride;
+      case Op::FloorDivide: return constant > 0 ? stride * constant : unbounded;
+      case Op::ShiftRight: return constant >= 0 && constant < 30 ? stride << constant : unbounded;
+      case Op::Modulo: return constant > 0 ? add_cycle(stride * constant) : unbounded;
+      case Op::And:
+        return constant >= 0 ? add_cycle(stride * std::int64_t(std::bit_ceil(std::uint64_t(constant + 1))))
+                             : unbounded;
+      // A stream matters only if it is drawn from.
+      case Op::Substream:
+      case Op::Print: return 0;
+      case Op::Set:
+        if (is_first_timed || unit_.program[one.variable()].kind == Variable::Kind::Central) return unbounded;
+        stride = common(stride, variable_strides_[one.variable()]);
+        if (stride > longest_cycle) return unbounded;
+        variable_strides_[one.variable()] = stride;
+        return 0;
+      default: return unbounded;
+    }
+  }
+
+  // Returns the remainder's stride.
+  std::int64_t add_cycle(std::int64_t length) {
+    if (length > longest_cycle || std::lcm(clock_.cycle, length) > longest_cycle) return unbounded;
+    clock_.cycle = std::lcm(clock_.cycle, length);
+    return 0;
+  }
+
+  static std::int64_t common(std::int64_t a, std::int64_t b) {
+    return a == 0 || b == 0 ? a + b : std::lcm(a, b);
   }
 
   static void blame(std::int64_t& line, const Instruction& one) {
@@ -66,7 +97,7 @@ class ClockFinder {
 
   const ir::Unit& unit_;
   run::StepClock clock_;
-  std::set<VariableId> timed_variables_;
+  std::map<VariableId, std::int64_t> variable_strides_;
 };
 
 }  // namespace

@@ -130,6 +130,9 @@ void add_term_rule(ir::Unit& unit, RuleId id, const Code& body) {
   for (const Instruction& one : body.instructions) out.add(one);
   out.add(Op::Store, {out.integer(0), term}, known.terms.index);
   unit.rules.push_back({Kind::Update, fold.grid, out.finish(), fold.line});
+  PlaneRule of_terms = known;
+  of_terms.body = {};
+  program.plane->rules.push_back(std::move(of_terms));
 }
 
 std::vector<VariableId> inputs_of(const Program& program, const Code& body) {
@@ -194,7 +197,6 @@ ir::Unit lowered(ir::Unit unit) {
     else
       add_term_rule(unit, id, body);
   }
-  support.rules.resize(unit.rules.size());
   support.is_steady = is_steady(program);
   ir::verify(unit);
   return unit;

@@ -118,14 +118,18 @@ class OutputPlanner {
   Saver picture_saver(const NamedFile& output) {
     Painter& painter = add_painter(output, is_sequence(output.path) && options_.every > 0);
     const bool lacks_past = painter.draws_history() && !options_.resume.empty() && !is_sequence(output.path);
-    return
-        [&painter, lacks_past, first = state_.generation](Simulation& simulation, const std::string& name) {
-          const std::string path = lacks_past && is_file(name) ? continuation_of(name, first) : name;
-          if (extension_of(path) == ".png") return io::write_png(path, painter.paint(simulation));
-          Film still(path, 1, {});
-          still.add(painter.paint(simulation), simulation.state().generation);
-          still.close();
-        };
+    const bool tells_scale = painter.follows_pattern() && !options_.quiet && !is_sequence(output.path);
+    return [&painter, lacks_past, tells_scale, first = state_.generation](Simulation& simulation,
+                                                                          const std::string& name) {
+      const std::string path = lacks_past && is_file(name) ? continuation_of(name, first) : name;
+      const io::Picture picture = painter.paint(simulation);
+      if (const std::int64_t shrink = painter.viewport().shrink; shrink > 1 && tells_scale)
+        note(formatted("each pixel of {} stands for {} cells a side; see --picture-size", path, shrink));
+      if (extension_of(path) == ".png") return io::write_png(path, picture);
+      Film still(path, 1, {});
+      still.add(picture, simulation.state().generation);
+      still.close();
+    };
   }
 
   void add_animation(const NamedFile& output) {

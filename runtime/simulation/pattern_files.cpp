@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "runtime/patterns/cropping.hpp"
 #include "runtime/patterns/placement.hpp"
 #include "runtime/patterns/writer.hpp"
 #include "runtime/plane/plane_engine.hpp"
 #include "runtime/simulation/fields.hpp"
-#include "runtime/simulation/grid_patterns.hpp"
 #include "runtime/simulation/parameters.hpp"
 #include "runtime/simulation/plane_patterns.hpp"
 #include "runtime/support/caller.hpp"
@@ -31,6 +31,23 @@ Point plane_of(const Program& program, const State& state, FieldId field) {
 
 bool can_hold_pattern(const Program& program, FieldId field) {
   return program[program[field].grid].rank <= 2 && program[field].shape.empty();
+}
+
+void visit_grid(Simulation& simulation, FieldId field, const patterns::RunVisitor& visitor) {
+  const Point size = plane_of(simulation.program(), simulation.state(), field);
+  std::vector<std::uint8_t> states;
+  for_each_block(simulation, field, 0, size[0] * size[1],
+                 [&](std::int64_t first, std::span<std::byte> cells) {
+                   simulation.read(field, first, cells);
+                   states.resize(cells.size() / simulation.program()[field].type.bytes());
+                   convert_to_states(simulation.program(), field, cells, states);
+                   for (std::span<const std::uint8_t> left = states; !left.empty();) {
+                     const std::int64_t count = std::min(size[0] - first % size[0], std::ssize(left));
+                     visit_runs_in(left.first(count), first % size[0], first / size[0], visitor);
+                     left = left.subspan(count);
+                     first += count;
+                   }
+                 });
 }
 
 // The parts of Program::golly_rule.
@@ -208,6 +225,7 @@ void check_pattern_output(const Program& program, FieldId field, const std::stri
 
 void save_pattern(Simulation& simulation, FieldId field, const std::string& path, bool crops) {
   const Program& program = simulation.program();
+  const Grid& grid = program[program[field].grid];
   const State& state = simulation.state();
   const bool is_rle = extension_of(path) == ".rle";
   const SavedRule rule = saved_rule_of(program);
@@ -217,10 +235,9 @@ void save_pattern(Simulation& simulation, FieldId field, const std::string& path
       .comment = formatted("Generation {} of {}, saved by gcac.", state.generation, program.name)};
   // Without its own rule file, the name could mean another rule.
   if (follows_golly_rule(program, state, field) && (is_rle || rule.rule_file.empty())) {
-    heading.rule = rule.name;
-    if (!crops)
-      heading.rule += golly_grid(program[program[field].grid], rule.seams, heading.size,
-                                 state[program[field].initial][0]);
+    heading.rule =
+        rule.name +
+        (crops ? "" : golly_grid(grid, rule.seams, heading.size, state[program[field].initial][0]));
     heading.rule_file = rule.rule_file;
   } else {
     heading.comment += formatted(" {}", patterns::unnamed_rule_remark);
@@ -228,9 +245,8 @@ void save_pattern(Simulation& simulation, FieldId field, const std::string& path
   if (const std::optional<VariableId> phase = phase_parameter_of(program))
     heading.generation = state.generation + (state[*phase][0] & 1);
   heading.corner = {-(heading.size[0] / 2), -(heading.size[1] / 2)};
-  plane::Box box = {{}, {heading.size[0], heading.size[1], 1}};
   patterns::RunSource runs = [&](const patterns::RunVisitor& visitor) {
-    visit_grid(simulation, field, box, visitor);
+    visit_grid(simulation, field, visitor);
   };
   std::optional<PlaneField> endless;
   if (plane::World* world = plane::world_of(simulation.engine())) {
@@ -238,20 +254,23 @@ void save_pattern(Simulation& simulation, FieldId field, const std::string& path
       throw call_error("{} cannot hold endless field {}, whose default is not 0", path,
                        full_name(program, field));
     endless.emplace(program, *world, field);
-    box = world->live_box();
-    for (const int axis : {0, 1})
-      if (!program.grids[0].endless[axis] && !crops)
+    plane::Box box = world->live_box();
+    for (const int axis : {0, 1}) {
+      if (!program.grids[0].endless[axis])
         std::tie(box.low[axis], box.high[axis]) = std::pair(0, heading.size[axis]);
-    if (extension_of(path) == ".cells" && double(box.length(0)) * double(box.length(1)) > most_plain_cells)
-      throw call_error("the pattern is {}x{} cells, too large for {}; save it as .rle or .mc", box.length(0),
-                       box.length(1), path);
-    runs = [&](const patterns::RunVisitor& visitor) { endless->visit_runs(box, visitor); };
-  } else if (crops) {
-    box = cropped_box(simulation, field);
+      heading.corner[axis] += box.low[axis];
+      heading.size[axis] = box.length(axis);
+    }
+    if (extension_of(path) == ".cells" &&
+        double(heading.size[0]) * double(heading.size[1]) > most_plain_cells)
+      throw call_error("the pattern is {}x{} cells, too large for {}; save it as .rle or .mc",
+                       heading.size[0], heading.size[1], path);
+    runs = [&endless, box](const patterns::RunVisitor& visitor) { endless->visit_runs(box, visitor); };
   }
-  for (const int axis : {0, 1}) {
-    heading.corner[axis] += box.low[axis];
-    heading.size[axis] = box.length(axis);
+  // A tree is saved whole, and its runs may be past counting.
+  if (crops && extension_of(path) != ".mc") {
+    const auto wraps = [&](int axis) { return grid.boundaries[axis] == Boundary::Wrap && !grid.hexagonal; };
+    runs = patterns::cropped(runs, {wraps(0), wraps(1)}, heading);
   }
   OutputFile file(path);
   if (extension_of(path) == ".mc")

@@ -4,8 +4,8 @@
 #include <filesystem>
 #include <ranges>
 #include <set>
+#include <utility>
 
-#include "runtime/patterns/pattern.hpp"
 #include "runtime/recording/file_names.hpp"
 #include "runtime/simulation/data.hpp"
 #include "runtime/simulation/fields.hpp"
@@ -106,16 +106,24 @@ void RunList::adopt_saved_settings() {
           "the sweep of {} began with data for '{}', and its other runs must too; give the same --input as "
           "then",
           first.resume, program_[id].name);
-  // Under each rule a pattern has its own room and phase.
-  const auto is_set_by_pattern = [&](const std::string& name) {
-    return !rule(0).empty() && !first.inputs.empty() &&
-           (name == patterns::phase_parameter || program_.plane.has_value());
-  };
+  if (!rule(0).empty() && options_.rules.at(rule(0)).pattern) return require_size_of(saved.state);
   for (const VariableId id : settable_parameters(program_))
     if (saved.state.given[id.index] &&
         std::ranges::count(options_.sweeps, program_[id].name, &Sweep::name) == 0 &&
-        std::ranges::count(own_extents, id) == 0 && !is_set_by_pattern(program_[id].name))
+        std::ranges::count(own_extents, id) == 0)
       common_.parameters.emplace_back(program_[id].name, typed_text(program_[id].type, saved.state[id][0]));
+}
+
+// A pattern sets its own size and phase under each rule, so the first run's are not for the others.
+void RunList::require_size_of(const State& saved) const {
+  RunOptions first = options(0);
+  const std::string checkpoint = std::exchange(first.resume, "");
+  const Grid& grid = program_.grids[0];
+  if (!grid.is_endless() && has_unstarted_runs() &&
+      start_afresh(program_, first).state.extents(grid) != saved.extents(grid))
+    throw call_error(
+        "the sweep of {} began with a size, and its other runs must too; give the same --size as then",
+        checkpoint);
 }
 
 bool RunList::has_unstarted_runs() const {
@@ -217,6 +225,8 @@ RunOptions RunList::options(std::int64_t run) const {
   own.sweep_checkpoint = own.checkpoint;
   for (Assignment& assignment : assignments(run)) own.parameters.push_back(std::move(assignment));
   own.seed = seed(run);
+  if (!options_.rules.empty())
+    if (const auto& pattern = options_.rules.at(rule(run)).pattern) own.inputs[0].pattern = pattern;
 
   for (NamedFile& input : own.inputs) input.path = path_for(run, input.path, false);
   for (NamedFile& output : own.outputs)

@@ -39,6 +39,7 @@ class RunList {
   void refuse_shared_names() const;
   void read_shared_data();
   void adopt_saved_settings();
+  void require_size_of(const State& saved) const;
   bool has_unstarted_runs() const;
 
   const Program& program_;

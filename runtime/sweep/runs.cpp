@@ -200,8 +200,6 @@ const Runnable& Runs::runnable_of(std::int64_t run) const {
 
 RunOptions Runs::options_of(std::int64_t run) const {
   RunOptions own = list_.options(run);
-  if (!options_.rules.empty())
-    if (const auto& pattern = options_.rules.at(list_.rule(run)).pattern) own.inputs[0].pattern = pattern;
   read_patterns(own);
   return own;
 }

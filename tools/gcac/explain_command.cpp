@@ -26,7 +26,10 @@ Command explain_command() {
   command.action = [&call] {
     const ProgramSource program = program_source(call.compile);
     ir::Unit unit = unit_of(program, call.compile.overrides);
-    run::settle_options(unit.program, call.run);
+    run::settle_options(program.is_translation && !call.run.parameter_files.empty()
+                            ? unit_with_density(program, call.compile.overrides).program
+                            : unit.program,
+                        call.run);
     choose_translation(unit, program, call.compile.overrides, call.run);
     print(
         explain(std::move(unit), call.run, target_of(call.run.backend), call.compile.strategy == "general"));

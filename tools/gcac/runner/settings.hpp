@@ -5,8 +5,8 @@
 namespace gcac::run {
 
 // Settles the options whose meaning depends on the program. It reads the files of --parameters and the
-// tables of --sweep, and takes an array parameter's -p or --change for a file.
-// With `sweeps_rules`, a table's column `rule` has rules in Golly's notation.
+// tables of --sweep, and takes an array parameter's -p or --change for a file. With `sweeps_rules`, a table's
+// column `rule` has rules in Golly's notation.
 void settle_options(const Program& program, Options& options, bool sweeps_rules = false);
 
 // Of a sweep, or a table's column, that is named `rule`; else empty. It is needed before there is a program.
