@@ -11,6 +11,7 @@
 #include "runtime/jit/compile.hpp"
 #include "runtime/simulation/data.hpp"
 #include "runtime/simulation/fields.hpp"
+#include "runtime/simulation/parameters.hpp"
 #include "runtime/simulation/pattern_files.hpp"
 #include "runtime/support/words.hpp"
 #include "tools/library/call.hpp"
