@@ -10,6 +10,7 @@
 #include "compiler/passes/parameters.hpp"
 #include "runtime/jit/cache.hpp"
 #include "runtime/jit/compile.hpp"
+#include "runtime/period/step_clock.hpp"
 #include "runtime/simulation/runnable.hpp"
 #include "runtime/support/own_binary.hpp"
 #include "runtime/support/progress.hpp"
@@ -63,6 +64,7 @@ Module module_of(const ir::Unit& checked, Target target, const CompileOptions& o
                source.golly_parameters, source.requirements, source.messages);
   for (std::size_t n = 0; n < source.variables.size(); ++n)
     program.variables[n].line = source.variables[n].line;
+  run::store_clock(program, run::clock_of(source));
   std::ranges::copy(source.grids, program.grids.begin());
   std::ranges::copy(source.fields, program.fields.begin());
   if (source.plane) std::ranges::copy(source.plane->rules, program.plane->rules.begin());

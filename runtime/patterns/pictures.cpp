@@ -90,8 +90,9 @@ void read_life(const Text& text, Pattern& pattern) {
   }
   std::ranges::sort(runs, {}, &Run::y);
   pattern.origin = Point{};
-  pattern.visit = [sorted = std::move(runs)](const RunVisitor& visitor) {
-    for (const Run& run : sorted) visitor(run);
+  pattern.visit = [sorted =
+                       std::make_shared<const std::vector<Run>>(std::move(runs))](const RunVisitor& visitor) {
+    for (const Run& run : *sorted) visitor(run);
   };
   measure(pattern);
 }

@@ -13,11 +13,10 @@ constexpr const char* constant_name = "step.clock";
 }  // namespace
 
 void store_clock(Program& program, const StepClock& clock) {
-  program.variables.push_back({constant_name,
-                               Variable::Kind::Constant,
-                               ScalarType::of(Type::Int),
-                               {3},
-                               {clock.cycle, clock.time_line, clock.draw_line}});
+  if (std::ranges::count(program.variables, constant_name, &Variable::name) == 0)
+    program.variables.push_back({constant_name, Variable::Kind::Constant, ScalarType::of(Type::Int), {3}});
+  std::ranges::find(program.variables, constant_name, &Variable::name)->values = {
+      clock.cycle, clock.time_line, clock.draw_line};
 }
 
 StepClock clock_of(const Program& program) {

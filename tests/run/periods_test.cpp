@@ -91,6 +91,14 @@ TEST_CASE_METHOD(PeriodCalls, "A run that can have no period is refused, with th
   check_refusal("life --until-periodic --average-after 2", Status::BadCall, "not both");
 }
 
+TEST_CASE_METHOD(PeriodCalls, "A refusal has the line of the draw, even where the module is in the cache") {
+  const std::string text = "program p; central k: int; step do k = random(2); end";
+  for (const int line : {1, 3}) {
+    write("p.rule", std::string(line - 1, '\n') + text);
+    check_refusal("@p.rule --backend cpu --until-periodic", Status::BadCall, formatted("p.rule:{}", line));
+  }
+}
+
 TEST_CASE_METHOD(PeriodCalls, "Each run of a sweep ends at its own period, and no two columns share a name") {
   write("p.rule",
         "program p; parameter period = 1; central k: int; step do k = (k + 1) % period; end\n"

@@ -45,6 +45,8 @@ TEST_CASE_METHOD(PatternCalls, "A wrong list of rules is refused before any runs
   check_refusal("--sweep rule=B3/S23:T30,20", Status::BadCall, "semicolon");
   check_refusal("--sweep rule=B3/S23,", Status::BadCall, "empty");
   check_refusal("--sweep rule=B3/S23 --rule B2/S", Status::BadCall, "no --rule");
+  write("rules.csv", "rule,density\n,0.5\n");
+  check_refusal("--sweep @rules.csv", Status::BadInput, "rules.csv:2: error: the rule is empty");
   check_refusal("life --sweep rule=B3/S23", Status::BadCall, "no scalar parameter 'rule'");
 }
 

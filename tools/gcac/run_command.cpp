@@ -27,7 +27,8 @@ ProgramSource take_source(RunCall& call) {
   // In a sweep, braces in a name stand for another file in each run.
   const bool has_input = !inputs.empty() && !((call.run.is_sweep() || !call.run.sweep_tables.empty()) &&
                                               inputs[0].path.find('{') != std::string::npos);
-  const std::string swept_rule = run::first_swept_rule(call.run);
+  const std::string swept_rule =
+      run::first_swept_rule(call.run, !(call.compile.file.empty() && call.compile.rule.empty()));
   ProgramSource program = program_source(call.compile, has_input ? inputs[0].path : "", swept_rule);
   if (!swept_rule.empty() && !call.compile.rule.empty())
     throw call_error("the rule is swept, so the run takes no --rule");

@@ -81,10 +81,12 @@ std::vector<std::string> rule_values(const std::string& text) {
   if (const auto words = split(text, ':'); words.size() > 1 && std::ranges::all_of(words, is_number))
     return range_values(words);
   std::vector<std::string> values = split(text, ',');
+  const auto is_term = [&](const std::string& word, char letter) {
+    return lower_case(word).starts_with(letter) && is_number(word.substr(1));
+  };
   // As in B3/S23:T30,20 and R5,C0,M1.
   if (text.find(':') != text.npos ||
-      (text.find('/') != text.npos && std::ranges::any_of(values, is_number)) ||
-      (values.size() > 1 && lower_case(text).starts_with('r') && is_number(values[0].substr(1))))
+      (values.size() > 2 && is_term(values[0], 'r') && is_term(values[1], 'c')))
     throw std::invalid_argument("a semicolon after each rule, where one has a grid or commas: 'rule=A;B;'");
   return values;
 }

@@ -102,19 +102,21 @@ void move_arrays(const Program& program, std::vector<Assignment>& from, std::vec
 
 }  // namespace
 
-std::string first_swept_rule(const Options& options) {
+std::string first_swept_rule(const Options& options, bool has_program) {
   const auto sweep = std::ranges::find(options.sweeps, rule_sweep_name, &Sweep::name);
   if (sweep != options.sweeps.end()) return sweep->values[0];
   std::string rule;
-  // A table's faults are reported when it is read for the program.
-  for (const auto& named : options.sweep_tables)
-    failure_of([&] {
+  for (const auto& named : options.sweep_tables) {
+    const std::optional<Error> fault = failure_of([&] {
       const std::string& path = named.second;
       const io::TextTable table =
           io::read_text_table(path, options.tables.of(path), {std::string(rule_sweep_name)});
       for (std::size_t column = 0; column < table.headings.size(); ++column)
-        if (lower_case(table.headings[column]) == rule_sweep_name) rule = table.records[0].cells[column];
+        if (lower_case(table.headings[column]) == rule_sweep_name) rule = rules_in(table, column, path)[0];
     });
+    // A program reports it later, when its parameters help to find the headings.
+    if (fault && !has_program) throw Error(*fault);
+  }
   return rule;
 }
 

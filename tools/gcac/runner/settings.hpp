@@ -9,7 +9,8 @@ namespace gcac::run {
 // column `rule` has rules in Golly's notation.
 void settle_options(const Program& program, Options& options, bool sweeps_rules = false);
 
-// Of a sweep, or a table's column, that is named `rule`; else empty. It is needed before there is a program.
-std::string first_swept_rule(const Options& options);
+// Of a sweep, or a table's column, that is named `rule`; else empty. It is needed before FILE or --rule is
+// read; `has_program` is whether either was given.
+std::string first_swept_rule(const Options& options, bool has_program);
 
 }  // namespace gcac::run
