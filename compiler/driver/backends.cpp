@@ -3,12 +3,14 @@
 #include <algorithm>
 
 #include "compiler/codegen/compile.hpp"
+#include "compiler/driver/clock_analysis.hpp"
 #include "compiler/endless/links.hpp"
 #include "compiler/endless/lower.hpp"
 #include "compiler/interp/interpreter.hpp"
 #include "compiler/passes/parameters.hpp"
 #include "runtime/jit/cache.hpp"
 #include "runtime/jit/compile.hpp"
+#include "runtime/period/step_clock.hpp"
 #include "runtime/simulation/runnable.hpp"
 #include "runtime/support/own_binary.hpp"
 #include "runtime/support/progress.hpp"
@@ -18,7 +20,7 @@ namespace {
 
 run::Runnable interpreted(ir::Unit unit, bool checks) {
   unit.program.step_reach = endless::reach_of_step(unit);
-  const auto shared = std::make_shared<const ir::Unit>(endless::lowered(std::move(unit)));
+  const auto shared = std::make_shared<const ir::Unit>(endless::lowered(with_clock(std::move(unit))));
   if (checks && shared->program.plane)
     throw call_error("--check needs a bounded grid; give --size for a pattern, or another --boundary");
   return run::on_own_grids(
@@ -40,7 +42,8 @@ std::optional<cuda::Device> choose_gpu(const BackendOptions& options) {
   return cuda::Device(int(options.device));
 }
 
-Module module_of(const ir::Unit& declared, Target target, const CompileOptions& options) {
+Module module_of(const ir::Unit& checked, Target target, const CompileOptions& options) {
+  const ir::Unit declared = with_clock(checked);
   const ir::Unit unit = endless::lowered(declared);
   const std::string compiler = build_identity();
   std::string ranges = unit.expected_parameters ? "all known: " : "";
@@ -61,6 +64,7 @@ Module module_of(const ir::Unit& declared, Target target, const CompileOptions& 
                source.golly_parameters, source.requirements, source.messages);
   for (std::size_t n = 0; n < source.variables.size(); ++n)
     program.variables[n].line = source.variables[n].line;
+  run::store_clock(program, run::clock_of(source));
   std::ranges::copy(source.grids, program.grids.begin());
   std::ranges::copy(source.fields, program.fields.begin());
   if (source.plane) std::ranges::copy(source.plane->rules, program.plane->rules.begin());

@@ -93,36 +93,43 @@ class OutputPlanner {
   Saver pattern_saver(const NamedFile& output) const {
     const FieldId field = fields_of(program_, state_, output)[0];
     check_pattern_output(program_, field, output.path);
-    return
-        [field](Simulation& simulation, const std::string& path) { save_pattern(simulation, field, path); };
+    return [field, crops = options_.crops_patterns](Simulation& simulation, const std::string& path) {
+      save_pattern(simulation, field, path, crops);
+    };
   }
 
   Painter& add_painter(const NamedFile& output, bool animated) {
     const PictureOptions& pictures = options_.pictures;
-    const std::int64_t side = pictures.longest_side;
+    std::int64_t side = pictures.longest_side.value_or(PictureOptions::default_side);
     auto painter = std::make_unique<Painter>(program_, state_, find_subject(program_, output.name), pictures,
                                              PixelSize{side, side},
-                                             animated ? Painter::History::Latest : Painter::History::Whole);
-    if (animated && painter->draws_history()) {
+                                             animated ? Painter::Kind::Frames : Painter::Kind::Still);
+    if (animated) {
+      if (painter->follows_pattern()) side = pictures.longest_side.value_or(PictureOptions::fitted_side);
       const std::int64_t rows = std::min(last_ - state_.generation, scrolling_rows - 1) + 1;
-      painter->resize({side, std::min(side, rows * pictures.zoom)});
+      painter->resize(
+          {side, painter->draws_history() ? std::min(side, rows * pictures.zoom.value_or(1)) : side});
     }
-    if (painter->shrink() > 1 && !options_.quiet)
-      note(formatted("each pixel is the mean of {} cells a side; see --picture-size", painter->shrink()));
+    if (const std::int64_t shrink = painter->viewport().shrink; shrink > 1 && !options_.quiet)
+      note(formatted("each pixel is the mean of {} cells a side; see --picture-size", shrink));
     return static_cast<Painter&>(*recorders_.emplace_back(std::move(painter)));
   }
 
   Saver picture_saver(const NamedFile& output) {
     Painter& painter = add_painter(output, is_sequence(output.path) && options_.every > 0);
     const bool lacks_past = painter.draws_history() && !options_.resume.empty() && !is_sequence(output.path);
-    return
-        [&painter, lacks_past, first = state_.generation](Simulation& simulation, const std::string& name) {
-          const std::string path = lacks_past && is_file(name) ? continuation_of(name, first) : name;
-          if (extension_of(path) == ".png") return io::write_png(path, painter.paint(simulation));
-          Film still(path, 1, {});
-          still.add(painter.paint(simulation), simulation.state().generation);
-          still.close();
-        };
+    const bool tells_scale = painter.follows_pattern() && !options_.quiet && !is_sequence(output.path);
+    return [&painter, lacks_past, tells_scale, first = state_.generation](Simulation& simulation,
+                                                                          const std::string& name) {
+      const std::string path = lacks_past && is_file(name) ? continuation_of(name, first) : name;
+      const io::Picture picture = painter.paint(simulation);
+      if (const std::int64_t shrink = painter.viewport().shrink; shrink > 1 && tells_scale)
+        note(formatted("each pixel of {} stands for {} cells a side; see --picture-size", path, shrink));
+      if (extension_of(path) == ".png") return io::write_png(path, picture);
+      Film still(path, 1, {});
+      still.add(picture, simulation.state().generation);
+      still.close();
+    };
   }
 
   void add_animation(const NamedFile& output) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/patterns/cropping.hpp"
 #include "runtime/patterns/placement.hpp"
 #include "runtime/patterns/writer.hpp"
 #include "runtime/plane/plane_engine.hpp"
@@ -222,8 +223,9 @@ void check_pattern_output(const Program& program, FieldId field, const std::stri
                      full_name(program, field));
 }
 
-void save_pattern(Simulation& simulation, FieldId field, const std::string& path) {
+void save_pattern(Simulation& simulation, FieldId field, const std::string& path, bool crops) {
   const Program& program = simulation.program();
+  const Grid& grid = program[program[field].grid];
   const State& state = simulation.state();
   const bool is_rle = extension_of(path) == ".rle";
   const SavedRule rule = saved_rule_of(program);
@@ -233,8 +235,9 @@ void save_pattern(Simulation& simulation, FieldId field, const std::string& path
       .comment = formatted("Generation {} of {}, saved by gcac.", state.generation, program.name)};
   // Without its own rule file, the name could mean another rule.
   if (follows_golly_rule(program, state, field) && (is_rle || rule.rule_file.empty())) {
-    heading.rule = rule.name + golly_grid(program[program[field].grid], rule.seams, heading.size,
-                                          state[program[field].initial][0]);
+    heading.rule =
+        rule.name +
+        (crops ? "" : golly_grid(grid, rule.seams, heading.size, state[program[field].initial][0]));
     heading.rule_file = rule.rule_file;
   } else {
     heading.comment += formatted(" {}", patterns::unnamed_rule_remark);
@@ -263,6 +266,11 @@ void save_pattern(Simulation& simulation, FieldId field, const std::string& path
       throw call_error("the pattern is {}x{} cells, too large for {}; save it as .rle or .mc",
                        heading.size[0], heading.size[1], path);
     runs = [&endless, box](const patterns::RunVisitor& visitor) { endless->visit_runs(box, visitor); };
+  }
+  // A tree is saved whole, and its runs may be past counting.
+  if (crops && extension_of(path) != ".mc") {
+    const auto wraps = [&](int axis) { return grid.boundaries[axis] == Boundary::Wrap && !grid.hexagonal; };
+    runs = patterns::cropped(runs, {wraps(0), wraps(1)}, heading);
   }
   OutputFile file(path);
   if (extension_of(path) == ".mc")

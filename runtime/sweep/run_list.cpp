@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <ranges>
 #include <set>
+#include <utility>
 
 #include "runtime/recording/file_names.hpp"
 #include "runtime/simulation/data.hpp"
@@ -105,11 +106,24 @@ void RunList::adopt_saved_settings() {
           "the sweep of {} began with data for '{}', and its other runs must too; give the same --input as "
           "then",
           first.resume, program_[id].name);
+  if (!rule(0).empty() && options_.rules.at(rule(0)).pattern) return require_size_of(saved.state);
   for (const VariableId id : settable_parameters(program_))
     if (saved.state.given[id.index] &&
         std::ranges::count(options_.sweeps, program_[id].name, &Sweep::name) == 0 &&
         std::ranges::count(own_extents, id) == 0)
       common_.parameters.emplace_back(program_[id].name, typed_text(program_[id].type, saved.state[id][0]));
+}
+
+// A pattern sets its own size and phase under each rule, so the first run's are not for the others.
+void RunList::require_size_of(const State& saved) const {
+  RunOptions first = options(0);
+  const std::string checkpoint = std::exchange(first.resume, "");
+  const Grid& grid = program_.grids[0];
+  if (!grid.is_endless() && has_unstarted_runs() &&
+      start_afresh(program_, first).state.extents(grid) != saved.extents(grid))
+    throw call_error(
+        "the sweep of {} began with a size, and its other runs must too; give the same --size as then",
+        checkpoint);
 }
 
 bool RunList::has_unstarted_runs() const {
@@ -130,7 +144,9 @@ std::vector<Assignment> RunList::swept_values(std::int64_t run) const {
 
 std::vector<Assignment> RunList::assignments(std::int64_t run) const {
   std::vector<Assignment> chosen = swept_values(run);
-  std::erase_if(chosen, [&](const Assignment& one) { return names_seed(program_, one.first); });
+  std::erase_if(chosen, [&](const Assignment& one) {
+    return names_seed(program_, one.first) || names_rules(one.first);
+  });
   return chosen;
 }
 
@@ -138,6 +154,16 @@ std::int64_t RunList::seed(std::int64_t run) const {
   for (const auto& [name, text] : swept_values(run))
     if (names_seed(program_, name)) return parse_integer(text).value_or(0);
   return options_.seed.value_or(0) + run % options_.runs.value_or(1);
+}
+
+bool RunList::names_rules(const std::string& name) const {
+  return name == rule_sweep_name && std::ranges::any_of(options_.sweeps, &Sweep::is_of_rules);
+}
+
+std::string RunList::rule(std::int64_t run) const {
+  for (const auto& [name, text] : swept_values(run))
+    if (names_rules(name)) return text;
+  return "";
 }
 
 std::vector<std::string> RunList::columns() const {
@@ -162,8 +188,12 @@ std::vector<std::string> RunList::header(const std::vector<Column>& observed) co
 
 std::vector<std::string> RunList::values(std::int64_t run) const {
   std::vector<std::string> texts;
-  for (const auto& [parameter, value] : parse_settings(program_, assignments(run)))
-    texts.push_back(value_text(program_[parameter].type.computed(), value));
+  for (const Assignment& swept : swept_values(run))
+    if (names_rules(swept.first))
+      texts.push_back(swept.second);
+    else if (!names_seed(program_, swept.first))
+      for (const auto& [parameter, value] : parse_settings(program_, {swept}))
+        texts.push_back(value_text(program_[parameter].type.computed(), value));
   if (options_.is_sweep()) texts.push_back(std::to_string(seed(run)));
   return texts;
 }
@@ -171,9 +201,12 @@ std::vector<std::string> RunList::values(std::int64_t run) const {
 // {} stands for whatever tells the files apart: the run's values, and the generation where there are frames.
 std::string RunList::path_for(std::int64_t run, std::string path, bool has_frames) const {
   const std::vector<std::string> names = columns();
-  const std::vector<std::string> texts = values(run);
+  std::vector<std::string> texts = values(run);
   std::vector<std::string> label;
   for (std::size_t n = 0; n < names.size(); ++n) {
+    if (names_rules(names[n]))
+      std::ranges::replace_if(
+          texts[n], [](char letter) { return letter == '/' || letter == ':'; }, '_');
     path = replaced(path, formatted("{{{}}}", names[n]), texts[n]);
     label.push_back(formatted("{}-{}", names[n], texts[n]));
   }
@@ -192,6 +225,8 @@ RunOptions RunList::options(std::int64_t run) const {
   own.sweep_checkpoint = own.checkpoint;
   for (Assignment& assignment : assignments(run)) own.parameters.push_back(std::move(assignment));
   own.seed = seed(run);
+  if (!options_.rules.empty())
+    if (const auto& pattern = options_.rules.at(rule(run)).pattern) own.inputs[0].pattern = pattern;
 
   for (NamedFile& input : own.inputs) input.path = path_for(run, input.path, false);
   for (NamedFile& output : own.outputs)
