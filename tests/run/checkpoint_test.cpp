@@ -103,11 +103,11 @@ TEST_CASE_METHOD(Calls, "A checkpoint that does not belong is refused with the r
                 "(field/board.heat): error: the file is damaged");
 
   io::NpzWriter future(path("future.npz"));
-  const std::int64_t version = 3;
+  const std::int64_t version = 4;
   future.begin("gcac_checkpoint", {io::Element::I64, {}});
   future.write(std::as_bytes(std::span(&version, 1)));
   future.commit();
-  check_refusal(walk + "--resume @future.npz", Status::BadInput, "has version 3");
+  check_refusal(walk + "--resume @future.npz", Status::BadInput, "has version 4");
 }
 
 TEST_CASE_METHOD(Calls, "A write that fails half way leaves the previous checkpoint whole") {

@@ -77,6 +77,9 @@ class Execution {
                                  : counted(first.steps, "step");
     std::vector<std::string> how = first.engine.strategies;
     how.insert(how.begin(), first.engine.backend);
+    if (program_.plane)
+      return formatted("{}: {} on an endless plane in {:.3g} s ({})", program_.name, work,
+                       totals_.run_seconds, joined(how, ", "));
     return formatted("{}: {} of {} cells in {:.3g} s, {:.3g} cell updates a second ({})", program_.name, work,
                      first.size, totals_.run_seconds, rate(), joined(how, ", "));
   }
