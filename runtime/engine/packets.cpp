@@ -4,6 +4,8 @@
 #include <array>
 #include <cstring>
 
+#include "runtime/support/widest_vectors.hpp"
+
 namespace gcac {
 namespace {
 
@@ -56,7 +58,7 @@ void packet_to_bytes(const std::uint32_t* words, std::uint8_t mask, std::byte* c
   }
 }
 
-void packets_from_bits(std::span<std::uint64_t> words) {
+GCAC_WIDEST_VECTORS void packets_from_bits(std::span<std::uint64_t> words) {
   for (std::uint64_t& word : words) word = by_24(by_12(by_6(by_3(word))));
   for (std::size_t n = 0; n < words.size(); n += 2) {
     std::array<std::uint16_t, 8> from, to;
@@ -66,7 +68,7 @@ void packets_from_bits(std::span<std::uint64_t> words) {
   }
 }
 
-void packets_to_bits(std::span<std::uint64_t> words) {
+GCAC_WIDEST_VECTORS void packets_to_bits(std::span<std::uint64_t> words) {
   for (std::size_t n = 0; n < words.size(); n += 2) {
     std::array<std::uint16_t, 8> from, to;
     std::memcpy(from.data(), &words[n], sizeof from);

@@ -24,12 +24,6 @@ std::int64_t rounded_up(std::int64_t count) {
 
 }  // namespace
 
-Box Atlas::Sheet::box_of(std::size_t number) const {
-  Coordinates corner = cell_numbered(std::int64_t(number), slots);
-  for (int axis = 0; axis < 3; ++axis) corner[axis] *= slot[axis];
-  return Box::at(corner, slot);
-}
-
 Atlas::Atlas(const Program& bounded, EngineFactory make_engine, Tree& tree)
     : program_(bounded), make_engine_(std::move(make_engine)), tree_(tree) {}
 
@@ -51,7 +45,12 @@ Atlas::Sheet& Atlas::sheet_for(const Coordinates& slot, std::size_t squares) {
   if (const auto found = sheets_.find({slot, slots}); found != sheets_.end()) return found->second;
   if (sheets_.size() == most_sheets) configure(configured_);
 
-  Sheet sheet = {.slot = slot, .slots = slots};
+  Sheet sheet;
+  for (std::int64_t n = 0; n < Box{{}, slots}.cells(); ++n) {
+    Coordinates corner = cell_numbered(n, slots);
+    for (int axis = 0; axis < 3; ++axis) corner[axis] *= slot[axis];
+    sheet.boxes.push_back(Box::at(corner, slot));
+  }
   Data given;
   for (VariableId id{0}; id.index < std::ssize(program_.variables); ++id.index)
     if (configured_.given[id.index]) given.emplace_back(id, configured_[id]);
@@ -104,7 +103,7 @@ void Atlas::write_positions(Sheet& sheet, std::span<const Square> squares, std::
   std::vector<Bits> positions(sheet.canvas.box.cells());
   for (const int axis : tree_.axes()) {
     for (std::size_t n = 0; n < squares.size(); ++n) {
-      const Box box = sheet.box_of(n);
+      const Box& box = sheet.boxes[n];
       const std::int64_t shift = squares[n].corner[axis] + inset - box.low[axis];
       for (std::int64_t z = box.low[2]; z < box.high[2]; ++z)
         for (std::int64_t y = box.low[1]; y < box.high[1]; ++y) {
@@ -130,15 +129,18 @@ void Atlas::run(const Work& work, int level, std::span<const Square> squares, co
   for (std::size_t first = 0; first < squares.size(); first += middles.size()) {
     Sheet& sheet = sheet_for(slot, squares.size() - first);
     latest_ = sheet.engine.get();
-    middles.resize(std::min<std::size_t>(Box{{}, sheet.slots}.cells(), squares.size() - first));
+    middles.resize(std::min<std::size_t>(sheet.boxes.size(), squares.size() - first));
+    const bool fill_slots = level == 1 && halo == margin;
+    if (fill_slots)
+      tree_.paint_all(squares.subspan(first), std::span(sheet.boxes).first(middles.size()), sheet.canvas);
     for (std::size_t n = 0; n < middles.size(); ++n) {
-      const Box box = sheet.box_of(n);
+      const Box& box = sheet.boxes[n];
       Coordinates corner = box.low, middle = box.low;
       for (const int axis : tree_.axes()) {
         corner[axis] -= margin - halo;
         middle[axis] += halo;
       }
-      tree_.paint(squares[first + n].node, level, corner, box, sheet.canvas);
+      if (!fill_slots) tree_.paint(squares[first + n].node, level, corner, box, sheet.canvas);
       middles[n] = tree_.box_of(level - 1, middle);
     }
     sheet.watch = {};
@@ -160,6 +162,7 @@ void Atlas::advance(const Work& work, int level, std::span<const Square> squares
     download(sheet);
     seconds_a_cell_ =
         std::min(seconds_a_cell_, sheet.watch.seconds() / double(sheet.canvas.box.cells() * work.repeats));
+    if (level == 1) return tree_.capture_all(middles, sheet.canvas, results.subspan(first, middles.size()));
     for (const Box& middle : middles)
       results[first++] = tree_.capture(blank, level - 1, middle.low, middle, sheet.canvas);
   });

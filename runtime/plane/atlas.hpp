@@ -21,11 +21,6 @@ struct Call {
   auto operator<=>(const Call&) const = default;  // NOLINT(modernize-use-nullptr): a fault of that check
 };
 
-struct Square {
-  Node node = blank;
-  Coordinates corner = {};
-};
-
 struct Work {
   std::span<const Call> calls;
   std::int64_t repeats = 1;
@@ -60,12 +55,10 @@ class Atlas {
   struct Sheet {
     State state;
     std::unique_ptr<Engine> engine;
-    Coordinates slot, slots;
+    std::vector<Box> boxes;  // Of its slots.
     std::vector<std::vector<std::uint64_t>> cells;
     Canvas canvas;
     Stopwatch watch;  // Since its batch went to the engine.
-
-    Box box_of(std::size_t number) const;
   };
   using Taker = std::function<void(Sheet&, std::size_t first, std::span<const Box> middles)>;
 

@@ -24,7 +24,17 @@ class Records {
 
   std::uint32_t add(const std::uint64_t* record) { return add(record, prepare(record)); }
 
-  // Returns the hash. If many are prepared before they are added, their waits for memory overlap.
+  // Their waits for memory overlap, as each is prepared some turns before it is added.
+  void add_all(std::span<std::uint32_t> numbers, const auto& record_at) {
+    constexpr std::size_t ahead = 16;
+    for (std::size_t n = 0; n < numbers.size() + ahead; ++n) {
+      if (n < numbers.size()) numbers[n] = prepare(record_at(n).data());
+      if (n >= ahead) numbers[n - ahead] = add(record_at(n - ahead).data(), numbers[n - ahead]);
+    }
+  }
+
+ private:
+  // Returns the hash, and starts to fetch its slot.
   std::uint32_t prepare(const std::uint64_t* record) const {
     std::uint64_t mixed = 0;
     for (std::size_t n = 0; n < words_; ++n) {
@@ -48,7 +58,6 @@ class Records {
     return size_ - 1;
   }
 
- private:
   // A hash is never 0, which marks a free slot.
   struct Slot {
     std::uint32_t hash, number;

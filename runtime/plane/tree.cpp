@@ -13,26 +13,57 @@ constexpr Node leaf_mark = Node(1) << 31;
 // By the number of endless axes. Checkpoints hold tiles, so these must not change.
 constexpr std::int64_t tile_sides[] = {0, 64, 16, 8};
 
-// The cells of `part`, between arrays of two boxes.
+// Copies boxes of one shape between the arrays of two others.
+class Copier {
+ public:
+  Copier(const Box& shape, std::size_t cell_bits, const Box& from, const Box& to)
+      : cell_bits_(cell_bits),
+        from_(from),
+        to_(to),
+        rows_(shape.length(1)),
+        slices_(shape.length(2)),
+        row_bytes_(bytes(shape.length(0))),
+        from_pitch_(bytes(from.length(0))),
+        to_pitch_(bytes(to.length(0))) {}
+
+  std::size_t from_offset(const Coordinates& at) const { return bytes(from_.number_of(at[0], at[1], at[2])); }
+  std::size_t to_offset(const Coordinates& at) const { return bytes(to_.number_of(at[0], at[1], at[2])); }
+
+  void operator()(const std::byte* from, std::byte* to) const {
+    // The usual rows are one move, where the compiler knows their length.
+    switch (row_bytes_) {
+      case 1: return copy(from, to, std::integral_constant<std::size_t, 1>());
+      case 2: return copy(from, to, std::integral_constant<std::size_t, 2>());
+      case 16: return copy(from, to, std::integral_constant<std::size_t, 16>());
+      default: return copy(from, to, row_bytes_);
+    }
+  }
+
+ private:
+  std::size_t bytes(std::int64_t cells) const { return cells * cell_bits_ / 8; }
+
+  void copy(const std::byte* from, std::byte* to, auto row_bytes) const {
+    // In locals, as a store of bytes might change any member.
+    const std::size_t from_pitch = from_pitch_, to_pitch = to_pitch_;
+    for (std::int64_t z = 0; z < slices_; ++z) {
+      const std::byte* source = from + z * from_.length(1) * from_pitch;
+      std::byte* target = to + z * to_.length(1) * to_pitch;
+#pragma GCC unroll 8
+      for (std::int64_t rows = rows_; rows > 0; --rows, source += from_pitch, target += to_pitch)
+        std::memcpy(target, source, row_bytes);
+    }
+  }
+
+  std::size_t cell_bits_;
+  Box from_, to_;
+  std::int64_t rows_, slices_;
+  std::size_t row_bytes_, from_pitch_, to_pitch_;
+};
+
 void copy_cells(const Box& part, std::size_t cell_bits, const std::byte* from, const Box& from_box,
                 std::byte* to, const Box& to_box) {
-  const std::size_t from_pitch = from_box.length(0) * cell_bits / 8,
-                    to_pitch = to_box.length(0) * cell_bits / 8;
-  const auto copy_rows = [&](auto bytes) {
-    for (std::int64_t z = part.low[2]; z < part.high[2]; ++z) {
-      const std::byte* source = from + from_box.number_of(part.low[0], part.low[1], z) * cell_bits / 8;
-      std::byte* target = to + to_box.number_of(part.low[0], part.low[1], z) * cell_bits / 8;
-      for (std::int64_t rows = part.length(1); rows > 0; --rows, source += from_pitch, target += to_pitch)
-        std::memcpy(target, source, bytes);
-    }
-  };
-  // The usual rows are one move, where the compiler knows their length.
-  switch (const std::size_t bytes = part.length(0) * cell_bits / 8) {
-    case 1: return copy_rows(std::integral_constant<std::size_t, 1>());
-    case 2: return copy_rows(std::integral_constant<std::size_t, 2>());
-    case 16: return copy_rows(std::integral_constant<std::size_t, 16>());
-    default: return copy_rows(bytes);
-  }
+  const Copier copy(part, cell_bits, from_box, to_box);
+  copy(from + copy.from_offset(part.low), to + copy.to_offset(part.low));
 }
 
 }  // namespace
@@ -93,23 +124,18 @@ Node Tree::join(const Children& children) {
 }
 
 void Tree::join_all(std::span<const Children> children, std::span<Node> joined) {
-  const auto words_of = [&](std::size_t n) {
-    return std::bit_cast<std::array<std::uint64_t, 4>>(children[n]);
-  };
-  hashes_.resize(children.size());
-  constexpr std::size_t ahead = 16;
-  for (std::size_t n = 0; n < children.size() + ahead; ++n) {
-    if (n < children.size()) hashes_[n] = nodes_.prepare(words_of(n).data());
-    if (n >= ahead) joined[n - ahead] = nodes_.add(words_of(n - ahead).data(), hashes_[n - ahead]);
-  }
+  nodes_.add_all(joined,
+                 [&](std::size_t n) { return std::bit_cast<std::array<std::uint64_t, 4>>(children[n]); });
   successors_.resize(nodes_.size(), unknown);
 }
 
+const std::byte* Tree::stored(Node leaf, const Layer& layer) const {
+  return reinterpret_cast<const std::byte*>(leaves_[leaf & ~leaf_mark]) + layer.offset;
+}
+
 const std::byte* Tree::cells_of(Node leaf, const Layer& layer) {
-  const std::byte* const stored =
-      reinterpret_cast<const std::byte*>(leaves_[leaf & ~leaf_mark]) + layer.offset;
-  if (!layer.is_packed) return stored;
-  unpack_bits({stored, layer.bytes}, unpacked_.data());
+  if (!layer.is_packed) return stored(leaf, layer);
+  unpack_bits({stored(leaf, layer), layer.bytes}, unpacked_.data());
   return unpacked_.data();
 }
 
@@ -129,14 +155,49 @@ void Tree::paint(Node node, int level, const Coordinates& corner, const Box& cli
 }
 
 void Tree::paint_leaf(Node leaf, const Box& box, const Box& clip, const Canvas& canvas) {
-  const auto* const stored = reinterpret_cast<const std::byte*>(leaves_[leaf & ~leaf_mark]);
   for (std::size_t n = 0; n < layers_.size(); ++n) {
     if (canvas.fields[n] == nullptr) continue;
     const Layer& layer = layers_[n];
     const bool as_bits = layer.is_packed && canvas.has_bits;
     copy_cells(box.within(clip), layer.cell_bytes * (as_bits ? 1 : 8),
-               as_bits ? stored + layer.offset : cells_of(leaf, layer), box, canvas.fields[n], canvas.box);
+               as_bits ? stored(leaf, layer) : cells_of(leaf, layer), box, canvas.fields[n], canvas.box);
   }
+}
+
+void Tree::paint_all(std::span<const Square> squares, std::span<const Box> boxes, const Canvas& canvas) {
+  const Box tile = box_of(0, {});
+  for (std::size_t field = 0; field < layers_.size(); ++field) {
+    const Layer& layer = layers_[field];
+    const bool as_bits = layer.is_packed && canvas.has_bits;
+    const Copier copy(tile, layer.cell_bytes * (as_bits ? 1 : 8), tile, canvas.box);
+    std::array<std::size_t, 8> offsets = {};
+    for (int child = 0; child < arity(); ++child) offsets[child] = copy.to_offset(child_corners_[child]);
+    for (std::size_t n = 0; n < boxes.size(); ++n) {
+      const Children parts = children(squares[n].node);
+      std::byte* const corner = canvas.fields[field] + copy.to_offset(boxes[n].low);
+      for (int child = 0; child < arity(); ++child)
+        copy(as_bits ? stored(parts[child], layer) : cells_of(parts[child], layer), corner + offsets[child]);
+    }
+  }
+}
+
+void Tree::capture_all(std::span<const Box> boxes, const Canvas& canvas, std::span<Node> leaves) {
+  const Box tile = box_of(0, {});
+  const std::size_t words = leaves_.words();
+  new_leaves_.resize(boxes.size() * words);
+  for (std::size_t field = 0; field < layers_.size(); ++field) {
+    const Layer& layer = layers_[field];
+    const bool needs_packing = layer.is_packed && !canvas.has_bits;
+    const Copier copy(tile, layer.cell_bytes * (layer.is_packed && canvas.has_bits ? 1 : 8), canvas.box,
+                      tile);
+    for (std::size_t n = 0; n < boxes.size(); ++n) {
+      std::byte* const part = reinterpret_cast<std::byte*>(&new_leaves_[n * words]) + layer.offset;
+      copy(canvas.fields[field] + copy.from_offset(boxes[n].low), needs_packing ? unpacked_.data() : part);
+      if (needs_packing) pack_bits(unpacked_.data(), {part, layer.bytes});
+    }
+  }
+  leaves_.add_all(leaves, [&](std::size_t n) { return std::span(new_leaves_).subspan(n * words, words); });
+  for (Node& leaf : leaves) leaf = leaf == 0 ? blank : leaf | leaf_mark;
 }
 
 Node Tree::capture(Node node, int level, const Coordinates& corner, const Box& clip, const Canvas& canvas) {
@@ -154,15 +215,14 @@ Node Tree::with_cells(Node leaf, const Box& box, const Box& clip, const Canvas& 
   for (std::size_t n = 0; n < layers_.size(); ++n) {
     if (canvas.fields[n] == nullptr) continue;
     const Layer& layer = layers_[n];
-    std::byte* const stored = reinterpret_cast<std::byte*>(new_leaf_.data()) + layer.offset;
+    std::byte* const part = reinterpret_cast<std::byte*>(new_leaf_.data()) + layer.offset;
     if (!layer.is_packed || canvas.has_bits) {
-      copy_cells(clip, layer.cell_bytes * (layer.is_packed ? 1 : 8), canvas.fields[n], canvas.box, stored,
-                 box);
+      copy_cells(clip, layer.cell_bytes * (layer.is_packed ? 1 : 8), canvas.fields[n], canvas.box, part, box);
       continue;
     }
-    unpack_bits({stored, layer.bytes}, unpacked_.data());
+    unpack_bits({part, layer.bytes}, unpacked_.data());
     copy_cells(clip, 8 * layer.cell_bytes, canvas.fields[n], canvas.box, unpacked_.data(), box);
-    pack_bits(unpacked_.data(), {stored, layer.bytes});
+    pack_bits(unpacked_.data(), {part, layer.bytes});
   }
   const Node number = leaves_.add(new_leaf_.data());
   return number == 0 ? blank : number | leaf_mark;

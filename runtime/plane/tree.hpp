@@ -20,6 +20,11 @@ constexpr Node blank = 0;
 // Child n lies at the far end of the k-th endless axis if bit k of n is set.
 using Children = std::array<Node, 8>;
 
+struct Square {
+  Node node = blank;
+  Coordinates corner = {};
+};
+
 // Arrays for the cells of a box, as Engine::read gives them: one for each field, or null to leave it out.
 struct Canvas {
   Box box;
@@ -73,6 +78,10 @@ class Tree {
   void paint(Node node, int level, const Coordinates& corner, const Box& clip, const Canvas& canvas);
   // The square with the canvas's cells in place of those.
   Node capture(Node node, int level, const Coordinates& corner, const Box& clip, const Canvas& canvas);
+  // Quicker forms, for all fields of a canvas at the origin: of squares of level 1 that fill their boxes, and
+  // of leaves.
+  void paint_all(std::span<const Square> squares, std::span<const Box> boxes, const Canvas& canvas);
+  void capture_all(std::span<const Box> boxes, const Canvas& canvas, std::span<Node> leaves);
   // The smallest box around a leaf's cells that are not blank, from its corner.
   Box live_box(Node leaf);
 
@@ -87,6 +96,7 @@ class Tree {
   };
 
   void start();
+  const std::byte* stored(Node leaf, const Layer& layer) const;
   const std::byte* cells_of(Node leaf, const Layer& layer);
   void paint_leaf(Node leaf, const Box& box, const Box& clip, const Canvas& canvas);
   Node with_cells(Node leaf, const Box& box, const Box& clip, const Canvas& canvas);
@@ -96,11 +106,10 @@ class Tree {
   std::array<Coordinates, 8> child_corners_ = {};  // In a square of level 1.
   std::vector<FieldId> fields_;
   std::vector<Layer> layers_;
-  std::vector<std::uint64_t> blank_leaf_, new_leaf_;
+  std::vector<std::uint64_t> blank_leaf_, new_leaf_, new_leaves_;
   std::vector<std::byte> unpacked_;
   Records leaves_, nodes_;
   std::vector<Node> successors_;
-  std::vector<std::uint32_t> hashes_;
 };
 
 }  // namespace gcac::plane

@@ -163,7 +163,8 @@ def test_a_pattern_lives_on_an_endless_plane_unless_it_is_given_a_size(tmp_path,
     assert sim.fields["alive"].sum() == 5
     sim.step(10**12)
     assert sim.observe() == {"population": 5}
-    cells = sim.fields["alive"]
+    with pytest.warns(gcac.SimulationWarning, match="only the window"):
+        cells = sim.fields["alive"]
     cells[:2, :2] = True
     sim.fields["alive"] = cells
     sim.step(8)

@@ -11,12 +11,7 @@
 #include "runtime/kernels/aig/schedule.hpp"
 #include "runtime/support/caller.hpp"
 #include "runtime/support/progress.hpp"
-
-#ifdef __x86_64__
-#define GCAC_WIDEST_VECTORS __attribute__((target_clones("avx512f", "avx2", "default")))
-#else
-#define GCAC_WIDEST_VECTORS
-#endif
+#include "runtime/support/widest_vectors.hpp"
 
 namespace gcac::aig {
 namespace {

@@ -1,0 +1,8 @@
+#pragma once
+
+// Compiles a function for each width of vector. The program picks one as it starts.
+#ifdef __x86_64__
+#define GCAC_WIDEST_VECTORS __attribute__((target_clones("avx512f", "avx2", "default")))
+#else
+#define GCAC_WIDEST_VECTORS
+#endif
