@@ -10,7 +10,6 @@
 #include "compiler/passes/parameters.hpp"
 #include "runtime/jit/cache.hpp"
 #include "runtime/jit/compile.hpp"
-#include "runtime/period/step_clock.hpp"
 #include "runtime/simulation/runnable.hpp"
 #include "runtime/support/own_binary.hpp"
 #include "runtime/support/progress.hpp"
@@ -20,7 +19,8 @@ namespace {
 
 run::Runnable interpreted(ir::Unit unit, bool checks) {
   unit.program.step_reach = endless::reach_of_step(unit);
-  const auto shared = std::make_shared<const ir::Unit>(endless::lowered(with_clock(std::move(unit))));
+  unit.program.step_clock = clock_of_step(unit);
+  const auto shared = std::make_shared<const ir::Unit>(endless::lowered(std::move(unit)));
   if (checks && shared->program.plane)
     throw call_error("--check needs a bounded grid; give --size for a pattern, or another --boundary");
   return run::on_own_grids(
@@ -42,8 +42,7 @@ std::optional<cuda::Device> choose_gpu(const BackendOptions& options) {
   return cuda::Device(int(options.device));
 }
 
-Module module_of(const ir::Unit& checked, Target target, const CompileOptions& options) {
-  const ir::Unit declared = with_clock(checked);
+Module module_of(const ir::Unit& declared, Target target, const CompileOptions& options) {
   const ir::Unit unit = endless::lowered(declared);
   const std::string compiler = build_identity();
   std::string ranges = unit.expected_parameters ? "all known: " : "";
@@ -64,7 +63,7 @@ Module module_of(const ir::Unit& checked, Target target, const CompileOptions& o
                source.golly_parameters, source.requirements, source.messages);
   for (std::size_t n = 0; n < source.variables.size(); ++n)
     program.variables[n].line = source.variables[n].line;
-  run::store_clock(program, run::clock_of(source));
+  program.step_clock = clock_of_step(declared);
   std::ranges::copy(source.grids, program.grids.begin());
   std::ranges::copy(source.fields, program.fields.begin());
   if (source.plane) std::ranges::copy(source.plane->rules, program.plane->rules.begin());

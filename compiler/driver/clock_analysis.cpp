@@ -6,8 +6,6 @@
 #include <numeric>
 #include <span>
 
-#include "runtime/period/step_clock.hpp"
-
 namespace gcac {
 namespace {
 
@@ -20,7 +18,7 @@ class ClockFinder {
  public:
   explicit ClockFinder(const ir::Unit& unit) : unit_(unit) {}
 
-  run::StepClock find() {
+  StepClock find() {
     for (bool has_changed = true; has_changed;) {
       const std::map<VariableId, std::int64_t> before = variable_strides_;
       follow(unit_.program.step);
@@ -96,15 +94,12 @@ class ClockFinder {
   }
 
   const ir::Unit& unit_;
-  run::StepClock clock_;
+  StepClock clock_;
   std::map<VariableId, std::int64_t> variable_strides_;
 };
 
 }  // namespace
 
-ir::Unit with_clock(ir::Unit unit) {
-  run::store_clock(unit.program, ClockFinder(unit).find());
-  return unit;
-}
+StepClock clock_of_step(const ir::Unit& unit) { return ClockFinder(unit).find(); }
 
 }  // namespace gcac

@@ -4,7 +4,6 @@
 
 namespace gcac {
 
-// The same, with the run::StepClock of its step.
-ir::Unit with_clock(ir::Unit unit);
+StepClock clock_of_step(const ir::Unit& unit);
 
 }  // namespace gcac

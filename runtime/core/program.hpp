@@ -184,6 +184,14 @@ struct PlaneSupport {
   bool is_steady = false;  // Whether every step is the same function of each cell's surroundings.
 };
 
+// What a step depends on besides the cells and the variables. Equal states have equal futures only where the
+// clock reads the same.
+struct StepClock {
+  std::int64_t cycle = 1;      // It sees the generation only modulo this,
+  std::int64_t time_line = 0;  // unless there is a line where it sees more.
+  std::int64_t draw_line = 0;  // Where it draws a random number, if it does.
+};
+
 struct Program {
   std::string name;
   std::string file;  // For messages.
@@ -214,8 +222,9 @@ struct Program {
   Code observe;
   Code audit;  // A result for each grid that has reals: the least key of a Flaw in it.
   bool has_step = false;
-  // How far a step's near links carry a change. Only a program that is ready to run has it.
-  std::int64_t step_reach = 1;
+  // Only a program that is ready to run has these two.
+  std::int64_t step_reach = 1;  // How far a step's near links carry a change.
+  StepClock step_clock;
   std::optional<PlaneSupport> plane;
 
   const Variable& operator[](VariableId id) const { return variables[id.index]; }

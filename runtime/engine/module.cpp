@@ -41,9 +41,10 @@ GCAC_STORED(View, name, rule, color, prepare)
 GCAC_STORED(PlaneRule, covers_plane, is_helper, reach, is_timed, is_placed, inputs, body, term_rule, terms,
             combine, line)
 GCAC_STORED(PlaneSupport, window, extents, positions, rules, is_steady)
+GCAC_STORED(StepClock, cycle, time_line, draw_line)
 GCAC_STORED(Program, name, file, imported_files, source, summary, identity, golly_rule, golly_parameters,
             variables, grids, fields, requirements, views, observations, messages, traces, tallies, setup,
-            init, step, observe, audit, has_step, step_reach, plane)
+            init, step, observe, audit, has_step, step_reach, step_clock, plane)
 GCAC_STORED(ParameterRange, parameter, low, high)
 GCAC_STORED(Timer::Stage, number, low, high)
 GCAC_STORED(Timer, counter, stage, stages)

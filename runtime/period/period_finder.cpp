@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "runtime/cpu/memory.hpp"
-#include "runtime/period/step_clock.hpp"
 
 namespace gcac::run {
 namespace {
@@ -12,7 +11,7 @@ constexpr std::size_t long_history = 1 << 20;
 constexpr double bytes_a_generation = 80;
 
 std::int64_t checked_cycle(const Program& program) {
-  const StepClock clock = clock_of(program);
+  const StepClock& clock = program.step_clock;
   if (clock.draw_line != 0)
     throw call_error("this run has no period to find: the step draws random numbers, at {}",
                      program.place(std::int32_t(clock.draw_line)));
