@@ -48,7 +48,7 @@ void free_extents(Program& program, const Grid& plane) {
     const VariableId extent = support.extents[axis] = {std::int32_t(program.variables.size())};
     program.variables.push_back(
         {formatted("atlas_extent_{}", axis), Variable::Kind::Parameter, ScalarType::of(Type::Int)});
-    const Value zero = setup.integer(0), declared = setup.add(Op::Get, {zero}, plane.extents[axis].index);
+    const Value zero = setup.integer(0), declared = setup.add(Op::Get, {zero}, support.window[axis].index);
     setup.add(Op::If, {setup.add(Op::Not, {setup.add(Op::Given, {}, extent.index)})});
     setup.add(Op::Set, {zero, declared}, extent.index);
     setup.add(Op::End);
@@ -161,9 +161,10 @@ ir::Unit lowered(ir::Unit unit) {
   Program& program = unit.program;
   const auto first = std::ranges::find_if(program.grids, &Grid::is_endless);
   if (first == program.grids.end() || program.plane) return unit;
-  const Grid plane = *first;
+  const Grid& plane = *first;
   check_grids(program, {std::int32_t(first - program.grids.begin())});
   std::vector<PlaneRule> rules;
+  rules.reserve(unit.rules.size());
   for (const ir::Rule& rule : unit.rules)
     rules.push_back({.inputs = inputs_of(program, rule.body), .body = rule.body, .line = rule.line});
   for (const Code* code : {&program.step, &program.observe})

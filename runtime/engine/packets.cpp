@@ -26,6 +26,27 @@ struct Exchange {
 constexpr Exchange by_3 = {0x0A0A0A0A0A0A0A0A, 3}, by_6 = {0x00CC00CC00CC00CC, 6},
                    by_12 = {0x0000F0F00000F0F0, 12}, by_24 = {0x00000000FF00FF00, 24};
 
+// Clang takes the attribute only on a first declaration.
+GCAC_WIDEST_VECTORS void deal(std::span<std::uint64_t> words) {
+  for (std::uint64_t& word : words) word = by_24(by_12(by_6(by_3(word))));
+  for (std::size_t n = 0; n < words.size(); n += 2) {
+    std::array<std::uint16_t, 8> from, to;
+    std::memcpy(from.data(), &words[n], sizeof from);
+    for (std::size_t k = 0; k < 8; ++k) to[k] = from[k / 2 + k % 2 * 4];
+    std::memcpy(&words[n], to.data(), sizeof to);
+  }
+}
+
+GCAC_WIDEST_VECTORS void interleave(std::span<std::uint64_t> words) {
+  for (std::size_t n = 0; n < words.size(); n += 2) {
+    std::array<std::uint16_t, 8> from, to;
+    std::memcpy(from.data(), &words[n], sizeof from);
+    for (std::size_t k = 0; k < 8; ++k) to[k] = from[k / 4 + k % 4 * 2];
+    std::memcpy(&words[n], to.data(), sizeof to);
+  }
+  for (std::uint64_t& word : words) word = by_3(by_6(by_12(by_24(word))));
+}
+
 }  // namespace
 
 // Each 32 cells give a byte to each word.
@@ -58,24 +79,8 @@ void packet_to_bytes(const std::uint32_t* words, std::uint8_t mask, std::byte* c
   }
 }
 
-GCAC_WIDEST_VECTORS void packets_from_bits(std::span<std::uint64_t> words) {
-  for (std::uint64_t& word : words) word = by_24(by_12(by_6(by_3(word))));
-  for (std::size_t n = 0; n < words.size(); n += 2) {
-    std::array<std::uint16_t, 8> from, to;
-    std::memcpy(from.data(), &words[n], sizeof from);
-    for (std::size_t k = 0; k < 8; ++k) to[k] = from[k / 2 + k % 2 * 4];
-    std::memcpy(&words[n], to.data(), sizeof to);
-  }
-}
+void packets_from_bits(std::span<std::uint64_t> words) { deal(words); }
 
-GCAC_WIDEST_VECTORS void packets_to_bits(std::span<std::uint64_t> words) {
-  for (std::size_t n = 0; n < words.size(); n += 2) {
-    std::array<std::uint16_t, 8> from, to;
-    std::memcpy(from.data(), &words[n], sizeof from);
-    for (std::size_t k = 0; k < 8; ++k) to[k] = from[k / 4 + k % 4 * 2];
-    std::memcpy(&words[n], to.data(), sizeof to);
-  }
-  for (std::uint64_t& word : words) word = by_3(by_6(by_12(by_24(word))));
-}
+void packets_to_bits(std::span<std::uint64_t> words) { interleave(words); }
 
 }  // namespace gcac
