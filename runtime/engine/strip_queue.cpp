@@ -117,6 +117,7 @@ class StripQueue final : public ChainQueue {
                             double(shape.width) * double(shape.rows) * chain_.cost * kernel.steps};
     if (!idle.wants(pass)) return false;
     std::vector<FieldStore*> written;
+    written.reserve(chain_.written.size());
     for (const FieldId field : chain_.written) written.push_back(&workspace_[field]);
     idle.run(pass, written, [&](const Region& region) {
       workspace_.launch(kernel, dispatch_over(kernel, region), uniforms);
