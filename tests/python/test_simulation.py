@@ -164,7 +164,7 @@ def test_a_pattern_lives_on_an_endless_plane_unless_it_is_given_a_size(tmp_path,
     sim.step(10**12)
     assert sim.observe() == {"population": 5}
     with pytest.warns(gcac.SimulationWarning, match="only the window"):
-        cells = sim.fields["alive"]
+        cells = sim.fields["alive"].copy()
     cells[:2, :2] = True
     sim.fields["alive"] = cells
     sim.step(8)

@@ -177,8 +177,10 @@ Simulation CompiledCase::simulation_at(const Size& size, const std::shared_ptr<D
   const auto images = [this, sm = device->sm()](std::size_t plan) {
     return plan == 0 ? image_.get() : image_of(module_.plans[plan].source, module_.target, sm);
   };
-  return {module_.program, state_at(module_.program, size),
-          [&](const State& state) { return make_engine(module_, device, images, state); }};
+  // The figures are of the kernels, so no tile is left out.
+  return {module_.program, state_at(module_.program, size), [&](const State& state) {
+            return make_engine(module_, device, images, state, nullptr, IdlePolicy::never());
+          }};
 }
 
 // What one launch reads and writes.
