@@ -4,3 +4,4 @@ target_link_libraries(gcac-benchmark PRIVATE gcac_aig_synthesis gcac_soma gcac_s
 target_link_libraries(gcac-benchmark PRIVATE gcac_driver gcac_sweep)
 gcac_embed(gcac-benchmark everyday_files everyday/*.rule)
 gcac_embed(gcac-benchmark draft_files drafts/*.rule)
+gcac_embed(gcac-benchmark idle_files idle/*.rule)

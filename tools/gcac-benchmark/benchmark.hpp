@@ -13,6 +13,7 @@ namespace gcac {
 std::span<const EmbeddedFile> benchmark_files();
 std::span<const EmbeddedFile> everyday_files();
 std::span<const EmbeddedFile> draft_files();
+std::span<const EmbeddedFile> idle_files();
 }  // namespace gcac
 
 namespace gcac::benchmark {
@@ -83,6 +84,7 @@ void ceilings_workload(Bench& bench);
 void rules_workload(Bench& bench);
 void everyday_workload(Bench& bench);
 void drafts_workload(Bench& bench);
+void idle_workload(Bench& bench);
 void cpu_workload(Bench& bench);
 void threads_workload(Bench& bench);
 void textbook_workload(Bench& bench);

@@ -12,7 +12,6 @@
 #include "runtime/engine/compiled_engine.hpp"
 #include "runtime/engine/field_store.hpp"
 #include "runtime/jit/compile.hpp"
-#include "runtime/simulation/parameters.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/progress.hpp"
 
@@ -26,20 +25,18 @@ std::string text_of(const RuleCase& task) {
                                                : notation::translate_rule(task.rule, {}).text;
 }
 
+}  // namespace
+
 std::string image_of(const std::string& source, Target target, int sm) {
   return target == Target::Cuda ? jit::compile_cuda(source, sm).image : jit::compile_cpp(source);
 }
 
-State state_at(const Program& program, const Size& size) {
+State state_at(const Program& program, const Size& size, std::vector<run::Assignment> parameters) {
   constexpr const char* names[] = {"width", "height", "depth"};
-  std::vector<run::Assignment> extents;
-  extents.reserve(size.size());
   for (std::size_t axis = 0; axis < size.size(); ++axis)
-    extents.emplace_back(names[axis], std::to_string(size[axis]));
-  return configure(program, run::parse_settings(program, extents), 0);
+    parameters.emplace_back(names[axis], std::to_string(size[axis]));
+  return configure(program, run::parse_settings(program, parameters), 0);
 }
-
-}  // namespace
 
 CompiledCase::CompiledCase(RuleCase task, const Device& device) : task_(std::move(task)) {
   unit_ = sema::analyze({task_.rule, text_of(task_)}, {.boundaries = task_.boundaries});

@@ -24,6 +24,7 @@ constexpr Workload workloads[] = {
     {"threads", threads_workload, "Rules on more and more threads, beside as many separate runs", false},
     {"everyday", everyday_workload, "Everyday models as users write them, against their targets", false},
     {"drafts", drafts_workload, "Newcomers' first drafts, in several styles", false},
+    {"idle", idle_workload, "Grids that are 99% idle, beside busy ones", false},
     {"sweeps", sweeps_workload, "Many small runs at once on the GPU, against one large grid"},
     {"matmul", matmul_workload, "SGEMM and DGEMM, against cuBLAS and the textbook kernel"},
     {"ssd", ssd_workload, "The steady state of a Boolean network, against the textbook chain"},
@@ -65,7 +66,7 @@ Command benchmark_command() {
   command.texts("WORKLOAD", "", selection.names, "Which to run (default: all that this machine can)");
   command.integer("--device", selection.device, {0, 1023}, "Which GPU, counted from 0");
   command.flag("--cpu", selection.cpu,
-               "Run everyday and drafts on the CPU, and by default skip what needs a GPU");
+               "Run everyday, drafts and idle on the CPU, and by default skip what needs a GPU");
   command.footer = "Workloads:";
   for (const Workload& workload : workloads)
     command.footer += formatted("\n  {:<12} {}", workload.name, workload.summary);
