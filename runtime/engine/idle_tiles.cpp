@@ -58,7 +58,7 @@ void IdleTiles::start(const LocalPass& pass) {
       pass.rank == 1 ? finder_->tile_width() : std::min(finder_->tile_width(), finder_->tile_length());
   margin_ = std::max(policy_.least_margin, 4 * std::max<std::int64_t>(pass.reach, 1) * std::ssize(seen_));
   margin_ = divide_up(margin_, tile) * tile;
-  spread_ = 0;
+  spread_ = longest_reach_ = 0;
   active_ = finder_->none();
   known_.clear();
   probed_.reset();
@@ -87,10 +87,13 @@ void IdleTiles::run(const LocalPass& pass, std::span<FieldStore* const> written,
     next_rest_ = policy_.shortest_rest;
     plan(pass, false);
   }
-  spread_ += std::max<std::int64_t>(pass.reach, 1);
+  const std::int64_t reach = std::max<std::int64_t>(pass.reach, 1);
+  spread_ += reach;
+  longest_reach_ = std::max(longest_reach_, reach);
+  // A look comes as late as it can: it lasts until a launch recurs.
   if (spread_ > margin_) {
     forget();
-  } else if (!probed_ && 2 * spread_ > margin_) {
+  } else if (!probed_ && spread_ + std::ssize(known_) * longest_reach_ > margin_) {
     finder_->clear();
     probed_.emplace();
   }

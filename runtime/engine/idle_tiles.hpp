@@ -68,6 +68,7 @@ class IdleTiles {
   GridId domain_;
   bool is_watching_ = false;
   std::int64_t margin_ = 0, spread_ = 0;  // How far changes may spread, and may have since they were found.
+  std::int64_t longest_reach_ = 0;
   TileSet active_;
   std::vector<TileBox> boxes_;
   std::set<Key> known_;                  // Those that change nothing outside the active tiles.

@@ -28,6 +28,8 @@ struct Span {
 struct Region {
   Span along;   // The last axis.
   Span across;  // x, in two or three dimensions, from the start of a packet. Empty for all of it.
+
+  auto operator<=>(const Region&) const = default;  // NOLINT(modernize-use-nullptr): as above
 };
 
 inline Coordinates extents_of(const prelude::Shape& shape) {

@@ -9,6 +9,8 @@ namespace {
 
 // Enough that the launch costs a few percent of them.
 constexpr std::size_t resident_steps = 2048;
+// The active tiles of a grid wander, and the boxes around them with them.
+constexpr std::size_t most_dispatches = 1024;
 
 class StripQueue final : public ChainQueue {
  public:
@@ -92,7 +94,8 @@ class StripQueue final : public ChainQueue {
         if (!launch_where_active(kernel, left.first(words)))
           workspace_.for_each_region(chain_, strips_.grid, pass, [&](std::span<const Span> spans) {
             for (const Span span : spans) {
-              Dispatch dispatch = dispatch_of(kernel, span);
+              const std::int64_t unneeded = unneeded_rows_ * kernel.steps;
+              Dispatch dispatch = dispatch_of(kernel, {{span.first + unneeded, span.last - unneeded}});
               dispatch.job.is_followed = is_followed || left.size() > words;
               workspace_.launch(kernel, dispatch, left.first(words));
             }
@@ -121,9 +124,8 @@ class StripQueue final : public ChainQueue {
     std::vector<FieldStore*> written;
     written.reserve(chain_.written.size());
     for (const FieldId field : chain_.written) written.push_back(&workspace_[field]);
-    idle.run(pass, written, [&](const Region& region) {
-      workspace_.launch(kernel, dispatch_over(kernel, region), uniforms);
-    });
+    idle.run(pass, written,
+             [&](const Region& region) { workspace_.launch(kernel, dispatch_of(kernel, region), uniforms); });
     return true;
   }
 
@@ -131,16 +133,14 @@ class StripQueue final : public ChainQueue {
     for (const FieldId field : chain_.written) workspace_[field].swap();
   }
 
-  Dispatch dispatch_over(const Kernel& pass, const Region& region) {
-    return strips_dispatch(chain_, pass.steps, grid_, workspace_.shape(strips_.grid), region, device_,
-                           workspace_.function(pass).resident_blocks(threads_of(strips_.tile(pass.steps))));
-  }
-
-  const Dispatch& dispatch_of(const Kernel& pass, Span span) {
-    const auto [entry, is_new] = dispatches_.try_emplace({&pass, span});
+  // Finding one takes longer than a small launch does.
+  const Dispatch& dispatch_of(const Kernel& pass, const Region& region) {
+    if (dispatches_.size() > most_dispatches) dispatches_.clear();
+    const auto [entry, is_new] = dispatches_.try_emplace({&pass, region});
     if (is_new)
-      entry->second = dispatch_over(
-          pass, {{span.first + unneeded_rows_ * pass.steps, span.last - unneeded_rows_ * pass.steps}});
+      entry->second =
+          strips_dispatch(chain_, pass.steps, grid_, workspace_.shape(strips_.grid), region, device_,
+                          workspace_.function(pass).resident_blocks(threads_of(strips_.tile(pass.steps))));
     return entry->second;
   }
 
@@ -152,7 +152,7 @@ class StripQueue final : public ChainQueue {
   const Kernel* deepest_;
   // At each end of a batch of an endless grid's tiles, a step uses up so much of their halos.
   std::int64_t unneeded_rows_ = 0;
-  std::map<std::pair<const Kernel*, Span>, Dispatch> dispatches_;
+  std::map<std::pair<const Kernel*, Region>, Dispatch> dispatches_;
   std::optional<Dispatch> resident_;
   std::vector<std::int64_t> words_;
   std::size_t steps_ = 0;
