@@ -20,11 +20,11 @@ constexpr Tiling f32_tilings[] = {
     {F32, 2, 2, 4, 4, 16, 3, 4, 36.4},   // 32 by 64
 };
 
-// These speeds are estimates, from the bytes that a tile draws from an H100's second-level cache.
+// These are at 4096.
 constexpr Tiling f64_tilings[] = {
-    {F64, 2, 4, 8, 8, 16, 4, 1, 55},  // 128 by 128
-    {F64, 2, 2, 4, 8, 16, 3, 3, 42},  // 64 by 64
-    {F64, 2, 2, 2, 4, 16, 3, 4, 21},  // 32 by 32
+    {F64, 2, 4, 8, 8, 16, 4, 1, 61.6},  // 128 by 128
+    {F64, 2, 2, 4, 8, 16, 3, 3, 56.4},  // 64 by 64
+    {F64, 2, 2, 2, 4, 16, 3, 4, 37.1},  // 32 by 32
 };
 
 // The rounding error of a sum in f32 grows with its length. At this one it is about 2e-6.

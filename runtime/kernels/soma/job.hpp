@@ -29,7 +29,7 @@ struct Job {
 };
 
 template <class Real>
-struct Range {
+struct alignas(2 * sizeof(Real)) Range {
   Real low, high;
 };
 

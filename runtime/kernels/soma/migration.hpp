@@ -21,7 +21,9 @@ struct alignas(16) Group {
 };
 
 GCAC_INLINE Range<real> range_of(const Search<real>& search, int coordinate) {
-  return has_one_range ? search.range : search.ranges[coordinate];
+  if constexpr (has_one_range) return search.range;
+  // So one load serves two coordinates of f32.
+  return static_cast<const Range<real>*>(__builtin_assume_aligned(search.ranges, 16))[coordinate];
 }
 
 // The point at `distance` along a way. A coordinate that leaves the bounds is mirrored back: merely holding
