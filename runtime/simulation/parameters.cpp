@@ -18,8 +18,9 @@ VariableId find_parameter(const Program& program, const std::string& name) {
   }
   if (find_array_parameter(program, name))
     throw call_error("parameter '{0}' is an array, so give it a file, as in -i {0}=FILE", name);
-  throw call_error("{} has no scalar parameter '{}'; it has {}. A constant is set with -D, not -p",
-                   program.name, name, names.empty() ? "none" : joined(names, ", "));
+  throw call_error("{} has no scalar parameter '{}'; it has {}{}", program.name, name,
+                   names.empty() ? "none" : joined(names, ", "),
+                   program.has_step ? ". A constant is set with -D, not -p" : "");
 }
 
 std::optional<State> default_state(const Program& program) {

@@ -20,14 +20,19 @@ namespace {
 using OptionalGpu = std::optional<cuda::Device>;
 
 template <class Work>
-auto on_device(const Context& context, const Work& work) {
-  decltype(work(OptionalGpu())) result;
+auto as_kernel(const Context& context, const Work& work) {
+  decltype(work()) result;
   Call(context).perform_aside([&] {
     if (context.backend == "interp")
       throw call_error("a hand-written kernel runs on cuda or cpu, not on interp");
-    result = work(choose_gpu(backend_of(context)));
+    result = work();
   });
   return result;
+}
+
+template <class Work>
+auto on_device(const Context& context, const Work& work) {
+  return as_kernel(context, [&] { return work(choose_gpu(backend_of(context))); });
 }
 
 gcac::matmul::Operand operand_of(const Array& array, const std::string& name) {
@@ -180,9 +185,10 @@ Array matmul(const Array& left, const Array& right, const std::string& precision
 
 SteadyState ssd(const std::variant<std::string, Array>& network, const SsdOptions& options,
                 const Context& context) {
-  return on_device(context, [&](const OptionalGpu& gpu) {
+  return as_kernel(context, [&] {
     const gcac::ssd::Request request = request_of(options);
     const gcac::ssd::Study study(network_of(network), request);
+    const OptionalGpu gpu = study.is_exact() ? std::nullopt : choose_gpu(backend_of(context));
     const auto require_converged = [&](const std::string& doubt) {
       if (!doubt.empty() && !options.allow_unconverged) throw gcac::ssd::convergence_error(doubt);
     };
