@@ -1,6 +1,8 @@
 #include "compiler/driver/backends.hpp"
 
 #include <algorithm>
+#include <map>
+#include <mutex>
 
 #include "compiler/codegen/compile.hpp"
 #include "compiler/driver/clock_analysis.hpp"
@@ -8,6 +10,7 @@
 #include "compiler/endless/lower.hpp"
 #include "compiler/interp/interpreter.hpp"
 #include "compiler/passes/parameters.hpp"
+#include "runtime/cuda/kernel.hpp"
 #include "runtime/jit/cache.hpp"
 #include "runtime/jit/compile.hpp"
 #include "runtime/simulation/runnable.hpp"
@@ -34,16 +37,36 @@ run::Runnable interpreted(ir::Unit unit, bool checks) {
        .concurrent = !checks});
 }
 
-}  // namespace
-
-Target target_of(const BackendOptions& options) {
-  if (options.backend != "auto") return options.backend == "cuda" ? Target::Cuda : Target::Cpu;
-  return cuda::why_no_gpu(int(options.device)) || jit::why_no_nvrtc() ? Target::Cpu : Target::Cuda;
+// Each part can be there and the whole still fail, so a kernel goes all the way from source to the card.
+void try_out(const cuda::Device& gpu) {
+  const int sm = gpu.properties().sm;
+  jit::require_nvrtc_for(sm);
+  cuda::Binary(gpu, jit::compile_cuda(R"(extern "C" __global__ void probe() {})", sm).image).kernel("probe");
+  gpu.require_memory(BackendOptions::least_gpu_bytes, "any run");
 }
 
+// A GPU stays open, since opening one takes longer than most runs do, and the driver may be gone when static
+// objects are destroyed.
+cuda::Device working_gpu(int ordinal) {
+  static auto& gpus = *new std::map<int, cuda::Device>;
+  static std::mutex mutex;
+  const std::scoped_lock lock(mutex);
+  if (gpus.contains(ordinal)) return gpus.at(ordinal);
+  const cuda::Device gpu(ordinal);
+  try_out(gpu);
+  return gpus.emplace(ordinal, gpu).first->second;
+}
+
+}  // namespace
+
 std::optional<cuda::Device> choose_gpu(const BackendOptions& options) {
-  if (target_of(options) == Target::Cpu) return std::nullopt;
-  return cuda::Device(int(options.device));
+  std::optional<cuda::Device> gpu;
+  takes_gpu(options, [&] { gpu = working_gpu(int(options.device)); });
+  return gpu;
+}
+
+Target target_of(const BackendOptions& options) {
+  return options.backend == "cuda" || choose_gpu(options) ? Target::Cuda : Target::Cpu;
 }
 
 Module module_of(const ir::Unit& declared, Target target, const CompileOptions& options) {
@@ -81,7 +104,7 @@ Module module_of(const ir::Unit& declared, Target target, const CompileOptions& 
 run::Runnable make_runnable(ir::Unit unit, const CompileOptions& compile, const BackendOptions& backend,
                             bool checks) {
   if (backend.backend == "interp") return interpreted(std::move(unit), checks);
-  const Target target = target_of(backend);
+  const Target target = choose_gpu(backend) ? Target::Cuda : Target::Cpu;
   const std::shared_ptr<Device> device =
       target == Target::Cuda ? open_gpu(int(backend.device)) : open_cpu(int(backend.threads));
   const Stopwatch watch;

@@ -8,12 +8,12 @@
 
 namespace gcac {
 
-// `auto` takes the GPU if there is one, and NVRTC to compile for it.
-Target target_of(const BackendOptions& options);
-
-// For the hand-written kernels: that GPU, or nothing for the CPU. One that was named and is missing is an
+// The GPU, or nothing for the CPU. `auto` takes a GPU that works. One that was named and does not is an
 // error.
 std::optional<cuda::Device> choose_gpu(const BackendOptions& options);
+
+// The same for what runs nothing, and so may name a GPU that is not there.
+Target target_of(const BackendOptions& options);
 
 // Through the disk cache.
 Module module_of(const ir::Unit& checked, Target target, const CompileOptions& options);

@@ -17,11 +17,12 @@ using Record = std::vector<std::string>;
 
 std::string find_helper(const Context& at, Span span) {
   if (std::string path = find_helper_program("gcac-import"); !path.empty()) return path;
-  throw Error(Status::Machine,
-              formatted("{}: error: an import needs the program gcac-import, which is not beside gcac or in "
-                        "../libexec/gcac; install "
-                        "clang-19, libclang-19-dev, libclang-cpp19-dev and llvm-19-dev, and build gcac again",
-                        at.program().place(span.line)));
+  throw Error(
+      Status::Machine,
+      formatted(
+          "{}: error: an import needs the program gcac-import, which is not beside gcac or in "
+          "../libexec/gcac; install Clang's libraries, as `tools/setup import` does, and build gcac again",
+          at.program().place(span.line)));
 }
 
 std::string find_header(const Context& at, const syntax::Name& name) {

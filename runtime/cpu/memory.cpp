@@ -8,40 +8,15 @@
 #include <cmath>
 #include <cstdlib>
 #include <cstring>
-#include <fstream>
-#include <optional>
 #include <utility>
 
+#include "runtime/cpu/control_groups.hpp"
 #include "runtime/support/error.hpp"
 
 namespace gcac::cpu {
 namespace {
 
 constexpr std::size_t huge_page = 2 << 20;
-
-// The number after the word `label` in one of the kernel's files, or with no label the first.
-std::optional<double> kernel_figure(const std::string& path, std::string_view label = {}) {
-  std::ifstream file(path);
-  for (std::string word; word != label && file >> word;) {
-  }
-  double value = 0;
-  return file >> value ? std::optional(value) : std::nullopt;
-}
-
-// Cached files do not count against a control group, because the kernel drops them when asked for more.
-double room_in_control_groups() {
-  std::ifstream groups("/proc/self/cgroup");
-  std::string line;
-  while (std::getline(groups, line) && !line.starts_with("0::")) {
-  }
-  double room = HUGE_VAL;
-  for (std::string group = line.starts_with("0::") ? line.substr(3) : "";; group.resize(group.rfind('/'))) {
-    const std::string folder = "/sys/fs/cgroup" + group;
-    if (const auto limit = kernel_figure(folder + "/memory.max"))
-      room = std::min(room, *limit - kernel_figure(folder + "/memory.stat", "anon").value_or(0));
-    if (!group.starts_with('/')) return room;
-  }
-}
 
 double room_in_limit(decltype(RLIMIT_AS) resource, std::string_view label) {
   rlimit limit{};
@@ -60,7 +35,7 @@ std::size_t free_memory(int sharers) {
   const double installed = double(sysconf(_SC_PHYS_PAGES)) * double(sysconf(_SC_PAGESIZE));
   const double available = 1024 * kernel_figure("/proc/meminfo", "MemAvailable:").value_or(installed / 1024);
   return std::size_t(
-      std::max(0.0, std::min({available / sharers, room_in_control_groups(),
+      std::max(0.0, std::min({available / sharers, bytes_left_in_groups() / sharers,
                               room_in_limit(RLIMIT_AS, "VmSize:"), room_in_limit(RLIMIT_DATA, "VmData:")})));
 }
 

@@ -4,12 +4,15 @@
 #include <pthread.h>
 
 #include <algorithm>
+#include <cmath>
+#include <cstdlib>
 #include <memory>
 #include <span>
 #include <system_error>
 #include <vector>
 
 #include "runtime/cpu/contention.hpp"
+#include "runtime/cpu/control_groups.hpp"
 #include "runtime/cpu/worker.hpp"
 
 namespace gcac::cpu {
@@ -104,7 +107,12 @@ void parallel_for(int threads, std::int64_t parts, const PartsWork& work) {
     work(0, parts);
 }
 
-int default_threads() { return std::min(omp_get_max_threads(), omp_get_thread_limit()); }
+int default_threads(int sharers) {
+  // A group with more threads than its quota is stopped for a part of each period, all threads at once.
+  static const double quota = std::getenv("OMP_NUM_THREADS") == nullptr ? cores_in_groups() : HUGE_VAL;
+  return int(
+      std::min<double>(std::min(omp_get_max_threads(), omp_get_thread_limit()), std::ceil(quota / sharers)));
+}
 
 bool is_in_parallel() { return is_doing_parts || omp_in_parallel() != 0; }
 

@@ -23,7 +23,9 @@ Properties read_properties(int device) {
           .threads_per_multiprocessor = read(attribute::threads_per_multiprocessor),
           .shared_per_block = read(attribute::shared_per_block),
           .shared_per_multiprocessor = read(attribute::shared_per_multiprocessor),
-          .l2_bytes = read(attribute::l2_bytes)};
+          .l2_bytes = read(attribute::l2_bytes),
+          .has_watchdog = read(attribute::has_watchdog) != 0,
+          .has_virtual_memory = read(attribute::has_virtual_memory) != 0};
 }
 
 Error too_little_memory(const Device& device, double bytes, std::string_view what) {
@@ -63,11 +65,17 @@ std::optional<std::string> why_no_gpu(int ordinal) {
   return std::nullopt;
 }
 
+bool seems_to_have_gpu() {
+  return driver().is_installed && (!driver().problem.empty() || driver().cuInit(0) != result::no_device);
+}
+
 int device_count() {
   int count = 0;
   if (!why_no_gpu()) check(driver().cuDeviceGetCount(&count), "count its devices");
   return count;
 }
+
+int first_gpus_sm() { return why_no_gpu() ? 0 : read_properties(0).sm; }
 
 struct Device::Context {
   explicit Context(int ordinal) {
@@ -136,14 +144,18 @@ Buffer::Buffer(const Device& device, std::size_t size) {
 
 Buffer Buffer::reserved(const Device& device, std::size_t size) {
   Buffer buffer;
-  if (size == 0) return buffer;
+  if (size == 0 || !device.properties().has_virtual_memory) {
+    buffer = Buffer(device, size);
+    buffer.fill(0);
+    return buffer;
+  }
   const auto reservation = std::make_shared<Reservation>(device, size);
   buffer.allocation_.reset(new Allocation{device, reservation->address(), size, reservation});
   return buffer;
 }
 
 void Buffer::commit(std::size_t offset, std::size_t size) {
-  if (prepare(offset, size)) allocation_->reservation->commit(offset, size);
+  if (prepare(offset, size) && allocation_->reservation) allocation_->reservation->commit(offset, size);
 }
 
 void Buffer::Free::operator()(const Allocation* allocation) const {

@@ -17,7 +17,11 @@ namespace gcac::cuda {
 
 // Why Device(ordinal) cannot be opened, or nothing if it can.
 std::optional<std::string> why_no_gpu(int ordinal = 0);
+// False with no driver or no card, where nobody would expect a GPU to be used.
+bool seems_to_have_gpu();
 int device_count();
+// Without opening it, so a busy one answers too. It is 0 if there is none.
+int first_gpus_sm();
 // 13000 for CUDA 13.0, and 0 without a driver.
 int driver_version();
 
@@ -29,6 +33,8 @@ struct Properties {
   int shared_per_block = 0;  // The most bytes that a launch can ask for.
   int shared_per_multiprocessor = 0;
   int l2_bytes = 0;
+  bool has_watchdog = false;  // It drives a display, and ends a kernel after a few seconds.
+  bool has_virtual_memory = false;
 };
 
 // A handle: copies are cheap and name the same GPU.
@@ -72,7 +78,8 @@ class Buffer {
  public:
   Buffer() = default;
   Buffer(const Device& device, std::size_t size);
-  // Addresses alone. A part may be used once it is committed, and then starts as zeros.
+  // Addresses alone, where the device can do that. A part may be used once it is committed, and then starts
+  // as zeros.
   static Buffer reserved(const Device& device, std::size_t size);
   void commit(std::size_t offset, std::size_t size);
   // A buffer that holds a copy of a vector or span.

@@ -15,7 +15,8 @@ const Driver* replacement = nullptr;
 Driver load_driver(const char* library) {
   void* handle = dlopen(library, RTLD_NOW);
   if (!handle)
-    return {.problem = formatted("NVIDIA's driver is not installed ({} cannot be loaded)", library)};
+    return {.problem = formatted("NVIDIA's driver is not installed ({} cannot be loaded)", library),
+            .is_installed = false};
   Driver table;
   SymbolLoader load{handle};
 #define GCAC_ENTRY(name, suffix, ...) load(table.name, #name suffix);
@@ -29,8 +30,9 @@ Driver load_driver(const char* library) {
 const Driver& driver() {
   if (replacement) return *replacement;
   // Never destroyed, so that objects with static lifetime can still free what they hold.
-  static const Driver* const loaded = new Driver(
-      GCAC_CUDA ? load_driver("libcuda.so.1") : Driver{.problem = "gcac was built with GCAC_CUDA=OFF"});
+  static const Driver* const loaded =
+      new Driver(GCAC_CUDA ? load_driver("libcuda.so.1")
+                           : Driver{.problem = "gcac was built with GCAC_CUDA=OFF", .is_installed = false});
   return *loaded;
 }
 
@@ -54,9 +56,11 @@ void check(int code, const char* doing) {
     case result::invalid_image:
     case result::no_binary_for_gpu:
     case result::unsupported_ptx_version:
+      throw machine_error("NVIDIA's driver cannot load this code: {}; update the driver", describe(code));
+    case result::launch_timeout:
       throw machine_error(
-          "NVIDIA's driver cannot load this code: {}; update the driver, or use --backend cpu",
-          describe(code));
+          "this GPU drives a display, whose watchdog ended a kernel; give a cell less work in a step, or use "
+          "another --device or --backend cpu");
     default: throw machine_error("the GPU failed to {}: {}", doing, describe(code));
   }
 }

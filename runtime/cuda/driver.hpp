@@ -80,29 +80,34 @@ struct Driver {
 #undef GCAC_DECLARE
   // Why the table is not filled, or empty.
   std::string problem;
+  bool is_installed = true;
 };
 
 namespace result {
 constexpr int success = 0;
 constexpr int invalid_value = 1;
 constexpr int out_of_memory = 2;
+constexpr int no_device = 100;
 constexpr int invalid_image = 200;
 constexpr int no_binary_for_gpu = 209;
 constexpr int unsupported_ptx_version = 222;
 constexpr int not_found = 500;
 constexpr int illegal_address = 700;
 constexpr int launch_out_of_resources = 701;
+constexpr int launch_timeout = 702;
 constexpr int misaligned_address = 716;
 }  // namespace result
 
 namespace attribute {
 constexpr int multiprocessors = 16;
+constexpr int has_watchdog = 17;
 constexpr int l2_bytes = 38;
 constexpr int threads_per_multiprocessor = 39;
 constexpr int sm_major = 75;
 constexpr int sm_minor = 76;
 constexpr int shared_per_multiprocessor = 81;
 constexpr int shared_per_block = 97;
+constexpr int has_virtual_memory = 102;
 
 constexpr int kernel_max_threads = 0;
 constexpr int kernel_static_shared = 1;

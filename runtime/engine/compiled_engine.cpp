@@ -241,8 +241,10 @@ class CompiledEngine final : public Engine, public DeviceFields, private Deferri
     workspace_->upload_tables(kernel, state);
     idle.run(pass, written, [&](Region region) {
       if (rule.tile) region.across = {};
-      Dispatch dispatch = {cells_launch(rule, shape_of(extents_of(region, grid, extents_of(shape))))};
-      workspace_->launch(kernel, dispatch.over(region), uniforms);
+      workspace_->pace(kernel, rule.grid, region, [&](const Region& piece) {
+        Dispatch dispatch = {cells_launch(rule, shape_of(extents_of(piece, grid, extents_of(shape))))};
+        workspace_->launch(kernel, dispatch.over(piece), uniforms);
+      });
     });
     for (FieldStore* field : written) {
       field->is_blank = false;
@@ -318,11 +320,14 @@ class CompiledEngine final : public Engine, public DeviceFields, private Deferri
     workspace_->for_each_region(rule, state, [&](std::span<const Span> spans) {
       for (const Kernel& kernel : rule.kernels) {
         workspace_->upload_tables(kernel, state);
-        for (const Span span : spans) {
-          Dispatch dispatch = {cells_launch(rule, workspace_->shape(rule.grid, span)), job};
-          dispatch.launch.most_parts = tally_rows(rule);
-          workspace_->launch(kernel, dispatch.over(span), uniforms, in_place);
-        }
+        for (const Span span : spans)
+          workspace_->pace(kernel, rule.grid, {span}, [&](const Region& piece) {
+            Dispatch dispatch = {cells_launch(rule, workspace_->shape(rule.grid, piece.along)), job};
+            dispatch.launch.most_parts = tally_rows(rule);
+            if (rule.fold == Fold::RealSum && piece.along.first > span.first)
+              dispatch.job.results += words_of(rule, {span.first, piece.along.first});
+            workspace_->launch(kernel, dispatch.over(piece.along), uniforms, in_place);
+          });
       }
     });
   }
@@ -339,8 +344,8 @@ class CompiledEngine final : public Engine, public DeviceFields, private Deferri
     return claim_ = 1;
   }
 
-  std::int64_t words_of(const RulePlan& rule) const {
-    const prelude::Shape shape = workspace_->shape(rule.grid, workspace_->own(rule.grid));
+  std::int64_t words_of(const RulePlan& rule, Span span) const {
+    const prelude::Shape shape = workspace_->shape(rule.grid, span);
     if (rule.fold == Fold::Histogram) return prelude::most_histogram_bins;
     return rule.fold == Fold::RealSum ? shape.rows * shape.fold_chunks : 1;
   }
@@ -362,7 +367,7 @@ class CompiledEngine final : public Engine, public DeviceFields, private Deferri
     if (rule.fold == Fold::OnHost) return started(uniforms_of(rule, state)[0]);
     if (program_[rule.grid].is_view) workspace_->create_view(rule.grid, state);
     const std::size_t offset =
-        start({words_of(rule), [this, &rule](auto words) {
+        start({words_of(rule, workspace_->own(rule.grid)), [this, &rule](auto words) {
                  return rule.fold == Fold::Histogram ? counts_of(words) : Folded{result_of(rule, words)};
                }});
     const auto address = std::int64_t(results_->address() + offset);

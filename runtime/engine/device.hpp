@@ -72,7 +72,8 @@ class Device {
   virtual int processors() const = 0;  // Multiprocessors, or threads.
   virtual int ordinal() const { return 0; }
   virtual int sm() const { return 0; }
-  virtual int shared_bytes() const { return 0; }  // The most that a block can have.
+  virtual int shared_bytes() const { return 0; }       // The most that a block can have.
+  virtual bool has_watchdog() const { return false; }  // Which ends a launch of some seconds.
   virtual void require_memory(double bytes) const = 0;
   virtual std::unique_ptr<Memory> allocate(std::size_t size) = 0;
   // Addresses alone, of which only the parts that are committed may be used.

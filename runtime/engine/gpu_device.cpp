@@ -65,6 +65,7 @@ class Gpu final : public Device {
   int ordinal() const override { return device_.ordinal(); }
   int sm() const override { return device_.properties().sm; }
   int shared_bytes() const override { return device_.properties().shared_per_block; }
+  bool has_watchdog() const override { return device_.properties().has_watchdog; }
   void require_memory(double bytes) const override { device_.require_memory(bytes, "this run"); }
   std::unique_ptr<Memory> allocate(std::size_t size) override {
     auto memory = std::make_unique<GpuMemory>(cuda::Buffer(device_, size));

@@ -61,6 +61,7 @@ class SharedDevice final : public Device {
   int ordinal() const override { return device_->ordinal(); }
   int sm() const override { return device_->sm(); }
   int shared_bytes() const override { return device_->shared_bytes(); }
+  bool has_watchdog() const override { return device_->has_watchdog(); }
   // Asking takes longer than a small run does, and an allocation that fails says the same.
   void require_memory(double bytes) const override {
     if (bytes > most_pool_bytes) device_->require_memory(bytes);

@@ -7,8 +7,6 @@
 namespace gcac {
 namespace {
 
-// Enough that the launch costs a few percent of them.
-constexpr std::size_t resident_steps = 2048;
 // The active tiles of a grid wander, and the boxes around them with them.
 constexpr std::size_t most_dispatches = 1024;
 
@@ -30,7 +28,7 @@ class StripQueue final : public ChainQueue {
 
   bool push(RuleId rule, State& state) override {
     // A full pass waits until now for its observations.
-    if (steps_ >= (resident_ ? resident_steps : deepest_->steps)) launch(true);
+    if (steps_ >= (resident_ ? resident_steps_ : deepest_->steps)) launch(true);
     if (words_.empty()) workspace_.upload_tables(*deepest_, state);
     workspace_.compute_uniforms(chain_.uniforms[std::ranges::find(chain_.rules, rule) - chain_.rules.begin()],
                                 state, words_);
@@ -93,12 +91,10 @@ class StripQueue final : public ChainQueue {
         const Kernel& kernel = pass.steps == deepest_->steps ? *deepest_ : pass;
         if (!launch_where_active(kernel, left.first(words)))
           workspace_.for_each_region(chain_, strips_.grid, pass, [&](std::span<const Span> spans) {
-            for (const Span span : spans) {
-              const std::int64_t unneeded = unneeded_rows_ * kernel.steps;
-              Dispatch dispatch = dispatch_of(kernel, {{span.first + unneeded, span.last - unneeded}});
-              dispatch.job.is_followed = is_followed || left.size() > words;
-              workspace_.launch(kernel, dispatch, left.first(words));
-            }
+            const std::int64_t unneeded = unneeded_rows_ * kernel.steps;
+            for (const Span span : spans)
+              launch_over(kernel, {{span.first + unneeded, span.last - unneeded}}, left.first(words),
+                          is_followed || left.size() > words);
           });
         swap_copies();
       }
@@ -124,9 +120,17 @@ class StripQueue final : public ChainQueue {
     std::vector<FieldStore*> written;
     written.reserve(chain_.written.size());
     for (const FieldId field : chain_.written) written.push_back(&workspace_[field]);
-    idle.run(pass, written,
-             [&](const Region& region) { workspace_.launch(kernel, dispatch_of(kernel, region), uniforms); });
+    idle.run(pass, written, [&](const Region& region) { launch_over(kernel, region, uniforms, false); });
     return true;
+  }
+
+  void launch_over(const Kernel& kernel, const Region& region, std::span<const std::int64_t> uniforms,
+                   bool is_followed) {
+    workspace_.pace(kernel, strips_.grid, region, [&](const Region& piece) {
+      Dispatch dispatch = dispatch_of(kernel, piece);
+      dispatch.job.is_followed = is_followed;
+      workspace_.launch(kernel, dispatch, uniforms);
+    });
   }
 
   void swap_copies() {
@@ -150,6 +154,8 @@ class StripQueue final : public ChainQueue {
   const Device& device_;
   Workspace& workspace_;
   const Kernel* deepest_;
+  // Enough that the launch costs a few percent of them. A step of f64 can take a GeForce a millisecond.
+  std::size_t resident_steps_ = device_.has_watchdog() ? 256 : 2048;
   // At each end of a batch of an endless grid's tiles, a step uses up so much of their halos.
   std::int64_t unneeded_rows_ = 0;
   std::map<std::pair<const Kernel*, Region>, Dispatch> dispatches_;

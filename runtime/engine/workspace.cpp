@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "runtime/support/progress.hpp"
+
 namespace gcac {
 namespace {
 
@@ -100,6 +102,24 @@ void Workspace::for_each_region(const Chain& chain, GridId grid, const Kernel& p
                                 const Split::Launcher& launch) {
   if (is_split()) return split_->for_each_region(*this, chain, pass, launch);
   launch(std::array{own(grid)});
+}
+
+Pacer& Workspace::pacer(const Kernel& kernel) {
+  constexpr int cells_a_processor = 512;
+  std::optional<Pacer>& pacer = loaded_.at(&kernel).pacer;
+  if (!pacer)
+    pacer.emplace(cells_a_processor * device_.processors(), [this, clock = Stopwatch()] {
+      device_.finish();
+      return clock.seconds();
+    });
+  return *pacer;
+}
+
+Pacer::Work Workspace::work_of(GridId grid, const Region& region) const {
+  const int rank = program_[grid].rank;
+  const auto [width, height, depth] = extents_of(region, program_[grid], extents_of(shape(grid)));
+  return {region.along.first, region.along.last, rank == 1 ? prelude::fold_cells : 1,
+          rank == 1 ? 1 : double(width) * double(rank == 3 ? height : 1)};
 }
 
 void Workspace::save() {

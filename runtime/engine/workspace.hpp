@@ -8,6 +8,7 @@
 
 #include "runtime/engine/idle_tiles.hpp"
 #include "runtime/engine/launches.hpp"
+#include "runtime/support/pacer.hpp"
 
 namespace gcac {
 
@@ -42,6 +43,14 @@ class Workspace : private Environment {
   // As in Split, or else in one launch over the whole grid.
   void for_each_region(const RulePlan& rule, const State& state, const Split::Launcher& launch);
   void for_each_region(const Chain& chain, GridId grid, const Kernel& pass, const Split::Launcher& launch);
+  // Calls `launch` for the region; or, under a watchdog, for pieces of it that are short enough.
+  template <class LaunchRegion>
+  void pace(const Kernel& kernel, GridId grid, const Region& region, const LaunchRegion& launch) {
+    if (!device_.has_watchdog()) return launch(region);
+    pacer(kernel).run(work_of(grid, region), [&](std::int64_t first, std::int64_t last) {
+      launch(Region{{first, last}, region.across});
+    });
+  }
 
   IdleTiles& idle_tiles() { return idle_tiles_; }
   // Whether the kernel's results follow from the cells and its uniforms alone.
@@ -69,9 +78,12 @@ class Workspace : private Environment {
   struct Loaded {
     std::unique_ptr<Function> function;
     Uploaded steps;
+    std::optional<Pacer> pacer;
   };
 
   Bits perform(const Instruction& instruction, std::span<const Bits> operands) override;
+  Pacer& pacer(const Kernel& kernel);
+  Pacer::Work work_of(GridId grid, const Region& region) const;
   bool may_change(std::int32_t table) const;
   void create(FieldId field, const std::vector<Bits>& initial);
   void compute_tables(const Plan& plan, State state);

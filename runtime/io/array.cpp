@@ -60,8 +60,8 @@ class SeriesReader : public ArrayReader {
 std::unique_ptr<ArrayReader> reader_of(InputBytes bytes, const std::string& name, const Purpose& purpose) {
   const Format& format = format_of(name);
   if (!purpose.part.empty() && !format.has_parts)
-    throw input_error(name, "a {} file holds one array, so it has no part {:?}", format.extension,
-                      purpose.part);
+    throw input_error(name, "a {} file holds one array, so it has no part {}", format.extension,
+                      in_quotes(purpose.part));
   std::unique_ptr<ArrayReader> reader = format.reader(std::move(bytes), name, purpose);
   if (purpose.is_series) return std::make_unique<SeriesReader>(std::move(reader));
   return reader;

@@ -66,11 +66,12 @@ class ColumnReader : public ArrayReader {
     const Parts parts = {"column", "columns", table_.headings};
     const bool has_headings = !parts.names.empty();
     if (!has_headings && !purpose.part.empty())
-      throw input_error(table_.name, "the table has no headings, so no column is {:?}", purpose.part);
+      throw input_error(table_.name, "the table has no headings, so no column is {}",
+                        in_quotes(purpose.part));
     if (const std::optional<std::size_t> named = parts.find(table_.name, purpose)) return named;
     if (has_headings)
-      left_out_ =
-          formatted("the heading {:?} in line {}", parts.names.back().substr(0, 40), table_.heading_line);
+      left_out_ = formatted("the heading {} in line {}", in_quotes(parts.names.back().substr(0, 40)),
+                            table_.heading_line);
     if (table_.width() == 1) return 0;
     const bool has_labels = style_.index.value_or(is_text(first.cell(table_.first_column)) ||
                                                   (has_headings && is_label_heading(parts.names[0])) ||
@@ -126,9 +127,9 @@ class ColumnReader : public ArrayReader {
     if (Records below = row; !below.next_filled() && style_.index != true)
       throw input_error(
           formatted("{}:{}", table_.name, row.line()),
-          "the last row is labelled {:?}, unlike those above; remove it if it is a total, or else "
+          "the last row is labelled {}, unlike those above; remove it if it is a total, or else "
           "add --table index=yes",
-          row.cell(table_.first_column).substr(0, 40));
+          in_quotes(row.cell(table_.first_column).substr(0, 40)));
   }
 
   void add_gap(std::int64_t line, std::size_t column) {

@@ -71,8 +71,8 @@ class EsriReader : public ArrayReader {
       const std::string_view word = ahead.next();
       const std::optional<double> value = esri_number(word);
       if (!value)
-        throw input_error(place(ahead.line()), "{} is {:?}, which is not a number", keyword,
-                          word.substr(0, 40));
+        throw input_error(place(ahead.line()), "{} is {}, which is not a number", keyword,
+                          in_quotes(word.substr(0, 40)));
       if ((keyword == "ncols" || keyword == "nrows") &&
           !(*value >= 1 && *value <= 0x1p30 && *value == std::floor(*value)))
         throw input_error(place(ahead.line()),
@@ -84,8 +84,8 @@ class EsriReader : public ArrayReader {
     for (const char* needed : {"ncols", "nrows"})
       if (EsriWords ahead = words_; !values.contains(needed)) {
         const std::string_view word = ahead.next();
-        throw input_error(place(ahead.line()), "an ESRI raster has {} in its header, but this has {:?}",
-                          needed, word.substr(0, 40));
+        throw input_error(place(ahead.line()), "an ESRI raster has {} in its header, but this has {}", needed,
+                          in_quotes(word.substr(0, 40)));
       }
     layout_ = {Element::F64, {std::int64_t(values["nrows"]), std::int64_t(values["ncols"])}};
     if (values.contains("nodata_value")) no_data_ = values["nodata_value"];
@@ -114,7 +114,8 @@ class EsriReader : public ArrayReader {
       }
       const std::optional<double> value = esri_number(word);
       if (!value)
-        throw input_error(place(line), "{:?} in column {} is not a number", word.substr(0, 40), on_line + 1);
+        throw input_error(place(line), "{} in column {} is not a number", in_quotes(word.substr(0, 40)),
+                          on_line + 1);
       if (is_missing(*value) && !filler_)
         throw input_error(place(line), "{} in column {} marks a cell with no data{}", word.substr(0, 40),
                           on_line + 1, about_missing);

@@ -57,7 +57,7 @@ class NetpbmReader : public RowReader {
       value = value * 10 + (rest_[digits] - '0');
     if (digits == 0 || value < lowest || value > highest)
       throw input_error(name(), "expected {}, from {} to {}, but found {}", what, lowest, highest,
-                        rest_.empty() ? "the end of the file" : formatted("{:?}", rest_.substr(0, 12)));
+                        rest_.empty() ? "the end of the file" : in_quotes(rest_.substr(0, 12)));
     rest_.remove_prefix(digits);
     return value;
   }

@@ -58,8 +58,8 @@ void parse_type(const Dictionary& dictionary, const std::string& name, NpyHeader
                            : is_number && std::string_view("uif").find(header.kind) != type.npos)
     return;
   throw input_error(name,
-                    "the element type {:?} is not read; use booleans, integers or floats of up to 64 bits",
-                    type.substr(0, 16));
+                    "the element type {} is not read; use booleans, integers or floats of up to 64 bits",
+                    in_quotes(type.substr(0, 16)));
 }
 
 void parse_shape(const Dictionary& dictionary, const std::string& name, NpyHeader& header) {

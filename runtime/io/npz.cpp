@@ -41,18 +41,12 @@ bool is_plain(const NpyHeader& header) {
 
 class EntryReader : public ArrayReader {
  public:
-  EntryReader(InputBytes archive, const ZipEntry& entry, const std::string& title)
+  EntryReader(InputBytes archive, const ZipEntry& entry, const NpyHeader& header, const std::string& title)
       : ArrayReader(title), archive_(std::move(archive)), stream_(entry, title) {
-    const NpyHeader header = header_of(entry, title);
     std::vector<std::byte> skipped(header.data_start);
     stream_.read(skipped);
-    if (header.kind == 'S') {
-      layout_ = {Element::U8, {header.data_bytes}};
-      return;
-    }
-    layout_ = {element_of(header.kind, header.item_bytes), header.shape};
-    if (!is_plain(header))
-      throw input_error(title, "the array must be little-endian and in C order, and not of half floats");
+    layout_ = header.kind == 'S' ? Layout{Element::U8, {header.data_bytes}}
+                                 : Layout{element_of(header.kind, header.item_bytes), header.shape};
   }
 
  private:
@@ -64,6 +58,18 @@ class EntryReader : public ArrayReader {
   InputBytes archive_;
   ZipStream stream_;
 };
+
+// The reader of .npy knows the forms that are not plain, but needs all the bytes at once.
+std::unique_ptr<ArrayReader> whole_entry(const ZipEntry& entry, const std::string& title) {
+  if (entry.size > most_at_once)
+    throw input_error(title,
+                      "an entry that is not little-endian and in C order has a limit of {}; save "
+                      "numpy.ascontiguousarray of it",
+                      byte_count(most_at_once));
+  std::string whole(entry.size, '\0');
+  ZipStream(entry, title).read(std::as_writable_bytes(std::span(whole)));
+  return npy_reader(InputBytes(std::move(whole)), title, {});
+}
 
 }  // namespace
 
@@ -112,8 +118,11 @@ NpzReader::NpzReader(InputBytes bytes, std::string name)
 
 std::unique_ptr<ArrayReader> NpzReader::open(const std::string& entry) const {
   if (!has(entry)) throw input_error(name_, "the file is damaged: it lacks '{}'", entry);
-  return std::make_unique<EntryReader>(bytes_, entries_.at(entry + ".npy"),
-                                       formatted("{} ({})", name_, entry));
+  const ZipEntry& found = entries_.at(entry + ".npy");
+  const std::string title = formatted("{} ({})", name_, entry);
+  const NpyHeader header = header_of(found, title);
+  if (!is_plain(header)) return whole_entry(found, title);
+  return std::make_unique<EntryReader>(bytes_, found, header, title);
 }
 
 std::string NpzReader::text(const std::string& entry) const {
@@ -131,16 +140,9 @@ std::unique_ptr<ArrayReader> npz_reader(InputBytes bytes, const std::string& nam
   const std::string& chosen = parts.names[parts.choose(name, purpose)];
   const std::string title = formatted("{}:{}", name, chosen);
   const ZipEntry& entry = entries.at(chosen + ".npy");
-  if (const NpyHeader header = header_of(entry, title); header.kind != 'S' && is_plain(header))
-    return std::make_unique<EntryReader>(std::move(bytes), entry, title);
-  // The reader of .npy knows the other forms, but needs all the bytes at once.
-  if (entry.size > most_at_once)
-    throw input_error(title,
-                      "an entry that is not little-endian and in C order has a limit of {}; save it as .npy",
-                      byte_count(most_at_once));
-  std::string whole(entry.size, '\0');
-  ZipStream(entry, title).read(std::as_writable_bytes(std::span(whole)));
-  return npy_reader(InputBytes(std::move(whole)), title, purpose);
+  const NpyHeader header = header_of(entry, title);
+  if (header.kind == 'S' || !is_plain(header)) return whole_entry(entry, title);
+  return std::make_unique<EntryReader>(std::move(bytes), entry, header, title);
 }
 
 }  // namespace gcac::io

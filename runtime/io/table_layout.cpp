@@ -132,8 +132,8 @@ class LayoutFinder {
     weigh_empty_cells();
     if (survey_.may_be_rows_of_digits() && !style_.digits)
       doubt(&Reading::splits_digits, top_.line(),
-            formatted("{:?} may be one number, or a cell for each digit",
-                      top_.cells()[top_.first_filled()].substr(0, 40)),
+            formatted("{} may be one number, or a cell for each digit",
+                      in_quotes(top_.cells()[top_.first_filled()].substr(0, 40))),
             "digits=number or --table digits=cells");
     reading_.splits_digits = style_.digits == true;
     settle_doubts();

@@ -17,16 +17,17 @@ std::string TableNumbers::check(std::string_view cell, std::int64_t line, std::s
   if (cell.empty()) throw input_error(place(line), "column {} is empty{}", column + 1, about_missing);
   std::optional<std::string> number = number_text(cell, style_);
   if (!number)
-    throw input_error(place(line), "{:?} in column {} is not a number{}", cell.substr(0, 40), column + 1,
+    throw input_error(place(line), "{} in column {} is not a number{}", in_quotes(cell.substr(0, 40)),
+                      column + 1,
                       is_missing_value(cell) ? about_missing
                       : number_text(cell, {.comma = true}) || number_text(cell, {.comma = false})
                           ? "; say what marks decimals, with --table decimal=point or --table decimal=comma"
                           : advice);
   if (cell.ends_with('%') && !style_.percent)
     throw input_error(place(line),
-                      "{:?} is a percentage; say whether to divide it by 100, with --table "
+                      "{} is a percentage; say whether to divide it by 100, with --table "
                       "percent=fraction or --table percent=number",
-                      cell);
+                      in_quotes(cell));
   if (!style_.comma) weigh_marks(cell, line);
   if (const std::optional<std::int64_t> integer = parse_integer(*number);
       integer && (wants_integers_ || *integer != 0 || !number->starts_with('-')))
@@ -34,8 +35,8 @@ std::string TableNumbers::check(std::string_view cell, std::int64_t line, std::s
   element_ = Element::F64;
   // A fraction that is lost in an f64 would pass for an integer.
   if (const double real = parse_real(*number).value_or(0); wants_integers_ && real == std::floor(real))
-    throw input_error(place(line), "{:?} in column {} is not a whole number of 64 bits", cell.substr(0, 40),
-                      column + 1);
+    throw input_error(place(line), "{} in column {} is not a whole number of 64 bits",
+                      in_quotes(cell.substr(0, 40)), column + 1);
   return std::move(*number);
 }
 
@@ -46,9 +47,9 @@ void TableNumbers::weigh_marks(std::string_view cell, std::int64_t line) {
   mark.is_certain |= !could_be_thousands(cell);
   if (!mark.doubt)
     mark.doubt = input_error(place(line),
-                             "the {} in {:?} may mark decimals or thousands; say what marks decimals, with "
+                             "the {} in {} may mark decimals or thousands; say what marks decimals, with "
                              "--table decimal=point or --table decimal=comma",
-                             cell[at] == ',' ? "comma" : "point", cell);
+                             cell[at] == ',' ? "comma" : "point", in_quotes(cell));
   if (comma_.doubt && point_.doubt)
     throw input_error(place(line),
                       "some numbers have a comma and some a point; say what marks decimals, with --table "

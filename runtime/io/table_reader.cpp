@@ -56,9 +56,9 @@ class TableReader : public RowReader {
                         row.first_filled() + 1, row.end_filled(), table_.margin + 1, table_.end_column);
     if (table_.has_text_labels && row.end_filled() > 0 && is_number(row.cells()[table_.margin]))
       throw input_error(place(first),
-                        "{:?} is not a number, though line {} has one in its column; if that column holds "
+                        "{} is not a number, though line {} has one in its column; if that column holds "
                         "labels, add --table index=yes",
-                        first.cells()[table_.margin].substr(0, 40), row.line());
+                        in_quotes(first.cells()[table_.margin].substr(0, 40)), row.line());
     std::int64_t count = 0;
     for_each_cell(row, [&](std::string_view cell, std::size_t column) {
       numbers_.check(cell, row.line(), column,

@@ -1,2 +1,2 @@
 gcac_find_library(XXHASH_LIBRARY xxhash)
-gcac_library(jit gcac_cpu ${XXHASH_LIBRARY})
+gcac_library(jit gcac_cpu gcac_cuda ${XXHASH_LIBRARY})

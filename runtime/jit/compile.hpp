@@ -41,8 +41,7 @@ std::string compile_cpp(std::string_view source, std::string_view march = "nativ
 std::optional<std::string> why_no_nvrtc();
 std::optional<std::string> why_no_cpp_compiler();
 
-// For the cache key of anything that holds compiled code. These are quick too.
-std::string nvrtc_identity();
+// For the cache key of anything that holds compiled code. It is quick too.
 std::string cpp_compiler_identity(std::string_view march = "native");
 
 struct Nvrtc {
@@ -50,7 +49,10 @@ struct Nvrtc {
   int version = 0;         // 13000 for 13.0.
   std::vector<int> archs;  // Ascending.
 };
-Nvrtc describe_nvrtc();
+// Of several, the first that suits the driver and such a card is used. An `sm` of 0 is any card.
+Nvrtc describe_nvrtc(int sm = 0);
+// A machine error, with what to install, unless there is one that does.
+void require_nvrtc_for(int sm);
 
 struct CppCompiler {
   std::string command;
@@ -58,10 +60,10 @@ struct CppCompiler {
 };
 CppCompiler describe_cpp_compiler();
 
-// The path of one of the CUDA toolkit's libraries ("nvrtc", "cublas"), or empty.
-std::string find_cuda_library(std::string_view name);
+// The paths of one of the CUDA toolkit's libraries ("nvrtc", "cublas"), the likeliest first.
+std::vector<std::string> find_cuda_libraries(std::string_view name);
 
-// Has find_cuda_library look there, after LD_LIBRARY_PATH and before the toolkits.
+// Has find_cuda_libraries look there, after LD_LIBRARY_PATH and before the toolkits.
 void add_cuda_folder(const std::string& folder);
 
 }  // namespace gcac::jit

@@ -5,21 +5,33 @@
 #include <cstdlib>
 #include <vector>
 
+#include "runtime/mpi/launcher.hpp"
 #include "runtime/support/error.hpp"
-#include "runtime/support/numbers.hpp"
 #include "runtime/support/symbols.hpp"
 
 namespace gcac::mpi {
 namespace {
 
-constexpr const char *open_mpi_size = "OMPI_COMM_WORLD_SIZE", *mpich_size = "PMI_SIZE";
 // Fixed by the ABI that MPICH shares with Intel MPI, MVAPICH and Cray MPICH.
 constexpr Handle mpich_world = 0x44000000, mpich_byte = 0x4c00010d;
 
 std::vector<std::string> library_names() {
-  if (const char* named = std::getenv("GCAC_MPI"); named != nullptr && *named != 0) return {named};
-  if (std::getenv(open_mpi_size) != nullptr) return {"libmpi.so.40"};
+  if (std::getenv("OMPI_COMM_WORLD_SIZE") != nullptr) return {"libmpi.so.40"};
+  if (launched().suits_open_mpi) return {"libmpi.so.40", "libmpich.so.12", "libmpi.so.12"};
   return {"libmpich.so.12", "libmpi.so.12", "libmpi.so.40"};
+}
+
+// The loader does not look in a conda environment, nor in any other prefix that is only on the path.
+std::vector<std::string> library_paths(const std::vector<std::string>& names) {
+  std::vector<std::string> paths;
+  if (const std::string folder = launchers_library_folder(); !folder.empty())
+    for (const std::string& name : names) paths.push_back(formatted("{}/{}", folder, name));
+  for (const std::string& name : names) {
+    paths.push_back(name);
+    for (const std::string& folder : library_folders_on_path())
+      paths.push_back(formatted("{}/{}", folder, name));
+  }
+  return paths;
 }
 
 }  // namespace
@@ -34,8 +46,10 @@ std::string Library::version() const {
 }
 
 Library load_library() {
-  const std::vector<std::string> names = library_names();
-  for (const std::string& name : names) {
+  const char* const named = std::getenv("GCAC_MPI");
+  const bool is_named = named != nullptr && *named != 0;
+  const std::vector<std::string> names = is_named ? std::vector<std::string>{named} : library_names();
+  for (const std::string& name : is_named ? names : library_paths(names)) {
     // Open MPI's plugins need its symbols.
     void* handle = dlopen(name.c_str(), RTLD_NOW | RTLD_GLOBAL);
     if (handle == nullptr) continue;
@@ -54,12 +68,6 @@ Library load_library() {
   throw machine_error(
       "--mpi needs MPICH or Open MPI, but {} cannot be loaded; install one, or set GCAC_MPI to its library",
       joined(names, " or "));
-}
-
-int launched_processes() {
-  for (const char* variable : {open_mpi_size, mpich_size})
-    if (const char* size = std::getenv(variable)) return int(parse_integer(size).value_or(0));
-  return 0;
 }
 
 }  // namespace gcac::mpi

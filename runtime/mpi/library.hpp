@@ -38,10 +38,7 @@ struct Library {
   std::string version() const;
 };
 
-// The one that GCAC_MPI names, or else that goes with the mpirun which started us. None is a machine error.
+// The one that GCAC_MPI names, or else that goes with the launcher which started us. None is a machine error.
 Library load_library();
-
-// How many processes the launcher says that it started, or 0.
-int launched_processes();
 
 }  // namespace gcac::mpi

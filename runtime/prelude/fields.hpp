@@ -11,9 +11,14 @@
 #define GCAC_KERNEL(name, Arguments, ...) GCAC_INLINE auto name(const Arguments& a, auto& share)
 #define GCAC_SHARE share
 #else
-// Kernels take their arguments where the launch put them, without a copy for each thread.
+// From sm_70 on, kernels take their arguments where the launch put them, without a copy for each thread.
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 700
+#define GCAC_IN_PLACE
+#else
+#define GCAC_IN_PLACE __grid_constant__
+#endif
 #define GCAC_KERNEL(name, Arguments, ...) \
-  extern "C" __global__ void __launch_bounds__(__VA_ARGS__) name(const __grid_constant__ Arguments a)
+  extern "C" __global__ void __launch_bounds__(__VA_ARGS__) name(const GCAC_IN_PLACE Arguments a)
 #define GCAC_SHARE Share()
 #endif
 #else

@@ -77,15 +77,14 @@ struct Lanes {
 template <class GetPacket>
 GCAC_INLINE void gather_packets(Word* words, GetPacket packet) {
   const auto pair = [&](int lane) __attribute__((always_inline)) {
-    return __builtin_shufflevector(reinterpret<Packet>(packet(lane)), reinterpret<Packet>(packet(lane + 4)),
-                                   0, 1, 2, 3, 4, 5, 6, 7);
+    return shuffle<0, 1, 2, 3, 4, 5, 6, 7>(reinterpret<Packet>(packet(lane)),
+                                           reinterpret<Packet>(packet(lane + 4)));
   };
   Word packets[4];
   GCAC_UNROLL
   for (int k = 0; k < 4; ++k) {
 #ifdef __AVX512F__
-    packets[k] =
-        __builtin_shufflevector(pair(k), pair(k + 8), 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+    packets[k] = shuffle<0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15>(pair(k), pair(k + 8));
 #else
     packets[k] = pair(k);
 #endif

@@ -43,7 +43,7 @@ GCAC_INLINE Mask first_lanes(i32 count) {
 
 template <class V, int... lane>
 GCAC_INLINE V swapped(V cells, Indices<lane...> /*lanes*/) {
-  return __builtin_shufflevector(cells, cells, (lane ^ 1)...);
+  return shuffle<(lane ^ 1)...>(cells, cells);
 }
 // Each even lane changes places with the next.
 template <class V>
@@ -106,7 +106,7 @@ GCAC_INLINE T next_beyond(const T* row, i32 width, T outside) {
 
 template <int dx, class V, int... lane>
 GCAC_INLINE V shifted(V cells, V beyond, Indices<lane...> /*lanes*/) {
-  return __builtin_shufflevector(cells, beyond, (lane + dx + 2 * lanes_of<V>) % (2 * lanes_of<V>)...);
+  return shuffle<(lane + dx + 2 * lanes_of<V>) % (2 * lanes_of<V>)...>(cells, beyond);
 }
 
 // A link at a constant offset, to the row that row_beside() gave.

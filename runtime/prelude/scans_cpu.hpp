@@ -3,6 +3,7 @@
 // The scans of scans.hpp on a CPU. The sums in progress stay in a thread's first cache.
 
 #include "runtime/prelude/scans.hpp"
+#include "runtime/prelude/simd_cpu.hpp"
 
 namespace gcac::prelude {
 
@@ -20,11 +21,11 @@ GCAC_INLINE void accumulate(T* values, i32 count, T start) {
     for (i32 at = 0; at < count; at += lanes) {
       Lanes sums;
       __builtin_memcpy(&sums, &values[at], sizeof sums);
-      sums += __builtin_shufflevector(zero, sums, (lanes + lane - 1)...);
-      if constexpr (lanes > 2) sums += __builtin_shufflevector(zero, sums, (lanes + lane - 2)...);
-      if constexpr (lanes > 4) sums += __builtin_shufflevector(zero, sums, (lanes + lane - 4)...);
-      if constexpr (lanes > 8) sums += __builtin_shufflevector(zero, sums, (lanes + lane - 8)...);
-      const Lanes total = __builtin_shufflevector(sums, sums, (lanes - 1 + 0 * lane)...);
+      sums += shuffle<(lanes + lane - 1)...>(zero, sums);
+      if constexpr (lanes > 2) sums += shuffle<(lanes + lane - 2)...>(zero, sums);
+      if constexpr (lanes > 4) sums += shuffle<(lanes + lane - 4)...>(zero, sums);
+      if constexpr (lanes > 8) sums += shuffle<(lanes + lane - 8)...>(zero, sums);
+      const Lanes total = shuffle<(lanes - 1 + 0 * lane)...>(sums, sums);
       sums += carry;
       carry += total;
       __builtin_memcpy(&values[at], &sums, sizeof sums);

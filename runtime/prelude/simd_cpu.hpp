@@ -40,6 +40,21 @@ constexpr int lanes_of = sizeof(V) / sizeof(Lane<V>);
 template <class T, class V>
 using Like = Vector<T, lanes_of<V>>;
 
+// The given lanes of a and b together.
+template <int... lane, class V>
+GCAC_INLINE auto shuffle(const V& a, const V& b) {
+#if __has_builtin(__builtin_shufflevector)
+  return __builtin_shufflevector(a, b, lane...);
+#else
+  // GCC 11 shuffles only within one length.
+  constexpr int lanes = lanes_of<V>;
+  if constexpr (sizeof...(lane) == lanes)
+    return __builtin_shuffle(a, b, decltype(a < b){lane...});
+  else
+    return Vector<Lane<V>, sizeof...(lane)>{(lane < lanes ? a : b)[lane % lanes]...};
+#endif
+}
+
 template <int bytes>
 struct Integers;
 template <>
@@ -163,7 +178,7 @@ GCAC_INLINE To convert(From value) {
 #undef GCAC_RESIZE
   if constexpr (are_integers && from == 8 && to == 4 && sizeof(From) == 32) {
     const auto halves = Vector<B, 8>(value);
-    return __builtin_shufflevector(halves, halves, 0, 2, 4, 6);
+    return shuffle<0, 2, 4, 6>(halves, halves);
   }
   if constexpr (!are_integers && from == 4 && sizeof(To) >= 32 && B(0.5) != 0 && to == 8 && A(-1) < 0) {
     if constexpr (A(0.5) == 0)

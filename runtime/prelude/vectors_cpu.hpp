@@ -14,7 +14,7 @@ using Packet = u32 __attribute__((vector_size(16)));
 
 template <int (*source)(int), int... lane>
 GCAC_INLINE Word shuffled(const Word& a, const Word& b, Indices<lane...> /*lanes*/) {
-  return __builtin_shufflevector(a, b, source(lane)...);
+  return shuffle<source(lane)...>(a, b);
 }
 
 // Lane l of the result is lane source(l) of a and b together.
@@ -64,7 +64,7 @@ GCAC_INLINE Packet packet_in(const auto& word, int n) {
 // Each lane gets the word that has its cell.
 template <class V, int... lane>
 GCAC_INLINE V repeated(Packet packet, Indices<lane...> /*lanes*/) {
-  return __builtin_shufflevector(packet, packet, lane % 4 ...);
+  return shuffle<lane % 4 ...>(packet, packet);
 }
 
 GCAC_INLINE bool any_bit(const Word& word) {
@@ -85,7 +85,7 @@ GCAC_INLINE Pairs wide_products(const Pairs& pairs, u64 factor) {
 
 template <class V, int... lane>
 GCAC_INLINE V low_halves(const V& even, const V& odd, Indices<lane...> /*lanes*/) {
-  return __builtin_shufflevector(even, odd, lane / 2 * 2 + lane % 2 * lanes_of<V>...);
+  return shuffle<lane / 2 * 2 + lane % 2 * lanes_of<V>...>(even, odd);
 }
 
 // Word k of digits_of_packet for each lane. Philox's 64-bit products need two lanes each, so a full vector's

@@ -58,7 +58,7 @@ void check_origin(const io::NpzReader& archive, const Program& program) {
                       "the checkpoint has version {}, and this gcac reads up to {}; use a newer one", version,
                       checkpoint_version);
   if (const std::string owner = archive.text("program"); owner != program.name)
-    throw input_error(archive.name(), "the checkpoint is of program {:?}, not of \"{}\"", owner,
+    throw input_error(archive.name(), "the checkpoint is of program {}, not of \"{}\"", in_quotes(owner),
                       program.name);
   if (archive.text("identity") != program.identity)
     throw input_error(

@@ -2,6 +2,13 @@
 
 namespace gcac {
 
+std::string Error::reason() const {
+  constexpr std::string_view mark = "error: ";
+  const std::string report = what();
+  const std::size_t at = report.find(mark);
+  return at == report.npos ? report : report.substr(at + mark.size());
+}
+
 std::optional<Error> failure_of(const std::function<void()>& work) {
   try {
     work();

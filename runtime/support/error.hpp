@@ -26,6 +26,8 @@ class Error : public std::runtime_error {
   // `report` is printed as it is. Prefer the functions below, which give it the usual form.
   Error(Status status, const std::string& report) : std::runtime_error(report), status_(status) {}
   Status status() const { return status_; }
+  // The report without its "error: ", and without any place before that.
+  std::string reason() const;
 
  private:
   Status status_;

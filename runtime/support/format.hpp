@@ -26,6 +26,9 @@ std::string joined(const Strings& parts, std::string_view separator) {
   return text;
 }
 
+// In double quotes, with what a terminal would not print escaped.
+std::string in_quotes(std::string_view text);
+
 // "1.07 GB"
 std::string byte_count(double bytes);
 

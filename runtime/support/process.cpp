@@ -10,6 +10,7 @@
 #include <cerrno>
 #include <csignal>
 #include <cstring>
+#include <filesystem>
 #include <optional>
 #include <utility>
 
@@ -54,7 +55,7 @@ class Process {
     posix_spawnattr_init(&attributes);
     if (input) {
       posix_spawn_file_actions_adddup2(&actions, *input, 0);
-      posix_spawn_file_actions_addclosefrom_np(&actions, 3);
+      close_other_files(actions);
       shield(attributes);
     } else {
       posix_spawn_file_actions_addopen(&actions, 0, "/dev/null", O_RDONLY, 0);
@@ -77,6 +78,14 @@ class Process {
   }
 
  private:
+  // posix_spawn_file_actions_addclosefrom_np would need glibc 2.34.
+  static void close_other_files(posix_spawn_file_actions_t& actions) {
+    std::error_code ignored;
+    for (const auto& file : std::filesystem::directory_iterator("/proc/self/fd", ignored))
+      if (const int descriptor = std::stoi(file.path().filename()); descriptor > STDERR_FILENO)
+        posix_spawn_file_actions_addclose(&actions, descriptor);
+  }
+
   // A terminal signals a group of processes, and a job scheduler each one of the job.
   static void shield(posix_spawnattr_t& attributes) {
     sigset_t blocked;

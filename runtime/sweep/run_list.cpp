@@ -48,7 +48,7 @@ void RunList::check_seeds(const Sweep& seeds) const {
     throw call_error("the sweep lists its seeds, so it takes no first seed and no number of runs");
   for (const std::string& text : seeds.values)
     if (parse_integer(text).value_or(-1) < 0)
-      throw call_error("a seed is a whole number from 0, not {:?}", text.substr(0, 80));
+      throw call_error("a seed is a whole number from 0, not {}", in_quotes(text.substr(0, 80)));
 }
 
 void RunList::refuse_shared_names() const {

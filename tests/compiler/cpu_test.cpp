@@ -160,8 +160,8 @@ TEST_CASE("For AArch64, bit planes, draws and reals compile to NEON", "[clang]")
   const Scratch scratch;
   const std::string source =
       scratch.write("kernels.cpp", codegen::compile(unit, Target::Cpu).plans[0].source);
-  const Outcome outcome = execute(
-      {"clang++-19", "--target=aarch64-linux-gnu", "-std=c++20", "-O2", "-w", "-S", "-o", "-", source});
+  const Outcome outcome =
+      execute({clang(), "--target=aarch64-linux-gnu", "-std=c++20", "-O2", "-w", "-S", "-o", "-", source});
   CAPTURE(outcome.err);
   REQUIRE(outcome.status == 0);
   for (const char* instruction : {"eor\tv", "umull\tv", "fmla\tv"}) {

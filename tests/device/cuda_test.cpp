@@ -194,7 +194,7 @@ TEST_CASE("buffers are filled and copied at offsets", "[gpu]") {
 TEST_CASE("a kernel takes typed arguments or a struct, and large shared memory", "[gpu]") {
   constexpr std::string_view source = R"(
     struct Job { int* values; int count; };
-    extern "C" __global__ void reverse(const __grid_constant__ Job job) {
+    extern "C" __global__ void reverse(const Job job) {
       extern __shared__ int copy[];
       for (int i = threadIdx.x; i < job.count; i += blockDim.x) copy[i] = job.values[i];
       __syncthreads();

@@ -202,7 +202,7 @@ TEST_CASE_METHOD(FreshCache, "a missing or broken compiler says what to install"
   CHECK(contains(doctor.out, "cpu back end  not available: no C++ compiler"));
   CHECK(contains(doctor.out, "cuda back end not available"));
   const Setting damaged("GCAC_NVRTC", scratch.write("damaged.so", "not a library"));
-  CHECK(contains(error_of([] { compile_cuda("", 90); }), "cannot load NVRTC"));
+  CHECK(contains(error_of([] { compile_cuda("", 90); }), "NVRTC cannot be loaded"));
 }
 
 TEST_CASE_METHOD(FreshCache, "rejected source is our bug, and the log is kept") {
@@ -235,7 +235,7 @@ TEST_CASE_METHOD(FreshCache, "CUDA is compiled with no GPU", "[nvrtc]") {
   CHECK(!contains(compile_cuda(source, 90, {.ptx = true}).image, "fma.rn"));
   CHECK(contains(compile_cuda(source, 90, {.ptx = true, .fuse = true}).image, "fma.rn"));
   CHECK(contains(compile_cuda(source, 990).image, formatted(".target sm_{}", describe_nvrtc().archs.back())));
-  CHECK(contains(error_of([&] { compile_cuda(source, 30); }), "cannot compile for sm_30"));
+  CHECK(contains(error_of([&] { compile_cuda(source, 30); }), "the GPU is sm_30"));
 }
 
 TEST_CASE_METHOD(FreshCache, "NVRTC compiles each kernel once, in one of several parts", "[nvrtc]") {

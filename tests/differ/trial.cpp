@@ -328,7 +328,7 @@ Trace run_trial(const Program& program, const Trial& trial, const EngineFactory&
 
 std::optional<std::string> difference(const Program& program, const Trace& expected, const Trace& found) {
   if (expected.failure != found.failure)
-    return formatted("it ends in {:?}, not in {:?}", found.failure, expected.failure);
+    return formatted("it ends in {}, not in {}", in_quotes(found.failure), in_quotes(expected.failure));
   if (expected.printed != found.printed) return "it prints other lines";
   if (expected.fields.size() != found.fields.size()) return "it ends at another time";
   for (std::size_t n = 0; n < expected.fields.size(); ++n)

@@ -76,7 +76,7 @@ TEST_CASE("drawn programs give the interpreter's bits on the GPU", "[gpu]") {
 TEST_CASE("faults that were found stay mended on the CPU") { check_folder("faults", Target::Cpu); }
 
 TEST_CASE("faults that were found stay mended with Clang", "[clang]") {
-  std::vector<std::string> command = {"env", "CXX=clang++-19", testing::built("gcac-differ"), ""};
+  std::vector<std::string> command = {"env", "CXX=" + testing::clang(), testing::built("gcac-differ"), ""};
   for (const auto& file : std::filesystem::directory_iterator("tests/differential/faults")) {
     command.back() = file.path();
     const testing::Outcome outcome = testing::execute(command);
@@ -87,7 +87,7 @@ TEST_CASE("faults that were found stay mended with Clang", "[clang]") {
 
 TEST_CASE("a mask of bytes widens to all ones where char is unsigned, as on Arm", "[clang]") {
   const testing::Outcome outcome =
-      testing::execute({"env", "CXX=clang++-19 -funsigned-char", testing::built("gcac-differ"),
+      testing::execute({"env", "CXX=" + testing::clang() + " -funsigned-char", testing::built("gcac-differ"),
                         "tests/differential/faults/mask_of_bytes.rule"});
   INFO(outcome.out << outcome.err);
   CHECK(outcome.status == 0);

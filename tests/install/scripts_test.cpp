@@ -35,16 +35,16 @@ class SetupTrial {
   }
 
   // `missing` is a shell pattern. Returns the installers' calls.
-  std::string run(std::string_view missing, std::string_view antlr_tool,
-                  std::string_view antlr_runtime) const {
+  std::string run(std::string_view missing, std::string_view antlr_tool, std::string_view antlr_runtime,
+                  const std::string& purpose = "run") const {
     const std::string version =
         formatted("$([ \"$package\" = antlr4 ] && echo {} || echo {})", antlr_tool, antlr_runtime);
     stand_in("dpkg-query",
              formatted("package=$4; case $4 in {}) exit 1;; esac; echo installed {}", missing, version));
-    stand_in("apt-cache", "package=$2; echo '  Candidate:' " + version);
+    stand_in("apt-cache", "package=$2; case $2 in *cpp1[6-9]*) exit;; esac; echo '  Candidate:' " + version);
     scratch_.write("log", "");
     const Outcome outcome = execute(
-        {"env", "-u", "GCAC_ANTLR", "PATH=" + scratch_.path(""), scratch_.path("tools/setup"), "run"});
+        {"env", "-u", "GCAC_ANTLR", "PATH=" + scratch_.path(""), scratch_.path("tools/setup"), purpose});
     CAPTURE(outcome.err);
     CHECK(outcome.status == 0);
     CHECK(outcome.out.empty());
@@ -64,6 +64,11 @@ TEST_CASE_METHOD(SetupTrial, "the set-up installs only what is missing") {
   const std::string calls = run("libfmt-dev|catch2", "4.7.2-5", "4.9+dfsg-3");
   CHECK(calls.starts_with("sudo apt-get"));
   CHECK(calls.ends_with("--no-install-recommends libfmt-dev\n"));
+}
+
+TEST_CASE_METHOD(SetupTrial, "Clang is the newest that the distribution has") {
+  CHECK(run("*clang*|llvm*", "4.7.2-5", "4.9+dfsg-3", "import")
+            .ends_with(" clang-15 libclang-15-dev libclang-cpp15-dev llvm-15-dev\n"));
 }
 
 TEST_CASE_METHOD(SetupTrial, "ANTLR comes from conda-forge only where the distribution's pair differs") {

@@ -232,5 +232,6 @@ TEST_CASE("One function can be lowered by itself") {
 
 // This program does not lie beside gcac-import.
 TEST_CASE("Without its helper, an import says what to install") {
-  CHECK(contains(report_of("program p; import \"tests/imports/programs/steps.hpp\";"), "install clang-19"));
+  CHECK(contains(report_of("program p; import \"tests/imports/programs/steps.hpp\";"),
+                 "install Clang's libraries"));
 }

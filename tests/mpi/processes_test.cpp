@@ -1,4 +1,4 @@
-// Whole jobs on this machine. GCAC_MPIRUN names another launcher than MPICH's.
+// Whole jobs on this machine. GCAC_MPIRUN names a launcher.
 
 #include <cstdlib>
 
@@ -8,9 +8,24 @@
 namespace gcac::testing {
 namespace {
 
-std::string launcher() {
-  const char* named = std::getenv("GCAC_MPIRUN");
-  return named != nullptr ? named : "mpirun.mpich -hosts localhost";
+constexpr const char *mpich = "mpirun.mpich -hosts localhost",
+                     *open_mpi_options = " --oversubscribe --allow-run-as-root";
+
+// Ubuntu 24.04's MPICH starts every process as a job of its own, which gcac refuses.
+std::string working_launcher() {
+  if (const char* named = std::getenv("GCAC_MPIRUN")) return named;
+  for (const std::string& launcher : {std::string(mpich), std::string("mpirun.openmpi") + open_mpi_options}) {
+    const Outcome outcome = Calls().shell(launcher + " -n 2 gcac run life --backend cpu --steps 0 --mpi");
+    if (outcome.status != 127 && !contains(outcome.err, "does not go with the library")) return launcher;
+    WARN(launcher << " is missing or broken: " << outcome.err);
+  }
+  FAIL("no launcher starts two processes as one job; install Open MPI or MPICH, or set GCAC_MPIRUN");
+  return "";
+}
+
+const std::string& launcher() {
+  static const std::string found = working_launcher();
+  return found;
 }
 
 class Jobs : public Calls {
@@ -164,6 +179,26 @@ TEST_CASE_METHOD(Jobs, "A failure on any process ends all, with one message") {
   std::filesystem::create_symlink("/dev/full", path("seed_16.npy"));
   check_one_message("-n 2 " + life + " --seed 15 --runs 4 -o @seed_{seed}.npy", Status::Machine,
                     "process 1: ");
+}
+
+TEST_CASE_METHOD(Jobs, "Processes that MPI does not join into their launcher's job write nothing") {
+  const std::string life = " gcac run life --backend cpu --steps 3 --mpi -o a.npy";
+  check_refused(shell("SLURM_STEP_NUM_TASKS=4 SLURM_PROCID=0" + life), Status::Machine,
+                "a job of 1 where 4 were started");
+  check_refused(shell("PMIX_RANK=2 GCAC_MPI=libmpich.so.12" + life), Status::Machine, "this is process 2");
+  CHECK(!has("a.npy"));
+  // A batch script is one process, however many it may start; and mpirun starts its own daemons by srun.
+  CHECK(shell("SLURM_NTASKS=4 SLURM_PROCID=0" + life).status == 0);
+  CHECK(shell(launcher() + " -n 2 env SLURM_STEP_NUM_TASKS=1" + life).status == 0);
+}
+
+TEST_CASE_METHOD(Jobs, "The library is the one beside conda's mpirun, even through a script", "[oldest]") {
+  const std::string life = "life --backend cpu --size 200x150 --steps 20";
+  write("script", formatted("LD_DEBUG=libs gcac run {} --mpi; exit", life));
+  const Outcome outcome = shell(oldest("newest/bin/mpirun") + open_mpi_options + " -n 2 bash script");
+  CHECK(outcome.out == csv(life));
+  CHECK(contains(outcome.err, "calling init: " + std::filesystem::canonical(oldest("newest")).string() +
+                                  "/lib/libmpi.so.40"));
 }
 
 TEST_CASE_METHOD(Jobs, "Only --mpi needs an MPI library") {

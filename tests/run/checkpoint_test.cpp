@@ -79,11 +79,16 @@ print(saved["program"].item(), saved["generation"], saved["seed"], saved["parame
 print(marks.shape, marks.dtype, (marks == numpy.load("marks.npy")).all(), saved["field/line.on"].dtype)
 import zipfile
 zipfile.ZIP64_LIMIT = 0  # Every size and offset is written as those past 4 GB are.
-numpy.savez_compressed("b.npz", **saved))";
+numpy.savez_compressed("b.npz", **saved)
+numpy.savez("c.npz", **{name: array.astype(array.dtype.newbyteorder(">"), order="F") for name, array in saved.items()}))";
   const Outcome outcome = execute({"/usr/bin/python3", "-c", script, path("")});
   CAPTURE(outcome.err);
   CHECK(outcome.out == "b'walk' 2 8 float32\n(3, 5, 2) int8 True uint16\n");
-  CHECK(csv(walk + "--steps 5 --resume @b.npz") == csv(walk + "--steps 5 --seed 8"));
+  const std::string rows = csv(walk + "--steps 5 --seed 8 --checkpoint @whole.npz");
+  for (const char* file : {"b", "c"}) {
+    CHECK(csv(walk + formatted("--steps 5 --resume @{}.npz --checkpoint @resumed.npz", file)) == rows);
+    CHECK((read("resumed.npz") == read("whole.npz")));
+  }
 }
 
 TEST_CASE_METHOD(Calls, "A checkpoint that does not belong is refused with the reason") {

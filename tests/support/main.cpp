@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 
 #include <cstdio>
+#include <filesystem>
 #include <string_view>
 
 #include "runtime/jit/compile.hpp"
@@ -26,7 +27,8 @@ bool can_run(std::string_view tag) {
   if (tag == "[gpu]") return gpu_answers();
   if (tag == "[nvrtc]") return !gcac::jit::why_no_nvrtc();
   if (tag == "[nvcc]") return is_installed("nvcc");
-  if (tag == "[clang]") return is_installed("clang++-19");
+  if (tag == "[clang]") return !gcac::testing::clang().empty();
+  if (tag == "[oldest]") return std::filesystem::exists(gcac::testing::oldest(".complete"));
   return tag != "[dpkg]" || is_installed("dpkg-deb");
 }
 

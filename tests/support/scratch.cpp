@@ -37,6 +37,15 @@ std::string built(std::string_view program) {
   return std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path() / "bin" / program;
 }
 
+std::string oldest(std::string_view name) { return std::filesystem::absolute("build/oldest") / name; }
+
+std::string clang() {
+  for (int version = 19; version >= 14; --version)
+    if (std::string name = formatted("clang++-{}", version); execute({name, "--version"}).status == 0)
+      return name;
+  return "";
+}
+
 Outcome gcac(std::vector<std::string> arguments) {
   arguments.insert(arguments.begin(), built("gcac"));
   return execute(arguments);

@@ -33,6 +33,10 @@ using Outcome = Finished;
 Outcome execute(const std::vector<std::string>& command);
 // The path of a program that this build made.
 std::string built(std::string_view program);
+// The path of something that `tools/setup oldest` installed.
+std::string oldest(std::string_view name);
+// The newest Clang of those that tools/setup may install, or empty.
+std::string clang();
 // Runs this build's gcac.
 Outcome gcac(std::vector<std::string> arguments);
 

@@ -18,7 +18,9 @@ constexpr bool is_f64 = std::is_same_v<Real, double>;
 // In its default mode, cuBLAS does not use TF32.
 class Cublas {
  public:
-  Cublas() : library_(dlopen(jit::find_cuda_library("cublas").c_str(), RTLD_NOW)) {
+  Cublas() {
+    const std::vector<std::string> paths = jit::find_cuda_libraries("cublas");
+    if (!paths.empty()) library_ = dlopen(paths[0].c_str(), RTLD_NOW);
     call("cublasCreate_v2", &handle_);
   }
   Cublas(const Cublas&) = delete;
@@ -42,7 +44,7 @@ class Cublas {
     if (const int code = function(arguments...)) throw machine_error("{} failed with code {}", name, code);
   }
 
-  void* library_;
+  void* library_ = nullptr;
   void* handle_ = nullptr;
 };
 

@@ -1,14 +1,14 @@
 # Optional: without Clang, everything but `import` works. Clang's own CMake package is not used, because it
 # picks any version that it meets and insists on tools that are not needed here.
-find_program(LLVM_CONFIG NAMES llvm-config-19)
+find_program(LLVM_CONFIG NAMES llvm-config-19 llvm-config-18 llvm-config-17 llvm-config-16 llvm-config-15 llvm-config-14)
 if(LLVM_CONFIG)
   execute_process(COMMAND ${LLVM_CONFIG} --prefix OUTPUT_VARIABLE llvm OUTPUT_STRIP_TRAILING_WHITESPACE)
   find_path(CLANG_INCLUDE clang/Tooling/Tooling.h PATHS ${llvm}/include NO_DEFAULT_PATH)
   find_library(CLANG_LIBRARY clang-cpp PATHS ${llvm}/lib NO_DEFAULT_PATH)
-  find_library(LLVM_LIBRARY NAMES LLVM-19 LLVM PATHS ${llvm}/lib NO_DEFAULT_PATH)
+  find_library(LLVM_LIBRARY NAMES LLVM PATHS ${llvm}/lib NO_DEFAULT_PATH)
 endif()
 if(NOT (CLANG_INCLUDE AND CLANG_LIBRARY AND LLVM_LIBRARY))
-  message(STATUS "Clang 19 was not found, so gcac-import is left out")
+  message(STATUS "Clang 14 to 19 was not found, so gcac-import is left out")
   return()
 endif()
 

@@ -80,7 +80,7 @@ class Findings : public clang::DiagnosticConsumer {
   static bool is_users(const clang::SourceManager& sources, clang::SourceLocation location) {
     if (location.isInvalid()) return false;
     const llvm::StringRef file = sources.getFilename(sources.getFileLoc(location));
-    return !file.empty() && !file.starts_with(own_folder);
+    return !file.empty() && !std::string_view(file).starts_with(own_folder);
   }
 
   std::size_t number_of(const std::string& path) {
@@ -266,7 +266,7 @@ class Import {
     for (unsigned n = 0; n < sources.local_sloc_entry_size(); ++n) {
       const clang::SrcMgr::SLocEntry& entry = sources.getLocalSLocEntry(n);
       if (!entry.isFile() || !entry.getFile().getContentCache().OrigEntry) continue;
-      if (!entry.getFile().getName().starts_with(own_folder))
+      if (!std::string_view(entry.getFile().getName()).starts_with(own_folder))
         findings_.number_of(entry.getFile().getName().str());
     }
     walk(unit, [&](const clang::Decl& declaration) {

@@ -1,7 +1,8 @@
 // The runtime alone. `gcac build` copies this program and adds a compiled rule to its end.
 
+#include <algorithm>
+
 #include "runtime/cpu/processor.hpp"
-#include "runtime/cuda/device.hpp"
 #include "runtime/plane/plane_engine.hpp"
 #include "runtime/simulation/parameters.hpp"
 #include "runtime/simulation/runnable.hpp"
@@ -25,28 +26,32 @@ bool runs_on(const Images& images, const Device& device) {
   return images.sm != 0 && images.sm <= device.sm() && (images.is_ptx || images.sm / 10 == device.sm() / 10);
 }
 
-std::optional<run::Runnable> runnable_on(const std::shared_ptr<const Bundle>& bundle,
-                                         const std::shared_ptr<Device>& device) {
+const Images& images_for(const Bundle& bundle, const Device& device) {
   const Images* best = nullptr;
-  for (const Images& images : bundle->images)
-    if (runs_on(images, *device)) best = &images;
-  for (const Module& module : bundle->modules)
-    if (best != nullptr && module.target == device->target())
-      return run::compiled(
-          {bundle, &module}, device, [best](std::size_t plan) { return best->plans[plan]; },
-          [best](std::size_t plan) { return best->batches[plan]; });
-  return std::nullopt;
+  for (const Images& images : bundle.images)
+    if (runs_on(images, device)) best = &images;
+  if (best == nullptr) throw machine_error("this program was built with no code for the {}", device.name());
+  return *best;
+}
+
+std::shared_ptr<Device> device_for(const Bundle& bundle, const BackendOptions& backend) {
+  std::shared_ptr<Device> gpu;
+  const auto prepare = [&] {
+    gpu = open_gpu(int(backend.device));
+    gpu->load(images_for(bundle, *gpu).plans[0]);
+    gpu->require_memory(BackendOptions::least_gpu_bytes);
+  };
+  const bool is_for_cpu_alone = bundle.modules.size() == 1 && backend.backend == "auto";
+  return !is_for_cpu_alone && takes_gpu(backend, prepare) ? gpu : open_cpu(int(backend.threads));
 }
 
 run::Runnable runnable_of(const Call& call) {
-  const BackendOptions& backend = call.options.backend;
-  if (backend.backend == "cuda" || (backend.backend == "auto" && !cuda::why_no_gpu(int(backend.device)))) {
-    const std::shared_ptr<Device> gpu = open_gpu(int(backend.device));
-    if (auto runnable = runnable_on(call.bundle, gpu)) return *runnable;
-    if (backend.backend == "cuda")
-      throw machine_error("this program was built with no code for the {}", gpu->name());
-  }
-  return runnable_on(call.bundle, open_cpu(int(backend.threads))).value();
+  const std::shared_ptr<Device> device = device_for(*call.bundle, call.options.backend);
+  const Images* const images = &images_for(*call.bundle, *device);
+  const Module& module = *std::ranges::find(call.bundle->modules, device->target(), &Module::target);
+  return run::compiled(
+      {call.bundle, &module}, device, [images](std::size_t plan) { return images->plans[plan]; },
+      [images](std::size_t plan) { return images->batches[plan]; });
 }
 
 Command standalone_command() {

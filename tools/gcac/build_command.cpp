@@ -29,7 +29,7 @@ std::vector<Images> gpu_kinds(const std::string& wanted) {
     warn("building for the CPU alone: " + *reason);
     return {};
   }
-  const std::vector<int> known = jit::describe_nvrtc().archs;
+  const std::vector<int> known = jit::describe_nvrtc(cuda::first_gpus_sm()).archs;
   std::vector<Images> kinds;
   if (wanted == "all") {
     kinds.push_back({.sm = known.front(), .is_ptx = true});

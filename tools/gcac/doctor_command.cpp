@@ -1,14 +1,15 @@
 #include <omp.h>
 
-#include "runtime/cpu/library.hpp"
+#include "compiler/driver/backends.hpp"
+#include "runtime/core/simulation.hpp"
 #include "runtime/cpu/memory.hpp"
 #include "runtime/cpu/processor.hpp"
-#include "runtime/cuda/kernel.hpp"
 #include "runtime/io/mp4.hpp"
 #include "runtime/io/netcdf_library.hpp"
 #include "runtime/jit/cache.hpp"
 #include "runtime/jit/compile.hpp"
 #include "runtime/mpi/library.hpp"
+#include "runtime/simulation/parameters.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/files.hpp"
 #include "tools/gcac/commands.hpp"
@@ -22,8 +23,7 @@ void diagnose(std::string_view part, const std::function<std::string()>& examine
   try {
     finding = examine();
   } catch (const Error& error) {
-    finding = error.what();
-    finding = "not available: " + finding.substr(finding.find(": ") + 2);
+    finding = "not available: " + error.reason();
   }
   print(formatted("{:<14}{}\n", part, finding));
 }
@@ -50,7 +50,7 @@ std::string examine_gpu(int ordinal) {
 }
 
 std::string examine_nvrtc() {
-  const jit::Nvrtc nvrtc = jit::describe_nvrtc();
+  const jit::Nvrtc nvrtc = jit::describe_nvrtc(cuda::first_gpus_sm());
   return formatted("{}, sm_{} to sm_{}, {}", cuda_version_text(nvrtc.version), nvrtc.archs.front(),
                    nvrtc.archs.back(), nvrtc.path);
 }
@@ -61,21 +61,24 @@ std::string examine_cache() {
                    byte_count(jit::cache_limit));
 }
 
-// Each part can be present and the whole still fail, so a back end is tried from source to result.
-std::string try_cuda_backend() {
-  refuse_if(cuda::why_no_gpu());
-  const cuda::Device device;
-  const cuda::Buffer result(device, sizeof(int));
-  const auto code = jit::compile_cuda(
-      R"(extern "C" __global__ void square(int* out, int x) { *out = x * x; })", device.properties().sm);
-  cuda::Binary(device, code.image).kernel("square").launch({}, result, 7);
-  ensure(result.download<int>()[0] == 49, "the GPU computes correctly");
-  return "works";
+std::vector<Bits> observed_on(const std::string& backend, const std::string& rule) {
+  const CompileOptions compile = {.file = rule};
+  const run::Runnable runnable = make_runnable(unit_of(compile), compile, {backend}, false);
+  const Program& program = *runnable.program;
+  Simulation simulation(
+      program, configure(program, run::parse_settings(program, {{"width", "140"}, {"height", "130"}}), 0),
+      runnable.make_engine);
+  simulation.initialise();
+  simulation.advance(9);
+  return simulation.observe().values;
 }
 
-std::string try_cpu_backend() {
-  const cpu::Library library(jit::compile_cpp(R"(extern "C" int square(int x) { return x * x; })"));
-  ensure(library.function<int(int)>("square")(7) == 49, "compiled code computes correctly");
+// Each part can be present and the whole still fail, so a rule of bits and one of reals go from text to
+// result.
+std::string try_backend(const std::string& backend) {
+  for (const char* rule : {"life", "heat"})
+    ensure(observed_on(backend, rule) == observed_on("interp", rule),
+           "compiled code gives the interpreter's bits");
   return "works";
 }
 
@@ -101,8 +104,8 @@ Command doctor_command() {
     diagnose("NetCDF", [] { return io::nc::library().version(); });
     diagnose("ffmpeg", io::require_ffmpeg);
     diagnose("cache", examine_cache);
-    diagnose("cuda back end", try_cuda_backend);
-    diagnose("cpu back end", try_cpu_backend);
+    diagnose("cuda back end", [] { return try_backend("cuda"); });
+    diagnose("cpu back end", [] { return try_backend("cpu"); });
   };
   return command;
 }

@@ -7,10 +7,10 @@
 #include <cfenv>
 #include <ctime>
 #include <future>
-#include <map>
 
 #include "compiler/diagnostics/report.hpp"
-#include "compiler/driver/backends.hpp"
+#include "runtime/cpu/parallel_for.hpp"
+#include "runtime/cuda/device.hpp"
 
 namespace gcac::api {
 namespace {
@@ -88,8 +88,9 @@ void Call::perform_aside(const std::function<void()>& work) {
   perform(false, [&] {
     std::future<void> done = std::async(std::launch::async, [&] {
       const CallerScope scope(*this);
-      if (context_.threads != 0)
-        omp_set_num_threads(int(within("threads", context_.threads, 1, BackendOptions::most_threads)));
+      omp_set_num_threads(context_.threads == 0
+                              ? cpu::default_threads()
+                              : int(within("threads", context_.threads, 1, BackendOptions::most_threads)));
       work();
     });
     while (done.wait_for(between_questions) != std::future_status::ready) interrupted();
@@ -130,12 +131,6 @@ BackendOptions backend_of(const Context& context) {
                             within("threads", context.threads, 0, BackendOptions::most_threads)};
   if (std::ranges::count(std::array{"auto", "cuda", "cpu", "interp"}, options.backend) == 0)
     throw call_error("the back end must be auto, cuda, cpu or interp, not '{}'", options.backend);
-  // They are never closed, since the driver may be gone when static objects are destroyed.
-  static auto& open_gpus = *new std::map<int, cuda::Device>;
-  static std::mutex mutex;
-  const std::scoped_lock lock(mutex);
-  if (target_of(options) == Target::Cuda && !cuda::why_no_gpu(context.device))
-    open_gpus.try_emplace(context.device, context.device);
   return options;
 }
 

@@ -186,9 +186,10 @@ Array matmul(const Array& left, const Array& right, const std::string& precision
 SteadyState ssd(const std::variant<std::string, Array>& network, const SsdOptions& options,
                 const Context& context) {
   return as_kernel(context, [&] {
+    const BackendOptions backend = backend_of(context);
     const gcac::ssd::Request request = request_of(options);
     const gcac::ssd::Study study(network_of(network), request);
-    const OptionalGpu gpu = study.is_exact() ? std::nullopt : choose_gpu(backend_of(context));
+    const OptionalGpu gpu = study.is_exact() ? std::nullopt : choose_gpu(backend);
     const auto require_converged = [&](const std::string& doubt) {
       if (!doubt.empty() && !options.allow_unconverged) throw gcac::ssd::convergence_error(doubt);
     };

@@ -5,6 +5,7 @@
 
 #include "runtime/jit/compile.hpp"
 #include "runtime/support/error.hpp"
+#include "runtime/support/pacer.hpp"
 #include "runtime/support/progress.hpp"
 
 namespace gcac::matmul {
@@ -111,7 +112,8 @@ Plan choose_plan(io::Element element, const Dimensions& size, const cuda::Proper
 }
 
 GpuProduct::GpuProduct(const cuda::Device& device, const Dimensions& size, const Plan& plan)
-    : size_(size),
+    : device_(device),
+      size_(size),
       plan_(plan),
       binary_(device, jit::compile_cuda(gemm_source(plan.tiling, is_aligned(size, plan.tiling)),
                                         device.properties().sm)
@@ -122,13 +124,25 @@ GpuProduct::GpuProduct(const cuda::Device& device, const Dimensions& size, const
 
 void GpuProduct::launch(const cuda::Buffer& a, const cuda::Buffer& b, cuda::Buffer& c) const {
   const Tiling& tiling = plan_.tiling;
-  const std::int64_t slices = slice_count(size_, plan_);
-  multiply_.launch(
-      {{tile_count(size_, tiling), slices}, tiling.threads(), std::size_t(tiling.shared_bytes())}, a, b,
-      slices == 1 ? c : slices_, int(size_.rows), int(size_.columns), int(size_.depth),
-      int(plan_.slice_depth));
-  const std::int64_t count = size_.rows * size_.columns;
-  if (slices > 1) add_slices_.launch({pieces(count, 256), 256}, slices_, c, count, int(slices));
+  const std::int64_t slices = slice_count(size_, plan_), bytes = io::bytes_of(tiling.element);
+  const auto launch_rows = [&](std::int64_t first, std::int64_t last) {
+    const Dimensions band = {last - first, size_.columns, size_.depth};
+    const std::uint64_t product = c.address(first * band.columns * bytes);
+    multiply_.launch(
+        {{tile_count(band, tiling), slices}, tiling.threads(), std::size_t(tiling.shared_bytes())},
+        a.address(first * band.depth * bytes), b, slices == 1 ? product : slices_.address(), int(band.rows),
+        int(band.columns), int(band.depth), int(plan_.slice_depth));
+    const std::int64_t count = band.rows * band.columns;
+    if (slices > 1) add_slices_.launch({pieces(count, 256), 256}, slices_, product, count, int(slices));
+  };
+  if (!device_.properties().has_watchdog) return launch_rows(0, size_.rows);
+  // A tenth of a second of the slowest cards' f64.
+  constexpr double least_multiply_adds = 2e9;
+  Pacer pacer(least_multiply_adds, [&, clock = Stopwatch()] {
+    device_.synchronize();
+    return clock.seconds();
+  });
+  pacer.run({0, size_.rows, tiling.rows(), double(size_.columns) * double(size_.depth)}, launch_rows);
 }
 
 Times multiply_on_gpu(const cuda::Device& device, const Matrix& a, const Matrix& b, Matrix& c) {

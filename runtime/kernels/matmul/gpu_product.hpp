@@ -55,6 +55,7 @@ class GpuProduct {
   void launch(const cuda::Buffer& a, const cuda::Buffer& b, cuda::Buffer& c) const;
 
  private:
+  cuda::Device device_;
   Dimensions size_;
   Plan plan_;
   cuda::Binary binary_;

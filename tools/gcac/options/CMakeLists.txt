@@ -1,5 +1,5 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
-gcac_library(cli gcac_io gcac_support)
+gcac_library(cli gcac_cpu gcac_io gcac_support)
 target_link_libraries(gcac_cli PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json gcac_openmp)
 target_compile_definitions(gcac_cli PRIVATE GCAC_VERSION="${PROJECT_VERSION}")

@@ -1,8 +1,11 @@
+#include <omp.h>
+
 #include <CLI/CLI.hpp>
 #include <csignal>
 #include <map>
 #include <span>
 
+#include "runtime/cpu/parallel_for.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/files.hpp"
 #include "runtime/support/words.hpp"
@@ -105,6 +108,7 @@ std::optional<Error> try_command_line(Command (*describe)(), int count, const ch
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
   set_default_caller(console());
+  omp_set_num_threads(cpu::default_threads());
   return failure_of([&] {
     enter_standard_files();
     parse_and_act(describe(), count, arguments);

@@ -6,7 +6,7 @@ namespace gcac {
 
 void add_backend_options(Command& command, BackendOptions& options, std::vector<std::string> backends) {
   command.choice("--backend", std::move(backends), options.backend,
-                 "Where to run. The default, auto, takes the GPU if there is one");
+                 "Where to run. The default, auto, takes the GPU if there is one that works");
   command.integer("--device", options.device, {0, BackendOptions::last_device}, "Which GPU, counted from 0");
   Option& threads = command.integer("--threads", options.threads, {1, BackendOptions::most_threads},
                                     "CPU threads (default: all cores)");

@@ -126,7 +126,7 @@ VariableId parameter_in_file(const Program& program, const std::string& name, co
     if (lower_case(names.back()) == lower_case(name)) alike.push_back(id);
   }
   if (alike.size() == 1) return alike[0];
-  throw input_error(place, "{} has no parameter {:?}; it has {}", program.name, name.substr(0, 80),
+  throw input_error(place, "{} has no parameter {}; it has {}", program.name, in_quotes(name.substr(0, 80)),
                     names.empty() ? "none" : joined(names, ", "));
 }
 
@@ -135,8 +135,8 @@ std::string value_in_file(const Variable& parameter, const std::string& text, co
   const auto is_meant = [&](const std::string& state) { return lower_case(state) == lower_case(text); };
   if (std::ranges::count_if(parameter.type.states, is_meant) == 1)
     return *std::ranges::find_if(parameter.type.states, is_meant);
-  throw input_error(place, "parameter '{}' takes {}, not {:?}", parameter.name,
-                    accepted_values(parameter.type), text.substr(0, 80));
+  throw input_error(place, "parameter '{}' takes {}, not {}", parameter.name, accepted_values(parameter.type),
+                    in_quotes(text.substr(0, 80)));
 }
 
 }  // namespace gcac::run

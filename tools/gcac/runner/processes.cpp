@@ -6,7 +6,9 @@
 #include <mutex>
 #include <utility>
 
+#include "runtime/cpu/parallel_for.hpp"
 #include "runtime/cuda/device.hpp"
+#include "runtime/mpi/launcher.hpp"
 #include "runtime/mpi/split_engine.hpp"
 #include "runtime/support/progress.hpp"
 #include "runtime/support/serial.hpp"
@@ -119,7 +121,7 @@ int run_on_processes(Command (*describe)(), int count, const char* const* argume
   const std::optional<Error> failure = try_command_line(describe, count, arguments);
   // A wrong call fails before the job is joined, and is still to be reported once.
   const bool asks_for_mpi = std::count(arguments, arguments + count, std::string_view("--mpi")) > 0;
-  if (failure && asks_for_mpi && failure->status() != Status::Machine && mpi::launched_processes() > 1)
+  if (failure && asks_for_mpi && failure->status() != Status::Machine && mpi::launched().size > 1)
     failure_of([] { World::get(); });
   if (World::exists()) return int(World::get().close(failure, report));
   if (failure) report(*failure);
@@ -131,7 +133,8 @@ void share_machine(Options& options) {
   const World& world = World::get();
   BackendOptions& backend = options.backend;
   if (backend.threads == 0 && std::getenv("OMP_NUM_THREADS") == nullptr)
-    omp_set_num_threads(std::max(1, omp_get_num_procs() / world.cores().count));
+    omp_set_num_threads(std::clamp(omp_get_num_procs() / world.cores().count, 1,
+                                   cpu::default_threads(world.machine().count)));
   const int gpus = backend.backend == "cuda" || backend.backend == "auto" ? cuda::device_count() : 0;
   if (backend.device < gpus) backend.device = (backend.device + world.machine().before) % gpus;
 }

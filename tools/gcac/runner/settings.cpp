@@ -69,8 +69,8 @@ std::vector<Sweep> sweeps_of_table(const Program& program, const std::string& pa
       continue;
     }
     if (is_remark(program, table, column)) {
-      note(formatted("{}: the column {:?} names no parameter and holds no value, so it is left out", path,
-                     table.headings[column]));
+      note(formatted("{}: the column {} names no parameter and holds no value, so it is left out", path,
+                     in_quotes(table.headings[column])));
       continue;
     }
     const std::string place = formatted("{}:{}", path, table.heading_line);
