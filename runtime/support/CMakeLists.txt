@@ -1,4 +1,5 @@
 find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 gcac_find_library(GOMP_LIBRARY gomp)
 
@@ -8,6 +9,7 @@ target_compile_options(gcac_openmp INTERFACE ${OpenMP_CXX_FLAGS})
 target_link_libraries(gcac_openmp INTERFACE $<IF:$<CXX_COMPILER_ID:GNU>,${GOMP_LIBRARY},${OpenMP_omp_LIBRARY}>)
 
 gcac_library(support ${CMAKE_DL_LIBS})
+target_link_libraries(gcac_support PRIVATE nlohmann_json::nlohmann_json)
 # It must be the first to include fmt.
 set_source_files_properties(format.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 get_target_property(fmt_headers fmt::fmt-header-only INTERFACE_INCLUDE_DIRECTORIES)

@@ -1,9 +1,7 @@
 #define FMT_HEADER_ONLY
 #include "runtime/support/format.hpp"
 
-#include <fmt/ranges.h>
-
-#include <tuple>
+#include <nlohmann/json.hpp>
 
 namespace gcac {
 
@@ -11,10 +9,9 @@ std::string formatted_with(fmt::string_view pattern, fmt::format_args arguments)
   return fmt::vformat(pattern, arguments);
 }
 
-// fmt 8 has no {:?}, but it escapes the strings of a tuple.
+// fmt 8 has no {:?}.
 std::string in_quotes(std::string_view text) {
-  const std::string tuple = fmt::format("{}", std::tuple(text));
-  return tuple.substr(1, tuple.size() - 2);
+  return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
 std::string byte_count(double bytes) {

@@ -26,7 +26,7 @@ std::string joined(const Strings& parts, std::string_view separator) {
   return text;
 }
 
-// In double quotes, with what a terminal would not print escaped.
+// In double quotes, with control characters escaped and what is no UTF-8 replaced.
 std::string in_quotes(std::string_view text);
 
 // "1.07 GB"
