@@ -18,6 +18,10 @@ namespace {
 
 constexpr std::size_t huge_page = 2 << 20;
 
+double most_held = HUGE_VAL;
+
+double held_bytes() { return 1024 * kernel_figure("/proc/self/status", "RssAnon:").value_or(0); }
+
 double room_in_limit(decltype(RLIMIT_AS) resource, std::string_view label) {
   rlimit limit{};
   if (getrlimit(resource, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) return HUGE_VAL;
@@ -35,9 +39,11 @@ std::size_t free_memory(int sharers) {
   const double installed = double(sysconf(_SC_PHYS_PAGES)) * double(sysconf(_SC_PAGESIZE));
   const double available = 1024 * kernel_figure("/proc/meminfo", "MemAvailable:").value_or(installed / 1024);
   return std::size_t(
-      std::max(0.0, std::min({available / sharers, bytes_left_in_groups() / sharers,
+      std::max(0.0, std::min({available / sharers, bytes_left_in_groups() / sharers, most_held - held_bytes(),
                               room_in_limit(RLIMIT_AS, "VmSize:"), room_in_limit(RLIMIT_DATA, "VmData:")})));
 }
+
+void keep_to_share(int sharers) { most_held = held_bytes() + double(free_memory(sharers)); }
 
 void require_memory(double bytes, std::string_view what, int sharers) {
   // Asking reads several files, which is not worth it for a small job.

@@ -9,6 +9,9 @@ namespace gcac::cpu {
 // What this process can still take without swapping, within its container's and its own limits.
 // `sharers` processes of this machine are about to take as much.
 std::size_t free_memory(int sharers = 1);
+// From now on, no more counts as free than an equal share of what is free now. For processes that will each
+// take memory in their own time.
+void keep_to_share(int sharers);
 // Refuses a job of several buffers before the first is made. `what` is its subject: "the grid".
 void require_memory(double bytes, std::string_view what, int sharers = 1);
 

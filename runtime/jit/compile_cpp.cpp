@@ -175,8 +175,11 @@ std::string compile_cpp(std::string_view source, std::string_view march,
   options.emplace_back("-fno-schedule-insns2");
 #endif
   options.insert(options.end(), extra.begin(), extra.end());
-  // Older processors get fma and floor from libm, and any loop may become a call to memset.
-  options.insert(options.end(), {"-Wl,--as-needed", "-lm", "-lc", "-lgcc"});
+  // Any loop may become a call to memset.
+  options.insert(options.end(), {"-Wl,--as-needed", "-lc", "-lgcc"});
+  // Code for other machines must not ask for this one's versions of exp or fmod. Its program has libm
+  // already.
+  if (march == "native") options.emplace_back("-lm");
   return cached({"shared object", source, joined(options, "\n"), cpp_compiler_identity(march)},
                 [&] { return run_compiler(source, options); });
 }

@@ -75,16 +75,21 @@ TEST_CASE("The oldest C++ compilers give the interpreter's bits", "[oldest]") {
 
 // The loader is named inside the program. As a relative path, it is the old one.
 TEST_CASE_METHOD(Calls, "A standalone executable runs on glibc 2.28", "[oldest]") {
-  REQUIRE(call("build lenia --gpus none -o @lenia").status == 0);
-  write("lenia", replaced(read("lenia"), "/lib64/ld-linux-x86-64.so.2", "lib64//ld-linux-x86-64.so.2"));
+  write("decay.hpp", "#include <cmath>\ninline double decayed(double u) { return std::exp(-u); }\n");
+  write("decay.rule",
+        "program decay; import \"decay.hpp\"; grid g[300, 300] of u: f64; end init do foreach g do u <= "
+        "uniform(); end end "
+        "step do foreach g do u <= decayed(self[1, 0].u); end end observe total = sum(c in g: c.u);");
+  REQUIRE(call("build @decay.rule --gpus none -o @decay").status == 0);
+  write("decay", replaced(read("decay"), "/lib64/ld-linux-x86-64.so.2", "lib64//ld-linux-x86-64.so.2"));
   std::filesystem::create_symlink(oldest("tools/x86_64-conda-linux-gnu/sysroot/lib64"), path("lib64"));
-  const std::string arguments = " --size 300x300 --steps 3 --threads 2 -o a.png";
-  const Outcome outcome = shell("LD_DEBUG=libs LD_LIBRARY_PATH=lib64 ./lenia" + arguments);
+  const std::string arguments = " --steps 3 --threads 2 -o a.png";
+  const Outcome outcome = shell("LD_DEBUG=libs LD_LIBRARY_PATH=lib64 ./decay" + arguments);
   CHECK(contains(outcome.err, "calling init: lib64/libc.so.6"));
   CHECK(outcome.status == 0);
-  CHECK(outcome.out == shell("gcac run lenia --backend cpu" + arguments).out);
+  CHECK(outcome.out == shell("gcac run decay.rule --backend cpu" + arguments).out);
   // An exception needs the unwinder's tables.
-  check_refused(shell("LD_LIBRARY_PATH=lib64 ./lenia -i absent.npy"), Status::BadInput, "absent.npy");
+  check_refused(shell("LD_LIBRARY_PATH=lib64 ./decay -i absent.npy"), Status::BadInput, "absent.npy");
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 // Whole jobs on this machine. GCAC_MPIRUN names a launcher.
 
+#include <cstdio>
 #include <cstdlib>
 
 #include "runtime/support/files.hpp"
@@ -140,6 +141,21 @@ TEST_CASE_METHOD(Jobs, "A sweep spreads over the processes, whatever its links")
         csv(sweep + "-o @whole_{ants}_{seed}.npy"));
   CHECK(read("split_5_1.npy") == read("whole_5_1.npy"));
   CHECK(contains(read("stats.json"), "\"runs\": 9"));
+}
+
+TEST_CASE_METHOD(Jobs, "Each process of a sweep keeps to its share of the memory") {
+  const auto free_gigabytes = [&](int processes) {
+    const std::string err =
+        launch(
+            formatted("-n {} gcac run --mpi heat --backend cpu --size 1000000x1000000 --runs 4", processes))
+            .err;
+    CAPTURE(err);
+    double amount = 0;
+    char prefix = 0;
+    REQUIRE(std::sscanf(err.substr(err.find("but ")).c_str(), "but %lf %c", &amount, &prefix) == 2);
+    return amount * (prefix == 'M' ? 1e-3 : prefix == 'T' ? 1e3 : 1);
+  };
+  CHECK(free_gigabytes(4) < free_gigabytes(1) / 2);
 }
 
 TEST_CASE_METHOD(Jobs, "A signal to the leader alone saves every process's runs") {

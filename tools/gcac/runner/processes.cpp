@@ -6,6 +6,7 @@
 #include <mutex>
 #include <utility>
 
+#include "runtime/cpu/memory.hpp"
 #include "runtime/cpu/parallel_for.hpp"
 #include "runtime/cuda/device.hpp"
 #include "runtime/mpi/launcher.hpp"
@@ -146,6 +147,7 @@ Runnable lead_or_follow(const Runnable& runnable, const Options& options) {
     throw call_error("--mpi splits only a bounded grid; give --size for a pattern, or another --boundary");
   if (!options.is_sweep() && !runnable.make_slab_engine)
     throw call_error("--mpi splits a grid only for --backend cpu or cuda");
+  if (options.is_sweep()) cpu::keep_to_share(world.machine().count);
   world.require_same(runnable.program->identity, "programs");
   if (!world.leads()) {
     // It is the leader that decides where an interrupted run ends.
