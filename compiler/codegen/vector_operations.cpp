@@ -240,8 +240,10 @@ std::string VectorOperations::load(Value value, int copy) {
   }
   std::vector<std::string> texts = operands_in_lane(value, copy);
   const Value x = instruction.operands[1];
-  if (!varies(x) || std::ranges::count_if(instruction.operands, [&](Value one) { return varies(one); }) > 1)
+  if (!varies(x) || std::ranges::count_if(instruction.operands, [&](Value one) { return varies(one); }) > 1) {
+    loads_from_many_rows_.insert(value);
     return by_lanes(value, read_text(signature_, body_, value, texts));
+  }
   texts[1] = as(integers(body_.of(x).range.joined(i32_range)), x, copy);
   return cells(read_text(signature_, body_, value, texts));
 }

@@ -31,6 +31,7 @@ class VectorOperations : protected Packs {
   passes::Range held_ = {0, 0};  // By the narrow integers.
   std::set<std::string> types_;
   std::set<VariableId> tables_;
+  std::set<Value> loads_from_many_rows_;
   std::map<std::string, std::string> rows_;  // Their names, by their texts.
   passes::Range reach_ = {0, 0};             // Along x, of the links at constant offsets.
   bool needs_packets_ = false, uses_shared_draws_ = false;

@@ -123,8 +123,13 @@ class VectorWriter final : VectorOperations {
       if (trips[at.index] == most_trips) innermost += cost;
       parts |= body_[at].op == Op::Loop && divergence_.diverges(at);
     }
+    // Rows that a loop walks side by side may all fall into one set of the cache.
+    const bool walks_rows = std::ranges::any_of(loads_from_many_rows_,
+                                                [&](Value load) { return trips[load.index] == most_trips; });
     // Cells that leave a loop at different times wait for each other.
-    const int most = most_trips < 8 || has_large_arrays() ? 1 : parts || lane_bytes_ == 1 ? 2 : most_copies;
+    const int most = most_trips < 8 || has_large_arrays() || walks_rows ? 1
+                     : parts || lane_bytes_ == 1                        ? 2
+                                                                        : most_copies;
     while (copies_ < most && copies_ * innermost < overlapped && 2 * copies_ * length_ <= longest_code)
       copies_ *= 2;
     if (std::ranges::any_of(body_.code.instructions, passes::skips_a_colour)) copies_ = 2;
