@@ -341,10 +341,15 @@ GCAC_INLINE u64 fold_quad(u64 total, const Cells<Rule>& cells) {
   return total;
 }
 
+// A warp reduces in one instruction from sm_80 on. ptxas 12.0 can lose the result, if it is half of a u64.
+#if !defined(__CUDA_ARCH__) || (__CUDA_ARCH__ >= 800 && __CUDACC_VER_MAJOR__ >= 13)
+#define GCAC_WARP_REDUCES
+#endif
+
 // No reduction may stand under a condition: ptxas 13.0 can give it the wrong predicate.
 template <Fold kind>
 GCAC_INLINE u64 fold_over_warp(u64 total) {
-#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 800
+#ifdef GCAC_WARP_REDUCES
   if constexpr (kind == Fold::Sum) {
     const auto part = [&](int shift) {
       return u64(__reduce_add_sync(all_lanes, u32(total >> shift) & 0xFFFFFF)) << shift;

@@ -8,7 +8,7 @@
 namespace gcac::prelude {
 
 GCAC_INLINE u32 sum_over_warp(u32 term) {
-#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 800
+#ifdef GCAC_WARP_REDUCES
   return __reduce_add_sync(all_lanes, term);
 #else
   return u32(fold_over_warp<Fold::Sum>(term));

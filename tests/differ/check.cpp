@@ -219,6 +219,8 @@ class Checker {
         first_plan(form.module, configure(form.module.program, trial.parameters, 0).variables);
     Images images{std::string(cpu::levels()[0].march), device_for(target, 1)->sm(), false,
                   std::vector<std::string>(plans.size()), std::vector<std::string>(plans.size())};
+    // It tries a GPU with the first.
+    images.plans[0] = image_of(form, 0);
     images.plans[plan] = image_of(form, plan);
     if (plans[plan].batch) images.batches[plan] = image_of(form, plan, true);
     const Finished finished = run_from_memory(

@@ -80,6 +80,7 @@ TEST_CASE("every tiling is right on ragged shapes, whole and in slices", "[gpu]"
     cuda::Buffer c(device, 4 * example.exact.size());
     for (const Tiling& tiling : tilings(F32))
       for (const std::int64_t slice_depth : {32, 1024}) {
+        if (tiling.shared_bytes() > device.properties().shared_per_block) continue;
         CAPTURE(size.rows, size.columns, size.depth, tiling.rows(), tiling.columns(), slice_depth);
         c.fill(0xFF);
         GpuProduct(device, size, {tiling, slice_depth}).launch(a, b, c);
