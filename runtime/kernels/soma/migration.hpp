@@ -128,6 +128,9 @@ class Migrant {
   GCAC_INLINE Rank try_ways(u32 first, u32 count) const {
     Rank lowest = Rank::last();
     for (u32 trial = thread_group::member(); trial < count * job_.steps; trial += thread_group::size()) {
+      // Otherwise an unrolled cost's loads of the start and the ranges are moved before the loop, and
+      // spilled.
+      asm volatile("" ::: "memory");
       const real value = cost(point(trial / job_.steps, trial % job_.steps), search_.data);
       lowest = prelude::minimum(lowest, Rank::of(value, 1 + first * job_.steps + trial));
     }
