@@ -317,7 +317,9 @@ GCAC_INLINE void stream_strip(const Arguments& a, const S& strip, i32 rows) {
     GCAC_UNROLL
     for (int turn = 0; turn < Unroll; ++turn, ++position) {
       typename Chain::State state = ahead;
-      source = strip.source_after(position, source);
+      // Bandwidth limits a single step of values. Past the last row that it needs, it loads that again, from
+      // the cache.
+      if (Depth > 1 || !StripOfValues<S> || left - turn > 1) source = strip.source_after(position, source);
       strip.aim_bands(position + 1);
       Chain::load(ahead, a, strip, source);
 #ifdef __CUDACC__
@@ -355,12 +357,11 @@ using StripOf = Strip<typename Chain::G, Chain::unit, Chain::rows, Chain::warps,
 template <class Chain, int Depth, int Unroll, int BorderUnroll, class Arguments>
 GCAC_INLINE void stream(const Arguments& a, Share share) {
   using Inner = typename Chain::Inner;
-  // A pass that keeps much in registers has too low an occupancy to hide memory latency, so it prefetches.
-  // That does not help where bandwidth is the limit: with patches, a single step of few values, or several
-  // steps of many planes.
+  // A long pass has too low an occupancy to hide memory latency, so it prefetches. That does not help where
+  // bandwidth is the limit: with patches, a single step of values, or several steps of many planes.
   constexpr bool prefetches =
-      Chain::G::rank == 2 && (Chain::unit == packet_cells ? Depth == 1 || sizeof(typename Chain::State) <= 96
-                                                          : Depth > 1 || sizeof(typename Inner::Stage) > 128);
+      Chain::G::rank == 2 &&
+      (Chain::unit == packet_cells ? Depth == 1 || sizeof(typename Chain::State) <= 96 : Depth > 1);
   for_own_lanes<Chain::warps>(a.job, share, [&](const Lanes& lanes, i32 piece) {
     StripOf<Chain, false, prefetches> inner(Chain::grid(a), a.job, lanes, Depth * Chain::margin);
     const auto is_at_border = [&] {
