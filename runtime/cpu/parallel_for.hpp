@@ -15,8 +15,8 @@ using PartsWork = std::function<void(std::int64_t first, std::int64_t last)>;
 // Each thread that calls this has its own workers, which end with it.
 void parallel_for(int threads, std::int64_t parts, const PartsWork& work);
 
-// What --threads or OMP_NUM_THREADS says, or else the CPUs that the process may use. A container's quota of
-// them is divided among so many processes.
+// What OMP_NUM_THREADS says, or else the CPUs that the process may use, and at most --threads. A container's
+// quota is divided among so many processes.
 int default_threads(int sharers = 1);
 
 // Whether this thread is one of several that share some work. Its parallel_for then uses no others.

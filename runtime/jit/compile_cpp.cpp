@@ -121,8 +121,10 @@ std::string run_compiler(std::string_view source, const Words& options) {
     if (finished.status > 128 || log.find(sign) != log.npos)
       throw machine_error("{} ran out of memory or disk space, or was stopped: {}", name,
                           first_line_of(finished));
-  // If it cannot compile nothing either, the fault is not in our source.
-  if (const Finished empty = folder.compile({""}, options); empty.status != 0)
+  // If it cannot compile this either, the fault is not in our source.
+  constexpr const char* version_test =
+      "#if defined(__clang__) ? __clang_major__ < 14 : __GNUC__ < 11\n#error too old\n#endif\n";
+  if (const Finished empty = folder.compile({version_test}, options); empty.status != 0)
     throw machine_error("the C++ compiler {} does not work ({}); install g++ 11 or later, or set CXX", name,
                         first_line_of(empty));
   report_rejection(name, options, log, source);

@@ -58,9 +58,8 @@ World::World() : library_(load_library()) {
   // Otherwise every process would take itself for the only one, and write the same files.
   if (const Launched told = launched(); told.size.value_or(size_) != size_ || (size_ == 1 && told.rank > 0))
     throw machine_error(
-        "the launcher does not go with the library, {}, which finds a job of {} where {}. Set GCAC_MPI to "
-        "the "
-        "launcher's own library; give srun --mpi=pmix for Open MPI, or --mpi=pmi2 for MPICH",
+        "the launcher does not go with the library, {}, which finds a job of {} where {}. Set GCAC_MPI "
+        "to the launcher's own library; give srun --mpi=pmix for Open MPI, or --mpi=pmi2 for MPICH",
         library_.version(), size_,
         told.size ? formatted("{} were started", *told.size) : formatted("this is process {}", *told.rank));
   peers_.resize(size_);

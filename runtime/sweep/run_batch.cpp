@@ -39,7 +39,9 @@ double RunBatch::steps_of_first_slice() const {
   std::vector<Forecast> forecasts;
   for (const Entry& entry : entries_) forecasts.push_back(entry.member.step.times(steps));
   const double seconds = share_out(forecasts, kernel_.device().processors()).seconds;
-  return steps * Slicer::slice_seconds / std::max(2 * seconds, Slicer::slice_seconds);
+  // A card that drives a display may have a 32nd of the forecast's speed in f64.
+  const double caution = kernel_.device().has_watchdog() ? 64 : 2;
+  return steps * Slicer::slice_seconds / std::max(caution * seconds, Slicer::slice_seconds);
 }
 
 // Ends the runs that have no steps left.

@@ -32,7 +32,7 @@ std::vector<Images> gpu_kinds(const std::string& wanted) {
   const std::vector<int> known = jit::describe_nvrtc(cuda::first_gpus_sm()).archs;
   std::vector<Images> kinds;
   if (wanted == "all") {
-    kinds.push_back({.sm = known.front(), .is_ptx = true});
+    kinds.push_back({.sm = known.back(), .is_ptx = true});
     for (const int sm : known)
       if (kinds.back().is_ptx || sm / 10 != kinds.back().sm / 10) kinds.push_back({.sm = sm});
     return kinds;

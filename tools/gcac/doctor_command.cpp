@@ -1,6 +1,9 @@
 #include <omp.h>
 
+#include <algorithm>
+
 #include "compiler/driver/backends.hpp"
+#include "compiler/driver/shipped_rules.hpp"
 #include "runtime/core/simulation.hpp"
 #include "runtime/cpu/memory.hpp"
 #include "runtime/cpu/processor.hpp"
@@ -62,7 +65,9 @@ std::string examine_cache() {
 }
 
 std::vector<Bits> observed_on(const std::string& backend, const std::string& rule) {
-  const CompileOptions compile = {.file = rule};
+  // A file of that name would come before the shipped rule.
+  const CompileOptions compile = {
+      .file = rule, .text = std::string(std::ranges::find(shipped_rule_files(), rule, shipped_name)->text)};
   const run::Runnable runnable = make_runnable(unit_of(compile), compile, {backend}, false);
   const Program& program = *runnable.program;
   Simulation simulation(
