@@ -192,6 +192,10 @@ TEST_CASE_METHOD(FreshCache, "a missing or broken compiler says what to install"
     const Setting broken("CXX", script("broken", "echo cannot execute cc1plus; exit 1"));
     CHECK(contains(error_of(compile), "does not work (cannot execute cc1plus)"));
   }
+  {
+    const Setting old("CXX", "g++ -U__GNUC__ -D__GNUC__=10");
+    CHECK(contains(error_of([] { compile_cpp("int x = newer_builtin();"); }), "install g++ 11 or later"));
+  }
   const Setting unnamed("CXX", "");
   const Setting nowhere("PATH", folder);
   CHECK(contains(error_of(compile), "sudo apt install g++"));
