@@ -47,14 +47,18 @@ void measure(const Soup& soup, const std::shared_ptr<Device>& device) {
   const std::int64_t small = soup.width / 10, whole = soup.width + 1;
   const IdlePolicy usual = IdlePolicy::of(*device), never = IdlePolicy::never();
   const Timed expected = run_soup(module, device, soup, small, never);
-  // In turns, so that a host whose speed drifts treats all alike.
+  constexpr int rounds = 9;
   std::vector<double> idle, busy, unwatched;
-  for (int round = 0; round < 5; ++round) {
+  for (int round = 0; round < rounds; ++round) {
     const Timed skipping = run_soup(module, device, soup, small, usual);
     verify(skipping.observed == expected.observed, soup.rule);
     idle.push_back(skipping.seconds);
-    busy.push_back(run_soup(module, device, soup, whole, usual).seconds);
-    unwatched.push_back(run_soup(module, device, soup, whole, never).seconds);
+  }
+  // Each comes first in turn, so that a host whose speed drifts treats both alike.
+  for (int turn = 0; turn < 2 * rounds; ++turn) {
+    const bool watches = turn % 4 == 1 || turn % 4 == 2;
+    (watches ? busy : unwatched)
+        .push_back(run_soup(module, device, soup, whole, watches ? usual : never).seconds);
   }
   const auto rate = [&](std::vector<double>& times) {
     std::ranges::sort(times);
