@@ -79,6 +79,15 @@ void add_comparison(Output& output, Plan& plan) {
   output.writer.blank();
 }
 
+// It is part of each plan, since a standalone executable has no compiler.
+void add_sampling(Output& output, Plan& plan) {
+  plan.sampling = "picture_samples";
+  output.headers.insert("samples_cuda.hpp");
+  output.writer.line("GCAC_KERNEL({}, Sampling, sampling_threads) {{ return take_samples(a, GCAC_SHARE); }}",
+                     plan.sampling);
+  output.writer.blank();
+}
+
 std::string source_of(const Output& output) {
   std::string includes;
   // In the order of their names, which puts lanes_*.hpp before the strips that need it.
@@ -158,7 +167,10 @@ Plan generate(const ir::Unit& unit, const strategy::Schedule& schedule, Target t
   for (int chain = 0; chain < std::ssize(plan.chains); ++chain)
     for (const RuleId rule : plan.chains[chain].rules) plan.rules[rule.index].chain = chain;
   use_stand_ins(output, plan);
-  if (target == Target::Cuda && unit.program.has_step) add_comparison(output, plan);
+  if (target == Target::Cuda && unit.program.has_step) {
+    add_comparison(output, plan);
+    add_sampling(output, plan);
+  }
   add_mathematics(output);
   plan.source = source_of(output);
   if (target == Target::Cuda && unit.program.has_step && !unit.program.plane)

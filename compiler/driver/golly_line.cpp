@@ -103,12 +103,13 @@ bool agree_on_soups(const ir::Unit& unit, const notation::Translation& named) {
   return true;
 }
 
-bool is_named_rule(ir::Unit& unit) {
+bool is_named_rule(ir::Unit& unit, bool reads_files) {
   Program& program = unit.program;
   const FieldId field = run::find_field(program, "");
   const notation::Translation named = notation::translate_rule(
-      program.golly_rule,
-      {.place = program.file, .folders = {std::filesystem::path(program.file).parent_path(), "."}});
+      program.golly_rule, {.place = program.file,
+                           .folders = {std::filesystem::path(program.file).parent_path(), "."},
+                           .reads_files = reads_files});
   const bool fits = program.grids[0].rank == 2 && program[field].shape.empty() &&
                     !is_real(program[field].type.computed()) &&
                     program[field].type.highest() >= named.states - 1;
@@ -119,10 +120,10 @@ bool is_named_rule(ir::Unit& unit) {
 
 }  // namespace
 
-void check_golly_line(ir::Unit& unit) {
+void check_golly_line(ir::Unit& unit, bool reads_files) {
   Program& program = unit.program;
   bool holds = program.golly_rule.empty();
-  if (!holds) failure_of([&] { holds = is_named_rule(unit); });
+  if (!holds) failure_of([&] { holds = is_named_rule(unit, reads_files); });
   if (holds) return;
   note(formatted(
       "{} says `// golly: {}`, but its step is not seen to be that rule, so saved patterns name none",

@@ -13,4 +13,10 @@ inline std::string_view shipped_name(const EmbeddedFile& file) {
   return file.path.substr(start, file.path.rfind('.') - start);
 }
 
+// The first line of its opening comment.
+inline std::string_view shipped_summary(const EmbeddedFile& file) {
+  constexpr std::string_view mark = "// ";
+  return file.text.starts_with(mark) ? file.text.substr(mark.size(), file.text.find('\n') - mark.size()) : "";
+}
+
 }  // namespace gcac

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -56,6 +57,8 @@ struct Unit {
   std::string imported_source;  // Defines the imports, for C++ and for CUDA, and needs no other file.
   // All the values that runs will give, if that is known. They decide only which plan is the fastest.
   std::optional<std::vector<std::pair<VariableId, Bits>>> expected_parameters;
+  // By line: the comment at its end, or else the one just above it.
+  std::map<std::int32_t, std::string> remarks;
 
   const Rule& operator[](RuleId id) const { return rules[id.index]; }
 };

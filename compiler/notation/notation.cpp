@@ -109,9 +109,10 @@ Translation translate_rule(std::string_view rule, const Options& options) {
   const RuleString string{.text = bare.empty() ? "B3/S23" : bare,
                           .place = options.place,
                           .hides_background = options.hides_background};
-  std::optional<Automaton> automaton = from_folders(string.text, options.folders);
+  std::optional<Automaton> automaton;
+  if (options.reads_files) automaton = from_folders(string.text, options.folders);
   if (!automaton) automaton = built_in(string);
-  if (!automaton) automaton = from_folders(string.text, folders_of_golly());
+  if (!automaton && options.reads_files) automaton = from_folders(string.text, folders_of_golly());
   if (!automaton)
     automaton =
         from_rule_string(string, !options.on_plane || patterns::topology_of(rule, options.place).bounded());

@@ -22,6 +22,7 @@ struct Translation {
 struct Options {
   std::string place;                 // Where the rule was found, for messages.
   std::vector<std::string> folders;  // Searched for NAME.rule, before Golly's own.
+  bool reads_files = true;           // From those, and from Golly's own.
   // Without a grid in the rule: dead cells lie outside, and not a torus; or they go on without end, as in
   // Golly.
   bool on_plane = false, is_endless = false;

@@ -274,6 +274,7 @@ class Analysis {
     move_checks_out_of_rules(compilation_);
     if (!report_.empty()) report_.raise();
     drop_unused_variables(compilation_.unit, kept);
+    add_view_windows(compilation_.unit);
     ir::verify(compilation_.unit);
     return std::move(compilation_.unit);
   }

@@ -18,6 +18,8 @@ struct Options {
   std::vector<std::pair<std::string, std::string>> definitions;  // -D NAME=VALUE
   std::vector<Boundary> boundaries;                              // --boundary, for the first grid.
   std::int64_t constant_steps = limits::constant_steps;
+  // For text that is not trusted: the only files that it may import beside the library, and none as C++.
+  std::optional<std::vector<std::string>> importable;
 };
 
 // Parses, checks and lowers a program. All of its mistakes are reported together, in one Error.

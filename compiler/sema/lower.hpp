@@ -259,6 +259,10 @@ void draw_from_digits(ir::Unit& unit);
 void move_checks_out_of_rules(Compilation& compilation);
 void protect_loaded_fields(ir::Unit& unit);
 
+// view_windows.cpp
+
+void add_view_windows(ir::Unit& unit);
+
 // compact.cpp
 
 // Drops the variables that only checking and constant evaluation used. `kept` follows its variable.

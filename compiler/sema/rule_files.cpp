@@ -1,5 +1,6 @@
 // `import "mine.rule";`
 
+#include <algorithm>
 #include <filesystem>
 #include <set>
 #include <utility>
@@ -29,6 +30,7 @@ class Importer {
   void expand(std::vector<Declaration> declarations, std::vector<Declaration>& into) {
     for (Declaration& declaration : declarations) {
       const syntax::Name& name = declaration.name();
+      if (declaration.kind == Declaration::Kind::Import) require_allowed(name);
       if (declaration.kind != Declaration::Kind::Import || extension_of(name.text) != ".rule") {
         into.push_back(std::move(declaration));
         continue;
@@ -42,6 +44,18 @@ class Importer {
 
  private:
   static constexpr std::string_view library_folder = "gcac/";
+
+  void require_allowed(const syntax::Name& name) const {
+    const auto& allowed = compilation_.options.importable;
+    if (!allowed) return;
+    if (extension_of(name.text) != ".rule")
+      report_.abort(Mistake::Import, name.span, name.text,
+                    "text from a page cannot import C++; edit the file, and play it again");
+    if (!name.text.starts_with(library_folder) &&
+        std::ranges::count(*allowed, beside_its_file(report_, name)) == 0)
+      report_.abort(Mistake::Import, name.span, name.text,
+                    "text from a page can import only the library, and what the program began with");
+  }
 
   std::string shipped_text(const syntax::Name& name) const {
     std::vector<std::string> known;
@@ -76,6 +90,7 @@ class Importer {
     files.push_back(path);
     syntax::File file = syntax::parse(report_, report_.add_file(path, std::move(text)));
     compilation_.imported_tokens += formatted("rules {}\n{}", file.tokens.size(), file.tokens);
+    compilation_.unit.remarks.merge(file.remarks);
     return std::move(file.declarations);
   }
 
@@ -93,6 +108,7 @@ std::string beside_its_file(const diagnostics::Report& report, const syntax::Nam
 
 syntax::File parse_with_imports(Compilation& compilation) {
   syntax::File file = syntax::parse(compilation.report);
+  compilation.unit.remarks.merge(file.remarks);
   Importer(compilation).expand(std::exchange(file.declarations, {}), file.declarations);
   return file;
 }

@@ -27,6 +27,15 @@ struct Scan {
   std::vector<std::unique_ptr<antlr4::Token>> tokens;
   std::vector<Word> words;
   std::vector<std::string> opening_comments;
+  std::map<std::int32_t, std::string> remarks;
+
+  void add_comment(std::string text, std::int32_t line) {
+    if (words.empty()) return opening_comments.push_back(std::move(text));
+    if (words.back().span.line == line) return void(remarks[line] = std::move(text));
+    // The lines of a paragraph go down together, to the code below it.
+    auto above = remarks.extract(line);
+    remarks[line + 1] = above ? std::move(above.mapped()) + " " + text : std::move(text);
+  }
 };
 
 Scan scan(RuleLexer& lexer, std::int32_t file, diagnostics::Report& report) {
@@ -43,7 +52,7 @@ Scan scan(RuleLexer& lexer, std::int32_t file, diagnostics::Report& report) {
     if (token->getType() == RuleLexer::BlockComment && !own.substr(2).ends_with("*/"))
       report.abort(Mistake::Unterminated, span, "comment", "*/");
     if (token->getChannel() == antlr4::Token::HIDDEN_CHANNEL) {
-      if (result.words.empty()) result.opening_comments.push_back(comment_text(own));
+      result.add_comment(comment_text(own), span.line);
       continue;
     }
     if (std::ssize(result.words) > limits::tokens)
@@ -163,6 +172,7 @@ File parse(diagnostics::Report& report, std::int32_t number) {
   File file = build_tree(tree, scanned.words, report);
   if (!report.empty()) report.raise();
   file.summary = joined(scanned.opening_comments, "\n");
+  file.remarks = std::move(scanned.remarks);
   for (const Word& word : scanned.words) file.tokens.append(word.text).push_back('\n');
   return file;
 }

@@ -3,6 +3,7 @@
 // A program as it was written.
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -126,6 +127,7 @@ struct File {
   std::string summary;  // The comment at the top.
   std::string tokens;   // Each followed by a newline: the text without its comments and spacing.
   std::vector<Declaration> declarations;
+  std::map<std::int32_t, std::string> remarks;  // As in ir::Unit.
 };
 
 }  // namespace gcac::syntax

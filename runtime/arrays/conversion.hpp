@@ -2,25 +2,11 @@
 
 // The arguments of the kernels in conversions.cu. The runtime and the kernels both compile this.
 
-#include "runtime/prelude/layout.hpp"
+#include "runtime/prelude/stored_cells.hpp"
 
 namespace gcac::prelude {
 
-// NumPy's letter, which is 'b', 'u', 'i' or 'f', and the size.
-struct NumberType {
-  i32 kind, bytes;
-};
-
-// One element of each cell, as a plan stores it.
-struct StoredCells {
-  i64 address, layer_bytes;
-  i64 uniform;  // The one value, if there is no address.
-  NumberType type;
-  i32 planes;  // 0 for an array.
-  i16 is_signed, is_odd;
-};
-
-// The same in someone's array. Strides count bytes.
+// One element of each cell, in someone's array. Strides count bytes.
 struct PlainCells {
   i64 address, stride_x, stride_y, stride_z;
   NumberType type;

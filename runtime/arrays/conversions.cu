@@ -8,17 +8,6 @@ namespace gcac::prelude {
 constexpr u32 whole_warp = ~0U;
 constexpr i64 most = 0x7FFFFFFFFFFFFFFF, least = -most - 1;
 
-// An integer is itself, and a real its bits.
-GCAC_INLINE i64 load_number(i64 address, NumberType type) {
-  const bool is_signed = type.kind == 'i';
-  switch (type.bytes) {
-    case 1: return is_signed ? i64(*reinterpret_cast<i8*>(address)) : *reinterpret_cast<u8*>(address);
-    case 2: return is_signed ? i64(*reinterpret_cast<i16*>(address)) : *reinterpret_cast<u16*>(address);
-    case 4: return is_signed ? i64(*reinterpret_cast<i32*>(address)) : i64(*reinterpret_cast<u32*>(address));
-    default: return *reinterpret_cast<i64*>(address);
-  }
-}
-
 GCAC_INLINE void store_number(i64 address, NumberType type, i64 value) {
   if (type.bytes == 1) *reinterpret_cast<u8*>(address) = u8(value);
   if (type.bytes == 2) *reinterpret_cast<u16*>(address) = u16(value);
@@ -26,31 +15,9 @@ GCAC_INLINE void store_number(i64 address, NumberType type, i64 value) {
   if (type.bytes == 8) *reinterpret_cast<i64*>(address) = value;
 }
 
-GCAC_INLINE f64 real_in(i64 bits, NumberType type) {
-  return type.bytes == 4 ? f64(reinterpret<f32>(u32(bits))) : reinterpret<f64>(bits);
-}
-
 GCAC_INLINE i64 address_of(const PlainCells& cells, const Shape& shape, i64 row, i32 x) {
   return cells.address + x * cells.stride_x + row % shape.height * cells.stride_y +
          row / shape.height * cells.stride_z;
-}
-
-GCAC_INLINE i64 address_of(const StoredCells& cells, const Shape& shape, i64 row, i32 x) {
-  return cells.address + (row * shape.quads * quad_cells + x) * cells.type.bytes;
-}
-
-GCAC_INLINE u32& word_of(const StoredCells& cells, const Shape& shape, int plane, i64 row, i32 x) {
-  u32* const words = reinterpret_cast<u32*>(cells.address + plane * cells.layer_bytes);
-  return words[(row * shape.packets + x / packet_cells) * 4 + x % 4];
-}
-
-GCAC_INLINE i64 stored_value(const StoredCells& cells, const Shape& shape, i64 row, i32 x) {
-  if (cells.address == 0) return cells.uniform;
-  i64 value = cells.planes == 0 ? load_number(address_of(cells, shape, row, x), cells.type) : 0;
-  for (int plane = 0; plane < cells.planes; ++plane)
-    value |= i64(word_of(cells, shape, plane, row, x) >> (x / 4 % 32) & 1) << plane;
-  if (cells.planes > 0 && cells.is_signed) value = wrap_signed(value, cells.planes);
-  return cells.is_odd ? 2 * value + 1 : value;
 }
 
 struct Converted {
@@ -90,7 +57,7 @@ GCAC_INLINE void for_own_cells(const Shape& shape, Visit visit) {
 extern "C" __global__ void export_cells(const Conversion a) {
   for_own_cells(a.shape, [&](i64 row, i32 x) {
     if (x >= a.shape.width) return;
-    i64 value = stored_value(a.stored, a.shape, row, x);
+    i64 value = a.stored.value(row, x);
     if (a.type.kind == 'f' && isnan(real_in(value, a.type)))
       value = a.type.bytes == 4 ? 0x7FC00000 : 0x7FF8000000000000;
     store_number(address_of(a.plain, a.shape, row, x), a.type, value);
@@ -119,11 +86,10 @@ extern "C" __global__ void import_cells(const Conversion a) {
   for_own_cells(a.shape, [&](i64 row, i32 x) {
     const bool exists = x < a.shape.width;
     const i64 value = exists ? plain_value(a, row, x).value >> a.stored.is_odd : 0;
-    if (a.stored.planes == 0 && exists)
-      store_number(address_of(a.stored, a.shape, row, x), a.stored.type, value);
+    if (a.stored.planes == 0 && exists) store_number(a.stored.address_of(row, x), a.stored.type, value);
     for (int plane = 0; plane < a.stored.planes; ++plane) {
       const u32 word = __ballot_sync(whole_warp, value >> plane & 1);
-      if (threadIdx.x == 0) word_of(a.stored, a.shape, plane, row, x) = word;
+      if (threadIdx.x == 0) a.stored.word_of(plane, row, x) = word;
     }
   });
 }
@@ -131,8 +97,7 @@ extern "C" __global__ void import_cells(const Conversion a) {
 extern "C" __global__ void test_timer(const TimerTest a) {
   for_own_cells(a.shape, [&](i64 row, i32 x) {
     if (x >= a.shape.width) return;
-    const i64 stage = stored_value(a.stage, a.shape, row, x),
-              count = stored_value(a.counter, a.shape, row, x);
+    const i64 stage = a.stage.value(row, x), count = a.counter.value(row, x);
     bool holds = false;
     for (i64 n = 0; n < a.count; ++n)
       holds |= a.stages[n].number == stage && count >= a.stages[n].low && count <= a.stages[n].high;

@@ -11,19 +11,6 @@ namespace {
 
 prelude::NumberType number_type(io::Element element) { return {io::kind_of(element), io::bytes_of(element)}; }
 
-prelude::StoredCells stored_cells(const FieldStore& store, std::int64_t element) {
-  const Storage& storage = store.storage();
-  if (storage.kind == Storage::Kind::Uniform || store.is_blank) return {.uniform = store.uniform};
-  const int planes = storage.kind == Storage::Kind::Planes ? storage.bits : 0;
-  const auto layer_bytes = std::int64_t(store.layer_bytes());
-  return {.address = store.current().address() + element * std::max(planes, 1) * layer_bytes,
-          .layer_bytes = layer_bytes,
-          .type = number_type(element_for(storage.type)),
-          .planes = planes,
-          .is_signed = std::int16_t(storage.low < 0),
-          .is_odd = std::int16_t(storage.is_odd)};
-}
-
 prelude::PlainCells plain_cells(const MemoryArray& array, int rank, std::int64_t element) {
   const std::int64_t size = io::bytes_of(array.layout.element);
   std::int64_t offset = 0;
@@ -68,7 +55,7 @@ void GpuConverter::launch_for_each_element(Function& kernel, FieldId id, const F
   for (std::int64_t element = 0; element < field.length(); ++element)
     launch_over_packets(
         gpu_, kernel,
-        prelude::Conversion{store.shape(), stored_cells(store, element),
+        prelude::Conversion{store.shape(), store.stored_cells().of_element(element),
                             plain_cells(array, program_[field.grid].rank, element),
                             number_type(element_for(field.type)), limits.lowest, limits.highest, element,
                             field.length(), reinterpret_cast<prelude::Survey*>(results_->address())});
@@ -110,8 +97,8 @@ bool GpuConverter::holds(const Timer& timer, Workspace& workspace) {
   memory->upload(sizeof(Bits), stages);
   launch_over_packets(
       gpu_, *test_timer_,
-      prelude::TimerTest{workspace[timer.stage].shape(), stored_cells(workspace[timer.stage], 0),
-                         stored_cells(workspace[timer.counter], 0),
+      prelude::TimerTest{workspace[timer.stage].shape(), workspace[timer.stage].stored_cells(),
+                         workspace[timer.counter].stored_cells(),
                          reinterpret_cast<prelude::TimerStage*>(memory->address() + sizeof(Bits)),
                          std::ssize(timer.stages), reinterpret_cast<prelude::i64*>(memory->address())});
   Bits is_broken = 0;

@@ -35,6 +35,7 @@ State configure(const Program& program, const Settings& parameters, std::int64_t
   }
   for (const Grid& grid : program.grids)
     if (!grid.is_view) check_extents(program, grid, state.extents(grid));
+  for (const View& view : program.views) state.set_window(program, view);
   return state;
 }
 

@@ -12,6 +12,12 @@
 #include "runtime/core/packed_bits.hpp"
 
 namespace gcac {
+namespace prelude {
+struct NumberType;
+struct Sampling;
+}  // namespace prelude
+
+prelude::NumberType number_type_of(const ScalarType& type);
 
 // For --stats and the summary line.
 struct EngineReport {
@@ -90,6 +96,13 @@ class Engine {
     read(field, 0, std::as_writable_bytes(std::span(copies)));
     return copies;
   }
+
+  // Fills in the `cells` and the `samples` of `sampling`, and takes those. A row of the field has
+  // `row_cells`.
+  virtual void sample(FieldId id, const Field& field, std::int64_t row_cells, prelude::Sampling sampling,
+                      std::span<double> samples);
+  // Whether each of several processes has a slab of every grid, a view's too.
+  virtual bool is_split() const { return false; }
 
   // The parameters are now those of `state`, and the cells stay. If it fails, nothing has changed.
   virtual void reconfigure(const State& state) = 0;

@@ -14,6 +14,20 @@ void State::add_variables(const Program& program) {
   loaded.resize(program.fields.size());
 }
 
+Coordinates State::extents(const View& view) const {
+  return {(*this)[view.extents[0]][0], (*this)[view.extents[1]][0], 1};
+}
+
+void State::set_window(const Program& program, const View& view, std::optional<ViewWindow> window) {
+  if (!view.has_window()) return;
+  if (!window) window = {.extents = {extents(view)[0], extents(view)[1]}};
+  for (const int axis : {0, 1}) {
+    (*this)[view.corner[axis]][0] = window->corner[axis];
+    (*this)[program[program[view.color].grid].extents[axis]][0] = window->extents[axis];
+  }
+  (*this)[view.stride][0] = window->stride;
+}
+
 Coordinates State::extents(const Grid& grid) const {
   return {(*this)[grid.extents[0]][0], (*this)[grid.extents[1]][0], (*this)[grid.extents[2]][0]};
 }

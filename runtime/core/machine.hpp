@@ -30,6 +30,9 @@ struct State {
   std::vector<Bits>& operator[](VariableId id) { return variables[id.index]; }
   const std::vector<Bits>& operator[](VariableId id) const { return variables[id.index]; }
   Coordinates extents(const Grid& grid) const;
+  Coordinates extents(const View& view) const;
+  // For a view that has a window. Without one, that is all of the view.
+  void set_window(const Program& program, const View& view, std::optional<ViewWindow> window = {});
   // As Variable::shape, but with an open array's true length.
   std::vector<std::int64_t> shape(const Program& program, VariableId parameter) const;
 };

@@ -41,4 +41,11 @@ Row row_of(const Program& program, const State& state, const Machine& observe) {
   return row;
 }
 
+std::string csv_line(const std::vector<Column>& columns, const Row& row) {
+  std::string text = std::to_string(row.generation);
+  for (std::size_t n = 0; n < row.values.size(); ++n)
+    text.append(",").append(value_text(columns[n].type, row.values[n]));
+  return text;
+}
+
 }  // namespace gcac

@@ -27,4 +27,7 @@ std::vector<Column> columns_of(const Program& program, const State& state);
 // `observe` has just run Program::observe.
 Row row_of(const Program& program, const State& state, const Machine& observe);
 
+// Without its end.
+std::string csv_line(const std::vector<Column>& columns, const Row& row);
+
 }  // namespace gcac

@@ -156,7 +156,19 @@ struct View {
   std::string name;
   RuleId rule;
   FieldId color;
-  Code prepare;  // The folds that all pixels share.
+  Code prepare;                       // The folds that all pixels share.
+  std::array<VariableId, 2> extents;  // As declared.
+  // Most views can be computed in part. The grid of pixels is then a window, and its cell (i, j) is the
+  // view's `corner + stride * (i, j)`. The host sets these and the grid's extents.
+  std::array<VariableId, 2> corner;
+  VariableId stride;
+
+  bool has_window() const { return bool(stride); }
+};
+
+struct ViewWindow {
+  std::array<std::int64_t, 2> corner = {}, extents = {};
+  std::int64_t stride = 1;
 };
 
 // What the engine of an endless plane knows of a rule.

@@ -39,12 +39,6 @@ bool may_have_set(const Program& program, std::span<const Instruction> code, std
   });
 }
 
-bool has_cell(const Grid& grid, const Coordinates& extents, Coordinates cell) {
-  for (int axis = 0; axis < 3; ++axis)
-    if (grid.endless[axis]) cell[axis] = 0;
-  return is_inside(cell, extents);
-}
-
 template <class Real>
 void make_nans_canonical(std::span<std::byte> cells) {
   for (std::size_t at = 0; at < cells.size(); at += sizeof(Real)) {
@@ -187,11 +181,14 @@ Row Simulation::observe() {
   return row_of(program_, state_, observe_);
 }
 
-void Simulation::render(const View& view) {
+void Simulation::prepare(const View& view) {
   // A view's size is checked only now, so that a run that draws nothing is not refused for it.
-  const Grid& pixels = program_[program_[view.color].grid];
-  check_extents(program_, pixels, state_.extents(pixels));
+  check_extents(program_, program_[program_[view.color].grid], state_.extents(view));
   Machine(program_, view.prepare).run(state_, this);
+}
+
+void Simulation::render(const View& view, std::optional<ViewWindow> window) {
+  state_.set_window(program_, view, window);
   engine_->update(view.rule, state_);
 }
 
@@ -241,13 +238,19 @@ Bits Simulation::load(const Instruction& instruction, std::span<const Bits> oper
   const Field& field = program_[instruction.field()];
   const Coordinates cell = {operands[1], operands[2], operands[3]};
   const Coordinates extents = state_.extents(program_[field.grid]);
-  if (!has_cell(program_[field.grid], extents, cell)) return state_[field.initial][operands[0]];
+  if (!has_cell(field.grid, cell)) return state_[field.initial][operands[0]];
   if (mode_ == Mode::Recall || mode_ == Mode::CatchUp) return recalled_.at(next_recalled_++)[0];
   if (mode_ == Mode::Ahead) {
     deferring_->start_read(instruction.field(), number_of(cell, extents), operands[0]);
     return 0;
   }
   return field.type.load(&read_cell(instruction.field(), cell)[operands[0] * field.type.bytes()]);
+}
+
+bool Simulation::has_cell(GridId grid, Coordinates cell) const {
+  for (int axis = 0; axis < 3; ++axis)
+    if (program_[grid].endless[axis]) cell[axis] = 0;
+  return is_inside(cell, state_.extents(program_[grid]));
 }
 
 std::vector<std::byte> Simulation::read_cell(FieldId id, const Coordinates& cell) {
@@ -264,7 +267,7 @@ void Simulation::store(const Instruction& instruction, std::span<const Bits> ope
   const Field& field = program_[instruction.field()];
   const Coordinates cell = {operands[1], operands[2], operands[3]};
   const Coordinates extents = state_.extents(program_[field.grid]);
-  if (!has_cell(program_[field.grid], extents, cell)) return;
+  if (!has_cell(field.grid, cell)) return;
   std::vector<std::byte> elements(field.type.bytes());
   if (field.length() > 1) elements = read_cell(instruction.field(), cell);
   field.type.store(&elements[operands[0] * field.type.bytes()], operands[4]);

@@ -42,14 +42,19 @@ class Simulation : private Environment {
   // What ended the last call of advance(), if anything. After one in the middle of a step, no more are taken.
   const std::optional<Failure>& failure() const { return failure_; }
 
-  // These two throw a failure's error.
+  // These three throw a failure's error.
   Row observe();
-  // Computes a view, whose pixels can then be read from its `color` field.
-  void render(const View& view);
+  // Checks a view, and computes what its pixels share.
+  void prepare(const View& view);
+  // After that: computes the pixels, which can then be read from its `color` field.
+  void render(const View& view, std::optional<ViewWindow> window = {});
   // The first of each grid that has any.
   std::vector<Flaw> flaws();
   // As Engine::read, with every NaN made canonical.
   void read(FieldId field, std::int64_t first, std::span<std::byte> cells);
+  // The elements of a cell that the grid has.
+  std::vector<std::byte> read_cell(FieldId field, const Coordinates& cell);
+  bool has_cell(GridId grid, Coordinates cell) const;
 
   const Program& program() const { return program_; }
   State& state() { return state_; }
@@ -73,7 +78,6 @@ class Simulation : private Environment {
                   const std::function<void(const Row&)>& on_row);
   void run_ahead(std::int64_t generation, std::int64_t every, const std::function<void(const Row&)>& on_row);
   Bits load(const Instruction& instruction, std::span<const Bits> operands);
-  std::vector<std::byte> read_cell(FieldId field, const Coordinates& cell);
   void store(const Instruction& instruction, std::span<const Bits> operands);
   Folded fold(RuleId rule);
   void collect(const Tally& tally);

@@ -96,6 +96,12 @@ class CompiledEngine final : public Engine, public DeviceFields, private Deferri
     store(field).is_one_whole_plane() ? store(field).write_bits(bits) : Engine::write_bits(field, bits);
   }
 
+  void sample(FieldId id, const Field& /*field*/, std::int64_t /*row_cells*/, prelude::Sampling sampling,
+              std::span<double> samples) override {
+    flush();
+    workspace_->sampler().sample((*workspace_)[id], sampling, samples);
+  }
+
   Device& device() override { return *device_; }
 
   FieldStore& store(FieldId field) override {
@@ -117,7 +123,7 @@ class CompiledEngine final : public Engine, public DeviceFields, private Deferri
     flush();
     const std::size_t index = first_plan(module_, state.variables, plan_);
     const auto is_resized = [&](const Grid& grid) {
-      return state.extents(grid) != configured_.extents(grid);
+      return !grid.is_view && state.extents(grid) != configured_.extents(grid);
     };
     if (index != plan_ || std::ranges::any_of(program_.grids, is_resized)) return adopt(index, state);
     configured_ = state;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "runtime/core/engine.hpp"
 #include "runtime/cpu/parallel_for.hpp"
 #include "runtime/engine/packets.hpp"
 #include "runtime/support/numbers.hpp"
@@ -79,6 +80,21 @@ std::int64_t FieldStore::bytes_a_packet() const {
   return storage_.kind == Storage::Kind::Planes ? packet_bytes : packet_cells * storage_.type.bytes();
 }
 
+prelude::StoredCells FieldStore::stored_cells() const {
+  if (storage_.kind == Storage::Kind::Uniform || is_blank)
+    return {.uniform = uniform, .type = number_type_of(field_.type)};
+  const int planes = storage_.kind == Storage::Kind::Planes ? storage_.bits : 0;
+  return {.address = current_->address(),
+          .cell_bytes = storage_.type.bytes(),
+          .row_bytes = row_bytes(),
+          .plane_bytes = std::int64_t(layer_bytes()),
+          .element_bytes = std::int64_t(layer_bytes()) * std::max(planes, 1),
+          .type = number_type_of(storage_.type),
+          .planes = planes,
+          .is_signed = std::int16_t(storage_.low < 0),
+          .is_odd = std::int16_t(storage_.is_odd)};
+}
+
 void FieldStore::create(const std::vector<Bits>& initial, int rank, std::optional<Span> slab) {
   uniform = initial[0];
   is_blank = storage_.is_odd;
@@ -86,6 +102,7 @@ void FieldStore::create(const std::vector<Bits>& initial, int rank, std::optiona
   own_ = slab.value_or(Span{0, extents_of(shape_)[rank - 1]});
   is_slab_ = slab.has_value();
   if (storage_.kind == Storage::Kind::Uniform) return;
+  current_.reset();
   commit(own_);
   current_ = allocate(bytes(), false);
   std::int64_t next_layer = 0;

@@ -6,7 +6,7 @@
 
 #include "runtime/core/machine.hpp"
 #include "runtime/engine/split.hpp"
-#include "runtime/prelude/layout.hpp"
+#include "runtime/prelude/stored_cells.hpp"
 
 namespace gcac {
 
@@ -33,7 +33,10 @@ class FieldStore {
   // others have no memory until they are committed.
   void create(const std::vector<Bits>& initial, int rank, std::optional<Span> slab);
   void commit(Span span);
-  bool exists() const { return current_ != nullptr || storage_.kind == Storage::Kind::Uniform; }
+  // Whether it has been created, with room for the present shape.
+  bool exists() const {
+    return (current_ != nullptr && current_->size() >= bytes()) || storage_.kind == Storage::Kind::Uniform;
+  }
 
   const Storage& storage() const { return storage_; }
   const prelude::Shape& shape() const { return shape_; }
@@ -47,6 +50,8 @@ class FieldStore {
   bool converts() const { return storage_.is_odd || storage_.type.bytes() != field_.type.bytes(); }
 
   Memory& current() const { return *current_; }
+  // Its first element, for code that serves any layout.
+  prelude::StoredCells stored_cells() const;
   bool has_next() const { return next_ != nullptr; }
   // These two are made when first asked for.
   Memory& next();

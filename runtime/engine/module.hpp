@@ -108,7 +108,8 @@ struct Plan {
   std::optional<BatchPlan> batch;
   std::vector<RuleId> fillers;  // Run once, to fill the hidden fields: those that no grid lists.
   std::vector<ComputedTable> tables;
-  std::string comparison;  // The name of the kernel of changes_cuda.hpp, if it has one.
+  // The names of the kernels of changes_cuda.hpp and samples_cuda.hpp, if it has them.
+  std::string comparison, sampling;
 };
 
 // All but the batch kernel.

@@ -50,8 +50,10 @@ Workspace::Workspace(const Program& program, const Plan& plan, Device& device, c
       split_(split),
       library_(device.load(image)),
       comparison_(plan.comparison.empty() ? nullptr : library_->function(plan.comparison)),
+      sampling_(plan.sampling.empty() ? nullptr : library_->function(plan.sampling)),
       idle_tiles_(device, split == nullptr && program.has_step ? policy : IdlePolicy::never(),
-                  comparison_.get()) {
+                  comparison_.get()),
+      sampler_(device, sampling_.get()) {
   for_each_kernel(plan,
                   [&](const Kernel& kernel) { loaded_[&kernel].function = library_->function(kernel.name); });
   for (const Grid& grid : program.grids)

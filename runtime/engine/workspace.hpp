@@ -8,7 +8,7 @@
 
 #include "runtime/engine/idle_tiles.hpp"
 #include "runtime/engine/launches.hpp"
-#include "runtime/support/pacer.hpp"
+#include "runtime/engine/sampler.hpp"
 
 namespace gcac {
 
@@ -52,6 +52,7 @@ class Workspace : private Environment {
     });
   }
 
+  Sampler& sampler() { return sampler_; }
   IdleTiles& idle_tiles() { return idle_tiles_; }
   // Whether the kernel's results follow from the cells and its uniforms alone.
   bool has_fixed_tables(const Kernel& kernel) const;
@@ -93,8 +94,9 @@ class Workspace : private Environment {
   Device& device_;
   Split* split_;
   std::unique_ptr<Library> library_;
-  std::unique_ptr<Function> comparison_;
+  std::unique_ptr<Function> comparison_, sampling_;
   IdleTiles idle_tiles_;
+  Sampler sampler_;
   std::vector<prelude::Shape> shapes_;
   std::vector<std::unique_ptr<FieldStore>> fields_;
   std::map<const Kernel*, Loaded> loaded_;

@@ -29,6 +29,9 @@ struct Picture {
 // If the picture's palette has all its colours, the file has that palette, and so loads as the same states.
 void write_png(const std::string& path, const Picture& picture);
 
+// For a live picture, where time counts for more than size.
+void append_quick_png(std::string& bytes, const Picture& picture, bool compresses);
+
 // An animation that loops. The file appears, whole, at commit().
 class GifWriter {
  public:

@@ -1,7 +1,6 @@
 #include <png.h>
 
 #include <algorithm>
-#include <cerrno>
 
 #include "runtime/io/formats.hpp"
 #include "runtime/io/picture.hpp"
@@ -116,45 +115,10 @@ class PngReader : public RowReader {
   std::vector<Pixel> pixels_;
 };
 
-using Samples = std::vector<std::uint8_t>;
-
-Samples channels_of(std::span<const Color> colors) {
-  Samples samples(3 * colors.size());
-  for (std::size_t n = 0; n < samples.size(); ++n) samples[n] = channel(colors[n / 3], int(n % 3));
-  return samples;
-}
-
-std::optional<Samples> indices_of(const Picture& picture) {
-  Samples indices;
-  for (const Color pixel : picture.pixels) {
-    const auto found = std::ranges::find(picture.palette, pixel);
-    if (found == picture.palette.end()) return std::nullopt;
-    indices.push_back(std::uint8_t(found - picture.palette.begin()));
-  }
-  return indices;
-}
-
 }  // namespace
 
 std::unique_ptr<ArrayReader> png_reader(InputBytes bytes, const std::string& name, const Purpose& purpose) {
   return std::make_unique<PngReader>(std::move(bytes), name, purpose);
-}
-
-void write_png(const std::string& path, const Picture& picture) {
-  std::optional<Samples> indices = indices_of(picture);
-  const bool has_palette = indices.has_value();
-  const Samples samples = indices ? std::move(*indices) : channels_of(picture.pixels);
-  const Samples palette = channels_of(picture.palette);
-  png_image image = {.version = PNG_IMAGE_VERSION,
-                     .width = png_uint_32(picture.width),
-                     .height = png_uint_32(picture.height),
-                     .format = has_palette ? PNG_FORMAT_RGB_COLORMAP : PNG_FORMAT_RGB,
-                     .colormap_entries = png_uint_32(picture.palette.size())};
-  OutputFile file(path);
-  if (png_image_write_to_stdio(&image, file.stream(), 0, samples.data(), 0, palette.data()) == 0)
-    throw machine_error("cannot write {}: {}", path,
-                        std::ferror(file.stream()) != 0 ? std::strerror(errno) : image.message);
-  file.commit();
 }
 
 }  // namespace gcac::io

@@ -167,6 +167,8 @@ class LeadingEngine final : public Engine {
     if (batch_.size() >= batch_bytes) pass_on();
   }
 
+  bool is_split() const override { return true; }
+
   void reconfigure(const State& /*state*/) override { ensure(false, "a split run keeps its parameters"); }
 
   void finish() override {

@@ -87,11 +87,6 @@ GCAC_INLINE Int bound(const G& grid, Int position) {
 }
 
 template <class T>
-struct alignas(sizeof(T) < 4 ? 4 * sizeof(T) : 16) Quad {
-  T cell[4];
-};
-
-template <class T>
 struct Array {
   using Cell = T;
   T* data;
@@ -129,14 +124,6 @@ template <class Field, class G>
 GCAC_INLINE auto read(const Field& field, const G& grid, i64 element, i64 x, i64 y, i64 z,
                       typename Field::Cell outside = 0) {
   return grid.holds(x, y, z) ? field.get(grid, element, grid.row_of(i32(y), i32(z)), i32(x)) : outside;
-}
-
-// The bits that a plane's word `word` has for the cells of a packet from `first` up to `last`.
-GCAC_INLINE u32 cells_between(i32 first, i32 last, int word) {
-  const auto before = [word](i32 cell) {
-    return u32((u64(1) << (clamp_index(cell, packet_cells + 1) + 3 - word) / 4) - 1);
-  };
-  return before(last) & ~before(first);
 }
 
 }  // namespace gcac::prelude

@@ -33,6 +33,19 @@ struct Shape {
   i64 array_quads, plane_packets;  // From one array or plane to the next.
 };
 
+template <class T>
+struct alignas(sizeof(T) < 4 ? 4 * sizeof(T) : 16) Quad {
+  T cell[4];
+};
+
+// The bits that a plane's word `word` has for the cells of a packet from `first` up to `last`.
+GCAC_INLINE u32 cells_between(i32 first, i32 last, int word) {
+  const auto before = [word](i32 cell) {
+    return u32((u64(1) << (clamp_index(cell, packet_cells + 1) + 3 - word) / 4) - 1);
+  };
+  return before(last) & ~before(first);
+}
+
 // What the runtime decides for one launch. Each kind of kernel uses its own part.
 struct Job {
   i32 first, last;  // The positions along the last axis to go over.

@@ -28,8 +28,8 @@ Painter::Painter(const Program& program, const State& state, Subject subject, co
     : subject_(subject),
       options_(options),
       kind_(kind),
-      coloring_(subject.view != nullptr ? Coloring::Direct : coloring_of(program[subject.field])),
-      extents_(state.extents(program[program[subject.field].grid])),
+      coloring_(coloring_of(program, subject)),
+      extents_(extents_of(program, state, subject)),
       endless_(program.plane ? program.grids[0].endless : std::array<bool, 3>()),
       draws_history_(subject.view == nullptr && program[program[subject.field].grid].rank == 1),
       follows_pattern_(can_follow(program, state, subject)),
@@ -67,11 +67,9 @@ void Painter::fit() {
 }
 
 Raster Painter::sample_grid(Simulation& simulation) const {
-  if (subject_.view != nullptr) {
+  if (subject_.view != nullptr)
     warn_of_cells_outside(simulation, formatted("the view '{}'", subject_.view->name));
-    simulation.render(*subject_.view);
-  }
-  return sample_plane(simulation, subject_.field, coloring_, slice(), viewport_);
+  return sample_slice(simulation, subject_, coloring_, slice(), viewport_);
 }
 
 Viewport Painter::viewport_for(plane::Box visible, PixelSize bounds, std::int64_t most_zoom) {
@@ -96,7 +94,7 @@ Painter::Line Painter::sample_endless(Simulation& simulation) {
 
 std::int64_t Painter::look(Simulation& simulation) {
   // A view that cannot be drawn is found now, and not after the run.
-  if (subject_.view != nullptr && !follows_pattern_) simulation.render(*subject_.view);
+  if (subject_.view != nullptr && !follows_pattern_) simulation.prepare(*subject_.view);
   if (!draws_history_) return never;
   const std::int64_t generation = simulation.state().generation;
   rows_.push_back(follows_pattern_ ? sample_endless(simulation) : Line{sample_grid(simulation)});
@@ -144,6 +142,14 @@ io::Picture Painter::paint(Simulation& simulation) {
   if (coloring_ == Coloring::Scale) widen(seen_, raster);
   return colored(raster, coloring_, options_.range.value_or(seen_.value_or(Interval())), viewport_.zoom,
                  bounds_);
+}
+
+io::Picture still_picture(Simulation& simulation, Subject subject, const PictureOptions& options) {
+  const std::int64_t side = options.longest_side.value_or(PictureOptions::default_side);
+  Painter painter(simulation.program(), simulation.state(), subject, options, {side, side},
+                  Painter::Kind::Still);
+  if (painter.draws_history()) painter.look(simulation);
+  return painter.paint(simulation);
 }
 
 }  // namespace gcac::run

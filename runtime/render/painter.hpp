@@ -73,4 +73,7 @@ class Painter : public Recorder {
   std::int64_t stride_ = 1;  // Generations from row to row.
 };
 
+// Of the present state alone.
+io::Picture still_picture(Simulation& simulation, Subject subject, const PictureOptions& options);
+
 }  // namespace gcac::run

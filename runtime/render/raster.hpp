@@ -6,6 +6,7 @@
 
 #include "runtime/core/simulation.hpp"
 #include "runtime/io/picture.hpp"
+#include "runtime/prelude/samples.hpp"
 #include "runtime/render/camera.hpp"
 #include "runtime/render/picture_options.hpp"
 
@@ -17,15 +18,14 @@ struct Subject {
   FieldId field;
 };
 
-enum class Coloring : std::uint8_t {
-  Direct,   // The cell is a colour.
-  Palette,  // The cell is one of a few states.
-  Scale,    // The cell is a quantity; an array counts as the sum of its elements.
-};
+using prelude::Coloring;
 
-Coloring coloring_of(const Field& field);
+Coordinates extents_of(const Program& program, const State& state, const Subject& subject);
+Coloring coloring_of(const Program& program, const Subject& subject);
 // Under Coloring::Palette.
 io::Color state_color(std::int64_t state);
+// Under Coloring::Scale, from 0 to 1.
+io::Color scale_color(double fraction);
 
 // A sample is a colour, or under Coloring::Scale a quantity. NaN is a pixel with nothing to show.
 struct Raster {
@@ -37,9 +37,10 @@ struct Raster {
 
 inline bool is_same_sample(double a, double b) { return a == b || (std::isnan(a) && std::isnan(b)); }
 
-// Part of the plane `z` of a field, each sample the mean of its cells. The viewport's corner is in the grid.
-Raster sample_plane(Simulation& simulation, FieldId field, Coloring coloring, std::int64_t z,
-                    const Viewport& viewport);
+// Part of the slice `z`, each sample the mean of its cells. The viewport's corner is in the grid. Of each
+// sample's square only every `stride`th row and column counts, and that divides the square's side.
+Raster sample_slice(Simulation& simulation, const Subject& subject, Coloring coloring, std::int64_t z,
+                    const Viewport& viewport, std::int64_t stride = 1);
 
 // Grows `range` to hold the finite samples.
 void widen(std::optional<Interval>& range, const Raster& raster);

@@ -13,12 +13,13 @@ class Slicer {
   static constexpr double slice_seconds = 0.1;
 
   // A slice is whole passes, however long one takes: the steps left over would each cost a pass of their own.
-  explicit Slicer(std::int64_t pass_steps) : pass_steps_(pass_steps), steps_(pass_steps) {}
+  explicit Slicer(std::int64_t pass_steps, double seconds = slice_seconds)
+      : pass_steps_(pass_steps), steps_(pass_steps), seconds_(seconds) {}
 
   std::int64_t steps() const { return steps_; }
 
   void learn(std::int64_t steps_run, double seconds) {
-    const double fitting = double(steps_run) * slice_seconds / std::max(seconds, 1e-9);
+    const double fitting = double(steps_run) * seconds_ / std::max(seconds, 1e-9);
     // A slice that a recorder cut short says little about a longer one.
     const double most = std::max(double(steps_run) * most_growth, double(steps_));
     expect(std::min(fitting, most));
@@ -41,6 +42,7 @@ class Slicer {
 
   std::int64_t pass_steps_;
   std::int64_t steps_;
+  double seconds_;
 };
 
 }  // namespace gcac::run

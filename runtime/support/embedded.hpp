@@ -6,7 +6,7 @@
 
 namespace gcac {
 
-// A text file that the build put into the program; see tools/cmake/Embed.cmake.
+// A file that the build put into the program; see tools/cmake/Embed.cmake.
 struct EmbeddedFile {
   std::string_view path;
   std::string_view text;

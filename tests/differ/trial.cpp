@@ -8,8 +8,10 @@
 #include "runtime/core/simulation.hpp"
 #include "runtime/engine/compiled_engine.hpp"
 #include "runtime/engine/workspace.hpp"
+#include "runtime/render/raster.hpp"
 #include "runtime/support/caller.hpp"
 #include "runtime/support/error.hpp"
+#include "runtime/support/numbers.hpp"
 #include "tests/differ/dice.hpp"
 
 namespace gcac::differential {
@@ -151,6 +153,30 @@ void load(Simulation& simulation, FieldId id, const Trial& trial) {
   in_two_pieces(field, cells, dice,
                 [&](auto first, auto piece) { simulation.engine().write(id, first, piece); });
   simulation.state().loaded[id.index] = field.recomputed_line == 0;
+}
+
+ViewWindow draw_window(const Coordinates& extents, Dice& dice) {
+  ViewWindow window = {.stride = dice.among({1, 1, 2, 5})};
+  for (const int axis : {0, 1}) {
+    window.corner[axis] = dice.below(extents[axis]);
+    window.extents[axis] = dice.between(1, divide_up(extents[axis] - window.corner[axis], window.stride));
+  }
+  return window;
+}
+
+// Of a picture of some part of the field.
+void add_samples(Simulation& simulation, FieldId id, Dice& dice, std::vector<double>& samples) {
+  const run::Subject subject = {nullptr, id};
+  const Coordinates extents = run::extents_of(simulation.program(), simulation.state(), subject);
+  const std::int64_t stride = dice.among({1, 1, 1, 3});
+  const run::Viewport viewport = {{dice.below(extents[0] / 2 + 1), dice.below(extents[1] / 2 + 1)},
+                                  {dice.between(1, 200), dice.between(1, 20)},
+                                  stride * dice.among({1, 2, 5, 7, 32, 91, 300})};
+  const run::Coloring coloring =
+      dice.one_in(3) ? run::Coloring::Scale : run::coloring_of(simulation.program(), subject);
+  std::ranges::copy(
+      run::sample_slice(simulation, subject, coloring, dice.below(extents[2]), viewport, stride).samples,
+      std::back_inserter(samples));
 }
 
 std::string row_text(const std::vector<Column>& columns, const Row& row) {
@@ -309,9 +335,14 @@ Trace run_trial(const Program& program, const Trial& trial, const EngineFactory&
         simulation.reconfigure(trial.changes, draw_data(program, ~trial.seed));
     }
     for (const View& view : program.views) {
+      simulation.prepare(view);
       simulation.render(view);
       record(view.color);
+      if (!view.has_window()) continue;
+      simulation.render(view, draw_window(simulation.state().extents(view), dice));
+      record(view.color);
     }
+    for (const FieldId id : state) add_samples(simulation, id, dice, trace.samples);
     add_row(simulation.observe());
   } catch (const Error& error) {
     if (error.status() != Status::BadInput) throw;
@@ -334,6 +365,8 @@ std::optional<std::string> difference(const Program& program, const Trace& expec
   for (std::size_t n = 0; n < expected.fields.size(); ++n)
     if (expected.fields[n].bytes != found.fields[n].bytes)
       return cell_difference(program[expected.fields[n].field], expected.fields[n], found.fields[n]);
+  if (!std::ranges::equal(expected.samples, found.samples, run::is_same_sample))
+    return "a picture has other samples";
   if (expected.rows == found.rows) return std::nullopt;
   const auto [wanted, given] = std::ranges::mismatch(expected.rows, found.rows);
   return formatted("a row is {}, not {}", given == found.rows.end() ? "missing" : *given,

@@ -53,6 +53,7 @@ struct Trace {
 
   std::vector<Cells> fields;
   std::vector<std::string> rows;  // As in the CSV. The last is of the final state.
+  std::vector<double> samples;    // Of pictures.
   std::vector<std::string> printed;
   std::string failure;  // Of an assert or the like.
   std::vector<std::string> strategies;

@@ -1,12 +1,18 @@
-# gcac_embed(TARGET FUNCTION pattern...) builds the matching text files into TARGET. Declare
+# gcac_embed(TARGET FUNCTION pattern...) builds the matching files into TARGET. Declare
 #   std::span<const EmbeddedFile> FUNCTION();
 # in namespace gcac to read them. Paths are relative to the top of the project.
 
 if(CMAKE_SCRIPT_MODE_FILE)
   set(entries "")
   foreach(path IN LISTS FILES)
-    file(READ ${ROOT}/${path} text)
-    string(APPEND entries "      {\"${path}\", R\"embedded(${text})embedded\"sv},\n")
+    if(path MATCHES "\\.webp$")
+      file(READ ${ROOT}/${path} digits HEX)
+      string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${digits}")
+      string(APPEND entries "      {\"${path}\", \"${bytes}\"sv},\n")
+    else()
+      file(READ ${ROOT}/${path} text)
+      string(APPEND entries "      {\"${path}\", R\"embedded(${text})embedded\"sv},\n")
+    endif()
   endforeach()
   file(WRITE ${OUTPUT} "#include \"runtime/support/embedded.hpp\"
 namespace gcac {
@@ -31,4 +37,6 @@ function(gcac_embed target function)
     DEPENDS ${absolute} ${CMAKE_CURRENT_FUNCTION_LIST_FILE}
     VERBATIM)
   target_sources(${target} PRIVATE ${output})
+  # An edit of one of the files then compiles nothing else.
+  set_source_files_properties(${output} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 endfunction()

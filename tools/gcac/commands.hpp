@@ -8,6 +8,7 @@ namespace gcac {
 
 Command doctor_command();
 Command run_command();
+Command play_command();
 Command check_command();
 Command build_command();
 Command emit_command();

@@ -1,14 +1,19 @@
 # libgcac.so, and what find_package(gcac) needs.
 
+# As objects, for libgcac.so and for `gcac play`.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_library(gcac_api SHARED ${sources})
+add_library(gcac_api_objects OBJECT ${sources})
+target_compile_definitions(gcac_api_objects PUBLIC GCAC_INTERNAL PRIVATE GCAC_VERSION="${PROJECT_VERSION}")
+target_include_directories(gcac_api_objects PUBLIC include)
+target_link_libraries(gcac_api_objects PUBLIC
+  gcac_aig_synthesis gcac_arrays gcac_driver gcac_matmul gcac_soma gcac_ssd gcac_sweep)
+
+add_library(gcac_api SHARED)
 add_library(gcac::gcac ALIAS gcac_api)
 target_compile_features(gcac_api PUBLIC cxx_std_20)
-target_compile_definitions(gcac_api PRIVATE GCAC_INTERNAL GCAC_VERSION="${PROJECT_VERSION}")
 target_include_directories(gcac_api PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
-target_link_libraries(gcac_api PRIVATE
-  gcac_aig_synthesis gcac_arrays gcac_driver gcac_matmul gcac_soma gcac_ssd gcac_sweep)
+target_link_libraries(gcac_api PRIVATE gcac_viewer)
 # The standard library's templates would be exported too, whatever the visibility.
 target_link_options(gcac_api PRIVATE LINKER:--exclude-libs,ALL)
 # Its threads may outlive any dlclose.

@@ -1,24 +1,18 @@
+#include "tools/library/simulation.hpp"
+
 #include <filesystem>
 
-#include "runtime/arrays/field_arrays.hpp"
 #include "runtime/recording/outputs.hpp"
-#include "runtime/recording/recording.hpp"
 #include "runtime/render/painter.hpp"
 #include "runtime/simulation/checkpoint.hpp"
 #include "runtime/simulation/data.hpp"
 #include "runtime/simulation/fields.hpp"
 #include "runtime/simulation/parameters.hpp"
-#include "runtime/simulation/window.hpp"
 #include "runtime/support/files.hpp"
-#include "tools/library/call.hpp"
-#include "tools/library/program.hpp"
 #include "tools/library/values.hpp"
 
 namespace gcac::api {
 namespace {
-
-// Short calls leave up to this much work with the engine, so that they share passes and wait for no GPU.
-constexpr double unwaited_seconds = 1e-3;
 
 run::PictureOptions checked(const PictureOptions& options) {
   using Most = run::PictureOptions;
@@ -39,118 +33,12 @@ run::PictureOptions checked(const PictureOptions& options) {
 
 }  // namespace
 
-// What is started and ended within a call, since it may hold a GPU's memory and code.
-struct Started {
-  Started(run::Runnable compiled, const run::Start& start)
-      : runnable(std::move(compiled)),
-        simulation(*runnable.program, start.state, runnable.make_engine),
-        arrays(simulation),
-        stepper(simulation, unwaited_seconds) {
-    start.fill(simulation);
-  }
-
-  run::Runnable runnable;
-  gcac::Simulation simulation;
-  run::FieldArrays arrays;
-  run::Stepper stepper;
-  std::optional<run::Loan> loan;
-};
-
-struct Simulation::Impl {
-  Impl(Program started_program, const Setup& setup)
-      : program(std::move(started_program)), context(setup.context) {
-    Call(context).perform(context.backend != "cpu", [&] {
-      run::SweepOptions options = program.impl().options_for(setup);
-      // A pattern gets all the room that a run of the command line can have.
-      if (options.resume.empty()) options.steps = max_generation;
-      run::Runnable runnable = program.impl().runnable_for(options, context);
-      const run::Start start = run::start_of(*runnable.program, options);
-      started = std::make_unique<Started>(std::move(runnable), start);
-      gpu = started->arrays.gpu();
-      for (const run::NamedFile& input : options.inputs)
-        if (!input.in_memory) sources.push_back(real_path(split_part(input.path).file));
-      if (std::filesystem::exists(program.impl().source.source.name))
-        sources.push_back(real_path(program.impl().source.source.name));
-    });
-  }
-  Impl(const Impl&) = delete;
-  Impl& operator=(const Impl&) = delete;
-  ~Impl() {
-    // Work that was left with the engine may still be done now.
-    failure_of([&] {
-      Call(Context()).perform(gpu.has_value(), [&] {
-        if (gpu) failure_of([&] { cuda::Device(*gpu).activate(); });
-        started.reset();
-      });
-    });
-  }
-
-  std::unique_lock<std::recursive_timed_mutex> wait_for_turn() {
-    std::unique_lock lock(mutex, std::try_to_lock);
-    while (!lock && !lock.try_lock_for(std::chrono::milliseconds(20))) end_if_interrupted();
-    return lock;
-  }
-
-  // For what leaves the grids alone, and so may be asked at any time.
-  template <class Look>
-  auto look(const Look& at) {
-    decltype(at(started->simulation)) result;
-    Call(context).perform(false, [&] {
-      const std::unique_lock turn = wait_for_turn();
-      result = at(started->simulation);
-    });
-    return result;
-  }
-
-  void perform(const std::function<void(gcac::Simulation&)>& work, bool ends_loan = false) {
-    Call(context).perform(gpu.has_value(), [&] {
-      const std::unique_lock turn = wait_for_turn();
-      // Only this thread can be here twice, by way of `should_stop`.
-      if (is_busy) throw call_error("the simulation is in the middle of another call");
-      if (started->loan && !ends_loan)
-        throw call_error("field {} is lent, and the simulation waits until it is back",
-                         started->simulation.program()[started->loan->field].name);
-      is_busy = true;
-      const std::unique_ptr<bool, void (*)(bool*)> until_the_end(&is_busy, [](bool* busy) { *busy = false; });
-      work(started->simulation);
-    });
-  }
-
-  FieldId field(const std::string& name) const { return program.impl().field_named(name); }
-
-  FieldId field_as_array(const std::string& name) const {
-    const FieldId id = field(name);
-    run::warn_of_cells_outside(started->simulation, "the array of " + started->simulation.program()[id].name);
-    return id;
-  }
-
-  std::int64_t generation_after(std::int64_t steps) const {
-    return started->simulation.state().generation + within("the number of steps", steps, 0, max_generation);
-  }
-
-  void take_steps(run::Recording& recording, std::int64_t every, std::int64_t last,
-                  bool may_batch = true) const {
-    run::Supervisor nobody;
-    started->stepper.prepare(may_batch ? started->runnable.batch_kernel.get() : nullptr, every, last);
-    recording.take_steps(started->stepper, nobody);
-  }
-
-  // It waits for no turn, so that an ended loan can be dropped while another thread steps.
-  bool is_lending(std::int64_t loan) const { return open_loan == loan; }
-
-  Program program;
-  Context context;
-  std::recursive_timed_mutex mutex;
-  bool is_busy = false;
-  std::unique_ptr<Started> started;
-  std::optional<int> gpu;
-  std::vector<std::string> sources;  // The files that it began from, which no output may replace.
-  std::int64_t loans = 0;            // So far.
-  std::atomic<std::int64_t> open_loan = 0;
-};
-
 Simulation::Simulation(const Program& program, const Setup& setup)
     : impl_(std::make_shared<Impl>(program, setup)) {}
+
+Program Simulation::program() const {
+  return impl_->look([&](gcac::Simulation& /*simulation*/) { return impl_->started->program; });
+}
 
 std::int64_t Simulation::generation() const {
   return impl_->look([](gcac::Simulation& simulation) { return simulation.state().generation; });
@@ -196,7 +84,7 @@ Table Simulation::run(const RunOptions& options) {
     files.crops_patterns = options.crop;
     files.pictures = checked(options.pictures);
     for (const auto& [name, path] : options.outputs) {
-      impl_->program.impl().require_subject(name);
+      impl_->program().require_subject(name);
       files.outputs.push_back({name, path});
     }
     if (!files.outputs.empty())
@@ -254,7 +142,7 @@ Values Simulation::parameters() const {
 Array Simulation::data(const std::string& parameter) const {
   return impl_->look([&](gcac::Simulation& simulation) {
     const gcac::Program& program = simulation.program();
-    const VariableId id = impl_->program.impl().array_named(parameter);
+    const VariableId id = impl_->program().array_named(parameter);
     Array array = column_of(program[id].type, simulation.state()[id]);
     array.shape = simulation.state().shape(program, id);
     return array;
@@ -263,9 +151,9 @@ Array Simulation::data(const std::string& parameter) const {
 
 void Simulation::set_parameters(const Values& values, const Sources& data) {
   impl_->perform([&](gcac::Simulation& simulation) {
-    for (const auto& [name, value] : values) impl_->program.impl().require_parameter(name);
+    for (const auto& [name, value] : values) impl_->program().require_parameter(name);
     simulation.reconfigure(run::parse_settings(simulation.program(), assignments_of(values)),
-                           run::read_data(simulation.program(), impl_->program.impl().data_files(data), {}));
+                           run::read_data(simulation.program(), impl_->program().data_files(data), {}));
   });
 }
 
@@ -287,13 +175,14 @@ Array Simulation::read_on_device(const std::string& field) {
 
 std::vector<std::int64_t> Simulation::shape(const std::string& field) const {
   return impl_->look([&](gcac::Simulation& simulation) {
-    return run::layout_of(simulation.program(), simulation.state(), impl_->field(field)).shape;
+    return run::layout_of(simulation.program(), simulation.state(), impl_->program().field_named(field))
+        .shape;
   });
 }
 
 void Simulation::write(const std::string& field, const Array& array) {
   impl_->perform([&](gcac::Simulation& simulation) {
-    impl_->started->arrays.write(impl_->field(field), memory_array(array));
+    impl_->started->arrays.write(impl_->program().field_named(field), memory_array(array));
     simulation.state().stopped = false;
   });
 }
@@ -312,13 +201,9 @@ Array Simulation::render(const std::string& name, const PictureOptions& options)
   Array array;
   impl_->perform([&](gcac::Simulation& simulation) {
     const gcac::Program& program = simulation.program();
-    impl_->program.impl().require_subject(name);
-    const run::PictureOptions pictures = checked(options);
-    const std::int64_t side = pictures.longest_side.value_or(run::PictureOptions::default_side);
-    run::Painter painter(program, simulation.state(), run::find_subject(program, name), pictures,
-                         {side, side}, run::Painter::Kind::Still);
-    if (painter.draws_history()) painter.look(simulation);
-    const io::Picture picture = painter.paint(simulation);
+    impl_->program().require_subject(name);
+    const io::Picture picture =
+        run::still_picture(simulation, run::find_subject(program, name), checked(options));
     const run::MemoryArray bytes = run::host_array({io::Element::U8, {picture.height, picture.width, 3}});
     for (std::size_t n = 0; n < 3 * picture.pixels.size(); ++n)
       bytes.data[n] = std::byte(io::channel(picture.pixels[n / 3], int(n % 3)));

@@ -38,7 +38,7 @@ set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
   "gcac compiles a rule to CUDA or C++ and runs it, with the same bits on the GPU\nand on the CPU. It also reads Golly's patterns and rules.")
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "libc6 (>= ${libc}), g++")
 # Only libgcac.so needs these, so the programs can be installed where they have other names.
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libantlr4-runtime-dev, libgif7, libminizip1, libpng16-16, libpugixml1v5, libxxhash0")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libantlr4-runtime-dev, libevent-extra-2.1-7, libgif7, libminizip1, libpng16-16, libpugixml1v5, libxxhash0")
 if(TARGET gcac-import)
   string(APPEND CPACK_DEBIAN_PACKAGE_RECOMMENDS ", libclang-cpp19")
 endif()

@@ -180,6 +180,7 @@ void bind_simulations(nb::module_& module) {
       .def("release", &Loan::release, Unlocked());
   nb::class_<Simulation>(module, "Simulation")
       .def(nb::init<const Program&, const Setup&>(), Unlocked())
+      .def("program", &Simulation::program, Unlocked())
       .def("generation", &Simulation::generation, Unlocked())
       .def("stopped", &Simulation::stopped, Unlocked())
       .def("seed", &Simulation::seed, Unlocked())
@@ -199,6 +200,12 @@ void bind_simulations(nb::module_& module) {
       .def("borrow", &Simulation::borrow, Unlocked())
       .def("render", &Simulation::render, Unlocked())
       .def("save", &Simulation::save, Unlocked());
+  bind_options(module, "ViewerOptions", &ViewerOptions::port, &ViewerOptions::paused);
+  nb::class_<Viewer>(module, "Viewer", nb::is_weak_referenceable())
+      .def(nb::init<const Simulation&, const ViewerOptions&>(), Unlocked())
+      .def("url", &Viewer::url)
+      .def("ticket", &Viewer::ticket)
+      .def("close", &Viewer::close, Unlocked());
 }
 
 void bind_kernels(nb::module_& module) {

@@ -14,16 +14,6 @@
 namespace gcac::run {
 namespace {
 
-void refuse_contradictions(const Program& program, const Options& options) {
-  if (!program.has_step)
-    throw input_error(program.file, "the program has no `step`, so there is nothing to run");
-  if (options.checkpoint_every > 0 && options.checkpoint.empty())
-    throw call_error("--checkpoint-every needs --checkpoint FILE");
-  if (!(options.changes.empty() && options.changed_data.empty()) && options.resume.empty())
-    throw call_error("--change needs --resume FILE; a new run takes -p");
-  if (options.add_live_view && options.is_sweep()) throw call_error("--watch shows one run, not a sweep");
-}
-
 // One command line's runs, and what is printed of them.
 class Execution {
  public:
@@ -111,6 +101,16 @@ class Execution {
 };
 
 }  // namespace
+
+void refuse_contradictions(const Program& program, const Options& options) {
+  if (!program.has_step)
+    throw input_error(program.file, "the program has no `step`, so there is nothing to run");
+  if (options.checkpoint_every > 0 && options.checkpoint.empty())
+    throw call_error("--checkpoint-every needs --checkpoint FILE");
+  if (!(options.changes.empty() && options.changed_data.empty()) && options.resume.empty())
+    throw call_error("--change needs --resume FILE; a new run takes -p");
+  if (options.add_live_view && options.is_sweep()) throw call_error("--watch shows one run, not a sweep");
+}
 
 void execute(const Runnable& runnable, const Options& options) {
   refuse_contradictions(*runnable.program, options);

@@ -10,4 +10,7 @@ namespace gcac::run {
 // Prints the CSV and the summary, and writes every file. After Ctrl-C it ends in an Error of status 130.
 void execute(const Runnable& runnable, const Options& options);
 
+// Of those options, and a program that has no step. execute() begins with it.
+void refuse_contradictions(const Program& program, const Options& options);
+
 }  // namespace gcac::run

@@ -20,10 +20,7 @@ void Report::add_rows(std::int64_t run, const std::vector<std::string>& leading_
   std::string text;
   for (const Row& row : rows) {
     for (const std::string& value : leading_values) text.append(csv_cell(value)).push_back(',');
-    text += std::to_string(row.generation);
-    for (std::size_t n = 0; n < row.values.size(); ++n)
-      text.append(",").append(value_text(observed_[n].type, row.values[n]));
-    text += '\n';
+    text.append(csv_line(observed_, row)).push_back('\n');
   }
   const std::scoped_lock lock(mutex_);
   pending_[run].text += text;

@@ -34,6 +34,7 @@ from ._kernels import (
 from ._notebook import Animation, load_ipython_extension
 from ._program import Program, compile, explain, load, shipped_rules, sweep
 from ._simulation import Parameters, Simulation
+from ._viewer import Viewer
 
 __version__ = _native.version()
 __all__ = [
@@ -56,6 +57,7 @@ __all__ = [
     "SimulationWarning",
     "SteadyState",
     "UsageError",
+    "Viewer",
     "aig_random",
     "aig_trace",
     "compile",

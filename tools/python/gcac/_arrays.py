@@ -18,9 +18,12 @@ class Fields(Mapping[str, NDArray[Any]]):
     cannot hold is refused, and then nothing changes.
     """
 
-    def __init__(self, simulation: _native.Simulation, names: list[str]) -> None:
+    def __init__(self, simulation: _native.Simulation) -> None:
         self._simulation = simulation
-        self._names = names
+
+    @property
+    def _names(self) -> list[str]:
+        return self._simulation.program().fields()
 
     def _shape(self, name: str) -> tuple[int, ...]:
         try:

@@ -49,7 +49,20 @@ def load_ipython_extension(shell: Any) -> None:
     shell.register_magic_function(gcac, "cell")
 
 
-def join_running_shell() -> None:
+def _running_shell() -> Any:
     ipython = sys.modules.get("IPython")
-    if ipython and (shell := ipython.get_ipython()):
+    return ipython and ipython.get_ipython()
+
+
+def join_running_shell() -> None:
+    if shell := _running_shell():
         load_ipython_extension(shell)
+
+
+def is_in_notebook() -> bool:
+    # IPython in a terminal has no kernel.
+    return hasattr(_running_shell(), "kernel")
+
+
+def display_html(markup: str) -> None:
+    _running_shell().display_pub.publish({"text/html": markup})

@@ -30,6 +30,16 @@ class Program:
         # So that it can go to other processes.
         return Program, self._source
 
+    def _with_text_of(self, running: _native.Program) -> "Program":
+        if running.text() == self._native.text():
+            return self
+        file, _, (constants, boundary, _, _, only_general) = self._source
+        return Program(
+            file or "<text>",
+            running.text().decode(errors="replace"),
+            (constants, boundary, "", "", only_general),
+        )
+
     @property
     def name(self) -> str:
         """What follows `program`."""

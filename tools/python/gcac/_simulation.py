@@ -12,8 +12,9 @@ from . import _arguments, _native
 from ._arguments import Backend, File, Size, Table, Value, whole, whole_or_none
 from ._arrays import Borrowed, Fields
 from ._errors import UnknownName, UsageError
-from ._notebook import Animation
+from ._notebook import Animation, is_in_notebook
 from ._program import Program, program_of
+from ._viewer import Viewer, show
 
 # A notebook's picture has at most this many pixels a side, and a small grid is zoomed towards it.
 _NOTEBOOK_SIDE = 512
@@ -27,9 +28,12 @@ class Parameters(Mapping[str, Value | NDArray[Any]]):
     comes as a read-only copy, and is assigned an array or a file.
     """
 
-    def __init__(self, program: _native.Program, simulation: _native.Simulation) -> None:
-        self._program = program
+    def __init__(self, simulation: _native.Simulation) -> None:
         self._simulation = simulation
+
+    @property
+    def _program(self) -> _native.Program:
+        return self._simulation.program()
 
     def __getitem__(self, name: str) -> Value | NDArray[Any]:
         if name in self._program.array_parameters():
@@ -81,7 +85,7 @@ class Simulation:
     """
 
     # A misspelt attribute would otherwise be assigned in silence.
-    __slots__ = ("__weakref__", "_fields", "_native", "_parameters", "_program")
+    __slots__ = ("__weakref__", "_fields", "_native", "_page", "_parameters", "_program")
 
     def __init__(
         self,
@@ -116,12 +120,14 @@ class Simulation:
         native = self._program._native
         setup = _arguments.setup(native, size, parameters, seed, inputs, resume, context)
         self._native = _native.Simulation(native, setup)
-        self._fields = Fields(self._native, self._program.fields)
-        self._parameters = Parameters(native, self._native)
+        self._fields = Fields(self._native)
+        self._parameters = Parameters(self._native)
+        self._page: tuple[Viewer, _native.Viewer] | None = None
 
     @property
     def program(self) -> Program:
-        """The one that it runs."""
+        """The one that it runs, with any edit that was applied in its page."""
+        self._program = self._program._with_text_of(self._native.program())
         return self._program
 
     @property
@@ -263,6 +269,30 @@ class Simulation:
         pictures = _pictures(zoom or self._fitting_zoom(name), longest_side, slice, range, fps)
         return Animation(self._recorded("film.gif", name, steps, every, pictures))
 
+    def play(
+        self, *, port: int | None = None, paused: bool | None = None, wait: bool | None = None
+    ) -> Viewer:
+        """Shows the page of `gcac play`: in the notebook, or else in a browser.
+
+        The page steps, paints, resets and edits this very simulation, between other calls. A simulation has
+        one page, which a second call shows again.
+
+        Args:
+            port: Of 127.0.0.1; by default any that is free. Name one to reach it through an SSH tunnel.
+            paused: By default only in a notebook, where later cells would otherwise meet a moving run.
+            wait: Until Ctrl-C, and then close the page. By default only in a script.
+        """
+        if self._page and port is not None:
+            self._page[0].close()
+        if not self._page or self._page[0].closed:
+            options = _native.ViewerOptions(
+                whole("port", port or 0), is_in_notebook() if paused is None else paused
+            )
+            server = _native.Viewer(self._native, options)
+            self._page = Viewer(server), server
+        show(*self._page, wait)
+        return self._page[0]
+
     def save(self, file: File) -> None:
         """Writes a checkpoint, for `resume=` or for --resume. It replaces only a checkpoint."""
         self._native.save(_arguments.path(file))
@@ -296,4 +326,4 @@ class Simulation:
         raise TypeError("a simulation cannot be copied or pickled; save() it, and start another with resume=")
 
     def __repr__(self) -> str:
-        return f"<gcac.Simulation of {self._program.name} on {self.backend}, at generation {self.generation}>"
+        return f"<gcac.Simulation of {self.program.name} on {self.backend}, at generation {self.generation}>"

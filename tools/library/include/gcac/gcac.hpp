@@ -73,11 +73,10 @@ class Program {
   std::vector<std::string> array_parameters() const;
 
   struct Impl;
+  explicit Program(std::shared_ptr<const Impl> impl) : impl_(std::move(impl)) {}
   const Impl& impl() const { return *impl_; }
 
  private:
-  explicit Program(std::shared_ptr<const Impl> impl) : impl_(std::move(impl)) {}
-
   std::shared_ptr<const Impl> impl_;
 };
 
@@ -133,6 +132,8 @@ class Simulation {
   Simulation(Simulation&&) = default;
   Simulation& operator=(Simulation&&) = default;
 
+  // The one that it began with, unless a Viewer's page has edited that.
+  Program program() const;
   std::int64_t generation() const;
   // Whether the step has reached `stop`. To change a parameter or write a field lets it go on.
   bool stopped() const;
@@ -173,7 +174,34 @@ class Simulation {
   struct Impl;
 
  private:
+  friend class Viewer;
   std::shared_ptr<Impl> impl_;
+};
+
+struct ViewerOptions {
+  int port = 0;  // On 127.0.0.1. With 0, any that is free.
+  bool paused = false;
+};
+
+// Serves the page of `gcac play` for a simulation, from threads of its own. Once a page is open they step the
+// simulation between its other calls, and the page may reset it or edit its program.
+class Viewer {
+ public:
+  explicit Viewer(const Simulation& simulation, const ViewerOptions& options = {});
+  Viewer(const Viewer&) = delete;
+  Viewer& operator=(const Viewer&) = delete;
+  ~Viewer();
+
+  // Whoever knows it controls the simulation.
+  std::string url() const;
+  // Leads there, but only once. It is for a browser's command line, which other users can read.
+  std::string ticket() const;
+  // Leaves the simulation as the page had it.
+  void close();
+
+ private:
+  struct Impl;
+  std::unique_ptr<Impl> impl_;
 };
 
 // While a field is lent, its simulation refuses all work.
