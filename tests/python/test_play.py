@@ -214,8 +214,8 @@ def test_an_edit_keeps_the_cells_and_a_mistake_the_old_rule(play):
 
 
 def test_an_edit_hands_over_what_fits_by_its_name(play, tmp_path):
-    text = """program p; parameter k = 1; parameter q = 1; parameter width = 4; enum kind = ({}); central total: int;
-      grid g[width] of s: kind; a: {}; b: {}; {} end
+    text = """program p; parameter k = 1; parameter q = 1; parameter width = 4; enum kind = ({});
+      central total: int; grid g[width] of s: kind; a: {}; b: {}; {} end
       step do foreach g do s <= fox; a <= 100 * x; b <= 100 * x; end total = total + 1; end"""
     (tmp_path / "p.rule").write_text(text.format("hare, fox", "u16", "u16", ""))
     page = play("p.rule --paused -p k=5 -p q=6")

@@ -160,7 +160,8 @@ def test_pages_that_stall_or_vanish_hold_up_nothing_and_take_no_memory(tmp_path)
     with playing(
         "life --size 2048x2048 --backend cpu -q", tmp_path, ASAN_OPTIONS="quarantine_size_mb=0"
     ) as page:
-        request = f"GET {page.home}frame?subject=&from=0,0,0&to=2048,2048,0&shrink=1 HTTP/1.1\r\nHost: {page.host}\r\n\r\n".encode()
+        frame = "frame?subject=&from=0,0,0&to=2048,2048,0&shrink=1"
+        request = f"GET {page.home}{frame} HTTP/1.1\r\nHost: {page.host}\r\n\r\n".encode()
         vanish(10)
         before = megabytes()
         with connected(page) as stalled, connected(page) as half_sent:

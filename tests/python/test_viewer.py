@@ -72,7 +72,8 @@ def test_a_forgotten_simulation_ends_with_the_next():
 
 @pytest.mark.parametrize("wait", [None, False])
 def test_a_script_waits_for_ctrl_c_or_else_exits_cleanly(backend, wait):
-    script = f"import gcac; sim = gcac.Simulation('life', backend='{backend}'); sim.play(wait={wait}); input(); print(sim.generation)"
+    script = f"import gcac; sim = gcac.Simulation('life', backend='{backend}'); "
+    script += f"sim.play(wait={wait}); input(); print(sim.generation)"
     with subprocess.Popen(
         [sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
     ) as child:
@@ -87,7 +88,8 @@ def test_a_notebook_shows_the_page_paused():
     import nbclient
     from nbformat import v4
 
-    look = "import urllib.request as web; print(web.urlopen(viewer.url + 'frame?subject=&from=-2,0,0&to=-1,1,0&shrink=1').read())"
+    outside = "frame?subject=&from=-2,0,0&to=-1,1,0&shrink=1"
+    look = f"import urllib.request as web; print(web.urlopen(viewer.url + '{outside}').read())"
     sources = ["import gcac; viewer = gcac.Simulation('life').play()", look, look]
     cells = (
         nbclient.NotebookClient(

@@ -1,4 +1,4 @@
-"""Times the server of `gcac play` at full speed, for a page of 1280 x 720 that takes frames as fast as they come.
+"""Times the server of `gcac play` at full speed, for a page of 1280 x 720 that takes every frame.
 
 python play.py GCAC BACKEND RULE WIDTHxHEIGHT...
 """

@@ -38,7 +38,7 @@ std::int64_t Pace::steps_due(double now) {
   if (speed_ == unlimited) return std::int64_t(fastest);
   if (now < next_batch_) return 0;
   next_batch_ = std::max(next_batch_ + period_, now);
-  next_frame_ = now + period_;
+  next_frame_ = std::max(next_frame_, now + period_);
   credit_ += speed_;
   owed_ = std::int64_t(credit_);
   credit_ -= double(owed_);

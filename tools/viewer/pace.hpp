@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 namespace gcac::viewer {
@@ -26,6 +27,8 @@ class Pace {
   std::int64_t steps_due(double now);
   // Returns whether a frame is due.
   bool took(std::int64_t steps, double now);
+  // A slow picture leaves the steps at least as much time as it took.
+  void drew_frame(double seconds, double now) { next_frame_ = std::max(next_frame_, now + seconds); }
   // Whether the last batch was finished with time to spare.
   bool is_ahead(double now) const {
     return owed_ == 0 && (is_paused_ || (speed_ != unlimited && now < next_batch_));

@@ -1,5 +1,7 @@
 #include "tools/viewer/player.hpp"
 
+#include <sys/resource.h>
+
 #include <utility>
 
 namespace gcac::viewer {
@@ -9,6 +11,7 @@ constexpr std::size_t most_posted = 32, most_waiting_frames = 16;
 // Then the page asks again, well before an idle connection is closed.
 constexpr double longest_wait_seconds = 20;
 constexpr double retry_seconds = 0.005;
+constexpr int added_niceness = 10;
 
 template <class Diagnostics>
 Answer mistakes_answer(const char* message, const Diagnostics& diagnostics) {
@@ -172,6 +175,8 @@ void Player::take_slice() {
 }
 
 void Player::play() {
+  // The server and a browser on this machine come first. On Linux this is of one thread, and of its workers.
+  setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + added_niceness);
   const auto is_closing = [this] { return is_closing_.load(); };
   while (!is_closing_) {
     const bool is_free = take_turn(is_closing, [&] {

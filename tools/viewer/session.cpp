@@ -262,6 +262,7 @@ Json Session::status() const {
 }
 
 Answer Session::frame(const FrameQuery& query) {
+  const Stopwatch watch;
   Json all = status();
   const auto samples = std::make_shared<Samples>();
   run::Coloring coloring = run::Coloring::Direct;
@@ -278,6 +279,7 @@ Answer Session::frame(const FrameQuery& query) {
     if (!diagram_ || !diagram_->is_of(subject, coloring)) diagram_.emplace(subject, coloring);
     *samples = diagram_->samples(simulation(), query);
   });
+  pace.drew_frame(watch.seconds(), now());
   if (failure) all["pictureProblem"] = failure->what();
   return [all, samples, coloring, query] { return frame_response(all, *samples, coloring, query); };
 }

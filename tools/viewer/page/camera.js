@@ -176,7 +176,8 @@ export function cellsInSight() {
   const [top, bottom] = isLine() ? [0, 1] : along(1);
   const [across, down] = [right - left, bottom - top];
   const affordable = Math.max(Math.sqrt((across * down) / mostSamples), Math.max(across, down) / mostSide);
-  const shrink = Math.max(Math.round(1 / camera.scale), Math.ceil(affordable), 1);
+  // Up to a quarter more samples than pixels, along each axis.
+  const shrink = Math.max(Math.ceil(0.8 / camera.scale), Math.ceil(affordable), 1);
   const rows = clamp(Math.floor(camera.height / Math.max(camera.scale, 1)), 1, historyRows);
   return { from: [left, top, slice()], to: [right, isLine() ? rows * shrink : bottom, 0], shrink };
 }

@@ -6,7 +6,7 @@ import { get, latestOnly } from "./server.js";
 import { on, state } from "./state.js";
 
 const [width, height] = [298, 104];
-const [top, bottom, right] = [6, 87, 290];
+const [top, bottom, right] = [8, 87, 286];
 const letterWidth = 6.4;
 const millisecondsApart = 250;
 
@@ -49,7 +49,7 @@ function figureOf(generations, { name, latest, values }) {
       shape("path", { class: "rule", d: `M${left} ${y(value)}H${right}` }),
       shape("text", { x: left - 5, y: y(value), dy: 3.5, "text-anchor": "end" }, text),
     ]),
-    ...ticks([first, end], 4, 1).flatMap(({ value, text }) => [
+    ...ticks([first, end], 5, 1).flatMap(({ value, text }) => [
       shape("path", { class: "axis", d: `M${x(value)} ${bottom}v3` }),
       shape("text", { x: x(value), y: height - 3, "text-anchor": "middle" }, text),
     ]),
