@@ -105,8 +105,17 @@ void Session::set_paused(bool is_paused) {
   is_welcomed_ = true;
   is_held_by_stop_ = false;
   pace.set_paused(is_paused, now());
-  if (!is_paused) problem_.clear();
   ++revision;
+  if (is_paused) return;
+  problem_.clear();
+  // A change that was made in the pause has its row.
+  observe(true);
+}
+
+void Session::step_once() {
+  is_welcomed_ = true;
+  observe(true);
+  pace.step_once();
 }
 
 void Session::set_parameter(const std::string& name, const std::string& value) {

@@ -32,6 +32,7 @@ class Session {
   // A page has opened, which starts the first run.
   void welcome();
   void set_paused(bool is_paused);
+  void step_once();
   // One that resizes a grid waits for the next reset.
   void set_parameter(const std::string& name, const std::string& value);
   Successor reset(std::optional<std::int64_t> seed) const;

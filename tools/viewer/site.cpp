@@ -97,7 +97,7 @@ const std::map<std::string, Change>& changes() {
   static const std::map<std::string, Change> all = {
       {"play", [](Session& session, const Query&, Body) { session.set_paused(false); }},
       {"pause", [](Session& session, const Query&, Body) { session.set_paused(true); }},
-      {"step", [](Session& session, const Query&, Body) { session.pace.step_once(); }},
+      {"step", [](Session& session, const Query&, Body) { session.step_once(); }},
       {"speed",
        [](Session& session, const Query& query, Body) {
          session.pace.set_speed(query.flag("unlimited") ? Pace::unlimited
