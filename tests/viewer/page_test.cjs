@@ -216,9 +216,9 @@ scenario(
     );
     const fitted = Number.parseFloat(await page.textContent("#zoom"));
     for (const key of ["b", "i", "Shift+ArrowRight", "Shift+Enter"]) await page.keyboard.press(key);
-    const cell = (await reads(page, "#probe", /^\(1[67], 1[56]\) {2}alive false/)).split(")")[0];
+    await reads(page, "#probe", "(17, 16)  alive false");
     await page.keyboard.press("Enter");
-    await reads(page, "#probe", `${cell})  alive true`);
+    await reads(page, "#probe", "(17, 16)  alive true");
     const zoom = await page.textContent("#zoom");
     assert.ok(Number.parseFloat(zoom) > 1.5 * fitted);
     await page.keyboard.press("e");
@@ -239,7 +239,7 @@ scenario(
     assert.equal(await page.getAttribute("#tool-brush", "aria-pressed"), "true");
     await page.focus("#canvas");
     await page.keyboard.press("b");
-    await reads(page, "#probe", `${cell})  alive true`);
+    await reads(page, "#probe", "(17, 16)  alive true");
   },
   { reducedMotion: "reduce" },
 );
@@ -296,6 +296,7 @@ scenario("a slice has its own colour bar, which can be fixed", "heat3d --paused"
   await high("1");
   await page.fill("#slice-number", "0");
   await high("0.125");
+  await page.fill("#scale-low", "0");
   await page.fill("#scale-high", "2");
   await page.keyboard.press("Enter");
   await page.fill("#slice-number", "32");

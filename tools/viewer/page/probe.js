@@ -58,4 +58,4 @@ export function probe(pixel) {
   read();
 }
 
-for (const change of /** @type {const} */ (["status", "camera"])) on(change, () => pointer && read());
+on("status", () => pointer && read());
