@@ -264,12 +264,15 @@ class StepWriter {
         std::vector<std::string> thresholds;
         thresholds.reserve(node.thresholds.size());
         for (const Value threshold : node.thresholds) thresholds.push_back(scalars(threshold));
+        const std::string odds = identifier("odds", index), all = joined(thresholds, ", ");
+        stage_.line("Odds<{}, {}> {};", operands.size(), node.index, odds);
+        begin_.line("stage.{} = Odds<{}, {}>::of({{{}}});", odds, operands.size(), node.index, all);
         // No compiler removes a loop with warp votes as dead code, so it is skipped while the pipeline fills.
         return define(
-            formatted("stage.turns < {} ? everywhere<rows>(false) : draw_chances<{}, {}, {}, {}>(strip, {}, "
-                      "{}, {{{}}}, {{{}}})",
-                      node.lag + node.before, operands.size(), node.index, node.above, node.below, position,
-                      scalars(node.value), joined(thresholds, ", "), joined(operands, ", ")));
+            formatted("stage.turns < {} ? everywhere<rows>(false) : draw_chances<{}, {}, {}>(strip, {}, "
+                      "{}, stage.{}, {{{}}}, {{{}}})",
+                      node.lag + node.before, node.is_of_one_colour, node.above, node.below, position,
+                      scalars(node.value), odds, all, joined(operands, ", ")));
       }
       case Kind::Gate: {
         const std::string meaning = formula(node.table, operands);

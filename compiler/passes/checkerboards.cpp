@@ -1,5 +1,5 @@
-// Flattened, a rule that updates one colour of a checkerboard computes both. This puts its costly arithmetic
-// back under the test of colour.
+// Flattened, a rule that updates one colour of a checkerboard computes both. This finds the test of colour,
+// and puts costly arithmetic back under it.
 
 #include <algorithm>
 #include <map>
@@ -13,14 +13,20 @@ namespace {
 
 // In operations on reals: the least that pays for a branch, and what each value that crosses it takes.
 constexpr double least_cost = 24, crossing_cost = 2;
+constexpr std::size_t most_colours = 8;
 
 // How an integer differs between the cells at an even x and at the next.
 enum class Pattern : std::uint8_t {
   Same,
   OtherParity,  // Its lowest bit does.
-  Alternating,  // It does, and takes the same two values all along the row.
+  TwoValues,    // It takes the same two values all along the row.
+  Alternating,  // Both.
   Unknown,
 };
+
+bool has_two_values(Pattern pattern) {
+  return pattern == Pattern::TwoValues || pattern == Pattern::Alternating;
+}
 
 Pattern pattern_of(const Body& body, Value value, const std::vector<Pattern>& known) {
   const Instruction& one = body[value];
@@ -33,9 +39,10 @@ Pattern pattern_of(const Body& body, Value value, const std::vector<Pattern>& kn
   const bool has_constant = right.op == Op::Constant;
   if (one.op == Op::Add || one.op == Op::Subtract || one.op == Op::Xor) return std::max(a, b);
   if (one.op == Op::Multiply && has_constant && (right.immediate & 1) != 0) return a;
-  if (one.op == Op::Multiply && has_constant && a == Pattern::Alternating && !body.of(value).range.is_full())
-    return a;
-  return one.op == Op::And && has_constant && right.immediate == 1 && a == Pattern::OtherParity
+  if (one.op == Op::Multiply && has_constant && has_two_values(a) && !body.of(value).range.is_full())
+    return Pattern::TwoValues;
+  return one.op == Op::And && has_constant && right.immediate == 1 &&
+                 (a == Pattern::OtherParity || a == Pattern::Alternating)
              ? Pattern::Alternating
              : Pattern::Unknown;
 }
@@ -53,12 +60,35 @@ std::vector<Outcome> colours_of(const Body& body) {
     if (test.op != Op::Equal && test.op != Op::NotEqual) continue;
     const Value a = test.operands[0], b = test.operands[1];
     const auto [least, most] = std::minmax(patterns[a.index], patterns[b.index]);
-    if (least != Pattern::Same || most != Pattern::Alternating) continue;
+    if (least != Pattern::Same || !has_two_values(most)) continue;
     colours.emplace_back(at, test.op == Op::Equal);
     if (body.of(a).range.joined(body.of(b).range).count() == 2)
       colours.emplace_back(at, test.op != Op::Equal);
   }
+  colours.resize(std::min(colours.size(), most_colours));
   return colours;
+}
+
+// What a value is known to be in the cells of the other colour.
+std::optional<Bits> value_outside(const Body& body, Value wanted, const Outcome& colour) {
+  std::vector<std::optional<Bits>> known(wanted.index + 1);
+  for (Value at{0}; at <= wanted; ++at.index) {
+    const Instruction& one = body[at];
+    const auto operand = [&](int n) { return known[one.operands[n].index]; };
+    const Bits settling = one.op == Op::Or ? 1 : 0;
+    if (at == colour.first)
+      known[at.index] = !colour.second;
+    else if (one.op == Op::Constant)
+      known[at.index] = one.immediate;
+    else if (one.op == Op::Select && (operand(0) || operand(1) == operand(2)))
+      known[at.index] = operand(operand(0) == 0 ? 2 : 1);
+    else if (one.type == Type::Bool && one.op == Op::Not && operand(0))
+      known[at.index] = operand(0) == 0;
+    else if (one.type == Type::Bool && (one.op == Op::And || one.op == Op::Or) &&
+             (operand(0) == settling || operand(1) == settling))
+      known[at.index] = settling;
+  }
+  return known.back();
 }
 
 // The instructions to move under a colour's test.
@@ -180,6 +210,11 @@ Body with_branch(Context& context, const Body& body, const Branch& branch) {
 
 }  // namespace
 
+bool is_zero_in_one_colour(const Body& body, Value value) {
+  return std::ranges::any_of(colours_of(body),
+                             [&](const Outcome& colour) { return value_outside(body, value, colour) == 0; });
+}
+
 Body skip_other_colour(Context& context, const Body& body, const Cost& cost) {
   const auto is_local = [&](const Instruction& one) {
     return one.op == Op::Set || one.op == Op::Loop ||
@@ -188,9 +223,7 @@ Body skip_other_colour(Context& context, const Body& body, const Cost& cost) {
   if (!body.code.results.empty() || body.has(Op::If) || std::ranges::any_of(body.code.instructions, is_local))
     return body;
   std::optional<Branch> best;
-  std::vector<Outcome> colours = colours_of(body);
-  colours.resize(std::min<std::size_t>(colours.size(), 8));
-  for (const Outcome& colour : colours)
+  for (const Outcome& colour : colours_of(body))
     if (const Branch branch(body, colour); branch.gain(cost) > (best ? best->gain(cost) : least_cost))
       best.emplace(branch);
   return best ? with_branch(context, body, *best) : body;

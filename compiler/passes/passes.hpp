@@ -64,6 +64,8 @@ Body skip_other_colour(Context& context, const Body& body, const Cost& cost);
 inline bool skips_a_colour(const Instruction& one) {
   return one.op == Op::If && one.immediate == every_other_cell;
 }
+// Whether in each row it is 0 at every even x, or at every odd one.
+bool is_zero_in_one_colour(const Body& body, Value value);
 
 // Whether a value is few enough bits to be worth computing a bit at a time.
 inline bool is_narrow(const Facts& facts) { return facts.range.bits() <= 16; }

@@ -271,9 +271,11 @@ class Blaster {
     if (classes.size() > max_thresholds) refuse(value, "this probability takes too many values");
     std::erase_if(classes, [&](const auto& entry) { return body_.of(entry.first).range == Range{0, 0}; });
     const std::size_t turns = (classes.size() + most_classes_at_once - 1) / most_classes_at_once;
-    std::vector<Leaf> draws(turns, {.kind = Leaf::Kind::Chance,
-                                    .value = body_[value].operands[0],
-                                    .index = int(body_[value].immediate)});
+    std::vector<Leaf> draws(
+        turns, {.kind = Leaf::Kind::Chance,
+                .value = body_[value].operands[0],
+                .index = int(body_[value].immediate),
+                .is_of_one_colour = passes::is_zero_in_one_colour(body_, body_[value].operands[1])});
     for (std::size_t n = 0; const auto& [threshold, members] : classes) {
       Leaf& draw = draws[n++ * turns / classes.size()];
       draw.thresholds.push_back(threshold);

@@ -28,6 +28,7 @@ struct Leaf {
   int index = 0;
   std::vector<int> outputs;
   std::vector<Value> thresholds;
+  bool is_of_one_colour = false;  // In each row, only the cells at even x draw, or only those at odd x.
 };
 
 struct BitRule {

@@ -57,7 +57,8 @@ struct Node {
   Layer layer;
   logic::Table table = 0;
   std::vector<Value> thresholds;
-  int words = 1;  // Registers for each cell or word.
+  bool is_of_one_colour = false;  // As a Leaf may be.
+  int words = 1;                  // Registers for each cell or word.
 
   // The strip's position less that of the row that is computed, and how many earlier rows are kept.
   int lag = 0;

@@ -76,7 +76,8 @@ class GateCopier {
     if (leaf.kind == Leaf::Kind::Term) return builder_.term(leaf.value, leaf.index);
     Node draw{.kind = leaf.kind == Leaf::Kind::Digit ? Node::Kind::Digit : Node::Kind::Chance,
               .value = leaf.value,
-              .index = leaf.index};
+              .index = leaf.index,
+              .is_of_one_colour = leaf.is_of_one_colour};
     for (std::size_t n = 0; n < leaf.outputs.size(); ++n) {
       if (output(n) == logic::false_signal) continue;
       draw.operands.push_back(tap_of(output(n), index));

@@ -159,6 +159,8 @@ struct DigitMasks {
   GCAC_INLINE u32 at(i32 digit) const { return i32(digits << (digit & 31)) >> 31; }
 };
 
+GCAC_INLINE Word either_mask(Word chooser, u32 mask, u32 other) { return (chooser & (mask ^ other)) ^ other; }
+
 GCAC_INLINE u32 kept(u32 value) { return value; }
 
 // A strip goes down the rows, which is too long a stride for the processor to guess.

@@ -11,8 +11,6 @@ using Along = i32;
 constexpr int own_lanes = 1;
 
 GCAC_INLINE Word word_of(const u32* lanes) { return *lanes; }
-// Of the whole warp, so that a loop on it is uniform.
-GCAC_INLINE bool any_bit(Word word) { return __any_sync(0xFFFFFFFF, word != 0); }
 
 template <int Table>
 GCAC_INLINE Word lop3(Word a, Word b, Word c) {
@@ -146,9 +144,16 @@ struct DigitMasks {
   u32 own = 0;
 
   DigitMasks() = default;
-  GCAC_INLINE explicit DigitMasks(u32 digits) : own(i32(digits << threadIdx.x % 32) >> 31) {}
+  GCAC_INLINE explicit DigitMasks(u32 digits) : own(i32(digits << threadIdx.x % 32) >> 31) {
+    // Or the compiler works it out again for each row.
+    asm volatile("" : "+r"(own));
+  }
   GCAC_INLINE u32 at(i32 digit) const { return __shfl_sync(0xFFFFFFFF, own, digit); }
 };
+
+// The bits of `mask` where `chooser` is set, and of `other` elsewhere, if each is all zeros or all ones. A
+// product does not use the logic unit either.
+GCAC_INLINE Word either_mask(Word chooser, u32 mask, u32 other) { return chooser * (other - mask) + other; }
 
 // A value that is the same in all lanes, in a form that the compiler keeps in a register and does not work
 // out again in each turn of a loop.

@@ -407,6 +407,7 @@ GCAC_INLINE void stay_resident(const Arguments& launched, Share /*share*/) {
     for (i32 count = 0; count < a.job.steps; ++count) {
       const auto uniforms = a.steps[count];
       typename Step::Stage stage = {};
+      Step::begin(stage, a, uniforms, strip);
       typename Chain::State state = {};
       GCAC_UNROLL
       for (int n = 0; n < span; ++n) {

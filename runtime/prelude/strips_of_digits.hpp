@@ -2,7 +2,7 @@
 
 // Draws on bit planes: one binary digit for all the cells of a packet at a time.
 
-#include "runtime/prelude/strips_of_bits.hpp"
+#include "runtime/prelude/packet_draws.hpp"
 
 namespace gcac::prelude {
 
@@ -32,81 +32,174 @@ GCAC_BULKY Bits<S::rows> draw_digit(const S& strip, i32 position, i64 stream, in
   return each<S::rows>([&](int i) { return rows[i / 4][i % 4]; });
 }
 
-// For the cells of the classes from `first` up to `last`, compares digits from the top until every cell has
-// met one that differs from its threshold's, which takes about a dozen for a warp's cells.
-template <int first_digit, int first, int last, int Classes, class S>
-GCAC_BULKY Bits<1> compare_digits(const S& strip, const RoundKeys& stream, Along y, Along z,
-                                  const u64 (&thresholds)[Classes], const Bits<1> (&classes)[Classes]) {
-  Bits<1> deciding = {}, open = {};
-  u64 digits_in_use = 0;
-  GCAC_UNROLL
-  for (int n = first; n < last; ++n) {
-    open = open | (classes[n] & everywhere<1>(thresholds[n] != 0));
-    digits_in_use |= thresholds[n];
-  }
-  const i32 digits = digits_in_use == 0 ? 0 : 1 + leading_zeros(digits_in_use & (0 - digits_in_use));
-  const auto goes_on = [&](i32 digit, i32 end) {
-    return any_bit((open[0] | open[1] | open[2] | open[3]) & u32((digit - end) >> 31));
-  };
-  i32 digit = first_digit;
-  GCAC_ROLLED
-  while (goes_on(digit, digits)) {
-    DigitMasks ones[last - first];
+// A `certain` threshold needs no digits.
+GCAC_INLINE u64 fraction_of(i64 threshold) { return threshold == certain ? 0 : threshold; }
+
+// Thirty-two digits of the classes' thresholds. Class n has place n % Places, which it may share with classes
+// that need no digits.
+template <int Places>
+struct Digits {
+  // No draws begin past so many of them, so that a turn stays within them all.
+  static constexpr int span = 32 - most_digits_a_turn;
+  DigitMasks ones[Places];
+  DigitMasks goes_on;  // Whether any threshold has a one at that digit, or after it.
+
+  template <int Classes>
+  static GCAC_INLINE Digits from(i32 first, const i64 (&thresholds)[Classes]) {
+    const auto masks = [&](u64 digits) {
+      const u64 twice = (digits >> 32) * 0x100000001;
+      return DigitMasks{u32(twice >> first % 32)};
+    };
+    u64 rests[Places] = {}, in_use = 0;
     GCAC_UNROLL
-    for (int n = first; n < last; ++n)
-      ones[n - first] = DigitMasks{u32(digit < 32 ? thresholds[n] >> 32 : thresholds[n])};
-    const i32 end = minimum(digits, (digit | 31) + 1);
-    GCAC_ROLLED
-    do {
-      const Bits<1> drawn = digit_of_packets(strip, stream, y, z, digit);
-      Bits<1> wanted = {};
-      GCAC_UNROLL
-      for (int n = first; n < last; ++n) {
-        const u32 has_one = ones[n - first].at(digit);
-        wanted = each<1>([&](int k) { return wanted[k] | (classes[n][k] & has_one); });
-      }
-      deciding = (open & wanted) | (~open & deciding);
-      open = open & ~(wanted ^ drawn);
-    } while (goes_on(++digit, end));
+    for (int n = 0; n < Classes; ++n)
+      rests[n % Places] |= first < 64 ? fraction_of(thresholds[n]) << first : 0;
+    Digits digits;
+    GCAC_UNROLL
+    for (int n = 0; n < Places; ++n) {
+      digits.ones[n] = masks(rests[n]);
+      in_use |= rests[n];
+    }
+    digits.goes_on = masks((in_use | (0 - in_use)) & ~u64(0) << (64 - span));
+    return digits;
   }
-  // A draw is below its threshold if the threshold had a one where they first differed.
-  return deciding & ~open;
+};
+
+// What a draw needs of its classes' thresholds, which is the same all down a strip.
+template <int Classes, int first_digit>
+struct Odds {
+  // Often half of the classes are certain, as when a Metropolis step costs no energy. Those of `random(n)`,
+  // which has drawn its first digits already, seldom are.
+  static constexpr int half = Classes < 4 || first_digit > 0 ? Classes : Classes / 2;
+
+  DigitMasks is_certain, draws;  // By class.
+  u32 fits_half;
+  Digits<half> of_half;
+  Digits<Classes> of_all;
+
+  static GCAC_INLINE Odds of(const i64 (&thresholds)[Classes]) {
+    u32 certainties = 0, fractions = 0, taken = 0, clashes = 0;
+    GCAC_UNROLL
+    for (int n = 0; n < Classes; ++n) {
+      const u32 has_digits = fraction_of(thresholds[n]) != 0;
+      certainties |= u32(thresholds[n] == certain) << (31 - n);
+      fractions |= has_digits << (31 - n);
+      clashes |= taken & has_digits << n % half;
+      taken |= has_digits << n % half;
+    }
+    return {DigitMasks{certainties}, DigitMasks{fractions}, kept(clashes == 0),
+            Digits<half>::from(first_digit, thresholds), Digits<Classes>::from(first_digit, thresholds)};
+  }
+};
+
+// Some words of cells. One is open until a digit of its draw differs from its threshold's, and the draw is
+// the less if the threshold had a one there.
+template <int Words, int Classes>
+struct Drawers {
+  Word members[Classes][Words], open[Words], deciding[Words];
+
+  // `drawn(k)` is that digit of word k.
+  template <int Places>
+  GCAC_INLINE void compare(const Digits<Places>& digits, i32 digit, auto drawn) {
+    u32 ones[Places];
+    GCAC_UNROLL
+    for (int n = 0; n < Places; ++n) ones[n] = digits.ones[n].at(digit);
+    GCAC_UNROLL
+    for (int k = 0; k < Words; ++k) {
+      Word wanted = Word() + ones[0];
+      GCAC_UNROLL
+      for (int place = 1; place < Places; ++place) {
+        Word there = {};
+        GCAC_UNROLL
+        for (int n = place; n < Classes; n += Places) there |= members[n][k];
+        wanted =
+            place == 1 ? either_mask(there, ones[1], ones[0]) : (there & ones[place]) | (~there & wanted);
+      }
+      deciding[k] = (open[k] & wanted) | (~open[k] & deciding[k]);
+      open[k] &= ~(wanted ^ drawn(k));
+    }
+  }
+
+  // Until all are settled, or have passed their thresholds' last ones.
+  template <int Places, class Draws>
+  GCAC_INLINE void settle(const Draws& draws, i32 digit, Digits<Places> digits,
+                          const i64 (&thresholds)[Classes]) {
+    const auto open_lanes = [&] {
+      Word any = open[0];
+      GCAC_UNROLL
+      for (int k = 1; k < Words; ++k) any |= open[k];
+      return lanes_with_bits(any & digits.goes_on.at(digit));
+    };
+    for (i32 first = digit;; first = digit) {
+      u32 lanes = open_lanes();
+      GCAC_ROLLED
+      for (; are_many(lanes); lanes = open_lanes()) {
+        GCAC_UNROLL
+        for (int n = 0; n < Draws::digits_a_turn; ++n, ++digit) {
+          const Bits<1> packet = draws.digit(digit);
+          compare(digits, digit, [&](int k) { return draws.word_of(packet, k); });
+        }
+      }
+#ifdef __CUDACC__
+      GCAC_ROLLED
+      for (; lanes != 0; lanes = open_lanes()) {
+        const HelpedDraws<Draws::words> helped(draws, lanes, digit);
+        GCAC_UNROLL
+        for (int n = 0; n < most_digits_a_turn; ++n, ++digit)
+          compare(digits, digit, [&](int k) { return helped.word(n, k); });
+      }
+#endif
+      if (digit < first + Digits<Places>::span) return;
+      digits = Digits<Places>::from(digit, thresholds);
+    }
+  }
+};
+
+template <bool is_of_one_colour, int Classes, int first_digit, class S>
+GCAC_BULKY Bits<1> draw_row(const S& strip, const RoundKeys& keys, Along y, Along z,
+                            const Odds<Classes, first_digit>& odds, const i64 (&thresholds)[Classes],
+                            const Bits<1> (&classes)[Classes]) {
+  Bits<1> members = {};
+  GCAC_UNROLL
+  for (int n = 0; n < Classes; ++n) members = members | classes[n];
+  using Draws = PacketDraws<is_of_one_colour>;
+  const Draws draws(strip, keys, y, z, members);
+  Drawers<Draws::words, Classes> cells = {};
+  GCAC_UNROLL
+  for (int n = 0; n < Classes; ++n) {
+    const u32 is_certain = odds.is_certain.at(n), has_digits = odds.draws.at(n);
+    GCAC_UNROLL
+    for (int k = 0; k < Draws::words; ++k) {
+      cells.members[n][k] = draws.word_of(classes[n], k);
+      cells.deciding[k] |= cells.members[n][k] & is_certain;
+      cells.open[k] |= cells.members[n][k] & has_digits;
+    }
+  }
+  if (Odds<Classes, first_digit>::half < Classes && odds.fits_half)
+    cells.settle(draws, first_digit, odds.of_half, thresholds);
+  else
+    cells.settle(draws, first_digit, odds.of_all, thresholds);
+  return draws.packet_of([&](int k) { return cells.deciding[k] & ~cells.open[k]; });
 }
 
 // Each cell draws against the threshold of the class that it is in; one in no class gets false. So do the
 // rows `above` and `below`, whose results go unused.
-template <int Classes, int first_digit, int above, int below, class S>
+template <bool is_of_one_colour, int above, int below, int Classes, int first_digit, class S>
 GCAC_INLINE Bits<S::rows> draw_chances(const S& strip, i32 position, i64 stream,
+                                       const Odds<Classes, first_digit>& odds,
                                        const i64 (&thresholds)[Classes],
                                        const Bits<S::rows> (&classes)[Classes]) {
   RoundKeys keys;
   GCAC_UNROLL
   for (int n = 0; n < 20; ++n) keys.words[n / 2][n % 2] = kept(round_key(stream, n / 2, n % 2));
-  // Often one half of the classes is certain, as when a Metropolis step costs no energy, and needs no digits.
-  constexpr int half = Classes < 4 || first_digit > 0 ? Classes : Classes / 2;
-  u64 fractions[Classes], after_first_half = 0, before_last_half = 0;
-  GCAC_UNROLL
-  for (int n = 0; n < Classes; ++n) {
-    fractions[n] = thresholds[n] == certain ? 0 : thresholds[n];
-    if (n >= half) after_first_half |= fractions[n];
-    if (n < Classes - half) before_last_half |= fractions[n];
-  }
   Bits<S::rows> result = everywhere<S::rows>(false);
   GCAC_UNROLL
   for (int row = above; row < S::rows - below; ++row) {
-    Bits<1> drawn = {}, all[Classes];
+    Bits<1> of_row[Classes];
     GCAC_UNROLL
-    for (int n = 0; n < Classes; ++n) {
-      all[n] = each<1>([&](int k) { return classes[n][4 * row + k]; });
-      drawn = drawn | (all[n] & everywhere<1>(thresholds[n] == certain));
-    }
-    const Along y = y_of_lanes(strip, position, row), z = z_of_lanes(strip, position);
-    if (after_first_half == 0)
-      drawn = drawn | compare_digits<first_digit, 0, half>(strip, keys, y, z, fractions, all);
-    else if (before_last_half == 0)
-      drawn = drawn | compare_digits<first_digit, Classes - half, Classes>(strip, keys, y, z, fractions, all);
-    else
-      drawn = drawn | compare_digits<first_digit, 0, Classes>(strip, keys, y, z, fractions, all);
+    for (int n = 0; n < Classes; ++n) of_row[n] = each<1>([&](int k) { return classes[n][4 * row + k]; });
+    const Bits<1> drawn = draw_row<is_of_one_colour>(strip, keys, y_of_lanes(strip, position, row),
+                                                     z_of_lanes(strip, position), odds, thresholds, of_row);
     GCAC_UNROLL
     for (int k = 0; k < 4; ++k) result[4 * row + k] = drawn[k];
   }
