@@ -311,6 +311,13 @@ void write_state(Writer& code, KernelSignature& signature, const StripChain& cha
       code.line("load_patch(state.{}, {}, {}, strip, position);", layer_name(signature, layer),
                 signature.input(layer.field), layer.index);
   code.close();
+  if (chain.reflects_loads && chain.policy.depth > 1) {
+    code.open("static GCAC_INLINE void mirror(State& state, const auto& strip)");
+    for (const auto& [layer, tap] : chain.inner.outputs)
+      if (chain.reads(layer.field))
+        code.line("mirror_row_ends(state.{}, strip);", layer_name(signature, layer));
+    code.close();
+  }
   code.open(
       "static GCAC_INLINE void store(const State& state, const auto& a, const auto& strip, i32 position)");
   for (const auto& [layer, tap] : chain.inner.outputs)
@@ -341,6 +348,7 @@ Chain write_strips(Output& output, const StripChain& chain) {
                  .overrun = policy.depth * std::max({inner.before, inner.lag, border.before, border.lag}) +
                             std::max(policy.unroll, policy.border_unroll) + 2};
   plan.observations = chain.observations;
+  if (chain.reflects_loads) plan.least_deep_width = policy.depth * plan.side;
   plan.has_slow_border = !policy.border_everywhere && policy.unroll > 0;
   KernelSignature signature = output.signature();
   for (int rule = 0; rule < std::ssize(chain.rules); ++rule) {

@@ -56,6 +56,9 @@ Body tabulate_functions(const Context& context, const Body& body);
 using Cost = std::function<double(const Instruction&)>;
 Body look_up(Context& context, const Body& body, const Cost& cost);
 
+// Whether a flat rule is seen to store the same bits in a grid's mirror image along that axis.
+bool is_symmetric(const Body& body, int axis);
+
 // Costly arithmetic that only one colour of a checkerboard needs goes under an If, with this immediate. Its
 // condition repeats every two cells of a row and holds in at most one of them, and it has only arithmetic and
 // the Sets of its results, which no other cell uses.

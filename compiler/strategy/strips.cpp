@@ -20,6 +20,7 @@ struct StripRule {
   StripForm inner;  // Right wherever no link is turned back.
   // Makes the form that is right everywhere, if that is another. Throws Refusal.
   std::function<StripForm()> reflected;
+  bool is_symmetric = true;  // As for a StripChain.
 };
 
 int words_of(Type type, const passes::Range& range) {
@@ -163,14 +164,16 @@ class ChainMaker {
     return tuned(std::move(chain));
   }
 
-  // To apply `clamp` or `mirror` in the loads is nearly free. Selections cost more, but allow several steps a
-  // pass.
+  // To apply `clamp` or `mirror` in the loads is nearly free. Selections cost more, but allow any rule
+  // several steps a pass.
   StripChain with_either() const {
     StripChain chain = chain_;
     chain.border = stencil(true, &StripRule::inner);
     StripChain reflecting = chain;
     reflecting.reflects_loads = true;
+    reflecting.is_symmetric = rules_[0].is_symmetric;
     reflecting = tuned(std::move(reflecting));
+    if (reflecting.policy.depth > 1) return reflecting;
     try {
       if (tuned(chain).policy.depth > 1)
         if (StripChain deeper = with_selections();
@@ -232,9 +235,13 @@ StripRule prepare_strips(Context& context, RuleId id, const Body& flat, bool as_
   };
   StripRule rule = {id, form(0)};
   const Coordinates reach = passes::accesses_of(context, rule.inner.body).reach;
-  for (int axis = 0; axis < 3; ++axis)
-    if (reach[axis] > 0 && turns_back(context.program[flat.grid].boundaries[axis]))
-      rule.reflected = [form] { return form(Reflected); };
+  for (int axis = 0; axis < 3; ++axis) {
+    const Boundary boundary = context.program[flat.grid].boundaries[axis];
+    if (!turns_back(boundary)) continue;
+    if (reach[axis] > 0) rule.reflected = [form] { return form(Reflected); };
+    rule.is_symmetric &= (boundary == Boundary::Mirror || reach[axis] <= 1) &&
+                         (reach[axis] == 0 || passes::is_symmetric(flat, axis));
+  }
   return rule;
 }
 

@@ -49,9 +49,11 @@ struct StripChain {
   int most_steps = 1;  // That can be expected in a row.
   Stencil inner, border;
   StripPolicy policy;
-  // `clamp` and `mirror` act on the loads, and not by selections in `border`. That allows only one step a
-  // pass.
+  // `clamp` and `mirror` act on the loads, and not by selections in `border`.
   bool reflects_loads = false;
+  // The cells beyond those boundaries stay the mirror image of those within, step after step. Only then can a
+  // pass that reflects its loads take several steps.
+  bool is_symmetric = false;
   bool minimal_code = false;  // It has one short kernel, to save time in compiling.
 
   // Whether a step needs the values from before it. If not, it is scratch.

@@ -176,10 +176,11 @@ void add_forms(const passes::Context& context, const StripChain& chain, const Mo
   const double slowness = model.border_slowness(wraps);
   // A warp of bits spans 4,096 cells, so on all but the widest grids most of them meet a border.
   if (chain.as_bits && !wraps) best.seconds = model.time(best.depth, best.tile, slowness);
-  // The model underrates three border forms: a reflection of more than one cell, which takes a loop; values
-  // where a row wraps, which are shuffled into place; and selections among values, unless a 3-D tile hides
-  // their latency.
-  const bool is_plain_bits = chain.as_bits && (!chain.reflects_loads || chain.border.side <= 1);
+  // The model underrates three border forms: a single step's reflection of more than one cell, which takes a
+  // loop; values where a row wraps, which are shuffled into place; and selections among values, unless a 3-D
+  // tile hides their latency.
+  const bool is_plain_bits =
+      chain.as_bits && (!chain.reflects_loads || chain.border.side <= 1 || best.depth > 1);
   best.border_everywhere =
       (is_plain_bits || (!chain.as_bits && !wraps && grid.rank == 3)) &&
       model.time(best.depth, best.tile, slowness) < even_time * model.time(best.depth, best.tile);
@@ -231,8 +232,9 @@ StripPolicy tune(const passes::Context& context, const StripChain& chain, Target
   double least = HUGE_VAL;
   Tile single_tile;
   for (const int depth : depths) {
-    if (depth > 1 &&
-        (chain.reflects_loads || chain.minimal_code || best.depth == 0 || depth > chain.most_steps))
+    const bool can_reflect = chain.is_symmetric && depth * chain.border.side <= prelude::most_mirrored_cells;
+    if (depth > 1 && ((chain.reflects_loads && !can_reflect) || chain.minimal_code || best.depth == 0 ||
+                      depth > chain.most_steps))
       continue;
     for (const Tile tile : tiles_for(chain, model, depth)) {
       const bool is_least = depth == 1 && tile.rows == 1 + 2 * model.margin();

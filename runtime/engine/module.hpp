@@ -54,7 +54,8 @@ struct StripPlan {
   int side = 0;
   int margin = 0;
   int span = 0;
-  int overrun = 0;  // How far beyond its ends a strip loads, whether or not a result depends on it.
+  int overrun = 0;           // How far beyond its ends a strip loads, whether or not a result depends on it.
+  int least_deep_width = 0;  // A narrower grid takes one step a pass.
   bool has_slow_border = false;
   // Replaces the deepest pass where the width is no multiple of `unit`.
   std::optional<Kernel> with_seam;

@@ -23,6 +23,7 @@ class StripQueue final : public ChainQueue {
     if (!workspace.is_split()) resident_ = resident_dispatch(strips_, grid_, shape);
     if (grid_.rank > 1 && grid_.endless[grid_.rank - 1])
       for (const RuleId rule : chain.rules) unneeded_rows_ += program.plane->rules[rule.index].reach;
+    if (shape.width < strips_.least_deep_width) deepest_ = &chain.passes.back();
     if (strips_.with_seam && shape.width % strips_.unit != 0) deepest_ = &*strips_.with_seam;
   }
 
@@ -86,8 +87,8 @@ class StripQueue final : public ChainQueue {
       if (steps_ % 2 != 0) swap_copies();
     }
     for (const Kernel& pass : chain_.passes)
-      for (const std::size_t words = pass.steps * pass.step_words; left.size() >= words;
-           left = left.subspan(words)) {
+      for (const std::size_t words = pass.steps * pass.step_words;
+           pass.steps <= deepest_->steps && left.size() >= words; left = left.subspan(words)) {
         const Kernel& kernel = pass.steps == deepest_->steps ? *deepest_ : pass;
         if (!launch_where_active(kernel, left.first(words)))
           workspace_.for_each_region(chain_, strips_.grid, pass, [&](std::span<const Span> spans) {

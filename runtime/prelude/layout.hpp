@@ -15,6 +15,9 @@ constexpr int group_cells = 16;
 
 // In a CPU's widest vector. A row whose packets divide them may close into a ring.
 constexpr int most_cpu_lanes = 16;
+// Past the end of a row of bits, for a pass of several steps. Two packets then hold all that they are images
+// of.
+constexpr int most_mirrored_cells = packet_cells / 2;
 
 // The threads of a block of the general strategy.
 constexpr int cell_threads = 256;

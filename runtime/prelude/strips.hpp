@@ -79,12 +79,19 @@ GCAC_INLINE i32 reflected(i32 position, i32 extent) {
 // Where a lane's strip lies. `Unit` is the cells of a lane along x. On the `Border` it may straddle
 // the end of a row, or lie beyond a boundary that does not wrap. With `ReflectedCells`, what it loads from
 // beyond a `clamp` or `mirror` boundary is what a link would find there, up to that many cells along x.
-template <class G, int Unit, int Rows, int Warps, bool Border, int ReflectedCells, bool Prefetches>
+// A strip that is `Mirrored`, for several steps of a symmetric rule, has the grid's image beyond either.
+template <class G, int Unit, int Rows, int Warps, bool Border, int ReflectedCells, bool Mirrored,
+          bool Prefetches>
 struct Strip {
   static constexpr int unit = Unit, rows = Rows, warps = Warps;
   static constexpr bool is_border = Border;
-  static constexpr int reflected_cells =
-      G::along_x == Boundary::Clamp || G::along_x == Boundary::Mirror ? ReflectedCells : 0;
+  static constexpr bool turns_back_x = G::along_x == Boundary::Clamp || G::along_x == Boundary::Mirror;
+  static constexpr int reflected_cells = turns_back_x && !Mirrored ? ReflectedCells : 0;
+  static constexpr bool mirrors_x = turns_back_x && Mirrored;
+  template <Boundary kind>
+  static constexpr Boundary as_loaded = ReflectedCells == 0                  ? Boundary::Wrap
+                                        : Mirrored&& kind == Boundary::Clamp ? Boundary::Mirror
+                                                                             : kind;
   static constexpr Boundary along_x = G::along_x;
   // A lane of bits always holds a packet as it is stored, so loads and draws need no special case where a row
   // wraps. Only shifts need to know that the last packet of a row is short.
@@ -119,8 +126,7 @@ struct Strip {
       columns[lane] = Wrapper((grid.width + Unit - 1) / Unit)(lanes.column(lane));
     GCAC_UNROLL
     for (int row = 0; row < Rows; ++row)
-      patch_ys[row] =
-          reflected<(ReflectedCells > 0 ? G::along_y : Boundary::Wrap)>(first_y + row, grid.height);
+      patch_ys[row] = reflected<as_loaded<G::along_y>>(first_y + row, grid.height);
     if constexpr (has_short_packets) mark_last_cells();
   }
 
@@ -170,8 +176,9 @@ struct Strip {
   GCAC_INLINE i32 z(i32 position) const { return G::rank == 3 ? wrapped(position) : 0; }
   // Where the cells of a position are loaded from.
   GCAC_INLINE i32 source(i32 position) const {
-    return ReflectedCells > 0 ? reflected<(G::rank == 3 ? G::along_z : G::along_y)>(position, length())
-                              : wrapped(position);
+    return ReflectedCells > 0
+               ? reflected<as_loaded<(G::rank == 3 ? G::along_z : G::along_y)>>(position, length())
+               : wrapped(position);
   }
   GCAC_INLINE i32 source_after(i32 position, i32 its_source) const {
     return ReflectedCells > 0 ? source(position + 1) : its_source + 1 == length() ? 0 : its_source + 1;
@@ -290,6 +297,7 @@ GCAC_INLINE T from_lane(const Lanes& lanes, const T& value) {
 // One pass of `Depth` steps. A chain of foreaches is a struct with
 //   G, grid(a), unit, rows, warps, ...         as for Strip
 //   State, load(), store()                      the patches of all fields at one position
+//   mirror()                                    fills in what lies past the ends of a Mirrored strip's row
 //   border_everywhere                           whether Border serves all strips if there is a seam
 //   observes, Totals, observe(), report()       the folds and reads that a step makes in passing
 //   Inner and Border                            the step, where no boundary is near and where one may be
@@ -323,6 +331,7 @@ GCAC_INLINE void stream_strip(const Arguments& a, const S& strip, i32 rows) {
       strip.aim_bands(position + 1);
       Chain::load(ahead, a, strip, source);
 #ifdef __CUDACC__
+      if constexpr (S::mirrors_x) Chain::mirror(state, strip);
       constexpr int started = Depth;
       GCAC_UNROLL
 #else
@@ -348,9 +357,10 @@ GCAC_INLINE void stream_strip(const Arguments& a, const S& strip, i32 rows) {
   }
 }
 
-template <class Chain, bool Border, bool Prefetches = false>
+template <class Chain, bool Border, int Depth = 1, bool Prefetches = false>
 using StripOf = Strip<typename Chain::G, Chain::unit, Chain::rows, Chain::warps, Border,
-                      Border ? Chain::reflected_cells : 0, Prefetches>;
+                      Border ? Chain::reflected_cells : 0,
+                      Border && (Chain::reflected_cells > 0 && Depth > 1), Prefetches>;
 
 // A strip takes the cheapest form of the step that is right for its lanes. An `Unroll` of 0 leaves Inner out,
 // and a `BorderUnroll` of 0 Border, for a torus without a seam.
@@ -363,7 +373,7 @@ GCAC_INLINE void stream(const Arguments& a, Share share) {
       Chain::G::rank == 2 &&
       (Chain::unit == packet_cells ? Depth == 1 || sizeof(typename Chain::State) <= 96 : Depth > 1);
   for_own_lanes<Chain::warps>(a.job, share, [&](const Lanes& lanes, i32 piece) {
-    StripOf<Chain, false, prefetches> inner(Chain::grid(a), a.job, lanes, Depth * Chain::margin);
+    StripOf<Chain, false, Depth, prefetches> inner(Chain::grid(a), a.job, lanes, Depth * Chain::margin);
     const auto is_at_border = [&] {
       return BorderUnroll > 0 &&
              ((Chain::border_everywhere && inner.has_seam()) || inner.template touches_border<Chain>(Depth));
@@ -381,7 +391,7 @@ GCAC_INLINE void stream(const Arguments& a, Share share) {
                                                                           inner.cut_into_bands(rows));
     }
     if constexpr (BorderUnroll > 0) {
-      StripOf<Chain, true, prefetches> border(Chain::grid(a), a.job, lanes, Depth * Chain::margin);
+      StripOf<Chain, true, Depth, prefetches> border(Chain::grid(a), a.job, lanes, Depth * Chain::margin);
       border.top = inner.top;
       border.bottom = inner.bottom;
       stream_strip<Chain, typename Chain::Border, Depth, BorderUnroll, Chain::observes>(

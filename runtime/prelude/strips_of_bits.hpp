@@ -104,12 +104,14 @@ GCAC_INLINE Bits<Rows> shifted(const Bits<Rows>& patch, const S& strip) {
 // wait for loads.
 template <class S>
 GCAC_BULKY Quad<u32> packet_with_reflections(const Quad<u32>* packets, const S& strip, int lane) {
+  // For one cell the two agree, and this is the cheaper.
+  constexpr Boundary kind = S::reflected_cells == 1 ? Boundary::Clamp : S::along_x;
   Quad<u32> packet = packets[strip.columns[lane]];
   const i32 first = strip.first_x(lane);
   const auto add_reflection = [&](int n) {
     const i32 x = first < 0 ? -1 - n : strip.grid.width + n, cell = x - first;
     const bool is_own = u32(cell) < packet_cells;
-    const i32 from = is_own ? reflected<S::along_x>(x, strip.grid.width) : strip.columns[lane] * packet_cells;
+    const i32 from = is_own ? reflected<kind>(x, strip.grid.width) : strip.columns[lane] * packet_cells;
     const u32 bit = 0 - (packets[from >> 7].cell[from & 3] >> (from >> 2 & 31) & 1);
     GCAC_UNROLL
     for (int k = 0; k < 4; ++k) {
@@ -122,6 +124,32 @@ GCAC_BULKY Quad<u32> packet_with_reflections(const Quad<u32>* packets, const S& 
   for (int n = 1; n < S::reflected_cells && strip.is_past_row(lane); ++n) add_reflection(n);
   return packet;
 }
+
+#ifdef __CUDACC__
+// The cells past each end of a row become the image of those before it, for at least `most_mirrored_cells`,
+// or the row's width.
+template <int Rows, class S>
+GCAC_INLINE void mirror_row_ends(Bits<Rows>& patch, const S& strip) {
+  const i32 first = strip.first_x(0), kept = first < 0 ? 0 : minimum(strip.grid.width - first, packet_cells);
+  const i32 inward = first < 0 ? strip.lanes.east_lane : strip.lanes.west_lane;
+  GCAC_UNROLL
+  for (int i = 0; i < 4 * Rows; i += 4) {
+    // The 128 cells before the end, each in the place that it has in its own packet.
+    u32 ring[4];
+    GCAC_UNROLL
+    for (int k = 0; k < 4; ++k)
+      ring[k] =
+          lop3<0xca>(cells_between(0, kept, k), patch[i + k], __shfl_sync(0xFFFFFFFF, patch[i + k], inward));
+    GCAC_UNROLL
+    for (int k = 0; k < 4; ++k) {
+      // Cell c is the image of cell 2 * kept - 1 - c.
+      const u32 word = kept % 2 == 0 ? ring[3 - k] : ring[(3 - k) ^ 2];
+      const u32 image = __brev(__funnelshift_r(word, word, ((2 * kept - 1 - k) >> 2) + 1));
+      patch[i + k] = lop3<0xca>(cells_between(0, kept, k), patch[i + k], image);
+    }
+  }
+}
+#endif
 
 template <int Rows, int Width, bool Signed, StripOfBits S>
 GCAC_BULKY void load_patch(Bits<Rows>& patch, const Planes<Width, Signed>& field, int plane, const S& strip,

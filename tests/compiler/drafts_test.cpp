@@ -187,6 +187,24 @@ TEST_CASE("Costly arithmetic is skipped on the other colour of a checkerboard") 
   CHECK(!skips("x % 2 == 0 or u > 0"));
 }
 
+TEST_CASE("A draw on bit planes knows if it is of one colour") {
+  const auto is_of_one_colour = [](const std::string& test) {
+    return std::ranges::any_of(
+        whole_step(
+            formatted(
+                "grid g[64, 64] of a: bool; end step do foreach g do if {} then a <= not a; end end end",
+                test))
+            .inner.nodes,
+        &strategy::Node::is_of_one_colour);
+  };
+  CHECK(is_of_one_colour("(x + y + generation) % 2 == 0 and chance(a ? 0.1 : 0.3)"));
+  CHECK(is_of_one_colour("a and not (x % 2 == y % 2) and uniform() < 0.3"));
+  CHECK(!is_of_one_colour("((x + y) % 2 == 0 or a) and chance(0.3)"));
+  CHECK(!is_of_one_colour("chance(x % 2 == 0 and a ? 0.1 : 0.3)"));
+  CHECK(!is_of_one_colour("(2 * (x % 2) + y) % 2 == 0 and chance(0.3)"));
+  CHECK(!is_of_one_colour("x % 3 == 0 and chance(0.3)"));
+}
+
 TEST_CASE("Tests of one draw are one comparison, unless a cell may need two") {
   const auto comparisons = [](const std::string& second) {
     return whole_step(

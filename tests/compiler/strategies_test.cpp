@@ -263,10 +263,30 @@ TEST_CASE("A refusal names the line to change") {
   }
 }
 
-TEST_CASE("Loads reflect only where selections would allow no second step in a pass") {
+TEST_CASE("A rule that is its own mirror image takes several steps a pass from reflected loads") {
+  const auto is_deep = [](const std::string& boundary, const std::string& value) {
+    const strategy::StripChain chain = only_chain(fastest(unit_with_rule(
+        formatted("grid g[99, 99] boundary {} of a: bool; end", boundary), formatted("a <= {};", value))));
+    return chain.reflects_loads && chain.policy.depth > 1;
+  };
+  CHECK(is_deep("clamp", "count(c in moore: c.a) in 3..5"));
+  CHECK(is_deep("mirror", "self[-2, 0].a != self[2, 0].a"));
+  CHECK(is_deep("mirror", "2 * a - self[-1, 0].a - self[1, 0].a > 0"));
+  CHECK(is_deep("mirror, wrap", "(self[-1, 0].a or self[0, 1].a or self[1, 0].a) != (y % 2 == 0)"));
+  CHECK(!is_deep("clamp", "self[-2, 0].a != self[2, 0].a"));
+  CHECK(!is_deep("mirror", "self[-1, 0].a - self[1, 0].a > 0"));
+  CHECK(!is_deep("mirror", "self[-1, 0].a or self[0, 1].a or self[1, 0].a"));
+  CHECK(!is_deep("mirror", "self[-1, -1].a != self[1, 1].a"));
+  CHECK(!is_deep("mirror", "(self[-1, 0].a or self[1, 0].a) != (x % 2 == 0)"));
+  CHECK(!is_deep("mirror", "(self[0, -1].a or self[0, 1].a) != (y % 2 == 0)"));
+  CHECK(!is_deep("mirror", "(self[-1, 0].a or self[1, 0].a) != chance(0.5)"));
+}
+
+TEST_CASE("Any other rule's loads reflect only where selections would allow no second step in a pass") {
   const auto chain = [](int radius) {
-    return only_chain(fastest(unit_with_rule("grid g[99, 99] boundary mirror of a: bool; end",
-                                             formatted("a <= count(c in moore({}): c.a) in 3..5;", radius))));
+    return only_chain(fastest(
+        unit_with_rule("grid g[99, 99] boundary mirror of a: bool; end",
+                       formatted("a <= count(c in moore({}): c.a) in 3..5 and self[1, 0].a;", radius))));
   };
   const strategy::StripChain near = chain(1), far = chain(5);
   CHECK((!near.reflects_loads && near.policy.depth > 1));
