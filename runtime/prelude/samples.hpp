@@ -46,7 +46,8 @@ class Mean {
   // A quantity, or else a colour.
   GCAC_INLINE f64 sample(Coloring coloring) const {
     if (coloring == Coloring::Scale) return quantity_ / f64(cells_);
-    const auto level = [&](i64 sum) { return cells_ == 1 ? sum : i64(f64(sum + cells_ / 2) / f64(cells_)); };
+    const i64 half = cells_ / 2;
+    const auto level = [&](i64 sum) { return cells_ == 1 ? sum : i64(f64(sum + half) / f64(cells_)); };
     return f64(level(red_) << 16 | level(green_) << 8 | level(blue_));
   }
 

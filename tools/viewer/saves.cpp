@@ -119,6 +119,7 @@ std::string run_command(const Session& session) {
   if (!options.rule.empty()) add("--rule", options.rule);
   for (const auto& [name, value] : options.overrides.definitions) add("-D", name + "=" + value);
   std::vector<std::string> boundaries;
+  boundaries.reserve(options.overrides.boundaries.size());
   for (const Boundary boundary : options.overrides.boundaries)
     boundaries.emplace_back(boundary_names[int(boundary)]);
   if (!boundaries.empty()) add("--boundary", joined(boundaries, ","));
