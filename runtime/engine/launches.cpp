@@ -100,13 +100,17 @@ std::int64_t gpu_strip_rows(const Strips& strips, std::int64_t overlap, int mult
   return waves > 1 ? strips.rows_for(schedulers * resident_blocks * waves) : best;
 }
 
-// The same where a strip has a whole block, which keeps its multiprocessor busy.
-std::int64_t gpu_block_rows(const Strips& strips, std::int64_t overlap, std::int64_t blocks_at_once) {
-  std::int64_t best = 1, least = INT64_MAX;
+// The same where a strip has a whole block, which keeps its multiprocessor busy. Blocks of uneven speed do
+// not go in waves, and the last ends about half a block late.
+std::int64_t gpu_block_rows(const Strips& strips, std::int64_t overlap, std::int64_t blocks_at_once,
+                            bool is_uneven) {
+  std::int64_t best = 1;
+  double least = HUGE_VAL;
   for (std::int64_t parts = 1; parts <= std::min(strips.length(), blocks_at_once); ++parts) {
     const std::int64_t rows = divide_up(strips.length(), parts);
-    const std::int64_t time =
-        (rows + overlap + 1) * divide_up(strips.warps(strips.with_rows(rows).strips), blocks_at_once);
+    const double waves = double(strips.warps(strips.with_rows(rows).strips)) / double(blocks_at_once);
+    const double time = is_uneven ? double(rows + 2 * overlap) * std::max(waves + 0.5, 1.0)
+                                  : double(rows + overlap + 1) * std::ceil(waves);
     if (time < least) std::tie(least, best) = std::pair(time, rows);
   }
   return best;
@@ -134,19 +138,20 @@ Dispatch strips_dispatch(const Chain& fused, int steps, const Grid& grid, const 
   }
   strips.close_ring(chain, grid, shape);
   const Tile tile = chain.tile(steps);
-  prelude::Job job = strips.with_rows(
-      tile.warps > 1 ? gpu_block_rows(strips, overlap, device.processors() * resident_blocks)
-                     : gpu_strip_rows(strips, overlap, device.processors(), resident_blocks));
-  job.warps = int(strips.warps(job.strips));
   const bool cuts_quads = chain.unit == prelude::quad_cells &&
                           (grid.boundaries[0] != Boundary::Wrap || shape.width % chain.unit != 0);
   const bool reflects = std::ranges::any_of(
       grid.boundaries, [](Boundary kind) { return kind == Boundary::Clamp || kind == Boundary::Mirror; });
   // Border strips take two to six times as long there, and would be the launch's tail, so they are split. On
   // bits a boundary costs a few gates, which is less than the pipeline fill of each piece.
-  if (chain.has_slow_border && (cuts_quads || reflects) && job.columns > warp &&
-      job.strip_rows >= 8 * overlap && overlap > 0)
-    job.pieces = job.strip_rows >= 24 * overlap ? most_pieces : most_pieces / 2;
+  const bool is_uneven = chain.has_slow_border && (cuts_quads || reflects) && overlap > 0;
+  prelude::Job job = strips.with_rows(
+      tile.warps > 1 ? gpu_block_rows(strips, overlap, device.processors() * resident_blocks, is_uneven)
+                     : gpu_strip_rows(strips, overlap, device.processors(), resident_blocks));
+  job.warps = int(strips.warps(job.strips));
+  // Of tiles, about half are at a border, so they can afford few fills.
+  if (is_uneven && job.columns > warp && job.strip_rows >= 8 * overlap)
+    job.pieces = tile.warps > 1 ? 2 : job.strip_rows >= 24 * overlap ? most_pieces : most_pieces / 2;
   return {
       {{divide_up(std::int64_t(job.warps) * (1 + job.pieces) * tile.warps, threads_of(tile) / warp), 1, 1},
        {threads_of(tile), 1},

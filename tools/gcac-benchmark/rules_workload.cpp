@@ -18,7 +18,8 @@ std::vector<RuleCase> gpu_cases() {
   const std::vector<Boundary> fixed = {Boundary::Fixed}, mirror = {Boundary::Mirror};
   constexpr Measure rate = Measure::CellsASecond;
   return {
-      {"Life", "life", {65536, 65536}, 1024, 3.0e13},
+      {"Life", "life", {65536, 65536}, 1024, 4.5e13},
+      {"Life, mirror", "life", {65536, 65536}, 1024, 0, rate, mirror},
       {"Life, fixed", "life", {65001, 64003}, 1024, 2.1e13, rate, fixed},
       {"Life", "life", {65001, 64003}, 1024},
       {"B3678/S34678", "B3678/S34678", {65536, 65536}, 1024, 2.1e13},
@@ -28,12 +29,14 @@ std::vector<RuleCase> gpu_cases() {
       {"Lattice gas", "lattice_gas", {16001, 16002}, 480},
       {"FCHC lattice gas", "lattice_gas_3d", {512, 512, 512}, 48, 5e10},
       {"Diffusion", "diffusion", {16384, 16384}, 240, 1.0e12},
-      {"Ising, T = 2", "ising", {65536, 65536}, 24, 1.0e12},
+      {"Ising, T = 2", "ising", {65536, 65536}, 24, 1.5e12},
       {"Critters", "critters", {32768, 32768}, 480},
       {"Heat", "heat", {16384, 16384}, 480, 1.7e12},
       {"Heat, mirror", "heat", {16001, 16003}, 480, 0, rate, mirror},
       {"Heat", "heat", {16001, 16003}, 480},
       {"Heat", "heat3d", {512, 512, 512}, 240, 4.8e11},
+      {"Heat", "heat3d", {501, 503, 499}, 240},
+      {"Heat, mirror", "heat3d", {512, 512, 512}, 240, 0, rate, mirror},
       {"Gray-Scott", "gray_scott", {16384, 16384}, 240, 3.8e11},
       {"Lattice Boltzmann", "lattice_boltzmann", {8192, 8192}, 48, 3.6e10},
       {"Bitonic merge", "bitonic_merge", {1 << 26}, 0, 1.3, Measure::MillisecondsToStop},
