@@ -6,21 +6,57 @@
 
 namespace gcac::prelude {
 
+// One colour of a checkerboard is two of a packet's words.
+template <bool is_of_one_colour>
+struct DrawingWords {
+  static constexpr int words = is_of_one_colour ? 2 : 4;
+  decltype(Word() != 0) are_even;
+
+  template <class S>
+  GCAC_INLINE DrawingWords(const S& strip, const Bits<1>& members) {
+    Word even = members[0] | members[2];
+    // Past the end of a row of odd width, the colours change places.
+    if (is_of_one_colour && S::is_border && strip.grid.width % 2 != 0) {
+      u32 in_row[2][own_lanes];
+      GCAC_UNROLL_ON_GPU
+      for (int n = 0; n < 2 * own_lanes; ++n)
+        in_row[n % 2][n / 2] =
+            cells_between(0, strip.grid.width - strip.columns[n / 2] * packet_cells, 2 * (n % 2));
+      even = (members[0] & prelude::word_of(in_row[0])) | (members[2] & prelude::word_of(in_row[1]));
+    }
+    are_even = even != 0;
+  }
+
+  GCAC_INLINE Word word_of(const Bits<1>& packet, int k) const {
+    if constexpr (is_of_one_colour) return are_even ? packet[2 * k] : packet[2 * k + 1];
+    return packet[k];
+  }
+  GCAC_INLINE Bits<1> packet_of(auto word) const {
+    return each<1>([&](int k) -> Word {
+      if constexpr (!is_of_one_colour) return word(k);
+      if (k % 2 == 0) return are_even ? word(k / 2) : Word();
+      return are_even ? Word() : word(k / 2);
+    });
+  }
+};
+
 #ifndef __CUDACC__
 
 template <bool is_of_one_colour>
-struct PacketDraws {
-  static constexpr int words = 4, digits_a_turn = 1;
+struct PacketDraws : DrawingWords<is_of_one_colour> {
+  static constexpr int digits_a_turn = 1;
   const RoundKeys& keys;
   const i32* columns;
   Along y, z;
 
   GCAC_INLINE PacketDraws(const auto& strip, const RoundKeys& stream, Along row, Along slice,
-                          const Bits<1>& /*members*/)
-      : keys(stream), columns(strip.columns), y(row), z(slice) {}
+                          const Bits<1>& members)
+      : DrawingWords<is_of_one_colour>(strip, members),
+        keys(stream),
+        columns(strip.columns),
+        y(row),
+        z(slice) {}
 
-  GCAC_INLINE Word word_of(const Bits<1>& packet, int k) const { return packet[k]; }
-  GCAC_INLINE Bits<1> packet_of(auto word) const { return each<1>(word); }
   GCAC_INLINE Bits<1> digit(i32 place) const {
     Bits<1> packet;
     draw_packets(packet.at, keys, columns, y, z, place);
@@ -35,20 +71,16 @@ GCAC_INLINE bool are_many(u32 lanes) { return lanes != 0; }
 
 #else
 
-// One colour of a checkerboard is two of a packet's words.
 template <bool is_of_one_colour>
-struct PacketDraws {
-  static constexpr int words = is_of_one_colour ? 2 : 4;
+struct PacketDraws : DrawingWords<is_of_one_colour> {
   // A vote after each digit would take a tenth of the time of two words.
   static constexpr int digits_a_turn = is_of_one_colour ? 2 : 1;
   const RoundKeys& keys;
   // What Philox's first three rounds make of all but the digit's place.
   u32 shared[5];
-  bool are_even;
 
-  template <class S>
-  GCAC_INLINE PacketDraws(const S& strip, const RoundKeys& stream, i32 y, i32 z, const Bits<1>& members)
-      : keys(stream) {
+  GCAC_INLINE PacketDraws(const auto& strip, const RoundKeys& stream, i32 y, i32 z, const Bits<1>& members)
+      : DrawingWords<is_of_one_colour>(strip, members), keys(stream) {
     const Block first = philox_round(keys, 0, {{u32(strip.columns[0]), u32(y), u32(z), 0}});
     const Block second = philox_round(keys, 1, {{first.word[0], first.word[1], 0, first.word[3]}});
     const Block third = philox_round(keys, 2, {{0, 0, second.word[2], second.word[3]}});
@@ -56,22 +88,8 @@ struct PacketDraws {
     shared[1] = second.word[0];
     GCAC_UNROLL
     for (int n = 0; n < 3; ++n) shared[2 + n] = third.word[n];
-    // Past the end of a row of odd width, the colours change places.
-    const auto in_row = [&](int k) {
-      return S::is_border ? cells_between(0, strip.grid.width - strip.columns[0] * packet_cells, k) : ~0U;
-    };
-    are_even = ((members[0] & in_row(0)) | (members[2] & in_row(2))) != 0;
   }
 
-  GCAC_INLINE Word word_of(const Bits<1>& packet, int k) const {
-    if constexpr (is_of_one_colour) return are_even ? packet[2 * k] : packet[2 * k + 1];
-    return packet[k];
-  }
-  GCAC_INLINE Bits<1> packet_of(auto word) const {
-    return each<1>([&](int k) {
-      return !is_of_one_colour ? word(k) : are_even == (k % 2 == 0) ? word(k / 2) : 0;
-    });
-  }
   GCAC_INLINE Bits<1> digit(i32 place) const {
     const u64 second = wide_product(shared[0] ^ place, second_factor);
     const u64 third = wide_product(u32(second >> 32) ^ shared[1], first_factor);
@@ -85,7 +103,7 @@ struct PacketDraws {
     PacketDraws other = *this;
     GCAC_UNROLL
     for (int n = 0; n < 5; ++n) other.shared[n] = __shfl_sync(0xFFFFFFFF, shared[n], lane);
-    if constexpr (is_of_one_colour) other.are_even = __shfl_sync(0xFFFFFFFF, i32(are_even), lane) != 0;
+    if constexpr (is_of_one_colour) other.are_even = __shfl_sync(0xFFFFFFFF, i32(this->are_even), lane) != 0;
     return other;
   }
 };

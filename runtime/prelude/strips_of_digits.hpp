@@ -94,12 +94,11 @@ struct Odds {
 
 // Some words of cells. One is open until a digit of its draw differs from its threshold's, and the draw is
 // the less if the threshold had a one there.
-template <int Words, int Classes>
+template <int Words, int Places>
 struct Drawers {
-  Word members[Classes][Words], open[Words], deciding[Words];
+  Word members[Places][Words], open[Words], deciding[Words];
 
   // `drawn(k)` is that digit of word k.
-  template <int Places>
   GCAC_INLINE void compare(const Digits<Places>& digits, i32 digit, auto drawn) {
     u32 ones[Places];
     GCAC_UNROLL
@@ -108,20 +107,16 @@ struct Drawers {
     for (int k = 0; k < Words; ++k) {
       Word wanted = Word() + ones[0];
       GCAC_UNROLL
-      for (int place = 1; place < Places; ++place) {
-        Word there = {};
-        GCAC_UNROLL
-        for (int n = place; n < Classes; n += Places) there |= members[n][k];
-        wanted =
-            place == 1 ? either_mask(there, ones[1], ones[0]) : (there & ones[place]) | (~there & wanted);
-      }
+      for (int n = 1; n < Places; ++n)
+        wanted = n == 1 ? either_mask(members[n][k], ones[n], ones[0])
+                        : (members[n][k] & ones[n]) | (~members[n][k] & wanted);
       deciding[k] = (open[k] & wanted) | (~open[k] & deciding[k]);
       open[k] &= ~(wanted ^ drawn(k));
     }
   }
 
   // Until all are settled, or have passed their thresholds' last ones.
-  template <int Places, class Draws>
+  template <class Draws, int Classes>
   GCAC_INLINE void settle(const Draws& draws, i32 digit, Digits<Places> digits,
                           const i64 (&thresholds)[Classes]) {
     const auto open_lanes = [&] {
@@ -143,7 +138,7 @@ struct Drawers {
 #ifdef __CUDACC__
       GCAC_ROLLED
       for (; lanes != 0; lanes = open_lanes()) {
-        const HelpedDraws<Draws::words> helped(draws, lanes, digit);
+        const HelpedDraws<Words> helped(draws, lanes, digit);
         GCAC_UNROLL
         for (int n = 0; n < most_digits_a_turn; ++n, ++digit)
           compare(digits, digit, [&](int k) { return helped.word(n, k); });
@@ -155,30 +150,28 @@ struct Drawers {
   }
 };
 
-template <bool is_of_one_colour, int Classes, int first_digit, class S>
+template <bool is_of_one_colour, int Places, int Classes, int first_digit, class S>
 GCAC_BULKY Bits<1> draw_row(const S& strip, const RoundKeys& keys, Along y, Along z,
-                            const Odds<Classes, first_digit>& odds, const i64 (&thresholds)[Classes],
-                            const Bits<1> (&classes)[Classes]) {
+                            const Odds<Classes, first_digit>& odds, const Digits<Places>& digits,
+                            const i64 (&thresholds)[Classes], const Bits<1> (&classes)[Classes]) {
   Bits<1> members = {};
   GCAC_UNROLL
   for (int n = 0; n < Classes; ++n) members = members | classes[n];
   using Draws = PacketDraws<is_of_one_colour>;
   const Draws draws(strip, keys, y, z, members);
-  Drawers<Draws::words, Classes> cells = {};
+  Drawers<Draws::words, Places> cells = {};
   GCAC_UNROLL
   for (int n = 0; n < Classes; ++n) {
     const u32 is_certain = odds.is_certain.at(n), has_digits = odds.draws.at(n);
     GCAC_UNROLL
     for (int k = 0; k < Draws::words; ++k) {
-      cells.members[n][k] = draws.word_of(classes[n], k);
-      cells.deciding[k] |= cells.members[n][k] & is_certain;
-      cells.open[k] |= cells.members[n][k] & has_digits;
+      const Word of_class = draws.word_of(classes[n], k);
+      cells.members[n % Places][k] |= of_class;
+      cells.deciding[k] |= of_class & is_certain;
+      cells.open[k] |= of_class & has_digits;
     }
   }
-  if (Odds<Classes, first_digit>::half < Classes && odds.fits_half)
-    cells.settle(draws, first_digit, odds.of_half, thresholds);
-  else
-    cells.settle(draws, first_digit, odds.of_all, thresholds);
+  cells.settle(draws, first_digit, digits, thresholds);
   return draws.packet_of([&](int k) { return cells.deciding[k] & ~cells.open[k]; });
 }
 
@@ -198,8 +191,11 @@ GCAC_INLINE Bits<S::rows> draw_chances(const S& strip, i32 position, i64 stream,
     Bits<1> of_row[Classes];
     GCAC_UNROLL
     for (int n = 0; n < Classes; ++n) of_row[n] = each<1>([&](int k) { return classes[n][4 * row + k]; });
-    const Bits<1> drawn = draw_row<is_of_one_colour>(strip, keys, y_of_lanes(strip, position, row),
-                                                     z_of_lanes(strip, position), odds, thresholds, of_row);
+    const Along y = y_of_lanes(strip, position, row), z = z_of_lanes(strip, position);
+    const Bits<1> drawn =
+        Odds<Classes, first_digit>::half < Classes && odds.fits_half
+            ? draw_row<is_of_one_colour>(strip, keys, y, z, odds, odds.of_half, thresholds, of_row)
+            : draw_row<is_of_one_colour>(strip, keys, y, z, odds, odds.of_all, thresholds, of_row);
     GCAC_UNROLL
     for (int k = 0; k < 4; ++k) result[4 * row + k] = drawn[k];
   }
