@@ -66,6 +66,7 @@ struct PacketDraws : DrawingWords<is_of_one_colour> {
 
 constexpr int most_digits_a_turn = 1;
 
+GCAC_INLINE Word where_equal(Word cells, Word a, Word b) { return cells & ~(a ^ b); }
 GCAC_INLINE u32 lanes_with_bits(Word word) { return any_bit(word); }
 GCAC_INLINE bool are_many(u32 lanes) { return lanes != 0; }
 
@@ -78,6 +79,7 @@ struct PacketDraws : DrawingWords<is_of_one_colour> {
   const RoundKeys& keys;
   // What Philox's first three rounds make of all but the digit's place.
   u32 shared[5];
+  u32 factors[2] = {first_factor, second_factor};
 
   GCAC_INLINE PacketDraws(const auto& strip, const RoundKeys& stream, i32 y, i32 z, const Bits<1>& members)
       : DrawingWords<is_of_one_colour>(strip, members), keys(stream) {
@@ -88,6 +90,7 @@ struct PacketDraws : DrawingWords<is_of_one_colour> {
     shared[1] = second.word[0];
     GCAC_UNROLL
     for (int n = 0; n < 3; ++n) shared[2 + n] = third.word[n];
+    asm("" : "+r"(factors[0]), "+r"(factors[1]));
   }
 
   GCAC_INLINE Bits<1> digit(i32 place) const {
@@ -95,8 +98,11 @@ struct PacketDraws : DrawingWords<is_of_one_colour> {
     const u64 third = wide_product(u32(second >> 32) ^ shared[1], first_factor);
     Block block = {{u32(second) ^ shared[2], shared[3], u32(third >> 32) ^ shared[4], u32(third)}};
     GCAC_UNROLL
-    for (int round = 3; round < 10; ++round) block = philox_round(keys, round, block);
-    return each<1>([&](int k) { return block.word[k]; });
+    for (int round = 3; round < 9; ++round) block = philox_round(keys, round, block);
+    const Block last = philox_round(keys, 9, block);
+    if constexpr (!is_of_one_colour) return each<1>([&](int k) { return last.word[k]; });
+    // A product of its own can be predicated, where the low half of the wide one would need a selection.
+    return {{last.word[0], block.word[2] * factors[1], last.word[2], block.word[0] * factors[0]}};
   }
 
   GCAC_INLINE PacketDraws of_lane(i32 lane) const {
@@ -112,6 +118,7 @@ struct PacketDraws : DrawingWords<is_of_one_colour> {
 // each has a group of lanes draw its next digits at once.
 constexpr int most_digits_a_turn = 4;
 
+GCAC_INLINE Word where_equal(Word cells, Word a, Word b) { return lop3<0x90>(cells, a, b); }
 GCAC_INLINE u32 lanes_with_bits(Word word) { return __ballot_sync(0xFFFFFFFF, word != 0); }
 GCAC_INLINE bool are_many(u32 lanes) { return __popc(lanes) > 32 / most_digits_a_turn; }
 

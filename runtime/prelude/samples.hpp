@@ -31,6 +31,9 @@ struct Sampling {
 
 class Mean {
  public:
+  // Clang never emits an implicit one that only the clones of a function call.
+  GCAC_INLINE Mean() = default;
+
   // Rows and columns are those of `a.cells`.
   GCAC_INLINE void add(const Sampling& a, i64 first_row, i64 last_row, i32 first_x, i32 last_x) {
     if (a.cells.planes > 0 && a.cells.is_odd == 0 && a.stride == 1 && last_x - first_x > 4 &&

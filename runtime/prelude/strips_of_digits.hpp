@@ -111,7 +111,7 @@ struct Drawers {
         wanted = n == 1 ? either_mask(members[n][k], ones[n], ones[0])
                         : (members[n][k] & ones[n]) | (~members[n][k] & wanted);
       deciding[k] = (open[k] & wanted) | (~open[k] & deciding[k]);
-      open[k] &= ~(wanted ^ drawn(k));
+      open[k] = where_equal(open[k], wanted, drawn(k));
     }
   }
 
