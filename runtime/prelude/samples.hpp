@@ -29,10 +29,10 @@ struct Sampling {
   f64* samples;
 };
 
-class Mean {
- public:
-  // Clang never emits an implicit one that only the clones of a function call.
-  GCAC_INLINE Mean() = default;
+// An aggregate, since Clang 19 does not emit a constructor that only the clones of a function call.
+struct Mean {
+  i64 counted, reds, greens, blues;
+  f64 quantities;
 
   // Rows and columns are those of `a.cells`.
   GCAC_INLINE void add(const Sampling& a, i64 first_row, i64 last_row, i32 first_x, i32 last_x) {
@@ -48,26 +48,26 @@ class Mean {
 
   // A quantity, or else a colour.
   GCAC_INLINE f64 sample(Coloring coloring) const {
-    if (coloring == Coloring::Scale) return quantity_ / f64(cells_);
-    const i64 half = cells_ / 2;
-    const auto level = [&](i64 sum) { return cells_ == 1 ? sum : i64(f64(sum + half) / f64(cells_)); };
-    return f64(level(red_) << 16 | level(green_) << 8 | level(blue_));
+    if (coloring == Coloring::Scale) return quantities / f64(counted);
+    const i64 half = counted / 2;
+    const auto level = [&](i64 sum) { return counted == 1 ? sum : i64(f64(sum + half) / f64(counted)); };
+    return f64(level(reds) << 16 | level(greens) << 8 | level(blues));
   }
 
  private:
   GCAC_INLINE void add_color(u32 color, i64 count) {
-    red_ += count * (color >> 16 & 255);
-    green_ += count * (color >> 8 & 255);
-    blue_ += count * (color & 255);
+    reds += count * (color >> 16 & 255);
+    greens += count * (color >> 8 & 255);
+    blues += count * (color & 255);
   }
 
   GCAC_INLINE void add_cell(const Sampling& a, i64 row, i32 x) {
-    ++cells_;
+    ++counted;
     GCAC_ROLLED
     for (i64 element = 0; element < a.elements; ++element) {
       const i64 value = a.cells.of_element(element).value(row, x);
       if (a.coloring == Coloring::Scale)
-        quantity_ += a.cells.type.kind == 'f' ? real_in(value, a.cells.type) : f64(value);
+        quantities += a.cells.type.kind == 'f' ? real_in(value, a.cells.type) : f64(value);
       else
         add_color(a.coloring == Coloring::Palette ? a.palette[value] : u32(value), 1);
     }
@@ -77,7 +77,7 @@ class Mean {
   GCAC_INLINE void add_words(const Sampling& a, i64 first_row, i64 last_row, i32 first_x, i32 last_x) {
     const int planes = a.cells.planes;
     const i64 all = (last_row - first_row) * (last_x - first_x);
-    cells_ += all;
+    counted += all;
     const auto count = [&](const StoredCells& cells, int first_plane, int last_plane, int state) {
       i64 found = 0;
       GCAC_ROLLED
@@ -112,19 +112,16 @@ class Mean {
       if (is_palette)
         add_color(a.palette[state], found);
       else
-        quantity_ +=
+        quantities +=
             f64(found) * f64(i64(1) << plane) * (a.cells.is_signed != 0 && plane + 1 == planes ? -1 : 1);
     }
     if (is_palette) add_color(a.palette[0], rest);
   }
-
-  i64 cells_ = 0, red_ = 0, green_ = 0, blue_ = 0;
-  f64 quantity_ = 0;
 };
 
 GCAC_INLINE void take_sample(const Sampling& a, i32 column, i32 row) {
   const i64 x = i64(column) * a.shrink, y = i64(row) * a.shrink;
-  Mean mean;
+  Mean mean = {};
   mean.add(a, a.top + y, a.top + minimum<i64>(y + a.shrink, a.height), i32(a.left + x),
            i32(a.left + minimum<i64>(x + a.shrink, a.width)));
   a.samples[i64(row) * a.columns + column] = mean.sample(a.coloring);
