@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import random
 import re
 import socket
 import struct
@@ -188,3 +189,55 @@ def test_a_wrong_call_starts_no_server(page, words, status, reason):
     line = [os.environ["GCAC"], "play", "--backend", "cpu", *words.format(port=page.port).split()]
     ended = subprocess.run(line, capture_output=True, text=True, timeout=120)
     assert (ended.returncode, ended.stdout, reason in ended.stderr) == (status, "", True)
+
+
+NUMBERS = [0, 1, -1, 2, 3, 31, 63, 64, 65, 255, 4000, 2**31, -(2**31), 2**51, -(2**51), 2**52, 2**63 - 1]
+REALS = ["0", "1", "-0", "0.5", "1e308", "-1e308", "5e-324", "nan", "inf", "true", "", "1,2"]
+DROPPED = {
+    "a.rle": b"x = 3, y = 1\n3o!",
+    "a.csv": b"1,0\n0,1\n",
+    "a.pgm": b"P2 2 1 255 0 255\n",
+    "a.npy": b"\x93NUMPY",
+}
+
+
+@pytest.mark.parametrize(
+    "words",
+    ["life --size 70x66", "g.rle", "lattice_gas --size 64x64", "heat3d", "elementary"],
+)
+def test_no_values_in_a_request_end_the_server(words, tmp_path):
+    dice = random.Random(words)
+
+    def number():
+        return dice.choice(NUMBERS) if dice.random() < 0.3 else dice.randrange(-4, 70)
+
+    def cell():
+        return number(), number(), dice.choice([0, 0, number()])
+
+    (tmp_path / "g.rle").write_bytes(DROPPED["a.rle"])
+    with playing(f"{words} --backend cpu --paused", tmp_path) as page:
+        run = page.get("run")["run"]
+        fields = [one["name"] for one in run["fields"]]
+        subjects = fields + [one["name"] for one in run["views"]]
+        statuses = set()
+        for _ in range(500):
+            name, body = dice.choice(list(DROPPED.items()))
+            query = {"field": dice.choice(fields), "subject": dice.choice(subjects), "name": name}
+            query |= {key: cell() for key in ("from_", "to", "at")}
+            query |= {
+                key: dice.choice([1, number()]) for key in ("shrink", "width", "z", "fixed", "compress")
+            }
+            query |= {
+                key: dice.choice(REALS)
+                for key in dice.sample(["value", "low", "high", "steps"], dice.randrange(5))
+            }
+            path = dice.choice(
+                ["frame", "frame", "cell", "picture.png", "paint", "paint", "drop", "clear", "speed", "step"]
+            )
+            is_look = path in ("frame", "cell", "picture.png")
+            try:
+                page.ask("GET" if is_look else "POST", path, None if is_look else body, **query)
+                statuses.add(200)
+            except Refusal as refusal:
+                statuses.add(400 if refusal.status == 400 else f"{path} {query}: {refusal}")
+        assert statuses == {200, 400}
