@@ -90,6 +90,7 @@ struct PacketDraws : DrawingWords<is_of_one_colour> {
     shared[1] = second.word[0];
     GCAC_UNROLL
     for (int n = 0; n < 3; ++n) shared[2 + n] = third.word[n];
+    // Hidden, so that the products in digit() stay apart from the wide ones.
     asm("" : "+r"(factors[0]), "+r"(factors[1]));
   }
 
