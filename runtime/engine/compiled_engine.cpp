@@ -1,10 +1,10 @@
 #include "runtime/engine/compiled_engine.hpp"
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
 
 #include "runtime/engine/chain_queue.hpp"
+#include "runtime/engine/fold_results.hpp"
 #include "runtime/engine/timers.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/progress.hpp"
@@ -17,28 +17,8 @@ using Uniforms = std::span<const std::int64_t>;
 
 // A claim holds the number of its launch in 24 bits.
 constexpr int claim_launches = 1 << 24;
-// Folds' results wait in this many words, which are cleared together.
-constexpr std::int64_t result_words = 1 << 13;
 // Beyond this a step takes far longer than a round trip, so only longer passes are worth a third copy.
 constexpr std::size_t most_bytes_to_defer = 256 << 20;
-
-// Adds each `length` neighbouring reals as a pairwise tree.
-void add_in_pairs(std::vector<Bits>& terms, std::int64_t length) {
-  const std::int64_t sums = std::ssize(terms) / length;
-  for (std::int64_t sum = 0; sum < sums; ++sum) {
-    Bits* const part = &terms[sum * length];
-    for (std::int64_t stride = 1; stride < length; stride *= 2)
-      for (std::int64_t at = 0; at + stride < length; at += 2 * stride)
-        part[at] = bits_of(as_f64(part[at]) + as_f64(part[at + stride]));
-    terms[sum] = part[0];
-  }
-  terms.resize(sums);
-}
-
-Bits from_order_key(std::uint64_t key, bool lowest, Type type) {
-  if (!is_real(type)) return prelude::integer_of_key(key, lowest);
-  return bits_of(type, prelude::real_of_key(key, lowest));
-}
 
 bool has_memory(const Device& device, double bytes) {
   try {
@@ -172,12 +152,6 @@ class CompiledEngine final : public Engine, public DeviceFields, private Deferri
   }
 
  private:
-  // A result that is on its way, and how to make it from its words.
-  struct Started {
-    std::int64_t words;
-    std::function<Folded(std::span<const Bits>)> result;
-  };
-
   const Plan& plan() const { return module_.plans.at(plan_); }
 
   void flush() {
@@ -370,13 +344,13 @@ class CompiledEngine final : public Engine, public DeviceFields, private Deferri
 
   void start_fold(RuleId id, State& state) override {
     const RulePlan& rule = plan().rules[id.index];
-    if (rule.fold == Fold::OnHost) return started(uniforms_of(rule, state)[0]);
+    if (rule.fold == Fold::OnHost) return results_.add_known(uniforms_of(rule, state)[0]);
     if (program_[rule.grid].is_view) workspace_->create_view(rule.grid, state);
     const std::size_t offset =
-        start({words_of(rule, workspace_->own(rule.grid)), [this, &rule](auto words) {
-                 return rule.fold == Fold::Histogram ? counts_of(words) : Folded{result_of(rule, words)};
-               }});
-    const auto address = std::int64_t(results_->address() + offset);
+        results_.add(words_of(rule, workspace_->own(rule.grid)), [this, &rule](auto words) {
+          return finished_fold(rule, program_[rule.grid].rank, workspace_->shape(rule.grid), split_, words);
+        });
+    const auto address = std::int64_t(results_.memory().address() + offset);
     if (queue_ != nullptr && queue_->fold_in_passing(id, state, address)) return;
     flush();
     launch(rule, uniforms_of(rule, state), state, {.results = reinterpret_cast<prelude::u64*>(address)});
@@ -384,84 +358,18 @@ class CompiledEngine final : public Engine, public DeviceFields, private Deferri
 
   void start_read(FieldId id, std::int64_t cell, std::int64_t element) override {
     const FieldStore& field = (*workspace_)[id];
-    if (plan().storage[id.index].kind == Storage::Kind::Uniform) return started(field.uniform);
-    const std::size_t offset = start({field.words_of_element(), [&field, cell](auto words) {
-                                        return Folded{field.element_from(cell, words)};
-                                      }});
+    if (plan().storage[id.index].kind == Storage::Kind::Uniform) return results_.add_known(field.uniform);
+    const std::size_t offset = results_.add(field.words_of_element(), [&field, cell](auto words) {
+      return Folded{field.element_from(cell, words)};
+    });
     if (queue_ != nullptr &&
-        queue_->read_in_passing(id, cell, element, std::int64_t(results_->address() + offset)))
+        queue_->read_in_passing(id, cell, element, std::int64_t(results_.memory().address() + offset)))
       return;
     flush();
-    field.copy_element(cell, element, *results_, offset);
+    field.copy_element(cell, element, results_.memory(), offset);
   }
 
-  void started(Bits known) {
-    started_.push_back({0, [known](auto /*words*/) { return Folded{known}; }});
-  }
-
-  // Returns the offset of its words among the results. They are zeros.
-  std::size_t start(Started one) {
-    const std::int64_t words = one.words, bytes = std::int64_t(sizeof(Bits));
-    if (!results_ || (results_used_ + words) * bytes > std::int64_t(results_->size())) {
-      collect();
-      const auto size = std::size_t(
-          std::max(result_words, std::min(64 * words, std::max<std::int64_t>(words, 1 << 20))) * bytes);
-      if (!results_ || results_->size() < size)
-        results_ = device_->allocate(size);
-      else
-        results_->clear();
-      results_used_ = results_collected_ = 0;
-    }
-    started_.push_back(std::move(one));
-    return std::exchange(results_used_, results_used_ + words) * bytes;
-  }
-
-  std::vector<Folded> results() override {
-    collect();
-    return std::exchange(finished_, {});
-  }
-
-  void collect() {
-    // What the host knows by itself ends no pass.
-    if (results_used_ > results_collected_) flush();
-    std::vector<Bits> all(results_used_ - results_collected_);
-    if (!all.empty())
-      results_->download(results_collected_ * sizeof(Bits), std::as_writable_bytes(std::span(all)));
-    results_collected_ = results_used_;
-    std::span<const Bits> left = all;
-    for (const auto& [words, result] : started_) {
-      finished_.push_back(result(left.first(words)));
-      left = left.subspan(words);
-    }
-    started_.clear();
-  }
-
-  Folded counts_of(std::span<const Bits> own_words) const {
-    Folded counts(own_words.begin(), own_words.end());
-    if (split_ == nullptr) return counts;
-    counts = split_->gather(std::move(counts));
-    for (std::size_t n = own_words.size(); n < counts.size(); ++n) counts[n % own_words.size()] += counts[n];
-    counts.resize(own_words.size());
-    return counts;
-  }
-
-  Bits result_of(const RulePlan& rule, std::span<const Bits> own_words) const {
-    std::vector<Bits> words(own_words.begin(), own_words.end());
-    const prelude::Shape& shape = workspace_->shape(rule.grid);
-    const std::array lengths = {shape.fold_chunks, shape.height, shape.depth};
-    // What is left is a sum for each position along the last axis, or for each chunk of it.
-    if (rule.fold == Fold::RealSum)
-      for (int axis = 0; axis < program_[rule.grid].rank - 1; ++axis) add_in_pairs(words, lengths[axis]);
-    if (split_ != nullptr) words = split_->gather(std::move(words));
-    if (words.empty()) return 0;
-    if (rule.fold == Fold::Sum)
-      return std::accumulate(words.begin(), words.end(), Bits(0), prelude::wrapping_add);
-    if (rule.fold != Fold::RealSum)
-      return from_order_key(std::ranges::max(words, {}, [](Bits key) { return std::uint64_t(key); }),
-                            rule.fold == Fold::Min, rule.fold_type);
-    add_in_pairs(words, std::ssize(words));
-    return words[0];
-  }
+  std::vector<Folded> results() override { return results_.take(); }
 
   const Module& module_;
   const Program& program_;
@@ -484,10 +392,7 @@ class CompiledEngine final : public Engine, public DeviceFields, private Deferri
   };
   std::optional<bool> defers_;
 
-  std::unique_ptr<Memory> results_;
-  std::int64_t results_used_ = 0, results_collected_ = 0;
-  std::vector<Started> started_;
-  std::vector<Folded> finished_;
+  PendingResults results_{*device_, [this] { flush(); }};
 };
 
 }  // namespace
