@@ -98,20 +98,28 @@ ProgramSource under_rule(CompileOptions options, const std::shared_ptr<const pat
   return program;
 }
 
+// In the order of Boundary.
+constexpr std::string_view boundary_names[] = {"wrap", "fixed", "clamp", "mirror", "endless"};
+
 }  // namespace
 
 std::vector<Boundary> parse_boundaries(const std::string& text) {
-  constexpr std::string_view names[] = {"wrap", "fixed", "clamp", "mirror",
-                                        "endless"};  // In the order of Boundary.
   std::vector<Boundary> boundaries;
   for (const std::string& word : split(lower_case(text), ',')) {
-    const auto* const name = std::ranges::find(names, word);
-    if (name == std::end(names) || boundaries.size() == 3)
+    const auto* const name = std::ranges::find(boundary_names, word);
+    if (name == std::end(boundary_names) || boundaries.size() == 3)
       throw std::invalid_argument(
           "wrap, fixed, clamp, mirror or endless: one for all axes, or one for each, with commas");
-    boundaries.push_back(Boundary(name - names));
+    boundaries.push_back(Boundary(name - boundary_names));
   }
   return boundaries;
+}
+
+std::string boundaries_text(const std::vector<Boundary>& boundaries) {
+  std::string text;
+  for (const Boundary boundary : boundaries)
+    text.append(text.empty() ? "" : ",").append(boundary_names[int(boundary)]);
+  return text;
 }
 
 ProgramSource program_source(const CompileOptions& options, const std::string& input,

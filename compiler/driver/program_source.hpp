@@ -21,6 +21,7 @@ struct CompileOptions {
 
 // "wrap" or "wrap,fixed". A std::invalid_argument says what was expected.
 std::vector<Boundary> parse_boundaries(const std::string& text);
+std::string boundaries_text(const std::vector<Boundary>& boundaries);
 
 struct ProgramSource {
   sema::Source source;

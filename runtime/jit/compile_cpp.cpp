@@ -16,6 +16,7 @@
 #include "runtime/support/error.hpp"
 #include "runtime/support/files.hpp"
 #include "runtime/support/process.hpp"
+#include "runtime/support/temporary_folder.hpp"
 #include "runtime/support/words.hpp"
 
 namespace gcac::jit {
@@ -59,23 +60,8 @@ std::string first_line_of(const Finished& finished) {
 }
 
 // A private folder in which the compiler is run.
-class BuildFolder {
+class BuildFolder : TemporaryFolder {
  public:
-  BuildFolder() {
-    const std::string named = environment("TMPDIR");
-    const std::string parent = named.empty() ? "/tmp" : std::filesystem::absolute(named).string();
-    folder_ = parent + "/gcac-XXXXXX";
-    if (!mkdtemp(folder_.data()))
-      throw machine_error("cannot make a folder in {}: {}; set TMPDIR to another", parent,
-                          std::strerror(errno));
-  }
-  BuildFolder(const BuildFolder&) = delete;
-  BuildFolder& operator=(const BuildFolder&) = delete;
-  ~BuildFolder() {
-    std::error_code ignored;
-    std::filesystem::remove_all(folder_, ignored);
-  }
-
   // Each source becomes an object, all at once.
   Finished compile(const std::vector<std::string>& sources, const Words& options) const {
     const auto call = [&](Words words) {
@@ -99,15 +85,11 @@ class BuildFolder {
   std::string library() const { return read_file(path("kernels.so"), 1 << 30); }
 
  private:
-  std::string path(std::string_view name) const { return formatted("{}/{}", folder_, name); }
-
   std::string written(std::string_view name, const std::string& text) const {
     if (!(std::ofstream(path(name)) << text << std::flush))
       throw machine_error("cannot write {}: {}", path(name), std::strerror(errno));
     return path(name);
   }
-
-  std::string folder_;
 };
 
 std::string run_compiler(std::string_view source, const Words& options) {

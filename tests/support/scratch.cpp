@@ -9,15 +9,6 @@
 
 namespace gcac::testing {
 
-Scratch::Scratch() : folder_(std::filesystem::temp_directory_path() / "gcac-test-XXXXXX") {
-  ensure(mkdtemp(folder_.data()) != nullptr, "a temporary folder can be made");
-}
-
-Scratch::~Scratch() {
-  std::error_code ignored;
-  std::filesystem::remove_all(folder_, ignored);
-}
-
 std::string Scratch::write(std::string_view name, std::string_view bytes) const {
   std::ofstream(path(name), std::ios::binary) << bytes;
   return path(name);

@@ -7,24 +7,15 @@
 
 #include "runtime/support/error.hpp"
 #include "runtime/support/process.hpp"
+#include "runtime/support/temporary_folder.hpp"
 
 namespace gcac::testing {
 
-// A folder that is removed with the object.
-class Scratch {
+class Scratch : public TemporaryFolder {
  public:
-  Scratch();
-  Scratch(const Scratch&) = delete;
-  Scratch& operator=(const Scratch&) = delete;
-  ~Scratch();
-
-  std::string path(std::string_view name) const { return formatted("{}/{}", folder_, name); }
   // Returns the file's path.
   std::string write(std::string_view name, std::string_view bytes) const;
   std::string read(std::string_view name) const;
-
- private:
-  std::string folder_;
 };
 
 using Outcome = Finished;

@@ -10,6 +10,7 @@
 #include "runtime/simulation/fields.hpp"
 #include "runtime/simulation/parameters.hpp"
 #include "runtime/simulation/pattern_files.hpp"
+#include "runtime/support/temporary_folder.hpp"
 
 namespace gcac::viewer {
 namespace {
@@ -20,15 +21,8 @@ constexpr std::int64_t saved_side = 1024;
 // The file lives only as long as its response, and is named as in "life-100.png".
 Response response_of_file(const Session& session, const char* extension,
                           const std::function<void(const std::string& path)>& write) {
-  namespace fs = std::filesystem;
-  std::string folder = fs::temp_directory_path() / "gcac-XXXXXX";
-  if (mkdtemp(folder.data()) == nullptr)
-    throw machine_error("cannot make a folder like {}: {}", folder, std::strerror(errno));
-  const std::unique_ptr<std::string, void (*)(std::string*)> removal(&folder, [](std::string* path) {
-    std::error_code ignored;
-    fs::remove_all(*path, ignored);
-  });
-  const std::string path = formatted("{}/saved.{}", folder, extension),
+  const TemporaryFolder folder;
+  const std::string path = folder.path(formatted("saved.{}", extension)),
                     name = formatted("{}-{}.{}", session.simulation().program().name,
                                      session.simulation().state().generation, extension);
   write(path);
@@ -105,7 +99,6 @@ std::string saved_rule_name(const Session& session) {
 }
 
 std::string run_command(const Session& session) {
-  constexpr const char* boundary_names[] = {"wrap", "fixed", "clamp", "mirror", "endless"};
   const api::Program::Impl& program = session.started().program.impl();
   const CompileOptions& options = program.options;
   std::vector<std::string> words = {"gcac", "run"};
@@ -118,11 +111,7 @@ std::string run_command(const Session& session) {
                                           : run::shell_word(options.file));
   if (!options.rule.empty()) add("--rule", options.rule);
   for (const auto& [name, value] : options.overrides.definitions) add("-D", name + "=" + value);
-  std::vector<std::string> boundaries;
-  boundaries.reserve(options.overrides.boundaries.size());
-  for (const Boundary boundary : options.overrides.boundaries)
-    boundaries.emplace_back(boundary_names[int(boundary)]);
-  if (!boundaries.empty()) add("--boundary", joined(boundaries, ","));
+  if (!options.overrides.boundaries.empty()) add("--boundary", boundaries_text(options.overrides.boundaries));
   std::ranges::copy(parameter_words(session), std::back_inserter(words));
   for (const run::NamedFile& input : session.started().setup.inputs)
     if (!input.path.empty() && !(program.source.is_pattern && input.path == options.file))
