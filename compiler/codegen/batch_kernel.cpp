@@ -335,7 +335,7 @@ class BatchKernelWriter {
 
 std::optional<BatchPlan> write_batch(Output& output, const Plan& plan) {
   if (needs_host(output.unit.program.step) || needs_host(output.unit.program.observe)) return std::nullopt;
-  output.headers.insert({"color.hpp", "block_loops.hpp", "transcendental.hpp"});
+  output.headers.insert({"color.hpp", "block_loops.hpp", "f16.hpp", "transcendental.hpp"});
   return BatchKernelWriter(output, plan).write();
 }
 

@@ -166,7 +166,7 @@ class CellsWriter {
       case Op::DrawWords: return draws_.expression(value, scalars_.operands(value));
       case Op::Store:
         return formatted("next.{}[{}] = {}", signature_.field_name(field), scalars_(instruction.operands[0]),
-                         scalars_(instruction.operands[1]));
+                         scalars_(stored_value(program_, body_, instruction)));
       case Op::LinkWrite:
         if (plan_.is_tally)
           return "next = " +

@@ -16,12 +16,16 @@ namespace {
 constexpr double running_sum_seconds = 8e-12;
 
 void add_mathematics(Output& output) {
+  const char* const f16_header = output.target == Target::Cpu ? "f16_cpu.hpp" : "f16.hpp";
+  for (const Field& field : output.schedule.context.program.fields)
+    if (field.type.kind == ScalarType::Kind::F16) output.headers.insert(f16_header);
   for (const strategy::RuleSchedule& rule : output.schedule.rules)
     for (Value at{0}; at.index < rule.body.code.size(); ++at.index) {
       const Op op = rule.body[at].op;
       if (rule.body.of(at).is_uniform()) continue;
       if ((op >= Op::Exp && op <= Op::Atan2) || op == Op::WordsNormal)
         output.headers.insert("transcendental.hpp");
+      if (op == Op::RoundF16) output.headers.insert(f16_header);
       if (op >= Op::Rgb && op <= Op::Viridis) output.headers.insert("color.hpp");
     }
 }

@@ -126,11 +126,10 @@ FunctionCode function_code(const ir::Unit& unit, VariableId argument, const std:
   out.append(inputs.tables);
   out.append(lines);
   out.close();
-  return {
-      formatted(
-          "{}\n#include \"runtime/prelude/color.hpp\"\n#include \"runtime/prelude/transcendental.hpp\"\n\n{}",
-          unit.imported_source, out.text()),
-      std::move(inputs.data)};
+  return {formatted("{}\n#include \"runtime/prelude/color.hpp\"\n#include \"runtime/prelude/f16.hpp\"\n"
+                    "#include \"runtime/prelude/transcendental.hpp\"\n\n{}",
+                    unit.imported_source, out.text()),
+          std::move(inputs.data)};
 }
 
 }  // namespace gcac::codegen

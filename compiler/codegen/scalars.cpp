@@ -45,6 +45,7 @@ const char* function_of(Op op, bool on_integers) {
                                                    {Op::Floor, "round_down"},
                                                    {Op::Ceil, "round_up"},
                                                    {Op::Round, "round_even"},
+                                                   {Op::RoundF16, "round_f16"},
                                                    {Op::Exp, "exponential"},
                                                    {Op::Log, "logarithm"},
                                                    {Op::Log2, "logarithm2"},
@@ -90,6 +91,13 @@ std::string stored_type(const ScalarType& type) {
                    : type.kind == ScalarType::Kind::Signed ? 'i'
                                                            : 'u',
                    8 * type.bytes());
+}
+
+Value stored_value(const Program& program, const passes::Body& body, const Instruction& store) {
+  const Value value = store.operands[1];
+  return body[value].op == Op::RoundF16 && program[store.field()].type.kind == ScalarType::Kind::F16
+             ? body[value].operands[0]
+             : value;
 }
 
 std::string literal(Type type, Bits bits) {

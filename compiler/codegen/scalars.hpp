@@ -16,6 +16,8 @@ namespace gcac::codegen {
 std::string value_type(Type type, const passes::Range& range);
 // The type of a field's cells, or a table's entries, in memory.
 std::string stored_type(const ScalarType& type);
+// What a Store that goes straight to memory needs: an f16 is rounded on the way.
+Value stored_value(const Program& program, const passes::Body& body, const Instruction& store);
 std::string literal(Type type, Bits bits);
 // An operation's symbol in C++, if it has one, and the function of runtime/prelude that does it in full.
 const char* symbol_of(Op op);

@@ -215,13 +215,19 @@ std::string VectorOperations::expression(Value value, int copy) {
                                      : real(value, copy);
 }
 
+// The vector that loads of a field give, and that its stores take.
+std::string VectorOperations::cells_of(FieldId field) {
+  const ScalarType& type = program_[field].type;
+  return vector(signature_.is_on_planes(field)       ? "i32"
+                : type.kind == ScalarType::Kind::F16 ? "f32"
+                                                     : stored_type(type));
+}
+
 std::string VectorOperations::load(Value value, int copy) {
   const Instruction& instruction = body_[value];
   const FieldId field = instruction.field();
   const auto cells = [&](const std::string& text) {
-    const std::string stored =
-        vector(signature_.is_on_planes(field) ? "i32" : stored_type(program_[field].type));
-    return stored == type(value) ? text : result(value, text);
+    return cells_of(field) == type(value) ? text : result(value, text);
   };
   if (const auto near = near_.find(value); near != near_.end()) {
     const auto& [box, element, offsets] = near->second;
@@ -385,8 +391,7 @@ void VectorOperations::write_effect(Writer& out, Value effect) {
       needs_packets_ |= signature_.is_on_planes(field);
       out.line("write<is_inner>({}, grid(a), {}, chunk.row, {}, {});", signature_.output(field),
                scalars_(instruction.operands[0]), x_of(copy),
-               as(vector(signature_.is_on_planes(field) ? "i32" : stored_type(program_[field].type)),
-                  instruction.operands[1], copy));
+               as(cells_of(field), stored_value(program_, body_, instruction), copy));
       continue;
     }
     const std::vector<std::string> texts = operands_in_lane(effect, copy);

@@ -65,6 +65,7 @@ class VectorOperations : protected Packs {
 
   std::string grid_of(FieldId field);
   std::string row(FieldId field, std::int64_t dy, std::int64_t dz);
+  std::string cells_of(FieldId field);
   std::string load(Value value, int copy);
   std::string get(Value value, int copy);
   std::string selection(Value value, int copy);

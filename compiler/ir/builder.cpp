@@ -35,6 +35,7 @@ class TypeCheck {
       case Op::Pow:
       case Op::Atan2: return same(2, {F32, F64});
       case Op::Fma: return same(3, {F32, F64});
+      case Op::RoundF16: return same(1, {F32});
       case Op::Sqrt:
       case Op::Floor:
       case Op::Ceil:

@@ -65,7 +65,8 @@ std::optional<Interval> interval_of(const Instruction& instruction, const std::v
     case Op::Sqrt:
     case Op::Floor:
     case Op::Ceil:
-    case Op::Round: return at_corners(instruction, *a, *b);
+    case Op::Round:
+    case Op::RoundF16: return at_corners(instruction, *a, *b);
     default: return std::nullopt;
   }
 }

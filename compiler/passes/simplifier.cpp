@@ -194,6 +194,13 @@ Value Simplifier::simplify_by_constant(Op op, Value a, std::int64_t constant) {
 
 // Only identities that hold for every value, both zeros included.
 Value Simplifier::simplify_real(const Instruction& instruction) {
+  if (instruction.op == Op::RoundF16) {
+    const Instruction& operand = code()[instruction.operands[0]];
+    const bool is_cell = operand.op == Op::Load || operand.op == Op::LoadNear;
+    if (operand.op == Op::RoundF16 ||
+        (is_cell && context_.program[operand.field()].type.kind == ScalarType::Kind::F16))
+      return instruction.operands[0];
+  }
   if (instruction.operands.size() != 2) return {};
   const Value a = instruction.operands[0], b = instruction.operands[1];
   const auto is = [&](Value value, double number) {

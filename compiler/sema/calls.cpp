@@ -113,7 +113,8 @@ Number lower_cast(const Context& at, const Expression& call, const Scalar& type)
   expect_arguments(at, call, 1);
   const Number number = lower_number(at, call[0]);
   if (type == int_type) return {convert(at, number, type), type};
-  if (type.is_real() && number.type.is_real()) return {convert(at, number, type, Conversion::Cast), type};
+  if (type.is_real() && type != f16_type && number.type.is_real())
+    return {convert(at, number, type, Conversion::Cast), type};
   if (!type.enumeration || number.type.enumeration)
     return fit(at, number, type, call[0].span, Passage::Conversion);
   return {as_index(at, number, call[0], std::ssize(type.enumeration->states)), type};

@@ -16,7 +16,7 @@ void check_fit(const Context& at, const Scalar& from, const Scalar& to, Span spa
 }
 
 int precedence(const Scalar& type) {
-  return !type.is_real() ? 0 : type.untyped ? 1 : type == f32_type ? 2 : 3;
+  return !type.is_real() ? 0 : type.untyped ? 1 : type.widened() == f32_type ? 2 : 3;
 }
 
 }  // namespace
@@ -75,7 +75,7 @@ Scalar common_type(const Context& at, const Scalar& a, const Scalar& b, Span spa
   if (a.enumeration || b.enumeration) check_fit(at, b, a, span);
   if (a == b) return a.widened();
   const Scalar& stronger = precedence(a) < precedence(b) ? b : a;
-  return stronger.is_real() ? stronger : int_type;
+  return stronger.is_real() ? stronger.widened() : int_type;
 }
 
 Value convert(const Context& at, const Number& number, const Scalar& type) {
@@ -94,6 +94,7 @@ Number fit(const Context& at, const Number& number, const Scalar& type, Span spa
   if (type.is_integer() && type.width < 64 && !number.type.is_bool())
     value = at.emit(type.kind == Scalar::Kind::Signed ? Op::WrapSigned : Op::WrapUnsigned, {value},
                     passage == Passage::Store ? 1 : -1, type.width);
+  if (type == f16_type) value = at.emit(Op::RoundF16, {value});
   return {value, type.widened()};
 }
 

@@ -95,6 +95,9 @@ Memory define_parameter(const Context& at, const syntax::Binding& binding) {
   const syntax::Name& name = binding.name;
   DataType type = binding.type ? lower_type(at, *binding.type, true)
                                : check_initial(at, *binding.value, Place::Setup, {});
+  if (type.scalar == f16_type)
+    at.fail(Mistake::NotAvailable, binding.type->name.span, "'f16'", "a parameter",
+            "; it saves memory only in a field, so use 'f32'");
   const bool is_open = binding.type ? binding.type->is_open : bool(type.open);
   if (binding.type && binding.value && is_open) check_rows(at, *binding.value, type);
   if (binding.type && binding.value && !is_open) check_initial(at, *binding.value, Place::Setup, type);

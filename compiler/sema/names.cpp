@@ -196,7 +196,7 @@ DataType lower_type(const Context& at, const syntax::TypeName& type, bool may_be
     for (const auto& entry : at.compilation->enumerations) known.push_back(entry.first);
     const std::string near = diagnostics::suggestion(type.name.text, known);
     at.fail(Mistake::UnknownType, type.name.span, type.name.text,
-            near.empty() ? "; the types are bool, u1 to u63, i2 to i64, int, f32, f64 and enums" : near);
+            near.empty() ? "; the types are bool, u1 to u63, i2 to i64, int, f16, f32, f64 and enums" : near);
   }
   DataType result = {*scalar};
   for (const Expression& length : type.lengths) {

@@ -21,6 +21,7 @@ Scalar Scalar::of(const Enumeration& enumeration) {
 std::optional<Scalar> Scalar::named(std::string_view name) {
   if (name == "bool") return bool_type;
   if (name == "int") return int_type;
+  if (name == "f16") return f16_type;
   if (name == "f32") return f32_type;
   if (name == "f64") return f64_type;
   int width = 0;

@@ -36,10 +36,10 @@ struct Scalar {
 
   bool is_bool() const { return kind == Kind::Bool; }
   bool is_integer() const { return kind == Kind::Signed || kind == Kind::Unsigned; }
-  bool is_real() const { return kind == Kind::F32 || kind == Kind::F64; }
+  bool is_real() const { return kind == Kind::F16 || kind == Kind::F32 || kind == Kind::F64; }
   Type computed() const;
-  // The type of an expression that reads it: every integer is an `int`.
-  Scalar widened() const { return is_integer() ? Scalar() : *this; }
+  // The type of an expression that reads it: every integer is an `int`, and an `f16` an `f32`.
+  Scalar widened() const { return is_integer() || kind == Kind::F16 ? of(computed()) : *this; }
   ScalarType stored() const;
   std::string name() const;
 
@@ -48,6 +48,7 @@ struct Scalar {
 
 constexpr Scalar int_type;
 constexpr Scalar bool_type = {Scalar::Kind::Bool, 1};
+constexpr Scalar f16_type = {Scalar::Kind::F16, 16};
 constexpr Scalar f32_type = {Scalar::Kind::F32, 32};
 constexpr Scalar f64_type = {Scalar::Kind::F64, 64};
 constexpr Scalar untyped_real = {Scalar::Kind::F64, 64, nullptr, true};

@@ -57,6 +57,8 @@ std::string obstacle_to_planes(const Context& context, const Body& body, const I
       planes_of(context, instruction.field()) <= max_field_planes)
     return obstacle_to_strips(context, body, instruction);
   const Field& field = context.program[instruction.field()];
+  if (field.type.kind == ScalarType::Kind::F16)
+    return formatted("'{}' is f16, and bit planes take only integers", field.name);
   return formatted("'{}' is {}{}, and bit planes take up to {} bits", field.name, field.type.name(),
                    is_real(field.type.computed()) ? "" : " with no bound that gcac can prove",
                    max_field_planes);

@@ -33,6 +33,7 @@ GCAC_INLINE Converted plain_value(const Conversion& a, i64 row, i32 x) {
   if (a.type.kind == 'f' && a.type.bytes == 8) return {reinterpret<i64>(real), true};
   if (a.type.kind == 'f') {
     const f32 rounded = from.kind == 'f' ? f32(real) : from.kind == 'i' ? f32(given) : f32(u64(given));
+    if (a.type.bytes == 2) return {f16(rounded).bits, !isinf(round_f16(rounded)) || isinf(real)};
     return {reinterpret<u32>(rounded), !isinf(rounded) || isinf(real)};
   }
   const i64 value = from.kind == 'f' ? i64(real) : given;
@@ -59,7 +60,7 @@ extern "C" __global__ void export_cells(const Conversion a) {
     if (x >= a.shape.width) return;
     i64 value = a.stored.value(row, x);
     if (a.type.kind == 'f' && isnan(real_in(value, a.type)))
-      value = a.type.bytes == 4 ? 0x7FC00000 : 0x7FF8000000000000;
+      value = a.type.bytes == 2 ? 0x7E00 : a.type.bytes == 4 ? 0x7FC00000 : 0x7FF8000000000000;
     store_number(address_of(a.plain, a.shape, row, x), a.type, value);
   });
 }

@@ -5,6 +5,7 @@
 #include <iterator>
 
 #include "runtime/prelude/color.hpp"
+#include "runtime/prelude/f16.hpp"
 #include "runtime/prelude/random.hpp"
 #include "runtime/prelude/transcendental.hpp"
 #include "runtime/support/error.hpp"
@@ -37,6 +38,7 @@ Bits evaluate_real(const Instruction& instruction, Real a, Real b, Real c) {
     case Op::Floor: return bits_of(round_down(a));
     case Op::Ceil: return bits_of(round_up(a));
     case Op::Round: return bits_of(round_even(a));
+    case Op::RoundF16: return bits_of(round_f16(f32(a)));
     case Op::Exp: return bits_of(exponential(a));
     case Op::Log: return bits_of(logarithm(a));
     case Op::Log2: return bits_of(logarithm2(a));
@@ -108,8 +110,8 @@ const char* name_of(Op op) {
       "constant", "add", "subtract", "multiply", "divide", "floor_divide", "modulo", "negate", "abs", "min",
       "max", "and", "or", "xor", "not", "shift_left", "shift_right", "popcount", "integer_log2", "equal",
       "not_equal", "less", "less_equal", "select", "convert", "wrap_unsigned", "wrap_signed", "clamp_index",
-      "sqrt", "fma", "floor", "ceil", "round", "exp", "log", "log2", "pow", "sin", "cos", "tan", "tanh",
-      "atan2", "rgb", "hsv", "viridis", "substream", "threshold", "words_below", "words_uniform",
+      "sqrt", "fma", "floor", "ceil", "round", "round_f16", "exp", "log", "log2", "pow", "sin", "cos", "tan",
+      "tanh", "atan2", "rgb", "hsv", "viridis", "substream", "threshold", "words_below", "words_uniform",
       "words_normal", "seed", "generation", "ordinal", "given", "loaded", "coordinate",
       "draw_chance", "draw_digits", "draw_below", "draw_words", "bound", "load", "load_near", "shifted", "get", "call",
       "set", "store", "link_write", "foreach", "fold", "bin", "collect", "length", "require", "print", "trace",

@@ -65,6 +65,7 @@ enum class Op : std::uint8_t {
   Floor,         //
   Ceil,          //
   Round,         // Half to even.
+  RoundF16,      // An F32 to the nearest number that an f16 holds.
   Exp,           //
   Log,           //
   Log2,          //

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "runtime/prelude/scalar.hpp"
+#include "runtime/prelude/f16.hpp"
 #include "runtime/support/format.hpp"
 
 namespace gcac {
@@ -29,6 +29,7 @@ ScalarType ScalarType::of(Type type) {
 Type ScalarType::computed() const {
   switch (kind) {
     case Kind::Bool: return Type::Bool;
+    case Kind::F16:
     case Kind::F32: return Type::F32;
     case Kind::F64: return Type::F64;
     default: return Type::Int;
@@ -56,6 +57,10 @@ std::string ScalarType::name() const {
 
 static_assert(std::endian::native == std::endian::little);
 
+Bits ScalarType::encoded(Bits value) const {
+  return kind == Kind::F16 ? prelude::f16(as_f32(value)).bits : value;
+}
+
 Bits ScalarType::load(const std::byte* memory) const {
   Bits value = 0;
   switch (bytes()) {
@@ -64,10 +69,14 @@ Bits ScalarType::load(const std::byte* memory) const {
     case 4: std::memcpy(&value, memory, 4); break;
     default: std::memcpy(&value, memory, 8);
   }
+  if (kind == Kind::F16) return bits_of(prelude::value_of_f16_bits<float>(std::uint32_t(value)));
   return kind == Kind::Signed ? prelude::wrap_signed(value, 8 * bytes()) : value;
 }
 
-void ScalarType::store(std::byte* memory, Bits value) const { std::memcpy(memory, &value, bytes()); }
+void ScalarType::store(std::byte* memory, Bits value) const {
+  value = encoded(value);
+  std::memcpy(memory, &value, bytes());
+}
 
 std::vector<Bits> ScalarType::load_all(std::span<const std::byte> memory) const {
   std::vector<Bits> values(memory.size() / bytes());

@@ -25,9 +25,9 @@ inline Bits bits_of(Type type, double value) {
 }
 inline double as_real(Type type, Bits bits) { return type == Type::F32 ? as_f32(bits) : as_f64(bits); }
 
-// The type of something stored: a field or a variable.
+// The type of something stored: a field or a variable. Only a field is F16, and its values are F32s.
 struct ScalarType {
-  enum class Kind : std::uint8_t { Bool, Unsigned, Signed, Enum, F32, F64 };
+  enum class Kind : std::uint8_t { Bool, Unsigned, Signed, Enum, F16, F32, F64 };
 
   Kind kind = Kind::Signed;
   int width = 64;                   // In bits; for an enum, enough for its last state.
@@ -44,6 +44,7 @@ struct ScalarType {
   std::string name() const;
 
   // Reads and writes that C type.
+  Bits encoded(Bits value) const;
   Bits load(const std::byte* memory) const;
   void store(std::byte* memory, Bits value) const;
   std::vector<Bits> load_all(std::span<const std::byte> memory) const;

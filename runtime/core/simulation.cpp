@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "runtime/core/exact_sum.hpp"
+#include "runtime/prelude/f16.hpp"
 #include "runtime/support/caller.hpp"
 #include "runtime/support/error.hpp"
 
@@ -44,7 +45,7 @@ void make_nans_canonical(std::span<std::byte> cells) {
   for (std::size_t at = 0; at < cells.size(); at += sizeof(Real)) {
     Real value;
     std::memcpy(&value, &cells[at], sizeof value);
-    if (std::isnan(value)) value = std::numeric_limits<Real>::quiet_NaN();
+    if (std::isnan(+value)) value = Real(NAN);
     std::memcpy(&cells[at], &value, sizeof value);
   }
 }
@@ -203,9 +204,10 @@ std::vector<Flaw> Simulation::flaws() {
 
 void Simulation::read(FieldId field, std::int64_t first, std::span<std::byte> cells) {
   engine_->read(field, first, cells);
-  const Type type = program_[field].type.computed();
-  if (type == Type::F32) make_nans_canonical<float>(cells);
-  if (type == Type::F64) make_nans_canonical<double>(cells);
+  const ScalarType::Kind kind = program_[field].type.kind;
+  if (kind == ScalarType::Kind::F16) make_nans_canonical<prelude::f16>(cells);
+  if (kind == ScalarType::Kind::F32) make_nans_canonical<float>(cells);
+  if (kind == ScalarType::Kind::F64) make_nans_canonical<double>(cells);
 }
 
 Bits Simulation::perform(const Instruction& instruction, std::span<const Bits> operands) {

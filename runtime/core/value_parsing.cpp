@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "runtime/prelude/f16.hpp"
 #include "runtime/support/files.hpp"
 #include "runtime/support/format.hpp"
 #include "runtime/support/numbers.hpp"
@@ -14,8 +15,10 @@ std::optional<Bits> parse_value(const ScalarType& type, const std::string& text)
     const std::optional<double> real = parse_real(text);
     if (!real) return std::nullopt;
     if (type.kind == ScalarType::Kind::F64) return bits_of(*real);
-    if (std::isinf(float(*real)) && !std::isinf(*real)) return std::nullopt;
-    return bits_of(float(*real));
+    const float rounded =
+        type.kind == ScalarType::Kind::F16 ? prelude::round_f16(float(*real)) : float(*real);
+    if (std::isinf(rounded) && !std::isinf(*real)) return std::nullopt;
+    return bits_of(rounded);
   }
   const std::string word = lower_case(text);
   if (type.kind == ScalarType::Kind::Bool && (word == "true" || word == "false")) return Bits(word == "true");

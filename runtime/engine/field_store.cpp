@@ -82,7 +82,7 @@ std::int64_t FieldStore::bytes_a_packet() const {
 
 prelude::StoredCells FieldStore::stored_cells() const {
   if (storage_.kind == Storage::Kind::Uniform || is_blank)
-    return {.uniform = uniform, .type = number_type_of(field_.type)};
+    return {.uniform = field_.type.encoded(uniform), .type = number_type_of(field_.type)};
   const int planes = storage_.kind == Storage::Kind::Planes ? storage_.bits : 0;
   return {.address = current_->address(),
           .cell_bytes = storage_.type.bytes(),

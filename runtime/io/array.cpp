@@ -69,10 +69,10 @@ std::unique_ptr<ArrayReader> reader_of(InputBytes bytes, const std::string& name
 
 template <class To, class From>
 bool fits(From value, std::int64_t lowest, std::int64_t highest) {
-  if constexpr (std::is_floating_point_v<To>)
-    return !std::isinf(To(value)) || std::isinf(double(value));
-  else if constexpr (std::is_floating_point_v<From>)
-    return value >= -0x1p63 && value < 0x1p63 && value == std::floor(value) &&
+  if constexpr (!std::is_integral_v<To>)
+    return !std::isinf(+To(value)) || std::isinf(double(value));
+  else if constexpr (!std::is_integral_v<From>)
+    return value >= -0x1p63 && value < 0x1p63 && value == std::floor(+value) &&
            fits<To>(std::int64_t(value), lowest, highest);
   else
     return std::in_range<To>(value) && std::cmp_greater_equal(value, lowest) &&

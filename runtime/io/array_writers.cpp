@@ -29,7 +29,7 @@ class TableWriter : public ArrayWriter {
   void write(std::span<const std::byte> elements) override {
     with_type(element_, [&]<class Number>(Number) {
       for (std::size_t i = 0; i < elements.size() / sizeof(Number); ++i)
-        add(load<Number>(elements.data(), i));
+        add(+load<Number>(elements.data(), i));
     });
   }
 

@@ -4,10 +4,12 @@
 #include <cstring>
 #include <type_traits>
 
+#include "runtime/prelude/f16.hpp"
+
 namespace gcac::io {
 
 // The type of an array's elements. A Bool is a byte that holds 0 or 1.
-enum class Element : std::uint8_t { Bool, U8, U16, U32, U64, I8, I16, I32, I64, F32, F64 };
+enum class Element : std::uint8_t { Bool, U8, U16, U32, U64, I8, I16, I32, I64, F16, F32, F64 };
 
 // Calls `visitor` with a zero of the element's C type.
 template <class Visitor>
@@ -20,6 +22,7 @@ constexpr auto with_type(Element element, const Visitor& visitor) {
     case Element::I16: return visitor(std::int16_t());
     case Element::I32: return visitor(std::int32_t());
     case Element::I64: return visitor(std::int64_t());
+    case Element::F16: return visitor(prelude::f16());
     case Element::F32: return visitor(float());
     case Element::F64: return visitor(double());
     default: return visitor(std::uint8_t());
@@ -31,7 +34,7 @@ constexpr int bytes_of(Element element) {
 }
 
 // NumPy's letter for the element: 'b', 'u', 'i' or 'f'.
-constexpr char kind_of(Element element) { return "buuuuiiiiff"[int(element)]; }
+constexpr char kind_of(Element element) { return "buuuuiiiifff"[int(element)]; }
 
 // The element of that kind and size, which must exist.
 constexpr Element element_of(char kind, int bytes) {

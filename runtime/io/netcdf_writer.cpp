@@ -31,7 +31,7 @@ std::vector<std::size_t> chunk_of(const Shape& frame) {
   return chunk;
 }
 
-// Returns whether all of them fit. Reals keep their type.
+// Returns whether all of them fit. Reals keep their values.
 bool convert_into(std::vector<std::byte>& result, Element to, Element from,
                   std::span<const std::byte> elements) {
   const std::size_t count = elements.size() / bytes_of(from);
@@ -44,9 +44,10 @@ bool convert_into(std::vector<std::byte>& result, Element to, Element from,
           all_fit &= std::in_range<To>(load<From>(elements.data(), n));
           store(result.data(), n, To(load<From>(elements.data(), n)));
         }
+      } else if constexpr (std::is_floating_point_v<To> && !std::is_integral_v<From>) {
+        for (std::size_t n = 0; n < count; ++n) store(result.data(), n, To(load<From>(elements.data(), n)));
       } else {
-        ensure(from == to, "a real is stored as it is");
-        std::ranges::copy(elements, result.begin());
+        ensure(false, "reals and integers are stored as such");
       }
     });
   });

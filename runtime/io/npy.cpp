@@ -1,7 +1,6 @@
 #include "runtime/io/npy.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "runtime/io/formats.hpp"
 #include "runtime/support/error.hpp"
@@ -79,15 +78,6 @@ void parse_shape(const Dictionary& dictionary, const std::string& name, NpyHeade
   header.data_bytes = Layout{Element::U8, header.shape}.count() * header.item_bytes;
 }
 
-float half_to_float(std::uint16_t half) {
-  const int exponent = half >> 10 & 31;
-  const auto fraction = float(half & 1023);
-  const float size = exponent == 31  ? (fraction == 0 ? INFINITY : NAN)
-                     : exponent == 0 ? std::ldexp(fraction, -24)
-                                     : std::ldexp(1024 + fraction, exponent - 25);
-  return half >> 15 != 0 ? -size : size;
-}
-
 class NpyReader : public ArrayReader {
  public:
   NpyReader(InputBytes bytes, const std::string& file)
@@ -97,11 +87,10 @@ class NpyReader : public ArrayReader {
     if (present < header_.data_bytes)
       throw input_error(file, "the file is cut short: shape {} needs {} data bytes, and it has {}",
                         shape_text(header_.shape), header_.data_bytes, present);
-    layout_ = {is_half() ? Element::F32 : element_of(header_.kind, header_.item_bytes), header_.shape};
+    layout_ = {element_of(header_.kind, header_.item_bytes), header_.shape};
   }
 
  private:
-  bool is_half() const { return header_.kind == 'f' && header_.item_bytes == 2; }
   const char* data() const { return bytes_.view().data() + header_.data_start; }
 
   void decode(std::span<std::byte> elements) override {
@@ -118,9 +107,6 @@ class NpyReader : public ArrayReader {
       for (std::int64_t i = 0; i < count; ++i) std::ranges::reverse(elements.subspan(i * size, size));
     if (header_.kind == 'b')
       for (std::byte& element : elements) element = std::byte(element != std::byte(0));
-    // Backwards, since each value grows in place.
-    for (std::int64_t i = is_half() ? count : 0; i-- > 0;)
-      store(elements.data(), i, half_to_float(load<std::uint16_t>(elements.data(), i)));
   }
 
   // Where a run of the last axis starts in a file whose first axis is fastest.

@@ -31,6 +31,9 @@ class VtkWriter : public ArrayWriter {
 
   void write(std::span<const std::byte> elements) override {
     if (left_ == 0 && !waiting_.empty()) begin_array();
+    std::vector<float> widened(is_f16_ ? elements.size() / sizeof(prelude::f16) : 0);
+    for (std::size_t n = 0; n < widened.size(); ++n) widened[n] = load<prelude::f16>(elements.data(), n);
+    if (is_f16_) elements = std::as_bytes(std::span(widened));
     ensure(elements.size() <= left_, "a write stays within one array");
     left_ -= elements.size();
     encode(elements);
@@ -44,7 +47,9 @@ class VtkWriter : public ArrayWriter {
 
  private:
   void begin_array() {
-    const auto& [name, layout] = waiting_.front();
+    auto& [name, layout] = waiting_.front();
+    is_f16_ = layout.element == Element::F16;
+    if (is_f16_) layout.element = Element::F32;
     ensure(name.find_first_of("<&\"") == name.npos, "a name needs no escape in XML");
     const Layout cell = {layout.element, {layout.shape.begin() + rank_, layout.shape.end()}};
     const char kind = kind_of(layout.element);
@@ -69,6 +74,7 @@ class VtkWriter : public ArrayWriter {
   OutputFile file_;
   std::deque<NamedLayout> waiting_;
   int rank_;
+  bool is_f16_ = false;     // VTK has no such type.
   std::uint64_t left_ = 0;  // Bytes of the array that has begun.
   std::vector<std::byte> unwritten_;
 };

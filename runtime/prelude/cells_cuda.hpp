@@ -85,21 +85,26 @@ GCAC_INLINE i32 beside(const G& grid, i32 position) {
   }
 }
 
-// A neighbour's address is the cell's own plus a few strides. Those are hidden from NVRTC, which would
-// multiply the number of each row anew.
-template <int dx, int dy, int dz, class T>
-GCAC_INLINE T load_beside(const Array<T>& field, const Shape& shape, int element, i64 row, i32 x) {
-  const char* own = reinterpret_cast<const char*>(field.data + field.index(shape, 0, row, x));
-  constexpr i64 quad_bytes = quad_cells * sizeof(T);
-  i64 row_bytes = shape.quads * quad_bytes, layer_bytes = row_bytes * shape.height;
+// Keeps NVRTC from taking an address apart, and multiplying the number of each row anew.
+template <class T>
+GCAC_INLINE T opaque(T value) {
 #if defined(__CUDA_ARCH__) && !defined(GCAC_BATCH)
-  asm("" : "+l"(own));
-  asm("" : "+l"(row_bytes));
-  asm("" : "+l"(layer_bytes));
-  __builtin_assume(__isGlobal(own));
+  asm("" : "+l"(value));
 #endif
-  return reinterpret_cast<const T*>(own + element * (shape.array_quads * quad_bytes) + dz * layer_bytes +
-                                    dy * row_bytes)[dx];
+  return value;
+}
+
+// A neighbour's address is the cell's own plus a few strides.
+template <int dx, int dy, int dz, class T>
+GCAC_INLINE T& cell_beside(const Array<T>& field, const Shape& shape, int element, i64 row, i32 x) {
+  constexpr i64 quad_bytes = quad_cells * sizeof(T);
+  const i64 row_bytes = shape.quads * quad_bytes;
+  char* const own = opaque(reinterpret_cast<char*>(field.data + field.index(shape, 0, row, x)));
+  char* const first = opaque(own + dz * opaque(row_bytes * shape.height) + dy * opaque(row_bytes));
+#if defined(__CUDA_ARCH__) && !defined(GCAC_BATCH)
+  __builtin_assume(__isGlobal(first));
+#endif
+  return reinterpret_cast<T*>(first + element * opaque(shape.array_quads * quad_bytes))[dx];
 }
 
 template <int dx, int dy, int dz, class Field, class G, Place place, int Draws, class Quads>
@@ -116,7 +121,7 @@ GCAC_INLINE typename Field::Cell read_near(const Field& field, const G& grid, co
       if (!is_lone) return quads.cell(own, at.k + dx);
     return own[(at.k + dx) >> 2].cell[(at.k + dx) & 3];
   } else if constexpr (requires { field.index(grid, 0, 0, 0); }) {
-    return load_beside<dx, dy, dz>(field, grid, element, at.row, at.x);
+    return cell_beside<dx, dy, dz>(field, grid, element, at.row, at.x);
   } else {
     return field.get(grid, element, at.row + rows, at.x + dx);
   }
@@ -289,7 +294,7 @@ struct Cells {
   GCAC_INLINE void store(const Array<T>& field, const Shape& shape, int element, Get get) const {
     if (count <= 0) return;
     if constexpr (width == 1)
-      field.data[field.index(shape, element, row, column)] = T(get(results[0]));
+      cell_beside<0, 0, 0>(field, shape, element, row, column) = T(get(results[0]));
     else
       field.quad(shape, element, row,
                  column) = {{T(get(results[0])), T(get(results[1])), T(get(results[2])), T(get(results[3]))}};

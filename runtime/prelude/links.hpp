@@ -43,8 +43,7 @@ enum class Combine { Add, Min, Max, And, Or, Xor };
 
 template <Combine how, int Bits, class T>
 GCAC_INLINE T combined(T old, T value) {
-  constexpr bool is_real = T(0.5) != T(0);
-  if constexpr (is_real)
+  if constexpr (decltype(+value)(0.5) != 0)
     return order_key(f64(value), how == Combine::Min) > order_key(f64(old), how == Combine::Min) ? value
                                                                                                  : old;
   else if constexpr (how == Combine::Add)

@@ -111,8 +111,8 @@ GCAC_INLINE V shifted(V cells, V beyond, Indices<lane...> /*lanes*/) {
 
 // A link at a constant offset, to the row that row_beside() gave.
 template <int lanes, int dx, bool is_inner, class T, class G>
-GCAC_INLINE Vector<T, lanes> read_near(const Array<T>& field, const G& grid, int element, i64 row, i32 x,
-                                       typename Array<T>::Cell outside = 0) {
+GCAC_INLINE auto read_near(const Array<T>& field, const G& grid, int element, i64 row, i32 x,
+                           typename Array<T>::Cell outside = 0) {
   const T* const cells = field.data + field.index(grid, element, is_inner || row >= 0 ? row : 0, 0);
   if (is_inner) return load<lanes>(cells + x + dx);
   using V = Vector<T, lanes>;

@@ -2,6 +2,7 @@
 
 // Cells whose type and layout are known only at run time, for the kernels that serve every program.
 
+#include "runtime/prelude/f16.hpp"
 #include "runtime/prelude/layout.hpp"
 
 namespace gcac::prelude {
@@ -23,6 +24,7 @@ GCAC_INLINE i64 load_number(i64 address, NumberType type) {
 }
 
 GCAC_INLINE f64 real_in(i64 bits, NumberType type) {
+  if (type.bytes == 2) return reinterpret<f16>(u16(bits));
   return type.bytes == 4 ? f64(reinterpret<f32>(u32(bits))) : reinterpret<f64>(bits);
 }
 

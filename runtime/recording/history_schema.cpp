@@ -10,9 +10,9 @@ namespace {
 using Planned = io::NetcdfSchema::Variable;
 
 // ParaView reads no unsigned or 64-bit integers, and takes every byte as unsigned. So a wide field is
-// stored in 32 bits, until a value needs more.
+// stored in 32 bits, until a value needs more. NetCDF has no f16.
 io::Element stored_element(const ScalarType& type) {
-  if (is_real(type.computed())) return element_for(type);
+  if (is_real(type.computed())) return element_for(ScalarType::of(type.computed()));
   if (type.lowest() >= 0 && type.highest() <= INT8_MAX) return io::Element::I8;
   return type.highest() <= INT16_MAX ? io::Element::I16 : io::Element::I32;
 }

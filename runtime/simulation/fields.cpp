@@ -16,11 +16,9 @@ void read_shades(io::ArrayReader& image, const ScalarType& type, std::span<std::
   image.read(std::span(levels));
   const auto white = double(image.white());
   const Type computed = type.computed();
-  for (std::size_t n = 0; n < levels.size(); ++n) {
-    if (computed == Type::Bool) cells[n] = std::byte(2 * levels[n] < white);
-    if (computed == Type::F32) io::store(cells.data(), n, float(levels[n] / white));
-    if (computed == Type::F64) io::store(cells.data(), n, levels[n] / white);
-  }
+  for (std::size_t n = 0; n < levels.size(); ++n)
+    type.store(&cells[n * type.bytes()],
+               computed == Type::Bool ? Bits(2 * levels[n] < white) : bits_of(computed, levels[n] / white));
 }
 
 }  // namespace

@@ -39,6 +39,7 @@ std::vector<RuleCase> gpu_cases() {
       {"Heat, mirror", "heat3d", {512, 512, 512}, 240, 0, rate, mirror},
       {"Gray-Scott", "gray_scott", {16384, 16384}, 240, 3.8e11},
       {"Lattice Boltzmann", "lattice_boltzmann", {8192, 8192}, 48, 3.6e10},
+      {"D3Q19 in f16", "taylor_green", {256, 256, 256}, 240, 3.0e10},
       {"Bitonic merge", "bitonic_merge", {1 << 26}, 0, 1.3, Measure::MillisecondsToStop},
       {"Bitonic sort", "bitonic_sort", {1 << 26}, 0, 10, Measure::MillisecondsToStop},
       {"FFT", "fft", {1 << 24}, 0, 0, Measure::MillisecondsToStop},

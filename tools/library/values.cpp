@@ -42,7 +42,7 @@ Array public_array(const run::MemoryArray& array) {
 run::MemoryArray memory_array(const Array& array) {
   const io::Element element = io::element_of(array.type.kind, array.type.bytes);
   if (array.type != DataType{io::kind_of(element), io::bytes_of(element)})
-    throw call_error("an array must hold truth values, integers of up to 64 bits, or reals of 32 or 64");
+    throw call_error("an array must hold truth values, or integers or reals of up to 64 bits");
   if ((!array.strides.empty() && array.strides.size() != array.shape.size()) ||
       std::ranges::any_of(array.shape, [](std::int64_t length) { return length < 0; }) ||
       (array.data == nullptr && array.size() > 0))

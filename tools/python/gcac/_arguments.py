@@ -83,7 +83,7 @@ def host_array(given: object) -> NDArray[Any]:
     if np.ma.is_masked(given):
         raise InputError("the array has masked elements; fill them first")
     # DLPack knows neither other byte orders nor strides that split an element.
-    plain = {"e": np.float32, "g": np.float64}.get(array.dtype.char, array.dtype.newbyteorder("="))
+    plain = np.float64 if array.dtype.char == "g" else array.dtype.newbyteorder("=")
     return np.require(array, plain, "A")
 
 
