@@ -183,9 +183,9 @@ Plan generate(const ir::Unit& unit, const strategy::Schedule& schedule, Target t
   return plan;
 }
 
-Scheduled schedule(const ir::Unit& declared, Target target, bool only_general) {
+Scheduled schedule(const ir::Unit& declared, Target target, bool only_general, const Tuning& tuning) {
   const ir::Unit written = endless::lowered(declared);
-  if (only_general) return {written, strategy::choose(written, target, true)};
+  if (only_general) return {written, strategy::choose(written, target, true, {}, tuning)};
   std::vector<strategy::Schedule> as_written;
   // Where the parameters are not known, judge by the plan that assumes no exact value of them.
   const auto first = [&]() -> const strategy::Schedule& {
@@ -202,12 +202,14 @@ Scheduled schedule(const ir::Unit& declared, Target target, bool only_general) {
   };
   std::optional<ir::Unit> unit = sums::with_running_sums(
       written, {is_fast, [&] { return likely_ranges(written.program, first().context); }});
+  // The wishes have no say in running sums, so that the hidden grids are the same under all.
+  if (!unit && tuning != Tuning()) return {written, strategy::choose(written, target, false, {}, tuning)};
   if (!unit) {
     first();
     return {written, std::move(as_written)};
   }
   endless::describe_added_rules(*unit);
-  std::vector<strategy::Schedule> schedules = strategy::choose(*unit, target, false);
+  std::vector<strategy::Schedule> schedules = strategy::choose(*unit, target, false, {}, tuning);
   return {std::move(*unit), std::move(schedules)};
 }
 
@@ -215,8 +217,8 @@ std::string_view own_kernels(std::string_view source) {
   return source.substr(source.rfind("\nnamespace gcac::kernels {") + 1);
 }
 
-Module compile(const ir::Unit& written, Target target, bool only_general) {
-  const auto [unit, schedules] = schedule(written, target, only_general);
+Module compile(const ir::Unit& written, Target target, bool only_general, const Tuning& tuning) {
+  const auto [unit, schedules] = schedule(written, target, only_general, tuning);
   Module module{unit.program, target, {}, strategy::step_ahead(unit)};
   for (const strategy::Schedule& one : schedules) {
     module.program.fields = one.context.program.fields;

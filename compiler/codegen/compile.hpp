@@ -11,13 +11,13 @@ struct Scheduled {
   ir::Unit unit;
   std::vector<strategy::Schedule> schedules;
 };
-Scheduled schedule(const ir::Unit& written, Target target, bool only_general);
+Scheduled schedule(const ir::Unit& written, Target target, bool only_general, const Tuning& tuning = {});
 
 // The plan that carries out a schedule, with source that compiles by itself.
 Plan generate(const ir::Unit& unit, const strategy::Schedule& schedule, Target target);
 
 // The module's program may declare more than the unit's, so a simulation must run that one.
-Module compile(const ir::Unit& written, Target target, bool only_general = false);
+Module compile(const ir::Unit& written, Target target, bool only_general = false, const Tuning& tuning = {});
 
 // The end of a plan's source, without the prelude and any imports.
 std::string_view own_kernels(std::string_view source);

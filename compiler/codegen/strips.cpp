@@ -347,6 +347,7 @@ Chain write_strips(Output& output, const StripChain& chain) {
                  .span = inner.before + inner.lag,
                  .overrun = policy.depth * std::max({inner.before, inner.lag, border.before, border.lag}) +
                             std::max(policy.unroll, policy.border_unroll) + 2};
+  plan.length_percent = output.schedule.tuning.strips.value_or(100);
   plan.observations = chain.observations;
   if (chain.reflects_loads) plan.least_deep_width = policy.depth * plan.side;
   plan.has_slow_border = !policy.border_everywhere && policy.unroll > 0;

@@ -6,6 +6,7 @@
 
 #include "compiler/codegen/compile.hpp"
 #include "compiler/driver/clock_analysis.hpp"
+#include "compiler/driver/variants.hpp"
 #include "compiler/endless/links.hpp"
 #include "compiler/endless/lower.hpp"
 #include "compiler/interp/interpreter.hpp"
@@ -69,23 +70,30 @@ Target target_of(const BackendOptions& options) {
   return options.backend == "cuda" || choose_gpu(options) ? Target::Cuda : Target::Cpu;
 }
 
-Module module_of(const ir::Unit& declared, Target target, const CompileOptions& options) {
-  const ir::Unit unit = ready_to_run(declared);
-  const std::string compiler = build_identity();
+std::string module_identity(const ir::Unit& unit, Target target, const CompileOptions& options) {
   std::string ranges = unit.expected_parameters ? "all known: " : "";
   const auto [small, exact] = passes::assumable_parameters(unit);
   for (const auto& assumed : {small, exact})
     for (const auto& [parameter, low, high] : assumed)
       ranges += formatted("{} {} {},", parameter.index, low, high);
+  return formatted("{}\n{}\n{} {} {}\n{}\n{}", build_identity(), unit.program.identity,
+                   target == Target::Cuda ? "cuda" : "cpu", options.strategy, tuning_text(options.tuning),
+                   ranges, unit.imported_source);
+}
+
+std::string image_of(const std::string& source, Target target, int sm) {
+  return target == Target::Cuda ? jit::compile_cuda(source, sm).image : jit::compile_cpp(source);
+}
+
+Module module_of(const ir::Unit& declared, Target target, const CompileOptions& options) {
+  const ir::Unit unit = ready_to_run(declared);
   const auto compile = [&] {
-    Module compiled = codegen::compile(unit, target, options.strategy == "general");
+    Module compiled = codegen::compile(unit, target, options.strategy == "general", options.tuning);
     // This unrolls every rule of the step, which a run from the cache is spared.
     compiled.program.step_reach = endless::reach_of_step(declared);
     return to_bytes(compiled);
   };
-  Module module = module_from(jit::cached({"module", compiler, unit.program.identity, unit.imported_source,
-                                           target == Target::Cuda ? "cuda" : "cpu", options.strategy, ranges},
-                                          compile));
+  Module module = module_from(jit::cached({"module", module_identity(unit, target, options)}, compile));
   // Its file, lines and comments are no part of its identity. What is hidden follows what is declared.
   Program& program = module.program;
   const Program& source = unit.program;
@@ -109,12 +117,12 @@ run::Runnable make_runnable(ir::Unit unit, const CompileOptions& compile, const 
       target == Target::Cuda ? open_gpu(int(backend.device)) : open_cpu(int(backend.threads));
   const Stopwatch watch;
   const auto module = std::make_shared<const Module>(module_of(unit, target, compile));
-  const auto image_of = [target, sm = device->sm()](const std::string& source) {
-    return target == Target::Cuda ? jit::compile_cuda(source, sm).image : jit::compile_cpp(source);
-  };
+  const int sm = device->sm();
+  const bool autotunes = compile.autotunes && !module->program.plane;
   run::Runnable runnable = run::compiled(
-      module, device, [=](std::size_t plan) { return image_of(module->plans[plan].source); },
-      [=](std::size_t plan) { return image_of(module->plans[plan].batch.value().source); });
+      module, device, [=](std::size_t plan) { return image_of(module->plans[plan].source, target, sm); },
+      [=](std::size_t plan) { return image_of(module->plans[plan].batch.value().source, target, sm); },
+      autotunes ? variants_of(std::move(unit), compile, module, *device) : nullptr);
   runnable.compile_seconds = watch.seconds();
   return runnable;
 }

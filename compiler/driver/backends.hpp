@@ -15,7 +15,10 @@ std::optional<cuda::Device> choose_gpu(const BackendOptions& options);
 // The same for what runs nothing, and so may name a GPU that is not there.
 Target target_of(const BackendOptions& options);
 
-// Through the disk cache.
+// All that decides the module.
+std::string module_identity(const ir::Unit& unit, Target target, const CompileOptions& options);
+// Both go through the disk cache.
+std::string image_of(const std::string& source, Target target, int sm);
 Module module_of(const ir::Unit& checked, Target target, const CompileOptions& options);
 
 // Gives a checked program the back end that the options name. `checks` is --check.

@@ -155,7 +155,7 @@ std::string estimate_text(const ir::Unit& unit, const Schedule& schedule, Target
     seconds += calls[rule] * std::max(least, a_cell * cells_of(unit.program[unit[rule].grid]));
   };
   const auto alone = [&](RuleId rule) {
-    return strategy::seconds_alone(schedule.context, schedule.rules[rule.index].body, target,
+    return strategy::seconds_alone(schedule.context, schedule.rules[rule.index].body, {target},
                                    schedule.rules[rule.index].tiling.has_value(),
                                    operations_a_cell(schedule, rule, target, state));
   };
@@ -210,9 +210,10 @@ std::string explanation(const ir::Unit& unit, const Schedule& schedule, Target t
 
 }  // namespace
 
-std::string explain(ir::Unit written, const run::Setup& setup, Target target, bool only_general) {
+std::string explain(ir::Unit written, const run::Setup& setup, Target target, const CompileOptions& options) {
   written.expected_parameters = run::parse_settings(written.program, setup.parameters);
-  const auto [unit, schedules] = codegen::schedule(written, target, only_general);
+  const auto [unit, schedules] =
+      codegen::schedule(written, target, options.strategy == "general", options.tuning);
   const State state = run::start_afresh(plane::as_declared(unit.program), setup).state;
   const strategy::Schedule &first = schedules.front(), &last = schedules.back();
   std::string text = formatted("On {}:\n{}", target == Target::Cuda ? "a GPU" : "the CPU",

@@ -103,6 +103,11 @@ constexpr std::string_view boundary_names[] = {"wrap", "fixed", "clamp", "mirror
 
 }  // namespace
 
+void CompileOptions::set_schedule(const std::string& schedule) {
+  autotunes = lower_case(schedule) == "auto";
+  tuning = autotunes ? Tuning() : parse_tuning(schedule);
+}
+
 std::vector<Boundary> parse_boundaries(const std::string& text) {
   std::vector<Boundary> boundaries;
   for (const std::string& word : split(lower_case(text), ',')) {

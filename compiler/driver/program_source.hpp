@@ -4,6 +4,7 @@
 
 #include "compiler/notation/notation.hpp"
 #include "compiler/sema/analyze.hpp"
+#include "runtime/engine/tuning.hpp"
 #include "runtime/patterns/pattern.hpp"
 
 #include <memory>
@@ -17,6 +18,11 @@ struct CompileOptions {
   std::string rule;                 // In Golly's notation.
   sema::Options overrides;
   std::string strategy = "auto";
+  Tuning tuning;
+  bool autotunes = true;  // Whether a run may leave that for a faster schedule.
+
+  // As --schedule. A std::invalid_argument says what was expected.
+  void set_schedule(const std::string& schedule);
 };
 
 // "wrap" or "wrap,fixed". A std::invalid_argument says what was expected.

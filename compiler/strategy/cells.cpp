@@ -11,7 +11,7 @@ namespace {
 class General final : public Strategy {
  public:
   General(const Sources& sources, const Schedule& schedule)
-      : unit_(sources.unit), target_(sources.target), schedule_(schedule) {}
+      : unit_(sources.unit), aim_(sources.aim), schedule_(schedule) {}
 
   const char* name() const override { return general; }
 
@@ -19,18 +19,18 @@ class General final : public Strategy {
     const passes::Body& body = schedule_.rules[rules[0].index].body;
     if (!unit_[rules[0]].scan) {
       const bool is_tiled =
-          target_ == Target::Cuda && choose_tiling(schedule_.context, schedule_.storage, body);
-      return {general, {rules[0]}, seconds_alone(schedule_.context, body, target_, is_tiled)};
+          aim_.target == Target::Cuda && choose_tiling(schedule_.context, schedule_.storage, body);
+      return {general, {rules[0]}, seconds_alone(schedule_.context, body, aim_, is_tiled)};
     }
     // A scan's body has the loop that its kernel avoids.
     const passes::Accesses accesses = passes::accesses_of(schedule_.context, body);
     const auto stored = double(accesses.stored_bytes);
-    return {general, {rules[0]}, seconds_of({double(accesses.read_bytes) + stored, 16 * stored}, target_)};
+    return {general, {rules[0]}, seconds_of({double(accesses.read_bytes) + stored, 16 * stored}, aim_)};
   }
 
  private:
   const ir::Unit& unit_;
-  Target target_;
+  Aim aim_;
   const Schedule& schedule_;
 };
 
@@ -56,13 +56,14 @@ std::unique_ptr<Strategy> general_strategy(const Sources& sources, Schedule& sch
 void prepare_cells(const Sources& sources, Schedule& schedule, RuleId id) {
   RuleSchedule& rule = schedule.rules[id.index];
   passes::Context& context = schedule.context;
-  const bool on_gpu = sources.target == Target::Cuda;
+  const bool on_gpu = sources.aim.target == Target::Cuda;
   const bool keeps_loops = suits_uniform_fields(context, sources.with_loops[id.index]);
   rule.body = lower(context, (keeps_loops ? sources.with_loops : sources.flat)[id.index],
                     on_gpu ? CellsOnGpu : CellsOnCpu, sources.trace);
   if (!on_gpu || !rule.in_step) return;
   rule.on_bytes = pack_bytes(context, schedule.storage, rule.body);
-  if (!rule.on_bytes) rule.tiling = choose_tiling(context, schedule.storage, rule.body);
+  if (!rule.on_bytes)
+    rule.tiling = choose_tiling(context, schedule.storage, rule.body, schedule.tuning.cells);
 }
 
 }  // namespace gcac::strategy

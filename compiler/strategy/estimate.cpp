@@ -15,15 +15,15 @@ constexpr double link_operations = 5;
 
 }  // namespace
 
-double seconds_of(const Work& work, Target target) {
-  const Work& rates = target == Target::Cuda ? gpu_rates : cpu_rates;
-  const double memory = work.bytes / rates.bytes,
+double seconds_of(const Work& work, const Aim& aim) {
+  const Work& rates = aim.target == Target::Cuda ? gpu_rates : cpu_rates;
+  const double memory = work.bytes / (rates.bytes * (aim.tuning.bandwidth.value_or(100) / 100.0)),
                arithmetic = work.operations / rates.operations + work.gates / rates.gates;
   // Memory traffic and arithmetic overlap, but never wholly.
   return std::max(memory, arithmetic) + 0.25 * std::min(memory, arithmetic);
 }
 
-double seconds_alone(const passes::Context& context, const passes::Body& body, Target target, bool is_tiled,
+double seconds_alone(const passes::Context& context, const passes::Body& body, const Aim& aim, bool is_tiled,
                      std::optional<double> operations) {
   const passes::Accesses accesses = passes::accesses_of(context, body);
   auto bytes = double(accesses.read_bytes + accesses.stored_bytes);
@@ -37,10 +37,10 @@ double seconds_alone(const passes::Context& context, const passes::Body& body, T
   const auto is_of_neighbour = [&](Value link) {
     return body[link].op != Op::LoadNear || body.offset(body[link]) != Coordinates();
   };
-  const double links = target == Target::Cuda && !is_tiled
+  const double links = aim.target == Target::Cuda && !is_tiled
                            ? double(std::ranges::count_if(accesses.links, is_of_neighbour))
                            : 0;
-  return seconds_of({bytes, 1 + operations.value_or(cost_of(body)) + link_operations * links}, target);
+  return seconds_of({bytes, 1 + operations.value_or(cost_of(body)) + link_operations * links}, aim);
 }
 
 double cost_of(const Instruction& instruction) {

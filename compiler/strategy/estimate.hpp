@@ -6,6 +6,7 @@
 
 #include "compiler/passes/facts.hpp"
 #include "runtime/engine/module.hpp"
+#include "runtime/engine/tuning.hpp"
 
 namespace gcac::strategy {
 
@@ -19,10 +20,16 @@ struct Work {
   double gates = 0;       // On words of 32 cells.
 };
 
-double seconds_of(const Work& work, Target target);
+// What a schedule is made for.
+struct Aim {
+  Target target;
+  Tuning tuning;
+};
+
+double seconds_of(const Work& work, const Aim& aim);
 // For a cell of a rule that has a pass over memory to itself, perhaps in tiles. Its operations are cost_of()
 // it, unless given.
-double seconds_alone(const passes::Context& context, const passes::Body& body, Target target,
+double seconds_alone(const passes::Context& context, const passes::Body& body, const Aim& aim,
                      bool is_tiled = false, std::optional<double> operations = {});
 
 }  // namespace gcac::strategy

@@ -164,7 +164,7 @@ class Exchanges final : public Strategy {
     // of the link and its loads is gone.
     const Work work = {double(accesses.read_bytes + accesses.stored_bytes) / (chain.thread_bits + 1),
                        cost_of(body) / 2};
-    return {exchanges, {rules[0]}, seconds_of(work, Target::Cuda), std::move(chain)};
+    return {exchanges, {rules[0]}, seconds_of(work, {Target::Cuda, schedule_.tuning}), std::move(chain)};
   }
 
  private:

@@ -30,8 +30,8 @@ ir::Rule with_boundary_of_links(const passes::Context& context, ir::Rule rule) {
   return rule;
 }
 
-Sources sources_of(const ir::Unit& unit, Target target, const Trace& trace, passes::Context& context) {
-  Sources sources = {unit, target, trace, step_graph(unit, context), step_ahead(unit).has_value()};
+Sources sources_of(const ir::Unit& unit, const Aim& aim, const Trace& trace, passes::Context& context) {
+  Sources sources = {unit, aim, trace, step_graph(unit, context), step_ahead(unit).has_value()};
   for (const ir::Rule& rule : unit.rules) {
     const ir::Rule bounded = with_boundary_of_links(context, rule);
     sources.flat.push_back(passes::flatten(context, bounded));
@@ -59,11 +59,11 @@ struct Assumption {
 };
 
 // From the weakest, which assumes nothing. The context gets the variables and the hidden fields of them all.
-std::vector<Assumption> assumptions_of(const ir::Unit& unit, Target target, const Trace& trace,
+std::vector<Assumption> assumptions_of(const ir::Unit& unit, const Aim& aim, const Trace& trace,
                                        passes::Context& context) {
   std::vector<Assumption> all;
   const auto add = [&] {
-    Sources sources = sources_of(unit, target, trace, context);
+    Sources sources = sources_of(unit, aim, trace, context);
     hide_terms(sources, context);
     all.push_back({context.assumed_parameters, context.variables, std::move(sources)});
   };
@@ -138,10 +138,12 @@ bool pays(const Schedule& more, const Schedule& fewer) {
 
 }  // namespace
 
-std::vector<Schedule> choose(const ir::Unit& unit, Target target, bool only_general, const Trace& trace) {
+std::vector<Schedule> choose(const ir::Unit& unit, Target target, bool only_general, const Trace& trace,
+                             const Tuning& tuning) {
+  const Aim aim = {target, tuning};
   passes::Context context(unit.program);
-  if (only_general) return {best_schedule(sources_of(unit, target, trace, context), context, true)};
-  const std::vector<Assumption> assumptions = assumptions_of(unit, target, trace, context);
+  if (only_general) return {best_schedule(sources_of(unit, aim, trace, context), context, true)};
+  const std::vector<Assumption> assumptions = assumptions_of(unit, aim, trace, context);
   std::vector<std::future<std::optional<Schedule>>> others;
   others.reserve(assumptions.size());
   for (const Assumption& assumption : assumptions)

@@ -42,6 +42,7 @@ struct Group {
 
 struct Schedule {
   passes::Context context;
+  Tuning tuning;
   std::vector<RuleSchedule> rules;  // The unit's, then those that fill hidden fields.
   std::vector<Storage> storage;
   std::vector<Group> groups;  // In the order of the step.
@@ -60,7 +61,8 @@ struct Schedule {
 };
 
 // The fastest first. All but the last rely on what a loaded file or a parameter can break.
-std::vector<Schedule> choose(const ir::Unit& unit, Target target, bool only_general, const Trace& trace = {});
+std::vector<Schedule> choose(const ir::Unit& unit, Target target, bool only_general, const Trace& trace = {},
+                             const Tuning& tuning = {});
 
 // See Module::step_ahead.
 std::optional<Code> step_ahead(const ir::Unit& unit);

@@ -11,13 +11,15 @@ namespace {
 
 // Streamed kernels compile slower and have lower occupancy, so they need this estimated speed-up.
 constexpr double least_gain = 1.25;
+// In its place where streaming is wished for. Estimates still choose among the streamed groups.
+constexpr double wished_weight = 1e-3;
 // Instructions of all strips together. NVRTC takes about a second for 1,500.
 constexpr double code_budget = 10000;
 
 class Scheduler {
  public:
   Scheduler(const Sources& sources, const passes::Context& context)
-      : sources_(sources), sequences_(sources.sequences), schedule_{context} {
+      : sources_(sources), sequences_(sources.sequences), schedule_{context, sources.aim.tuning} {
     for (const passes::Body& body : sources.flat) {
       const ir::Rule& rule = sources.unit.rules[schedule_.rules.size()];
       schedule_.rules.push_back({lower(schedule_.context, body, Plain, {}), rule.kind, rule.line});
@@ -37,8 +39,8 @@ class Scheduler {
   Schedule run(bool only_general) && {
     if (!only_general) choose_planes();
     std::vector<std::unique_ptr<Strategy>> on_arrays;
-    if (sources_.target == Target::Cuda && !only_general) {
-      on_arrays.push_back(strips_strategy(sources_, schedule_, false));
+    if (sources_.aim.target == Target::Cuda && !only_general) {
+      if (schedule_.tuning.steps != 0) on_arrays.push_back(strips_strategy(sources_, schedule_, false));
       on_arrays.push_back(exchanges_strategy(sources_, schedule_));
     }
     on_arrays.push_back(general_strategy(sources_, schedule_));
@@ -67,8 +69,9 @@ class Scheduler {
     return found;
   }
 
-  static double weighed(const Group& group) {
-    return group.seconds * (group.strategy == streamed ? least_gain : 1) - group.spared_seconds;
+  double weighed(const Group& group) const {
+    const double of_streaming = schedule_.tuning.steps ? wished_weight : least_gain;
+    return group.seconds * (group.strategy == streamed ? of_streaming : 1) - group.spared_seconds;
   }
 
   // Each strategy's group of the first rule alone, and its longest from there.
@@ -129,7 +132,8 @@ class Scheduler {
     const auto is_of = [](const char* name) {
       return [name](const auto& refusal) { return refusal.first == name; };
     };
-    if (rule.strategy == general && std::ranges::any_of(rule.refusals, is_of(exchanges)) &&
+    if (rule.strategy == general && schedule_.tuning.steps != 0 &&
+        std::ranges::any_of(rule.refusals, is_of(exchanges)) &&
         std::ranges::none_of(rule.refusals, is_of(streamed)))
       rule.refusals.insert(
           rule.refusals.end() - 1,
@@ -229,7 +233,7 @@ class Scheduler {
       if (code <= code_budget || groups.size() == 1) return;
       StripChain& chain = chain_of(group);
       chain.minimal_code = true;
-      code -= std::exchange(chain.policy, tune(schedule_.context, chain, sources_.target)).code;
+      code -= std::exchange(chain.policy, choose_policy(schedule_.context, chain, sources_.aim)).code;
       code += chain.policy.code;
       group->seconds = chain.policy.seconds;
     }

@@ -6,6 +6,7 @@
 #include <memory>
 #include <span>
 
+#include "compiler/strategy/estimate.hpp"
 #include "compiler/strategy/schedule.hpp"
 #include "compiler/strategy/step_graph.hpp"
 
@@ -14,7 +15,7 @@ namespace gcac::strategy {
 // What a schedule starts from.
 struct Sources {
   const ir::Unit& unit;
-  Target target;
+  Aim aim;
   Trace trace;
   std::vector<Sequence> sequences;
   bool runs_ahead = false;                    // Whether steps need not wait for their folds and reads.

@@ -146,8 +146,8 @@ GridId common_grid(const Context& context, std::span<const StripRule> rules) {
 
 class ChainMaker {
  public:
-  ChainMaker(const Context& context, std::span<const StripRule> rules, StripChain chain, Target target)
-      : context_(context), rules_(rules), target_(target), chain_(std::move(chain)) {
+  ChainMaker(const Context& context, std::span<const StripRule> rules, StripChain chain, const Aim& aim)
+      : context_(context), rules_(rules), aim_(aim), chain_(std::move(chain)) {
     chain_.grid = common_grid(context, rules);
     const Code& code = rules[0].inner.body.code;
     line_ = code.instructions.empty() ? 0 : code.instructions.back().line;
@@ -161,7 +161,7 @@ class ChainMaker {
     StripChain chain = chain_;
     chain.border =
         stencil(true, [](const StripRule& rule) { return rule.reflected ? rule.reflected() : rule.inner; });
-    return tuned(std::move(chain));
+    return with_policy(std::move(chain));
   }
 
   // To apply `clamp` or `mirror` in the loads is nearly free. Selections cost more, but allow any rule
@@ -172,10 +172,10 @@ class ChainMaker {
     StripChain reflecting = chain;
     reflecting.reflects_loads = true;
     reflecting.is_symmetric = rules_[0].is_symmetric;
-    reflecting = tuned(std::move(reflecting));
+    reflecting = with_policy(std::move(reflecting));
     if (reflecting.policy.depth > 1) return reflecting;
     try {
-      if (tuned(chain).policy.depth > 1)
+      if (with_policy(chain).policy.depth > 1)
         if (StripChain deeper = with_selections();
             deeper.policy.depth > 1 && deeper.policy.seconds < reflecting.policy.seconds)
           return deeper;
@@ -209,9 +209,9 @@ class ChainMaker {
     return builder.finish(layers_);
   }
 
-  StripChain tuned(StripChain chain) const {
+  StripChain with_policy(StripChain chain) const {
     try {
-      chain.policy = tune(context_, chain, target_);
+      chain.policy = choose_policy(context_, chain, aim_);
     } catch (Refusal& refusal) {
       refusal.line = line_;
       throw;
@@ -221,7 +221,7 @@ class ChainMaker {
 
   const Context& context_;
   std::span<const StripRule> rules_;
-  Target target_;
+  Aim aim_;
   StripChain chain_;
   std::map<Layer, int> layers_;  // With their words.
   std::int32_t line_ = 0;
@@ -288,19 +288,19 @@ class Strips final : public Strategy {
 
  private:
   Group group_of(std::span<const StripRule> rules, const StripChain& outline) const {
-    const ChainMaker maker(schedule_.context, rules, outline, sources_.target);
+    const ChainMaker maker(schedule_.context, rules, outline, sources_.aim);
     const bool may_reflect_loads = as_bits_ && outline.rules.size() == 1 && rules[0].reflected;
     StripChain chain = may_reflect_loads ? maker.with_either() : maker.with_selections();
     double spared = 0;
     for (const StripRule& fold : rules.subspan(outline.rules.size()))
-      spared += as_bits_ ? 0 : seconds_alone(schedule_.context, fold.inner.body, sources_.target);
+      spared += as_bits_ ? 0 : seconds_alone(schedule_.context, fold.inner.body, sources_.aim);
     return {name(), chain.rules, chain.policy.seconds, std::move(chain), spared};
   }
 
   // A fold must be of the cell's own fields among those of the rules, and in any order.
   bool can_observe(const Observation& observation, std::span<const StripRule> rules) {
     using Kind = ir::Rule::Kind;
-    if (sources_.target != Target::Cuda) return false;
+    if (sources_.aim.target != Target::Cuda) return false;
     std::map<FieldId, bool> is_stored;
     for (const StripRule& rule : rules)
       for (const auto& [field, access] : passes::accesses_of(schedule_.context, rule.inner.body).fields)

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "compiler/strategy/bit_blaster.hpp"
+#include "compiler/strategy/estimate.hpp"
 #include "compiler/strategy/lowering.hpp"
 
 namespace gcac::strategy {
@@ -60,7 +61,7 @@ struct StripChain {
   bool reads(FieldId field) const { return inner.reads(field) || border.reads(field); }
 };
 
-// A pure function of the stencil and the target. Throws Refusal where no shape fits the registers.
-StripPolicy tune(const passes::Context& context, const StripChain& chain, Target target);
+// Throws Refusal where no shape fits the registers.
+StripPolicy choose_policy(const passes::Context& context, const StripChain& chain, const Aim& aim);
 
 }  // namespace gcac::strategy

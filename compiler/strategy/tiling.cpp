@@ -83,7 +83,7 @@ std::optional<Needs> survey(const passes::Context& context, const passes::Body& 
 }  // namespace
 
 std::optional<Tiling> choose_tiling(const passes::Context& context, std::span<const Storage> storage,
-                                    const passes::Body& body) {
+                                    const passes::Body& body, std::optional<int> most_cells) {
   const auto stores_planes = [&](const Instruction& store) {
     return store.op == Op::Store && storage[store.target].kind != Storage::Kind::Array;
   };
@@ -97,6 +97,7 @@ std::optional<Tiling> choose_tiling(const passes::Context& context, std::span<co
   constexpr CellTile tiles[] = {{16, 2, 2}, {8, 2, 4}, {8, 1, 4}, {4, 1, 8}, {4, 1, 4},
                                 {2, 1, 8},  {2, 1, 4}, {2, 1, 2}, {1, 1, 8}, {1, 1, 4}};
   for (const CellTile& tile : tiles) {
+    if (tile.cells > most_cells.value_or(tile.cells)) continue;
     tiling.tile = tile;
     // Shared memory broadcasts a table's entry to a warp. A thread with few cells cannot hide a global load.
     tiling.tables.clear();

@@ -21,6 +21,6 @@ struct Tiling {
 };
 
 std::optional<Tiling> choose_tiling(const passes::Context& context, std::span<const Storage> storage,
-                                    const passes::Body& body);
+                                    const passes::Body& body, std::optional<int> most_cells = {});
 
 }  // namespace gcac::strategy

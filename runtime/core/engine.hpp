@@ -27,6 +27,7 @@ struct EngineReport {
   double compile_seconds = 0;
   std::int64_t buffer_bytes = 0;
   std::int64_t pass_steps = 1;  // Work that is finished at other than a multiple of this runs slower.
+  std::string tuned_schedule;   // If the autotuner has replaced the first.
 };
 
 // A fold's one result, or a histogram's counts. Those that it leaves out at the end are 0.

@@ -29,16 +29,17 @@ bool has_memory(const Device& device, double bytes) {
   }
 }
 
-class CompiledEngine final : public Engine, public DeviceFields, private Deferring {
+class CompiledEngine final : public Engine, public DeviceFields, public Rescheduling, private Deferring {
  public:
   CompiledEngine(const Module& module, std::shared_ptr<Device> device, ImageSource images, const State& state,
-                 Split* split, const IdlePolicy& policy)
+                 Split* split, const IdlePolicy& policy, std::shared_ptr<const VariantSource> variants)
       : module_(module),
         program_(module.program),
         device_(std::move(device)),
         images_(std::move(images)),
         split_(split),
-        idle_policy_(policy) {
+        idle_policy_(policy),
+        variant_source_(std::move(variants)) {
     adopt(first_plan(module, state.variables), state);
   }
 
@@ -91,7 +92,7 @@ class CompiledEngine final : public Engine, public DeviceFields, private Deferri
   }
 
   FieldStore& admit(FieldId field, std::int64_t first, std::span<const std::byte> cells) override {
-    while (!store(field).accepts(first, cells)) adopt(plan_ + 1, configured_);
+    while (!store(field).accepts(first, cells)) adopt(situation_.plan + 1, configured_);
     is_unchecked_ = true;
     return store(field);
   }
@@ -101,11 +102,12 @@ class CompiledEngine final : public Engine, public DeviceFields, private Deferri
   // An earlier plan is never taken up again, since the cells may no longer suit it.
   void reconfigure(const State& state) override {
     flush();
-    const std::size_t index = first_plan(module_, state.variables, plan_);
+    const std::size_t index = first_plan(module_, state.variables, situation_.plan);
     const auto is_resized = [&](const Grid& grid) {
       return !grid.is_view && state.extents(grid) != configured_.extents(grid);
     };
-    if (index != plan_ || std::ranges::any_of(program_.grids, is_resized)) return adopt(index, state);
+    if (index != situation_.plan || std::ranges::any_of(program_.grids, is_resized))
+      return adopt(index, state);
     configured_ = state;
     workspace_->renew_tables(plan(), state);
     fill_hidden_fields();
@@ -131,9 +133,7 @@ class CompiledEngine final : public Engine, public DeviceFields, private Deferri
   }
 
   EngineReport report() const override {
-    std::int64_t pass_steps = 1;
-    for (const Chain& chain : plan().chains)
-      pass_steps = std::max<std::int64_t>(pass_steps, chain.passes[0].steps);
+    std::int64_t pass_steps = steps_a_pass(plan());
     if (device_->target() == Target::Cpu && std::ranges::any_of(plan().rules, gains_by_wavefronts))
       pass_steps = std::max<std::int64_t>(pass_steps, cpu::Wavefront::shallowest);
     return {device_->target() == Target::Cuda ? "cuda" : "cpu",
@@ -141,18 +141,38 @@ class CompiledEngine final : public Engine, public DeviceFields, private Deferri
             plan().strategies,
             compile_seconds_,
             std::int64_t(workspace_->allocated_bytes()),
-            pass_steps};
+            pass_steps,
+            variant_ ? tuning_text(variant_->tuning) : ""};
   }
 
   Grids grids() {
     check_timers();
+    reschedule(nullptr);
     flush();
     workspace_->idle_tiles().forget();
-    return {plan_, *workspace_};
+    return {situation_.plan, *workspace_};
+  }
+
+  const std::shared_ptr<const VariantSource>& variants() const override { return variant_source_; }
+  const Situation& situation() const override { return situation_; }
+  const Plan& own_plan() const override { return module_.plans.at(situation_.plan); }
+  std::int64_t skipping_launches() const override { return workspace_->idle_tiles().skipping_launches(); }
+
+  void reschedule(const std::shared_ptr<const Variant>& variant) override {
+    if (variant == variant_) return;
+    flush();
+    if (variant)
+      workspace_->take_up((*loaded_variants_.insert(variant).first)->plan, variant->image, configured_);
+    else
+      workspace_->return_to(own_plan(), configured_);
+    variant_ = variant;
+    // A copy that deferring has made must not count against it.
+    if (defers_ == false) defers_.reset();
+    make_queues();
   }
 
  private:
-  const Plan& plan() const { return module_.plans.at(plan_); }
+  const Plan& plan() const { return variant_ ? variant_->plan : own_plan(); }
 
   void flush() {
     if (queue_ != nullptr) queue_->flush();
@@ -240,7 +260,7 @@ class CompiledEngine final : public Engine, public DeviceFields, private Deferri
       const bool here = timer_check_(timer, *workspace_);
       return split_ != nullptr ? split_->in_all(here) : here;
     };
-    while (!std::ranges::all_of(plan().timers, is_kept)) adopt(plan_ + 1, configured_);
+    while (!std::ranges::all_of(plan().timers, is_kept)) adopt(situation_.plan + 1, configured_);
     is_unchecked_ = false;
   }
 
@@ -269,10 +289,18 @@ class CompiledEngine final : public Engine, public DeviceFields, private Deferri
         (*workspace)[id].write(first, cells);
       }
     }
-    plan_ = index;
+    situation_ = {index};
+    for (const Grid& grid : program_.grids)
+      if (!grid.is_view) situation_.extents.push_back(state.extents(grid));
     configured_ = std::move(state);
     workspace_ = std::move(workspace);
+    variant_ = nullptr;
     defers_.reset();
+    make_queues();
+    fill_hidden_fields();
+  }
+
+  void make_queues() {
     queue_ = nullptr;
     queues_.clear();
     for (const Chain& chain : plan().chains)
@@ -280,7 +308,6 @@ class CompiledEngine final : public Engine, public DeviceFields, private Deferri
           chain.strips() != nullptr
               ? strip_queue(program_, chain, *device_, *workspace_)
               : exchange_queue(program_, chain, plan().rules[chain.rules[0].index], *workspace_));
-    fill_hidden_fields();
   }
 
   // They last until the next call.
@@ -380,7 +407,11 @@ class CompiledEngine final : public Engine, public DeviceFields, private Deferri
   IdlePolicy idle_policy_;
   double compile_seconds_ = 0;
 
-  std::size_t plan_ = 0;
+  std::shared_ptr<const VariantSource> variant_source_;
+  std::set<std::shared_ptr<const Variant>> loaded_variants_;  // A workspace knows kernels by their addresses.
+  std::shared_ptr<const Variant> variant_;
+
+  Situation situation_;
   std::unique_ptr<Workspace> workspace_;
   std::vector<std::unique_ptr<ChainQueue>> queues_;  // By chain.
   ChainQueue* queue_ = nullptr;                      // The only one in which steps may wait.
@@ -398,12 +429,15 @@ class CompiledEngine final : public Engine, public DeviceFields, private Deferri
 }  // namespace
 
 std::unique_ptr<Engine> make_engine(const Module& module, std::shared_ptr<Device> device, ImageSource images,
-                                    const State& state, Split* split, std::optional<IdlePolicy> policy) {
+                                    const State& state, Split* split, std::optional<IdlePolicy> policy,
+                                    std::shared_ptr<const VariantSource> variants) {
   if (std::shared_ptr<Device> own = device->with_own_queue()) device = std::move(own);
   if (!policy) policy = IdlePolicy::of(*device);
-  return std::make_unique<CompiledEngine>(module, std::move(device), std::move(images), state, split,
-                                          *policy);
+  return std::make_unique<CompiledEngine>(module, std::move(device), std::move(images), state, split, *policy,
+                                          std::move(variants));
 }
+
+Rescheduling* rescheduling_of(Engine& engine) { return dynamic_cast<CompiledEngine*>(&engine); }
 
 DeviceFields* device_fields(Engine& engine) { return dynamic_cast<CompiledEngine*>(&engine); }
 

@@ -6,6 +6,7 @@
 #include "runtime/core/engine.hpp"
 #include "runtime/engine/field_store.hpp"
 #include "runtime/engine/idle_tiles.hpp"
+#include "runtime/engine/rescheduling.hpp"
 #include "runtime/engine/split.hpp"
 
 namespace gcac {
@@ -17,9 +18,13 @@ using ImageSource = std::function<std::string(std::size_t plan)>;
 // the first process learns the results of folds. The module and the split must outlive the engine.
 std::unique_ptr<Engine> make_engine(const Module& module, std::shared_ptr<Device> device, ImageSource images,
                                     const State& state, Split* split = nullptr,
-                                    std::optional<IdlePolicy> policy = {});
+                                    std::optional<IdlePolicy> policy = {},
+                                    std::shared_ptr<const VariantSource> variants = nullptr);
 
-// Where such an engine has its cells, with no work left waiting.
+// Null for any other engine.
+Rescheduling* rescheduling_of(Engine& engine);
+
+// Where such an engine has its cells, with no work left waiting. It returns to the module's own plan.
 struct Grids {
   std::size_t plan;
   Workspace& workspace;

@@ -34,6 +34,11 @@ void IdleTiles::forget() {
   next_rest_ = std::min(8 * next_rest_, policy_.longest_rest);
 }
 
+void IdleTiles::never_skip() {
+  forget();
+  policy_ = IdlePolicy::never();
+}
+
 bool IdleTiles::wants(const LocalPass& pass) {
   if (is_watching_ && (pass.domain != domain_ || known_.size() > most_keys)) forget();
   if (is_watching_) return true;

@@ -49,6 +49,7 @@ class IdleTiles {
            const std::function<void(const Region&)>& launch);
   // Cells may have changed in another way.
   void forget();
+  void never_skip();
 
   std::int64_t skipping_launches() const { return skipping_launches_; }
 

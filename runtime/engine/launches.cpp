@@ -75,6 +75,12 @@ class Strips {
     return low;
   }
 
+  // Equal strips, about so many percent as long as these.
+  std::int64_t scaled(std::int64_t rows, int percent) const {
+    if (percent == 100) return rows;
+    return divide_up(length_, std::clamp<std::int64_t>(divide_up(length_, rows) * 100 / percent, 1, length_));
+  }
+
   std::int64_t length() const { return length_; }
 
  private:
@@ -132,9 +138,9 @@ Dispatch strips_dispatch(const Chain& fused, int steps, const Grid& grid, const 
     // Shorter ones start slower, but let a thread take more from one that is behind.
     const std::int64_t threads = device.processors(), rows = threads == 1 ? 512 : 256;
     const std::int64_t count = threads * divide_up(strips.length(), threads * rows);
-    return {
-        {.work = work},
-        strips.with_rows(std::max(divide_up(strips.length(), count), std::min(strips.length(), overlap)))};
+    const std::int64_t usual =
+        std::max(divide_up(strips.length(), count), std::min(strips.length(), overlap));
+    return {{.work = work}, strips.with_rows(strips.scaled(usual, chain.length_percent))};
   }
   strips.close_ring(chain, grid, shape);
   const Tile tile = chain.tile(steps);
@@ -145,9 +151,10 @@ Dispatch strips_dispatch(const Chain& fused, int steps, const Grid& grid, const 
   // Border strips take two to six times as long there, and would be the launch's tail, so they are split. On
   // bits a boundary costs a few gates, which is less than the pipeline fill of each piece.
   const bool is_uneven = chain.has_slow_border && (cuts_quads || reflects) && overlap > 0;
-  prelude::Job job = strips.with_rows(
+  const std::int64_t usual =
       tile.warps > 1 ? gpu_block_rows(strips, overlap, device.processors() * resident_blocks, is_uneven)
-                     : gpu_strip_rows(strips, overlap, device.processors(), resident_blocks));
+                     : gpu_strip_rows(strips, overlap, device.processors(), resident_blocks);
+  prelude::Job job = strips.with_rows(strips.scaled(usual, chain.length_percent));
   job.warps = int(strips.warps(job.strips));
   // Of tiles, about half are at a border, so they can afford few fills.
   if (is_uneven && job.columns > warp && job.strip_rows >= 8 * overlap)

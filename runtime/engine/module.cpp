@@ -62,7 +62,7 @@ GCAC_STORED(RulePlan, grid, uniforms, kernels, writes, locality, fold, fold_type
 GCAC_STORED(Observation, fold, field, element)
 GCAC_STORED(Tile, rows, warps)
 GCAC_STORED(StripPlan, grid, domain, unit, deep_tile, single_tile, side, margin, span, overrun,
-            least_deep_width, has_slow_border, with_seam, resident, observations)
+            least_deep_width, has_slow_border, length_percent, with_seam, resident, observations)
 GCAC_STORED(ExchangePlan, thread_bits)
 GCAC_STORED(Chain, rules, uniforms, written, passes, cost, form)
 GCAC_STORED(BatchPlan, kernel, constants, rules, fields, variables, columns, most_threads, source)
@@ -73,6 +73,21 @@ GCAC_STORED(Images, march, sm, is_ptx, plans, batches)
 GCAC_STORED(Bundle, modules, images)
 
 constexpr std::string_view bundle_mark = "gcac bundle ends";
+
+std::int64_t steps_a_pass(const Plan& plan) {
+  std::int64_t steps = 1;
+  for (const Chain& chain : plan.chains) steps = std::max<std::int64_t>(steps, chain.passes[0].steps);
+  return steps;
+}
+
+bool has_same_guard(const Plan& a, const Plan& b) {
+  const auto guard = [](const Plan& plan) {
+    std::string bytes;
+    put(bytes, plan.storage, plan.parameters, plan.timers);
+    return bytes;
+  };
+  return guard(a) == guard(b);
+}
 
 std::size_t first_plan(const Module& module, const std::vector<std::vector<Bits>>& variables,
                        std::size_t from) {

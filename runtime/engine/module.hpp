@@ -57,6 +57,7 @@ struct StripPlan {
   int overrun = 0;           // How far beyond its ends a strip loads, whether or not a result depends on it.
   int least_deep_width = 0;  // A narrower grid takes one step a pass.
   bool has_slow_border = false;
+  int length_percent = 100;  // Of the strips that a launch would choose.
   // Replaces the deepest pass where the width is no multiple of `unit`.
   std::optional<Kernel> with_seam;
   std::optional<Kernel> resident;
@@ -123,6 +124,11 @@ void for_each_kernel(auto& plan, auto visit) {
         if (*kernel) visit(**kernel);
   }
 }
+
+// The most of any chain.
+std::int64_t steps_a_pass(const Plan& plan);
+// Whether either could take over the other's fields as they lie.
+bool has_same_guard(const Plan& a, const Plan& b);
 
 struct Module {
   Program program;

@@ -54,18 +54,46 @@ Workspace::Workspace(const Program& program, const Plan& plan, Device& device, c
       idle_tiles_(device, split == nullptr && program.has_step ? policy : IdlePolicy::never(),
                   comparison_.get()),
       sampler_(device, sampling_.get()) {
-  for_each_kernel(plan,
-                  [&](const Kernel& kernel) { loaded_[&kernel].function = library_->function(kernel.name); });
+  load_kernels(plan, *library_);
   for (const Grid& grid : program.grids)
     shapes_.push_back(shape_of(grid.is_view ? Coordinates{1, 1, 1} : state.extents(grid)));
-  const std::vector<Needs> needs = needs_of(plan);
-  for (std::size_t n = 0; n < needs.size(); ++n) {
+  for (std::size_t n = 0; n < plan.storage.size(); ++n) {
     const Field& field = program.fields[n];
     fields_.push_back(std::make_unique<FieldStore>(device, field, plan.storage[n], shape(field.grid)));
-    if (program[field.grid].is_view) continue;
-    create({std::int32_t(n)}, state[field.initial]);
-    if (needs[n].second_copy) fields_[n]->next();
+    if (!program[field.grid].is_view) create({std::int32_t(n)}, state[field.initial]);
   }
+  add_second_copies(plan);
+  renew_tables(plan, state);
+}
+
+void Workspace::load_kernels(const Plan& plan, const Library& library) {
+  for_each_kernel(plan,
+                  [&](const Kernel& kernel) { loaded_[&kernel].function = library.function(kernel.name); });
+}
+
+void Workspace::add_second_copies(const Plan& plan) {
+  const std::vector<Needs> needs = needs_of(plan);
+  for (std::size_t n = 0; n < needs.size(); ++n)
+    if (needs[n].second_copy && !program_[program_.fields[n].grid].is_view) fields_[n]->next();
+}
+
+void Workspace::take_up(const Plan& plan, const std::string& image, const State& state) {
+  if (!other_libraries_.contains(&plan)) {
+    const double more = memory_needed(program_, plan, state) - double(allocated_bytes());
+    // Others may need memory too, such as a copy for steps that run ahead.
+    if (more > 0) device_.require_memory(more + double(allocated_bytes()));
+    add_second_copies(plan);
+    std::unique_ptr<Library> library = device_.load(image);
+    load_kernels(plan, *library);
+    other_libraries_[&plan] = std::move(library);
+  }
+  return_to(plan, state);
+}
+
+void Workspace::return_to(const Plan& plan, const State& state) {
+  device_.finish();
+  // Each plan numbers the tables that it adds in its own way.
+  tables_.erase(tables_.lower_bound(std::int32_t(program_.variables.size())), tables_.end());
   renew_tables(plan, state);
 }
 

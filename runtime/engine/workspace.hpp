@@ -27,6 +27,12 @@ class Workspace : private Environment {
   Workspace(const Program& program, const Plan& plan, Device& device, const std::string& image,
             const State& state, Split* split, const IdlePolicy& policy);
 
+  // Readies a plan with the same guard as the first, which must outlive the workspace. No work may be
+  // waiting. If it throws, the plan before is still ready.
+  void take_up(const Plan& plan, const std::string& image, const State& state);
+  // The same for one that has been taken up before.
+  void return_to(const Plan& plan, const State& state);
+
   FieldStore& operator[](FieldId field) { return *fields_[field.index]; }
   const prelude::Shape& shape(GridId grid) const { return shapes_[grid.index]; }
   Function& function(const Kernel& kernel) { return *loaded_.at(&kernel).function; }
@@ -83,6 +89,8 @@ class Workspace : private Environment {
   };
 
   Bits perform(const Instruction& instruction, std::span<const Bits> operands) override;
+  void load_kernels(const Plan& plan, const Library& library);
+  void add_second_copies(const Plan& plan);
   Pacer& pacer(const Kernel& kernel);
   Pacer::Work work_of(GridId grid, const Region& region) const;
   bool may_change(std::int32_t table) const;
@@ -94,6 +102,7 @@ class Workspace : private Environment {
   Device& device_;
   Split* split_;
   std::unique_ptr<Library> library_;
+  std::map<const Plan*, std::unique_ptr<Library>> other_libraries_;
   std::unique_ptr<Function> comparison_, sampling_;
   IdleTiles idle_tiles_;
   Sampler sampler_;

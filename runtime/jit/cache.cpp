@@ -34,7 +34,8 @@ std::string entry_name(const std::vector<std::string_view>& key) {
 // An entry is this seal and then its content. The seal covers the name, so a misplaced entry is a miss too.
 std::string seal(const std::string& name, std::string_view content) { return digest(name + digest(content)); }
 
-std::optional<std::string> read_entry(const std::string& path, const std::string& name) {
+std::optional<std::string> read_entry(const std::string& name) {
+  const std::string path = cache_folder() + "/" + name;
   try {
     const std::string entry = read_file(path, cache_limit);
     std::string content = entry.substr(std::min(entry.size(), digest_length));
@@ -46,9 +47,9 @@ std::optional<std::string> read_entry(const std::string& path, const std::string
   }
 }
 
-bool write_entry(const std::string& path, const std::string& name, std::string_view content) {
+bool write_entry(const std::string& name, std::string_view content) {
   try {
-    OutputFile file(path, 0600);
+    OutputFile file(cache_folder() + "/" + name, 0600);
     file.write(seal(name, content));
     file.write(content);
     file.commit();
@@ -85,15 +86,21 @@ std::optional<std::string> why_no_cache() {
   return std::nullopt;
 }
 
-std::string cached(const std::vector<std::string_view>& key, const std::function<std::string()>& make) {
-  if (why_no_cache()) return make();
+std::optional<std::string> find_cached(const std::vector<std::string_view>& key) {
+  return why_no_cache() ? std::nullopt : read_entry(entry_name(key));
+}
+
+void store_cached(const std::vector<std::string_view>& key, std::string_view content) {
+  if (why_no_cache()) return;
   const std::string name = entry_name(key);
-  const std::string path = cache_folder() + "/" + name;
-  if (std::optional<std::string> content = read_entry(path, name)) return *std::move(content);
-  std::string content = make();
   // Trimming lists the whole folder, so one write in sixteen does it, and every large one.
-  if (write_entry(path, name, content) && (name[0] == '0' || content.size() > cache_limit / 256))
-    trim_cache();
+  if (write_entry(name, content) && (name[0] == '0' || content.size() > cache_limit / 256)) trim_cache();
+}
+
+std::string cached(const std::vector<std::string_view>& key, const std::function<std::string()>& make) {
+  if (std::optional<std::string> content = find_cached(key)) return *std::move(content);
+  std::string content = make();
+  store_cached(key, content);
   return content;
 }
 

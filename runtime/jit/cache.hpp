@@ -15,6 +15,10 @@ namespace gcac::jit {
 // depends on. Threads and processes may call this at once.
 std::string cached(const std::vector<std::string_view>& key, const std::function<std::string()>& make);
 
+// The two halves of that, for an entry that a later one may replace.
+std::optional<std::string> find_cached(const std::vector<std::string_view>& key);
+void store_cached(const std::vector<std::string_view>& key, std::string_view content);
+
 // For a key: changes when the file is replaced. Costs no more than a stat.
 std::string file_identity(const std::string& path);
 

@@ -22,6 +22,7 @@ class PeriodFinder : public Recorder {
 
   std::int64_t look(Simulation& simulation) override;
   void finish(Simulation& /*simulation*/) override {}
+  bool may_end_run() const override { return true; }
   bool ends_run() const override { return period_ > 0; }
 
  private:

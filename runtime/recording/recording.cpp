@@ -63,6 +63,7 @@ Recording::Recording(Simulation& simulation, Recorders recorders, std::int64_t e
 }
 
 void Recording::take_steps(Stepper& stepper, Supervisor& supervisor) {
+  stepper.expect(last_, std::ranges::any_of(recorders_, &Recorder::may_end_run), every_);
   while (const std::int64_t steps = steps_due(stepper.slice_steps())) {
     Supervisor::Activity stepping = supervisor.stepping([this] { return abandon(); });
     const std::vector<Row> rows = stepper.take(steps, every_);

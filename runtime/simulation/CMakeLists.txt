@@ -1,1 +1,1 @@
-gcac_library(simulation gcac_engine gcac_io gcac_mpi gcac_patterns gcac_plane)
+gcac_library(simulation gcac_autotuner gcac_engine gcac_io gcac_mpi gcac_patterns gcac_plane)

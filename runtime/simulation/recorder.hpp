@@ -27,6 +27,7 @@ class Recorder {
   // Called in place of finish() if a step does not end or fails half done, so the grids are of no use.
   // Returns advice, if any.
   virtual std::string abandon() { return ""; }
+  virtual bool may_end_run() const { return false; }
   virtual bool ends_run() const { return false; }
 };
 

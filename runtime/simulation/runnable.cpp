@@ -36,10 +36,11 @@ Runnable on_own_grids(Runnable bounded) {
 }
 
 Runnable compiled(const std::shared_ptr<const Module>& module, const std::shared_ptr<Device>& device,
-                  const ImageSource& images, ImageSource batch_images) {
+                  const ImageSource& images, ImageSource batch_images,
+                  const std::shared_ptr<const VariantSource>& variants) {
   const auto engines_on = [&](const std::shared_ptr<Device>& on) -> EngineFactory {
-    return [module, on, source = remembered(images)](const State& state) {
-      return make_engine(*module, on, source, state);
+    return [module, on, variants, source = remembered(images)](const State& state) {
+      return make_engine(*module, on, source, state, nullptr, {}, variants);
     };
   };
   return on_own_grids({.program = {module, &module->program},

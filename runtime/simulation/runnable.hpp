@@ -30,6 +30,7 @@ Runnable on_own_grids(Runnable bounded);
 
 // A module on a device, whether it was compiled just now or came inside a standalone executable.
 Runnable compiled(const std::shared_ptr<const Module>& module, const std::shared_ptr<Device>& device,
-                  const ImageSource& images, ImageSource batch_images);
+                  const ImageSource& images, ImageSource batch_images,
+                  const std::shared_ptr<const VariantSource>& variants = nullptr);
 
 }  // namespace gcac::run

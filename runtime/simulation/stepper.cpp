@@ -2,15 +2,42 @@
 
 #include <utility>
 
+#include "runtime/cpu/parallel_for.hpp"
 #include "runtime/simulation/recorder.hpp"
 #include "runtime/support/progress.hpp"
 
 namespace gcac::run {
+namespace {
 
-Stepper::Stepper(Simulation& simulation, double unwaited_seconds)
+// Compilers get only CPUs that the steps leave idle.
+Autotuner::Policy policy_for(const EngineReport& engine) {
+  constexpr int most_compilers = 4;
+  const int threads = engine.backend == "cuda" ? cpu::default_threads() : 0;
+  return {.compilers = threads < 2 ? 0 : std::clamp(threads / 4, 1, most_compilers),
+          .compile_seconds = engine.compile_seconds};
+}
+
+}  // namespace
+
+Stepper::Stepper(Simulation& simulation, double unwaited_seconds,
+                 const std::optional<Autotuner::Policy>& policy)
     : simulation_(simulation),
       slicer_(simulation.engine().report().pass_steps),
-      most_unwaited_(unwaited_seconds) {}
+      most_unwaited_(unwaited_seconds) {
+  if (Rescheduling* const engine = rescheduling_of(simulation.engine());
+      engine != nullptr && engine->variants())
+    autotuner_.emplace(*engine, policy ? *policy : policy_for(simulation.engine().report()));
+}
+
+std::int64_t Stepper::slice_steps() const {
+  return autotuner_ && !member_ ? autotuner_->slice_steps(slicer_.steps()) : slicer_.steps();
+}
+
+void Stepper::expect(std::int64_t last, bool may_end_early, std::int64_t every) {
+  if (autotuner_ && !member_)
+    autotuner_->expect(last - simulation_.state().generation,
+                       may_end_early || last == never || simulation_.program().can_stop(), every);
+}
 
 void Stepper::prepare(BatchKernel* kernel, std::int64_t every, std::int64_t last) {
   // Fewer cannot pay, and a forecast would cost more than they do.
@@ -34,6 +61,10 @@ std::vector<Row> Stepper::take(std::int64_t steps, std::int64_t every) {
     kernel_->advance(std::array{&*member_});
     rows = std::exchange(member_->rows, {});
   };
+  const bool is_tuned = autotuner_ && !member_, is_cut = steps < slice_steps();
+  if (is_tuned) autotuner_->prepare_slice();
+  // Shorter slices share their passes, so the time of one by itself would mislead the autotuner.
+  const bool stands_alone = double(steps) * seconds_a_step_ >= most_unwaited_;
   unwaited_ += double(steps) * seconds_a_step_;
   if (unwaited_ < most_unwaited_) {
     advance();
@@ -52,6 +83,7 @@ std::vector<Row> Stepper::take(std::int64_t steps, std::int64_t every) {
     slicer_.outgrow(steps_taken);
   else
     slicer_.learn(steps_taken, taken);
+  if (is_tuned && stands_alone) autotuner_->learn(steps_taken, taken, is_cut);
   return rows;
 }
 

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "runtime/autotuner/autotuner.hpp"
 #include "runtime/engine/batch_kernel.hpp"
 #include "runtime/simulation/slicer.hpp"
 
@@ -12,9 +13,14 @@ class Stepper {
  public:
   // Up to `unwaited_seconds` of work may be left with the engine, so that short calls share passes and
   // launches. The simulation must outlive the stepper.
-  explicit Stepper(Simulation& simulation, double unwaited_seconds = 0);
+  explicit Stepper(Simulation& simulation, double unwaited_seconds = 0,
+                   const std::optional<Autotuner::Policy>& policy = {});
 
-  std::int64_t slice_steps() const { return slicer_.steps(); }
+  std::int64_t slice_steps() const;
+  const std::optional<Autotuner>& autotuner() const { return autotuner_; }
+
+  // Before the slices up to `last`, which may be `never`. A recorder may end them early.
+  void expect(std::int64_t last, bool may_end_early, std::int64_t every);
 
   // Has the steps up to `last` taken in the batch kernel, which may be null, if that pays. `last` may be
   // `never`. Call it again after any other use of the simulation.
@@ -29,6 +35,7 @@ class Stepper {
  private:
   Simulation& simulation_;
   Slicer slicer_;
+  std::optional<Autotuner> autotuner_;
   BatchKernel* kernel_ = nullptr;
   std::optional<BatchKernel::Member> member_;
   double most_unwaited_, unwaited_ = 0;

@@ -78,11 +78,21 @@ struct Form {
   Module module;
   std::map<std::size_t, std::string> images;  // By plan, once a trial has needed it.
   std::map<std::size_t, std::string> batch_images;
+  std::map<std::size_t, std::shared_ptr<Variant>> variants;  // By plan.
 };
 
 bool has_running_sums(const Module& module) {
   return std::ranges::any_of(module.program.grids,
                              [](const Grid& grid) { return grid.is_hidden() && !grid.is_tally; });
+}
+
+Tuning drawn_tuning(Dice& dice) {
+  Tuning tuning;
+  for (const KnobValues& one : knobs())
+    if (dice.one_in(2))
+      tuning.*one.knob =
+          one.tried.empty() ? dice.among({3, 3000}) : one.tried[dice.below(std::ssize(one.tried))];
+  return tuning;
 }
 
 class Checker {
@@ -118,10 +128,31 @@ class Checker {
   void add_forms(Target target, bool tries_general) {
     const std::string name = doing_ = backend_name(target);
     forms_.push_back({name, codegen::compile(unit_, target)});
+    if (Dice dice(seed_, "tuning"); dice.one_in(3)) add_variants(forms_.back(), drawn_tuning(dice));
     if (!tries_general && !has_running_sums(forms_.back().module)) return;
     Module general = codegen::compile(unit_, target, true);
     if (general.plans[0].source == forms_.back().module.plans[0].source) return;
     forms_.push_back({name + " --strategy general", std::move(general)});
+  }
+
+  void add_variants(Form& form, const Tuning& tuning) {
+    doing_ = formatted("{} --schedule {}", form.name, tuning_text(tuning));
+    for (Plan& plan : codegen::compile(unit_, form.module.target, false, tuning).plans)
+      for (std::size_t index = 0; index < form.module.plans.size(); ++index)
+        if (has_same_guard(plan, form.module.plans[index]))
+          form.variants[index] = std::make_shared<Variant>(Variant{tuning, plan});
+  }
+
+  // As the autotuner does, it goes to and fro between a variant and the module's own plan.
+  void change_schedule(Form& form, Rescheduling& engine, Dice& dice) {
+    const auto found = form.variants.find(engine.situation().plan);
+    if (found == form.variants.end() || dice.one_in(3)) return engine.reschedule(nullptr);
+    Variant& variant = *found->second;
+    if (variant.image.empty())
+      variant.image = machine_code(variant.plan.source, form.module.target, settings_);
+    engine.reschedule(found->second);
+    if (variant.plan.source != engine.own_plan().source)
+      verdict_.exercised.insert(formatted("{} tuned kernels", backend_name(form.module.target)));
   }
 
   const std::string& image_of(Form& form, std::size_t plan, bool of_batch = false) {
@@ -153,13 +184,18 @@ class Checker {
                      [&](const State& state) { return interp::make_interpreter(unit_, state); });
   }
 
-  Trace execute(Form& form, const Trial& trial, bool in_batch) {
+  Trace execute(Form& form, Trial trial, bool in_batch) {
     const Module& module = form.module;
     doing_ =
         formatted("{}{} {}{}", form.name, in_batch ? " in a batch" : "",
                   joined(arguments_of(unit_.program, trial), " "), trial.loads ? ", with fields loaded" : "");
     if (!trial.changes.empty())
       doing_ += formatted(", with parameters changed at generation {}", trial.pause);
+    if (!form.variants.empty()) {
+      doing_ += ", at times with --schedule " + tuning_text(form.variants.begin()->second->tuning);
+      trial.is_sliced = true;
+    }
+    Dice schedules(trial.seed, "schedules");
     std::size_t last_plan = 0;
     const std::shared_ptr<Device> device = device_for(module.target, trial.threads);
     BatchKernel batch(module, device, [&](std::size_t plan) { return image_of(form, plan, true); });
@@ -169,7 +205,8 @@ class Checker {
           return make_engine(
               module, device, [&](std::size_t plan) { return image_of(form, last_plan = plan); }, state);
         },
-        in_batch ? &batch : nullptr);
+        in_batch ? &batch : nullptr,
+        [&](Engine& engine) { change_schedule(form, *rescheduling_of(engine), schedules); });
     verdict_.exercised.insert(form.name + (in_batch ? " in a batch" : ""));
     const auto note = [&](const std::string& what) {
       verdict_.exercised.insert(formatted("{} {}", backend_name(module.target), what));

@@ -302,7 +302,7 @@ std::vector<std::string> arguments_of(const Program& program, const Trial& trial
 }
 
 Trace run_trial(const Program& program, const Trial& trial, const EngineFactory& make_engine,
-                BatchKernel* batch) {
+                BatchKernel* batch, const std::function<void(Engine&)>& before_slice) {
   Simulation simulation(
       program,
       configure(program, trial.parameters, trial.seed, trial.loads ? draw_data(program, trial.seed) : Data()),
@@ -325,10 +325,14 @@ Trace run_trial(const Program& program, const Trial& trial, const EngineFactory&
     simulation.initialise();
     for (const std::int64_t generation : {trial.pause, trial.steps}) {
       if (batch != nullptr) advance_in_block(*batch, simulation, trial, generation, add_row);
+      const auto advance = [&](std::int64_t target) {
+        before_slice(simulation.engine());
+        simulation.advance(target, trial.every, add_row);
+      };
       for (Dice slices(generation, "slices"); trial.is_sliced && slices.one_in(2);
            simulation.engine().finish())
-        simulation.advance(slices.between(simulation.state().generation, generation), trial.every, add_row);
-      if (!simulation.failure()) simulation.advance(generation, trial.every, add_row);
+        advance(slices.between(simulation.state().generation, generation));
+      if (!simulation.failure()) advance(generation);
       std::ranges::for_each(state, record);
       if (simulation.failure()) throw Error(simulation.failure()->error);
       if (generation == trial.pause && !trial.changes.empty())

@@ -61,8 +61,10 @@ struct Trace {
 };
 
 // With a batch, the steps are taken in a block, wherever the plan allows it.
-Trace run_trial(const Program& program, const Trial& trial, const EngineFactory& make_engine,
-                BatchKernel* batch = nullptr);
+Trace run_trial(
+    const Program& program, const Trial& trial, const EngineFactory& make_engine,
+    BatchKernel* batch = nullptr,
+    const std::function<void(Engine&)>& before_slice = [](Engine& /*engine*/) {});
 
 // The first difference, in words.
 std::optional<std::string> difference(const Program& program, const Trace& expected, const Trace& found);

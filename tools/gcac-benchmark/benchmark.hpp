@@ -85,6 +85,7 @@ void rules_workload(Bench& bench);
 void everyday_workload(Bench& bench);
 void drafts_workload(Bench& bench);
 void idle_workload(Bench& bench);
+void tuning_workload(Bench& bench);
 void cpu_workload(Bench& bench);
 void threads_workload(Bench& bench);
 void textbook_workload(Bench& bench);

@@ -11,7 +11,6 @@
 #include "compiler/sema/analyze.hpp"
 #include "runtime/engine/compiled_engine.hpp"
 #include "runtime/engine/field_store.hpp"
-#include "runtime/jit/compile.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/progress.hpp"
 
@@ -26,10 +25,6 @@ std::string text_of(const RuleCase& task) {
 }
 
 }  // namespace
-
-std::string image_of(const std::string& source, Target target, int sm) {
-  return target == Target::Cuda ? jit::compile_cuda(source, sm).image : jit::compile_cpp(source);
-}
 
 State state_at(const Program& program, const Size& size, std::vector<run::Assignment> parameters) {
   constexpr const char* names[] = {"width", "height", "depth"};

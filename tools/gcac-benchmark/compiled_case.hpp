@@ -4,7 +4,7 @@
 
 #include <future>
 
-#include "compiler/ir/unit.hpp"
+#include "compiler/driver/backends.hpp"
 #include "runtime/core/simulation.hpp"
 #include "runtime/simulation/parameters.hpp"
 #include "tools/gcac-benchmark/textbook.hpp"
@@ -13,7 +13,6 @@ namespace gcac::benchmark {
 
 using Size = std::vector<std::int64_t>;
 
-std::string image_of(const std::string& source, Target target, int sm);
 State state_at(const Program& program, const Size& size, std::vector<run::Assignment> parameters = {});
 
 enum class Measure : std::uint8_t { CellsASecond, MicrosecondsAStep, MillisecondsToStop };

@@ -25,6 +25,7 @@ constexpr Workload workloads[] = {
     {"everyday", everyday_workload, "Everyday models as users write them, against their targets", false},
     {"drafts", drafts_workload, "Newcomers' first drafts, in several styles", false},
     {"idle", idle_workload, "Grids that are 99% idle, beside busy ones", false},
+    {"tuning", tuning_workload, "The autotuner under a wrong model, beside the best schedule"},
     {"sweeps", sweeps_workload, "Many small runs at once on the GPU, against one large grid"},
     {"matmul", matmul_workload, "SGEMM and DGEMM, against cuBLAS and the textbook kernel"},
     {"ssd", ssd_workload, "The steady state of a Boolean network, against the textbook chain"},

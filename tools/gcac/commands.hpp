@@ -11,6 +11,7 @@ Command run_command();
 Command play_command();
 Command check_command();
 Command build_command();
+Command tune_command();
 Command emit_command();
 Command explain_command();
 Command list_command();

@@ -24,6 +24,10 @@ void add_compile_options(Command& command, CompileOptions& options) {
                "A rule in Golly's notation, in place of FILE or of a pattern's own");
   command.choice("--strategy", {"auto", "general"}, options.strategy,
                  "general turns the specialised kernels off; the bits are the same");
+  command.add(
+      {"--schedule", "auto|model|LIST",
+       "auto tunes a long run on a GPU; model keeps the compiler's choice; a list is what `gcac tune` prints",
+       [&](const std::string& text) { options.set_schedule(text); }});
 }
 
 }  // namespace gcac

@@ -5,7 +5,7 @@
 
 namespace gcac {
 
-// FILE, then -D, --boundary, --rule and --strategy under a heading of their own.
+// FILE, then -D, --boundary, --rule, --strategy and --schedule under a heading of their own.
 void add_compile_options(Command& command, CompileOptions& options);
 // -D and --boundary alone.
 void add_override_options(Command& command, sema::Options& overrides);

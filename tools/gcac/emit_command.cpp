@@ -30,7 +30,8 @@ std::string emitted(const EmitCall& call) {
   // Not from the cache, whose entry may have the line numbers of an earlier layout of the file.
   const Target target = call.target == "cpp" ? Target::Cpu : Target::Cuda;
   if (call.target == "passes") return after_each_pass(unit, call.compile.strategy == "general");
-  const codegen::Scheduled scheduled = codegen::schedule(unit, target, call.compile.strategy == "general");
+  const codegen::Scheduled scheduled =
+      codegen::schedule(unit, target, call.compile.strategy == "general", call.compile.tuning);
   const Plan plan = codegen::generate(scheduled.unit, scheduled.schedules[0], target);
   if (call.target == "fleet" && !plan.batch)
     throw input_error(unit.program.file, "the program has no `step`, or one too large for a fleet");

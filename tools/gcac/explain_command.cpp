@@ -32,8 +32,7 @@ Command explain_command() {
                             : unit.program,
                         call.run);
     choose_translation(unit, program, call.compile.overrides, call.run);
-    print(
-        explain(std::move(unit), call.run, target_of(call.run.backend), call.compile.strategy == "general"));
+    print(explain(std::move(unit), call.run, target_of(call.run.backend), call.compile));
   };
   return command;
 }

@@ -9,8 +9,9 @@ Command gcac_command() {
   command.footer =
       "Start with `gcac play`, or with `gcac list` and `gcac run life`. Each command has its own --help.";
   command.subcommands = {
-      run_command(),  play_command(),   build_command(),  emit_command(), check_command(), explain_command(),
-      list_command(), doctor_command(), matmul_command(), ssd_command(),  aig_command(),   soma_command(),
+      run_command(),   play_command(),    build_command(), tune_command(),   emit_command(),
+      check_command(), explain_command(), list_command(),  doctor_command(), matmul_command(),
+      ssd_command(),   aig_command(),     soma_command(),
   };
   return command;
 }

@@ -33,6 +33,11 @@ std::shared_ptr<const Program::Impl> checked_program(gcac::CompileOptions wanted
     } catch (const std::invalid_argument& expected) {
       throw call_error("the boundary must be {}, not '{}'", expected.what(), options.boundary);
     }
+    try {
+      wanted.set_schedule(options.schedule);
+    } catch (const std::invalid_argument& expected) {
+      throw call_error("the schedule must be {}, not '{}'", expected.what(), options.schedule);
+    }
     program->options = wanted;
     program->source = program_source(wanted, options.pattern);
     program->pattern_file = program->source.is_pattern ? wanted.file : options.pattern;
@@ -178,8 +183,7 @@ std::string explain(const Program& program, const Setup& setup) {
     run::SweepOptions runs = impl.options_for(setup);
     ir::Unit unit = impl.unit;
     choose_translation(unit, impl.source, impl.options.overrides, runs);
-    text = gcac::explain(std::move(unit), runs, target_of(backend_of(setup.context)),
-                         impl.options.strategy == "general");
+    text = gcac::explain(std::move(unit), runs, target_of(backend_of(setup.context)), impl.options);
   });
   return text;
 }

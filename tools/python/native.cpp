@@ -146,7 +146,8 @@ void bind_programs(nb::module_& module) {
         new (self) Context{std::move(backend), device, threads, warn, check_signals, print};
       });
   bind_options(module, "CompileOptions", &CompileOptions::constants, &CompileOptions::boundary,
-               &CompileOptions::rule, &CompileOptions::pattern, &CompileOptions::only_general);
+               &CompileOptions::rule, &CompileOptions::pattern, &CompileOptions::only_general,
+               &CompileOptions::schedule);
   bind_options(module, "Setup", &Setup::size, &Setup::parameters, &Setup::seed, &Setup::inputs,
                &Setup::resume, &Setup::context, &Setup::data);
   bind_options(module, "SweepOptions", &SweepOptions::parameters, &SweepOptions::runs, &SweepOptions::steps,

@@ -83,7 +83,10 @@ Successor shipped_rule(const std::string& name, const CompileOptions& options, c
   const auto file = std::ranges::find(shipped_rule_files(), name, shipped_name);
   if (file == shipped_rule_files().end()) throw call_error("no shipped rule is named {}", in_quotes(name));
   return {Successor::Kind::Shipped, [=] {
-            const auto program = checked({.file = name, .strategy = options.strategy},
+            const auto program = checked({.file = name,
+                                          .strategy = options.strategy,
+                                          .tuning = options.tuning,
+                                          .autotunes = options.autotunes},
                                          {name + ".rule", std::string(file->text)});
             run::SweepOptions own;
             own.seed = setup.seed;

@@ -49,6 +49,7 @@ class Execution {
             {"backend", first.engine.backend},
             {"device", first.engine.device},
             {"strategies", first.engine.strategies},
+            {"tuned_schedule", first.engine.tuned_schedule},
             {"cells", first.cells},
             {"generations", first.steps},
             {"runs", totals_.runs},
@@ -67,6 +68,7 @@ class Execution {
                                  : counted(first.steps, "step");
     std::vector<std::string> how = first.engine.strategies;
     how.insert(how.begin(), first.engine.backend);
+    if (!first.engine.tuned_schedule.empty()) how.push_back("tuned to " + first.engine.tuned_schedule);
     if (program_.plane)
       return formatted("{}: {} on an endless plane in {:.3g} s ({})", program_.name, work,
                        totals_.run_seconds, joined(how, ", "));

@@ -46,6 +46,7 @@ class Watcher : public Recorder {
     return "";
   }
 
+  bool may_end_run() const override { return true; }
   bool ends_run() const override { return quit_; }
 
  private:

@@ -12,7 +12,7 @@ class Context:
 
 class CompileOptions:
     def __init__(
-        self, constants: _Values, boundary: str, rule: str, pattern: str, only_general: bool, /
+        self, constants: _Values, boundary: str, rule: str, pattern: str, only_general: bool, schedule: str, /
     ) -> None: ...
 
 class Setup:

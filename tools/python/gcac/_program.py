@@ -11,7 +11,7 @@ from ._arguments import Backend, File, Size, Table, Value
 from ._errors import UsageError
 
 Strategy: TypeAlias = Literal["auto", "general"]
-_Options: TypeAlias = tuple[list[tuple[str, Value]], str, str, str, bool]
+_Options: TypeAlias = tuple[list[tuple[str, Value]], str, str, str, bool, str]
 
 
 class Program:
@@ -75,6 +75,7 @@ def _options(
     rule: str | None,
     pattern: File | None,
     strategy: Strategy,
+    schedule: str,
 ) -> _Options:
     if strategy not in ("auto", "general"):
         raise UsageError(f"the strategy must be auto or general, not {strategy!r}")
@@ -84,6 +85,7 @@ def _options(
         rule or "",
         "" if pattern is None else _arguments.path(pattern),
         strategy == "general",
+        schedule,
     )
 
 
@@ -93,16 +95,18 @@ def compile(
     constants: Mapping[str, Any] | None = None,
     boundary: str | None = None,
     strategy: Strategy = "auto",
+    schedule: str = "auto",
     name: str = "<text>",
 ) -> Program:
     """Checks a program's text, and raises `CompileError` for its mistakes.
 
-    `constants`, `boundary` and `strategy` are as -D, --boundary and --strategy. `name` stands for the file's
-    in messages. Kernels are compiled, or found in the cache, when a simulation starts.
+    `constants`, `boundary`, `strategy` and `schedule` are as -D, --boundary, --strategy and --schedule.
+    `name` stands for the file's in messages. Kernels are compiled, or found in the cache, when a simulation
+    starts.
     """
     if not isinstance(text, str):
         raise TypeError(f"a program's text is a str, not {type(text).__name__}; gcac.load reads a file")
-    return Program(name, text, _options(constants, boundary, None, None, strategy))
+    return Program(name, text, _options(constants, boundary, None, None, strategy, schedule))
 
 
 def load(
@@ -113,6 +117,7 @@ def load(
     constants: Mapping[str, Any] | None = None,
     boundary: str | None = None,
     strategy: Strategy = "auto",
+    schedule: str = "auto",
 ) -> Program:
     """As `compile`, for a .rule file, a shipped rule's name, or one of Golly's patterns.
 
@@ -124,7 +129,7 @@ def load(
         raise UsageError("this is a program's text, not a file's name; pass gcac.compile(text)")
     if not name and not rule:
         raise UsageError("give a program: a file, a shipped rule's name (see gcac.shipped_rules()), or rule=")
-    return Program(name, None, _options(constants, boundary, rule, pattern, strategy))
+    return Program(name, None, _options(constants, boundary, rule, pattern, strategy, schedule))
 
 
 def program_of(

@@ -51,6 +51,7 @@ struct CompileOptions {
   std::string rule;      // In Golly's notation, in place of a pattern's own.
   std::string pattern;   // A file that gives one of Golly's rules its grid and its first state.
   bool only_general = false;
+  std::string schedule = "auto";  // As --schedule.
 };
 
 // A checked program. Its kernels are compiled, or found in the cache, when a simulation starts. Copies are

@@ -28,7 +28,10 @@ constexpr double even_time = 1.2;
 // The cost of passing a halo row through shared memory, in a tile of 16 warps. Fewer hide much less of it.
 constexpr double crossing_operations = 18;
 constexpr int block_registers = 65536;
-constexpr int depths[] = {1, 2, 3, 4, 6, 8};
+// The last is only taken on a wish.
+constexpr int depths[] = {1, 2, 3, 4, 6, 8, 12}, deepest_unwished = 8;
+// The model may overrate a pass by this much, so a wish is granted that far beyond a limit.
+constexpr double wished_excess = 1.3;
 
 // For a cell or a word. Terms of x are computed a cell at a time, and without a CPU's vectors.
 double cost_of_columns(const StripChain& chain, Target target) {
@@ -43,9 +46,9 @@ double cost_of_columns(const StripChain& chain, Target target) {
 
 class Model {
  public:
-  Model(const passes::Context& context, const StripChain& chain, Target target)
+  Model(const passes::Context& context, const StripChain& chain, const Aim& aim)
       : chain_(chain),
-        target_(target),
+        aim_(aim),
         rank_(context.program[chain.grid].rank),
         side_(std::max(chain.inner.side, chain.border.side)),
         margin_(std::max(chain.inner.margin, chain.border.margin)),
@@ -59,7 +62,7 @@ class Model {
       state_words_ += words;
       loaded_words_ += is_read ? words : 0;
     }
-    if (rank_ == 1) column_operations_ = cost_of_columns(chain, target);
+    if (rank_ == 1) column_operations_ = cost_of_columns(chain, aim.target);
   }
 
   int margin() const { return margin_; }
@@ -111,7 +114,7 @@ class Model {
 
   // For a step of a cell. The cache serves most of what neighbouring lanes read twice.
   double time(int depth, Tile tile, double slowness = 1) const {
-    const double lanes = target_ == Target::Cuda ? 32 : prelude::most_cpu_lanes;
+    const double lanes = aim_.target == Target::Cuda ? 32 : prelude::most_cpu_lanes;
     const int rows = tile.rows * tile.warps;
     const double useful = (rows - 2 * depth * margin_) * (lanes - 2 * halo(depth)) / lanes;
     const double crossings = tile.warps > 1 ? crossing_operations * double(chain_.inner.crossings.size()) *
@@ -122,7 +125,7 @@ class Model {
         (slowness * chain_.inner.operations * rows_computed(depth, tile) / depth + crossings) * tile.warps /
         useful;
     work.operations += column_operations_;
-    return seconds_of(work, target_) / (chain_.as_bits ? 32 : 1);
+    return seconds_of(work, aim_) / (chain_.as_bits ? 32 : 1);
   }
   // The arithmetic of Border, over that of Inner. Where a row wraps, a shift of bits takes five operations,
   // not one.
@@ -141,14 +144,14 @@ class Model {
   }
 
   const StripChain& chain_;
-  Target target_;
+  Aim aim_;
   int rank_, side_, margin_, kept_;
   int read_ = 0, written_ = 0, state_words_ = 0, loaded_words_ = 0;
   double column_operations_ = 0;  // Only in one dimension, since the rows of a strip share them.
 };
 
 // A CPU keeps the stages in its first cache, so only the work that strips repeat limits the depth.
-StripPolicy tune_for_cpu(const StripChain& chain, const Model& model) {
+StripPolicy policy_for_cpu(const StripChain& chain, const Model& model, const Tuning& tuning) {
   if (model.halo(1) > 1) throw Refusal{0, "its links reach too far along x"};
   if (model.margin() > 3 || chain.border.kept_words > 400)
     throw Refusal{0, "its links reach too far across the rows"};
@@ -158,10 +161,13 @@ StripPolicy tune_for_cpu(const StripChain& chain, const Model& model) {
   if (chain.border.operations > 30 && chain.border.operations < 1.25 * chain.inner.operations)
     policy.unroll = 0;
   // A long step is compute-bound, so to fuse more of them would only take longer to compile.
-  const bool gains_by_depth = model.margin() == 0 && !chain.reflects_loads && chain.inner.operations <= 80;
+  const auto gains = [&](int depth) {
+    return depth <= deepest_unwished && chain.inner.operations <= 80 &&
+           depth * chain.inner.operations <= 320 && depth * chain.inner.lag <= 8;
+  };
   for (const int depth : depths)
-    if (gains_by_depth && depth <= chain.most_steps && model.halo(depth) <= 1 &&
-        depth * chain.inner.operations <= 320 && depth * chain.inner.lag <= 8)
+    if (model.margin() == 0 && !chain.reflects_loads && depth <= chain.most_steps && model.halo(depth) <= 1 &&
+        (tuning.steps.value_or(0) > 0 ? depth <= *tuning.steps : gains(depth)))
       policy.depth = depth;
   policy.seconds = model.time(policy.depth, tile);
   return policy;
@@ -169,9 +175,9 @@ StripPolicy tune_for_cpu(const StripChain& chain, const Model& model) {
 
 // The forms that gain speed with more code.
 void add_forms(const passes::Context& context, const StripChain& chain, const Model& model,
-               StripPolicy& best) {
-  best.unroll = model.unroll(best.depth, best.tile);
+               const Tuning& tuning, StripPolicy& best) {
   const Grid& grid = context.program[chain.grid];
+  best.unroll = tuning.unroll && grid.rank > 1 ? *tuning.unroll : model.unroll(best.depth, best.tile);
   const bool wraps = grid.boundaries[0] == Boundary::Wrap;
   const double slowness = model.border_slowness(wraps);
   // A warp of bits spans 4,096 cells, so on all but the widest grids most of them meet a border.
@@ -184,8 +190,9 @@ void add_forms(const passes::Context& context, const StripChain& chain, const Mo
   best.border_everywhere =
       (is_plain_bits || (!chain.as_bits && !wraps && grid.rank == 3)) &&
       model.time(best.depth, best.tile, slowness) < even_time * model.time(best.depth, best.tile);
+  if (tuning.forms) best.border_everywhere = *tuning.forms == 1;
   const bool is_cheap = (is_plain_bits || grid.boundaries[0] == Boundary::Fixed) && slowness < 1.6;
-  best.border_unroll = is_cheap ? best.unroll : 1;
+  best.border_unroll = is_cheap || tuning.forms == 1 ? best.unroll : 1;
   if (best.border_everywhere && !wraps) best.unroll = 0;
   best.has_seam_kernel =
       best.border_everywhere && std::all_of(grid.boundaries.begin(), grid.boundaries.begin() + grid.rank,
@@ -220,28 +227,41 @@ std::vector<Tile> tiles_for(const StripChain& chain, const Model& model, int dep
   return tiles;
 }
 
+// How far a pass is from the wishes, the weightiest first.
+std::array<int, 3> distance(const Tuning& tuning, int depth, Tile tile) {
+  return {tuning.steps.value_or(0) > 0 ? *tuning.steps - depth : 0,
+          std::abs(tuning.rows.value_or(tile.rows) - tile.rows),
+          std::abs(tuning.warps.value_or(tile.warps) - tile.warps)};
+}
+
 }  // namespace
 
-StripPolicy tune(const passes::Context& context, const StripChain& chain, Target target) {
-  const Model model(context, chain, target);
+StripPolicy choose_policy(const passes::Context& context, const StripChain& chain, const Aim& aim) {
+  const auto& [target, tuning] = aim;
+  const Model model(context, chain, aim);
   const int gates = std::max(chain.inner.count(Node::Kind::Gate), chain.border.count(Node::Kind::Gate));
   if (gates > (target == Target::Cpu ? most_gates_on_cpu : most_gates))
     throw Refusal{0, formatted("it takes {} gates, which is too many", gates)};
-  if (target == Target::Cpu) return tune_for_cpu(chain, model);
+  if (target == Target::Cpu) return policy_for_cpu(chain, model, tuning);
+  const double excess = tuning.steps.value_or(0) > 0 || tuning.rows || tuning.warps ? wished_excess : 1;
+  const int deepest = tuning.steps.value_or(0) > 0 ? *tuning.steps : deepest_unwished;
   StripPolicy best{.depth = 0};
-  double least = HUGE_VAL;
+  std::pair<std::array<int, 3>, double> least;
   Tile single_tile;
   for (const int depth : depths) {
     const bool can_reflect = chain.is_symmetric && depth * chain.border.side <= prelude::most_mirrored_cells;
     if (depth > 1 && ((chain.reflects_loads && !can_reflect) || chain.minimal_code || best.depth == 0 ||
-                      depth > chain.most_steps))
+                      depth > std::min(chain.most_steps, deepest)))
       continue;
     for (const Tile tile : tiles_for(chain, model, depth)) {
       const bool is_least = depth == 1 && tile.rows == 1 + 2 * model.margin();
-      const int budget =
-          is_least ? most_registers : std::min(register_budget, block_registers / 32 / tile.warps);
+      const double budget =
+          is_least ? most_registers : excess * std::min(register_budget, block_registers / 32 / tile.warps);
       if (model.halo(depth) > 4 || model.registers(depth, tile) > budget) continue;
       const StripPolicy policy = {depth, tile, depth == 1 || chain.as_bits ? tile : single_tile};
+      if (!is_least && (model.instructions(depth, tile) > excess * most_loop_instructions ||
+                        model.code(policy) > most_chain_code))
+        continue;
       // One more fused step must pay for a longer pipeline fill in each strip, and for another copy of each
       // draw's loop.
       const double deep =
@@ -249,9 +269,8 @@ StripPolicy tune(const passes::Context& context, const StripChain& chain, Target
       // Steps that are left over go one at a time.
       const double time = std::lerp(deep, model.time(1, depth == 1 ? tile : single_tile),
                                     double(chain.most_steps % depth) / chain.most_steps);
-      if (time < least && (is_least || (model.instructions(depth, tile) <= most_loop_instructions &&
-                                        model.code(policy) <= most_chain_code)))
-        std::tie(least, best) = std::pair(time, policy);
+      if (const std::pair rank(distance(tuning, depth, tile), time); best.depth == 0 || rank < least)
+        std::tie(least, best) = std::pair(rank, policy);
     }
     if (depth == 1) single_tile = best.tile;
   }
@@ -259,14 +278,14 @@ StripPolicy tune(const passes::Context& context, const StripChain& chain, Target
     throw Refusal{0, model.halo(1) > 4
                          ? "its links reach too far along x"
                          : "the values that a strip must keep from row to row do not fit in registers"};
-  best.seconds = least;
+  best.seconds = least.second;
   if (model.code({1, best.single_tile, best.single_tile, 0}) > most_chain_code)
     throw Refusal{0, "its kernel would take too long to compile"};
   // A second form of a very long step would double the compile time.
   if (chain.minimal_code || model.code(best) > most_chain_code)
     best.unroll = 0;
   else
-    add_forms(context, chain, model, best);
+    add_forms(context, chain, model, tuning, best);
   best.code = model.code(best);
   best.resident_code = best.resident ? 3 * model.code({1, best.single_tile, best.single_tile, 0}) : 0;
   return best;

@@ -1,0 +1,1 @@
+gcac_library(autotuner gcac_engine)
