@@ -107,7 +107,8 @@ class CellsWriter {
     plan_.whole_warps = stores_planes || !draws_.empty() || plan_.is_tally || kind_ != ir::Rule::Kind::Update;
     // One cell a thread: a large cell keeps enough loads in flight, and a slow one needs the occupancy.
     // But a warp can skip a colour only if each thread has both.
-    const std::optional<int> wished = output_.schedule.tuning.cells;
+    const std::optional<int> wished =
+        output_.schedule.rules[id_.index].in_step ? output_.schedule.tuning.cells : std::nullopt;
     if (!plan_.whole_warps &&
         (wished ? *wished < prelude::quad_cells : accesses_.stored_bytes >= 24 || plan_.cost > 300) &&
         std::ranges::none_of(body_.code.instructions, passes::skips_a_colour))

@@ -66,6 +66,10 @@ class StepWriter {
       ending.line("++stage.turns;");
     }
     advance_.append(ending);
+    if (ghost_columns_ > 0) {
+      terms_.line("GhostColumns<{}, {}> ghosts;", chain_.as_bits ? "Word" : "bool", ghost_columns_);
+      prepare_.line("terms.ghosts.find(strip);");
+    }
 
     Writer out;
     out.line("static constexpr int before = {}, lag = {};", stencil_.before, stencil_.lag);
@@ -139,6 +143,14 @@ class StepWriter {
 
   std::string from_row(const std::string& patch, const Tap& tap, int delay) {
     if (tap.across == 0) return patch;
+    const std::string row = crossed(patch, tap, delay);
+    const bool has_ghosts =
+        std::ranges::any_of(stencil_.nodes, [](const Node& node) { return node.ghosts[1] > 0; });
+    if (chain_.as_bits || !has_ghosts || std::abs(tap.across) > 1) return row;
+    return moved("turned", formatted("turned_back<{}>({}, {}, strip)", tap.across, row, patch));
+  }
+
+  std::string crossed(const std::string& patch, const Tap& tap, int delay) {
     const std::string_view side = tap.across < 0 ? "north" : "south";
     if (chain_.as_bits || std::abs(tap.across) > 1 ||
         !stencil_.crossings.contains({tap.node, delay, -tap.across}))
@@ -187,6 +199,14 @@ class StepWriter {
   }
 
   std::string boundary_fill(const Node& node, const std::string& patch, const std::string& position) {
+    const auto [columns, rows] = node.ghosts;
+    const std::string filled =
+        columns + rows == 0 ? patch
+                            : formatted("with_ghosts<{}, {}>({}, terms.ghosts, strip)", columns, rows, patch);
+    if (columns + rows > 0) ghost_columns_ = std::max({ghost_columns_, columns, 1});
+    const Grid& grid = signature_.context().program[chain_.grid];
+    if (std::count(grid.boundaries.begin(), grid.boundaries.begin() + grid.rank, Boundary::Fixed) == 0)
+      return filled;
     if (!std::exchange(fills_boundary_, true)) {
       terms_.line("Patch<{}, rows> inside;", chain_.as_bits ? "Word" : "bool");
       prepare_.line("terms.inside = columns_inside(strip);");
@@ -194,7 +214,7 @@ class StepWriter {
     const int planes = chain_.as_bits ? signature_.schedule().storage[node.layer.field.index].bits : 1;
     std::string outside = signature_.default_of(node.layer.field, node.layer.index / planes);
     if (chain_.as_bits) outside = formatted("({} >> {} & 1) != 0", outside, node.layer.index % planes);
-    return formatted("fill_boundary({}, {}, terms.inside, strip, {})", patch, outside, position);
+    return formatted("fill_boundary({}, {}, terms.inside, strip, {})", filled, outside, position);
   }
 
   std::string operation(const Node& node, const std::vector<std::string>& patches,
@@ -294,6 +314,7 @@ class StepWriter {
   std::set<int> in_loop_;
   std::map<std::string, std::string> moves_;
   bool fills_boundary_ = false;
+  int ghost_columns_ = 0;
 };
 
 void write_state(Writer& code, KernelSignature& signature, const StripChain& chain) {
@@ -346,11 +367,14 @@ Chain write_strips(Output& output, const StripChain& chain) {
                  .margin = std::max(inner.margin, border.margin),
                  .span = inner.before + inner.lag,
                  .overrun = policy.depth * std::max({inner.before, inner.lag, border.before, border.lag}) +
-                            std::max(policy.unroll, policy.border_unroll) + 2};
+                            std::max({policy.unroll, policy.side_unroll, policy.border_unroll}) + 2};
   plan.length_percent = output.schedule.tuning.strips.value_or(100);
   plan.observations = chain.observations;
   if (chain.reflects_loads) plan.least_deep_width = policy.depth * plan.side;
-  plan.has_slow_border = !policy.border_everywhere && policy.unroll > 0;
+  const Grid& grid = output.schedule.context.program[chain.grid];
+  plan.has_slow_flanks = policy.unroll > 0 && !policy.border_everywhere;
+  if (policy.unroll + policy.side_unroll > 0 && grid.boundaries[grid.rank - 1] != Boundary::Wrap)
+    plan.slow_rows = policy.depth * std::max({inner.before, inner.lag, border.before, border.lag});
   KernelSignature signature = output.signature();
   for (int rule = 0; rule < std::ssize(chain.rules); ++rule) {
     signature.use_rule(rule);
@@ -375,18 +399,22 @@ Chain write_strips(Output& output, const StripChain& chain) {
     code.line("using Border = Inner;");
   else
     write_block(code, "struct Border", border_form, ";");
+  if (policy.side_unroll > 0)
+    write_block(code, "struct Side", StepWriter(signature, chain, chain.side.value()).members(), ";");
   code.close(";");
 
   const std::string name = output.name_of(chain.as_bits ? "planes" : "stream", chain.rules[0]);
-  const auto pass = [&](int depth, int unroll, int border_unroll, std::string_view suffix = "") {
+  const auto pass = [&](int depth, int unroll, int side_unroll, int border_unroll,
+                        std::string_view suffix = "") {
     const Tile tile = plan.tile(depth);
-    return signature.kernel(
-        code, formatted("{}_depth_{}{}", name, depth, suffix), depth, threads_of(tile),
-        formatted("stream<Chain<{}, {}>, {}, {}, {}>", tile.rows, tile.warps, depth, unroll, border_unroll));
+    return signature.kernel(code, formatted("{}_depth_{}{}", name, depth, suffix), depth, threads_of(tile),
+                            formatted("stream<Chain<{}, {}>, {}, {}, {}, {}>", tile.rows, tile.warps, depth,
+                                      unroll, side_unroll, border_unroll));
   };
-  std::vector passes = {pass(policy.depth, policy.unroll, policy.has_seam_kernel ? 0 : policy.border_unroll)};
-  if (policy.has_seam_kernel) plan.with_seam = pass(policy.depth, 0, policy.border_unroll, "_with_seam");
-  if (policy.depth > 1) passes.push_back(pass(1, 0, 1));
+  std::vector passes = {pass(policy.depth, policy.unroll, policy.side_unroll,
+                             policy.has_seam_kernel ? 0 : policy.border_unroll)};
+  if (policy.has_seam_kernel) plan.with_seam = pass(policy.depth, 0, 0, policy.border_unroll, "_with_seam");
+  if (policy.depth > 1) passes.push_back(pass(1, 0, 0, 1));
   if (policy.resident)
     plan.resident = signature.kernel(code, name + "_resident", 0, resident_threads,
                                      formatted("stay_resident<Chain<1, 1>, {}>", policy.resident_inner));
@@ -396,6 +424,8 @@ Chain write_strips(Output& output, const StripChain& chain) {
           border.count(Kind::Chance) >
       0)
     output.headers.insert("strips_of_digits.hpp");
+  if (std::ranges::any_of(border.nodes, [](const Node& node) { return node.ghosts != std::array{0, 0}; }))
+    output.headers.insert("strips_with_ghosts.hpp");
   if (calls_moves(signature, chain)) output.headers.insert("strips_calling_cpu.hpp");
   if (!chain.observations.empty()) output.headers.insert("strips_observing.hpp");
   output.headers.insert(chain.as_bits ? "strips_of_bits.hpp" : "strips_of_values.hpp");

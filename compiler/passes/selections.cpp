@@ -192,18 +192,17 @@ Value reflected(Simplifier& out, Value position, std::int64_t offset, int axis) 
 
 // A reflected link ends no farther from its cell than it would have gone.
 Value select_reflection(Simplifier& out, const Instruction& load, Coordinates offset, int axis) {
-  if (axis == 3) return out.load_near(load.field(), load.immediate, offset);
   const Boundary boundary = out.context().program[out.grid()].boundaries[axis];
   const std::int64_t intended = offset[axis];
-  Value result = select_reflection(out, load, offset, axis + 1);
-  if (intended == 0 || (boundary != Boundary::Clamp && boundary != Boundary::Mirror)) return result;
+  Value result = out.load_near(load.field(), load.immediate, offset);
+  if (intended == 0) return result;
   const Value own = out.add(Op::Coordinate, {}, -1, axis);
   const Value reached = reflected(out, out.add(Op::Add, {own, out.integer(intended)}), intended, axis);
   const Value actual = out.add(Op::Subtract, {reached, own});
   const std::int64_t step = intended > 0 ? -1 : 1, last = boundary == Boundary::Clamp ? 0 : -intended - step;
   while (offset[axis] != last) {
     offset[axis] += step;
-    const Value other = select_reflection(out, load, offset, axis + 1);
+    const Value other = out.load_near(load.field(), load.immediate, offset);
     result = out.select(out.add(Op::Equal, {actual, out.integer(offset[axis])}), other, result);
   }
   return result;
@@ -229,7 +228,8 @@ Body select_reflections(const Context& context, const Body& body) {
   return rewrite(context, body, [](Simplifier& out, Instruction instruction) {
     if (instruction.op != Op::LoadNear) return out.add(std::move(instruction));
     const auto along = [&](int axis) { return out[instruction.operands[axis]].immediate; };
-    return select_reflection(out, instruction, {along(0), along(1), along(2)}, 0);
+    return select_reflection(out, instruction, {along(0), along(1), along(2)},
+                             out.context().program[out.grid()].rank - 1);
   });
 }
 

@@ -17,7 +17,7 @@ enum Form : std::uint8_t {
   CellsOnCpu = 4,
   Values = 8,  // Streamed.
   Planes = 16,
-  Reflected = 32,  // With Values or Planes, for the strips that `clamp` or `mirror` turns links back in.
+  Reflected = 32,  // With Values or Planes, where `clamp` or `mirror` turns links back along the last axis.
 };
 
 // Is shown a rule after each pass that changed it.

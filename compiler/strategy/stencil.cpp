@@ -30,15 +30,38 @@ std::vector<Tap*> Stencil::results() {
   return taps;
 }
 
-StencilBuilder::StencilBuilder(const passes::Context& context, GridId grid, bool on_border)
-    : context_(context), grid_(grid), fills_boundary_(false) {
-  for (int axis = 0; axis < rank(); ++axis)
-    fills_boundary_ |= on_border && context.program[grid].boundaries[axis] == Boundary::Fixed;
+StencilBuilder::StencilBuilder(const passes::Context& context, GridId grid, Fills fills)
+    : context_(context), grid_(grid) {
+  for (int axis = 0; axis < rank(); ++axis) {
+    const Boundary boundary = context.program[grid].boundaries[axis];
+    fills_fixed_ |= fills != Fills::None && boundary == Boundary::Fixed;
+    if (axis < std::max(rank() - 1, 1))
+      has_ghosts_[axis] = fills == Fills::FixedAndGhosts && turns_back(boundary);
+  }
+}
+
+void StencilBuilder::find_ghosts(const passes::Body& body) {
+  ghosts_.clear();
+  for (int axis = 0; axis < 2; ++axis) {
+    if (!has_ghosts_[axis]) continue;
+    int back = 0, ahead = 0;
+    for (const Instruction& load : body.code.instructions) {
+      if (load.op != Op::LoadNear) continue;
+      const int offset = int(body.offset(load)[axis]);
+      int& ghosts = ghosts_[load.field()][axis];
+      ghosts = std::max(ghosts, std::abs(offset));
+      std::tie(back, ahead) = std::pair(std::max(back, -offset), std::max(ahead, offset));
+    }
+    const bool is_mirror = context_.program[grid_].boundaries[axis] == Boundary::Mirror;
+    reflected_reach_[axis][0] += std::max(back, is_mirror ? ahead - 1 : 0);
+    reflected_reach_[axis][1] += std::max(ahead, is_mirror ? back - 1 : 0);
+  }
 }
 
 const passes::Body& StencilBuilder::begin_rule(passes::Body body) {
   for (const auto& [layer, tap] : std::exchange(written_, {})) stencil_.outputs[layer] = tap;
   accesses_ = passes::accesses_of(context_, body);
+  find_ghosts(body);
   return stencil_.bodies.emplace_back(std::move(body));
 }
 
@@ -52,12 +75,16 @@ Tap StencilBuilder::read(const Layer& layer, int words) {
   const bool looks_out = accesses_.fields[layer.field].is_read_elsewhere;
   const Tap tap = current(layer, words);
   const Node& node = stencil_.nodes[tap.node];
-  if (!fills_boundary_ || !looks_out ||
-      (node.kind == Kind::BoundaryFill && node.layer == layer && tap == Tap{tap.node}))
-    return tap;
+  const std::array<int, 2> ghosts = ghosts_[layer.field];
+  const bool is_filled = node.kind == Kind::BoundaryFill && node.layer == layer && tap == Tap{tap.node} &&
+                         node.ghosts[0] >= ghosts[0] && node.ghosts[1] >= ghosts[1];
+  if (is_filled || !looks_out || (!fills_fixed_ && ghosts == std::array{0, 0})) return tap;
   // Inside the grid the two are equal, so only one need be kept.
-  return stencil_.outputs[layer] =
-             add({.kind = Kind::BoundaryFill, .operands = {tap}, .layer = layer, .words = words});
+  return stencil_.outputs[layer] = add({.kind = Kind::BoundaryFill,
+                                        .operands = {tap},
+                                        .layer = layer,
+                                        .ghosts = ghosts,
+                                        .words = words});
 }
 
 Tap StencilBuilder::term(Value value, int bit, int words) {
@@ -69,8 +96,8 @@ Tap StencilBuilder::term(Value value, int bit, int words) {
 }
 
 std::vector<std::int64_t> StencilBuilder::key_of(const Node& node) const {
-  std::vector<std::int64_t> key = {int(node.kind), node.index, node.layer.field.index, node.layer.index,
-                                   node.table};
+  std::vector<std::int64_t> key = {int(node.kind), node.index,     node.layer.field.index, node.layer.index,
+                                   node.table,     node.ghosts[0], node.ghosts[1]};
   if (node.kind == Kind::Operation) {
     const passes::Body& body = stencil_.bodies[node.rule];
     const Instruction& instruction = body[node.value];
@@ -161,6 +188,8 @@ Stencil StencilBuilder::finish(const std::map<Layer, int>& layers_with_words) {
   for (Tap* tap : stencil_.results()) tap->node = moved[tap->node];
   stencil_.nodes = std::move(used);
   retime(stencil_);
+  stencil_.side = std::max(stencil_.side, std::ranges::max(reflected_reach_[0]));
+  stencil_.margin = std::max(stencil_.margin, std::ranges::max(reflected_reach_[1]));
   return std::move(stencil_);
 }
 

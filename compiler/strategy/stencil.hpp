@@ -3,6 +3,7 @@
 // A step over one grid as a graph of whole-grid values, each a function of others at fixed offsets. Bit
 // planes and streamed values both take this form, and differ only in the kinds of their nodes.
 
+#include <array>
 #include <map>
 #include <set>
 #include <string>
@@ -41,7 +42,7 @@ struct Node {
     Column,        // Depends on x.
     Row,           // Depends on y and z.
     Input,         // `layer`, before the step.
-    BoundaryFill,  // Its operand, with `layer`'s default beyond a fixed boundary.
+    BoundaryFill,  // Its operand, with what a link to `layer` finds beyond the grid; see `ghosts`.
     Digit,         // Digit `index` of the stream `value`.
     Chance,        // A draw from the stream `value`, from digit `index`, against the set operand's threshold.
     Gate,          // `table` of up to three operands.
@@ -58,7 +59,10 @@ struct Node {
   logic::Table table = 0;
   std::vector<Value> thresholds;
   bool is_of_one_colour = false;  // As a Leaf may be.
-  int words = 1;                  // Registers for each cell or word.
+  // The columns and the rows across a tile that a BoundaryFill reflects. It fills all beyond a fixed
+  // boundary.
+  std::array<int, 2> ghosts = {};
+  int words = 1;  // Registers for each cell or word.
 
   // The strip's position less that of the row that is computed, and how many earlier rows are kept.
   int lag = 0;
@@ -100,7 +104,10 @@ struct Stencil {
 // Numbers values modulo translation: what one row needs of the next was computed for that row already.
 class StencilBuilder {
  public:
-  StencilBuilder(const passes::Context& context, GridId grid, bool on_border);
+  // Which boundaries get a BoundaryFill. The last axis has selections in place of ghosts.
+  enum class Fills : std::uint8_t { None, Fixed, FixedAndGhosts };
+
+  StencilBuilder(const passes::Context& context, GridId grid, Fills fills);
 
   // The reads of the next rule see what the rules before it wrote.
   const passes::Body& begin_rule(passes::Body body);
@@ -119,14 +126,19 @@ class StencilBuilder {
   Stencil finish(const std::map<Layer, int>& layers_with_words);
 
  private:
+  void find_ghosts(const passes::Body& body);
   Tap current(const Layer& layer, int words);
   std::vector<std::int64_t> key_of(const Node& node) const;
 
   const passes::Context& context_;
   GridId grid_;
-  bool fills_boundary_;
+  bool fills_fixed_ = false;
+  std::array<bool, 2> has_ghosts_ = {};  // By axis.
   Stencil stencil_;
-  passes::Accesses accesses_;  // Of the latest rule.
+  passes::Accesses accesses_;  // Of the latest rule, as is the next.
+  std::map<FieldId, std::array<int, 2>> ghosts_;
+  // By axis and direction: how far the rules so far reach, by way of ghosts too.
+  std::array<std::array<int, 2>, 2> reflected_reach_ = {};
   std::map<std::vector<std::int64_t>, int> known_;
   std::map<Layer, Tap> written_;
 };

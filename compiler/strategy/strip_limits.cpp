@@ -87,11 +87,7 @@ void check_reflections(const Context& context, const Body& body) {
   double cases = 0;
   for (const Instruction& load : body.code.instructions) {
     if (load.op != Op::LoadNear) continue;
-    double box = 1;
-    for (int axis = 0; axis < 3; ++axis)
-      if (turns_back(context.program[body.grid].boundaries[axis]))
-        box *= double(1 + 2 * std::abs(body.offset(load)[axis]));
-    cases += box;
+    cases += double(1 + 2 * std::abs(body.offset(load)[context.program[body.grid].rank - 1]));
     if (cases > max_reflections)
       throw Refusal{load.line, "its links reach too far past a clamp or mirror boundary"};
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "compiler/passes/simplifier.hpp"
 #include "compiler/strategy/strips.hpp"
@@ -27,11 +28,12 @@ constexpr double most_chain_code = 9000;
 constexpr double even_time = 1.2;
 // The cost of passing a halo row through shared memory, in a tile of 16 warps. Fewer hide much less of it.
 constexpr double crossing_operations = 18;
+constexpr int most_ghosts = 16;  // In a row.
 constexpr int block_registers = 65536;
 // The last is only taken on a wish.
 constexpr int depths[] = {1, 2, 3, 4, 6, 8, 12}, deepest_unwished = 8;
 // The model may overrate a pass by this much, so a wish is granted that far beyond a limit.
-constexpr double wished_excess = 1.3;
+constexpr double wished_excess = 1.2;
 
 // For a cell or a word. Terms of x are computed a cell at a time, and without a CPU's vectors.
 double cost_of_columns(const StripChain& chain, Target target) {
@@ -88,6 +90,7 @@ class Model {
     };
     const int single_steps = (policy.depth > 1 ? 1 : 0) + (policy.resident ? 3 : 0);
     return form(chain_.inner, policy.depth, policy.tile, policy.unroll) +
+           (chain_.side ? form(*chain_.side, policy.depth, policy.tile, policy.side_unroll) : 0) +
            form(chain_.border, policy.depth, policy.tile, policy.border_unroll) +
            single_steps * form(chain_.border, 1, policy.single_tile, 1);
   }
@@ -112,6 +115,18 @@ class Model {
                4 * (kept_ * kept_rows + (state_words_ + loaded_words_) * tile.rows + temporaries));
   }
 
+  // The greatest share that a pass takes of any limit. The smallest has only one.
+  double load(const StripPolicy& policy) const {
+    const auto [depth, tile] = std::pair(policy.depth, policy.tile);
+    if (halo(depth) > 4) return HUGE_VAL;
+    if (depth == 1 && tile.rows == 1 + 2 * margin_)
+      return registers(depth, tile) > most_registers ? HUGE_VAL : 1;
+    if (code(policy) > most_chain_code) return HUGE_VAL;
+    return std::max(
+        double(registers(depth, tile)) / std::min(register_budget, block_registers / 32 / tile.warps),
+        instructions(depth, tile) / most_loop_instructions);
+  }
+
   // For a step of a cell. The cache serves most of what neighbouring lanes read twice.
   double time(int depth, Tile tile, double slowness = 1) const {
     const double lanes = aim_.target == Target::Cuda ? 32 : prelude::most_cpu_lanes;
@@ -127,14 +142,14 @@ class Model {
     work.operations += column_operations_;
     return seconds_of(work, aim_) / (chain_.as_bits ? 32 : 1);
   }
-  // The arithmetic of Border, over that of Inner. Where a row wraps, a shift of bits takes five operations,
-  // not one.
+  // The arithmetic of most strips that meet a border, over that of Inner. Where a row wraps, a shift of bits
+  // takes five operations, not one.
   double border_slowness(bool wraps) const {
     const auto work = [](const Stencil& stencil) {
       return 1 + stencil.operations + stencil.count(Node::Kind::Row);
     };
-    return (work(chain_.border) + (wraps && chain_.as_bits ? 1.1 * chain_.border.shifts : 0)) /
-           work(chain_.inner);
+    const Stencil& usual = chain_.side ? *chain_.side : chain_.border;
+    return (work(usual) + (wraps && chain_.as_bits ? 1.1 * usual.shifts : 0)) / work(chain_.inner);
   }
 
  private:
@@ -182,18 +197,24 @@ void add_forms(const passes::Context& context, const StripChain& chain, const Mo
   const double slowness = model.border_slowness(wraps);
   // A warp of bits spans 4,096 cells, so on all but the widest grids most of them meet a border.
   if (chain.as_bits && !wraps) best.seconds = model.time(best.depth, best.tile, slowness);
-  // The model underrates three border forms: a single step's reflection of more than one cell, which takes a
-  // loop; values where a row wraps, which are shuffled into place; and selections among values, unless a 3-D
-  // tile hides their latency.
-  const bool is_plain_bits =
-      chain.as_bits && (!chain.reflects_loads || chain.border.side <= 1 || best.depth > 1);
-  best.border_everywhere =
-      (is_plain_bits || (!chain.as_bits && !wraps && grid.rank == 3)) &&
-      model.time(best.depth, best.tile, slowness) < even_time * model.time(best.depth, best.tile);
+  // The model underrates a single step's reflection of more than one cell, which takes a loop.
+  const bool is_modelled = !chain.reflects_loads || chain.border.side <= 1 || best.depth > 1;
+  const bool is_plain_bits = chain.as_bits && is_modelled;
+  // A tile is too thick for a slab along y, but it skips the ghost cells that it does not have.
+  const bool has_tiles_at_sides = grid.rank == 3 && !(wraps && grid.boundaries[1] == Boundary::Wrap);
+  best.border_everywhere = chain.as_bits ? is_plain_bits && model.time(best.depth, best.tile, slowness) <
+                                                                even_time * model.time(best.depth, best.tile)
+                                         : has_tiles_at_sides;
   if (tuning.forms) best.border_everywhere = *tuning.forms == 1;
-  const bool is_cheap = (is_plain_bits || grid.boundaries[0] == Boundary::Fixed) && slowness < 1.6;
-  best.border_unroll = is_cheap || tuning.forms == 1 ? best.unroll : 1;
-  if (best.border_everywhere && !wraps) best.unroll = 0;
+  // Otherwise it takes only thin slabs, or for bits a good part of a narrow grid.
+  if (best.border_everywhere || (is_plain_bits && !chain.side && slowness < 1.6))
+    best.border_unroll = best.unroll;
+  if (best.border_everywhere && (!wraps || has_tiles_at_sides)) {
+    if (chain.side) best.side_unroll = std::exchange(best.border_unroll, 1);
+    best.unroll = 0;
+  } else if (chain.side) {
+    std::tie(best.border_everywhere, best.border_unroll) = std::pair(false, 1);
+  }
   best.has_seam_kernel =
       best.border_everywhere && std::all_of(grid.boundaries.begin(), grid.boundaries.begin() + grid.rank,
                                             [](Boundary kind) { return kind == Boundary::Wrap; });
@@ -242,43 +263,39 @@ StripPolicy choose_policy(const passes::Context& context, const StripChain& chai
   const int gates = std::max(chain.inner.count(Node::Kind::Gate), chain.border.count(Node::Kind::Gate));
   if (gates > (target == Target::Cpu ? most_gates_on_cpu : most_gates))
     throw Refusal{0, formatted("it takes {} gates, which is too many", gates)};
+  if (std::ranges::any_of(chain.border.nodes, [](const Node& node) { return node.ghosts[0] > most_ghosts; }))
+    throw Refusal{0, "its links reach too far past a clamp or mirror boundary"};
   if (target == Target::Cpu) return policy_for_cpu(chain, model, tuning);
-  const double excess = tuning.steps.value_or(0) > 0 || tuning.rows || tuning.warps ? wished_excess : 1;
   const int deepest = tuning.steps.value_or(0) > 0 ? *tuning.steps : deepest_unwished;
   StripPolicy best{.depth = 0};
-  std::pair<std::array<int, 3>, double> least;
-  Tile single_tile;
+  std::tuple<std::array<int, 3>, bool, double> least;
+  std::pair<double, Tile> single = {HUGE_VAL, {}};
   for (const int depth : depths) {
     const bool can_reflect = chain.is_symmetric && depth * chain.border.side <= prelude::most_mirrored_cells;
     if (depth > 1 && ((chain.reflects_loads && !can_reflect) || chain.minimal_code || best.depth == 0 ||
                       depth > std::min(chain.most_steps, deepest)))
       continue;
     for (const Tile tile : tiles_for(chain, model, depth)) {
-      const bool is_least = depth == 1 && tile.rows == 1 + 2 * model.margin();
-      const double budget =
-          is_least ? most_registers : excess * std::min(register_budget, block_registers / 32 / tile.warps);
-      if (model.halo(depth) > 4 || model.registers(depth, tile) > budget) continue;
-      const StripPolicy policy = {depth, tile, depth == 1 || chain.as_bits ? tile : single_tile};
-      if (!is_least && (model.instructions(depth, tile) > excess * most_loop_instructions ||
-                        model.code(policy) > most_chain_code))
-        continue;
+      const StripPolicy policy = {depth, tile, depth == 1 || chain.as_bits ? tile : single.second};
+      const double load = model.load(policy);
+      if (load > wished_excess) continue;
       // One more fused step must pay for a longer pipeline fill in each strip, and for another copy of each
       // draw's loop.
       const double deep =
           model.time(depth, tile) * (1 + (chain.inner.count(Node::Kind::Chance) > 0 ? 0.1 : 0.01) * depth);
+      if (depth == 1 && load <= 1 && deep < single.first) single = {deep, tile};
       // Steps that are left over go one at a time.
-      const double time = std::lerp(deep, model.time(1, depth == 1 ? tile : single_tile),
+      const double time = std::lerp(deep, model.time(1, depth == 1 ? tile : single.second),
                                     double(chain.most_steps % depth) / chain.most_steps);
-      if (const std::pair rank(distance(tuning, depth, tile), time); best.depth == 0 || rank < least)
-        std::tie(least, best) = std::pair(rank, policy);
+      const std::tuple rank(distance(tuning, depth, tile), load > 1, time);
+      if (best.depth == 0 ? load <= 1 : rank < least) std::tie(least, best) = std::pair(rank, policy);
     }
-    if (depth == 1) single_tile = best.tile;
   }
   if (best.depth == 0)
     throw Refusal{0, model.halo(1) > 4
                          ? "its links reach too far along x"
                          : "the values that a strip must keep from row to row do not fit in registers"};
-  best.seconds = least.second;
+  best.seconds = std::get<double>(least);
   if (model.code({1, best.single_tile, best.single_tile, 0}) > most_chain_code)
     throw Refusal{0, "its kernel would take too long to compile"};
   // A second form of a very long step would double the compile time.

@@ -11,6 +11,7 @@ namespace {
 
 using passes::Body;
 using passes::Context;
+using Fills = StencilBuilder::Fills;
 
 constexpr int max_layers = 48;
 constexpr std::size_t longest_chain = 8, most_observations = 6;
@@ -18,8 +19,9 @@ constexpr std::size_t longest_chain = 8, most_observations = 6;
 struct StripRule {
   RuleId id;
   StripForm inner;  // Right wherever no link is turned back.
-  // Makes the form that is right everywhere, if that is another. Throws Refusal.
+  // Makes the form that turns links back along the last axis too, if that is another. Throws Refusal.
   std::function<StripForm()> reflected;
+  bool turns_links_back = false;
   bool is_symmetric = true;  // As for a StripChain.
 };
 
@@ -154,21 +156,25 @@ class ChainMaker {
     for (const StripRule& rule : rules) add(rule);
     if (std::ssize(layers_) > max_layers) throw Refusal{line_, "the cell has too much state for registers"};
     if (chain_.written.empty()) throw Refusal{line_, "it changes no cell"};
-    chain_.inner = stencil(false, &StripRule::inner);
+    chain_.inner = stencil(Fills::None, &StripRule::inner);
   }
 
-  StripChain with_selections() const {
+  StripChain with_ghosts() const {
     StripChain chain = chain_;
-    chain.border =
-        stencil(true, [](const StripRule& rule) { return rule.reflected ? rule.reflected() : rule.inner; });
+    chain.border = stencil(Fills::FixedAndGhosts, [](const StripRule& rule) {
+      return rule.reflected ? rule.reflected() : rule.inner;
+    });
+    if (aim_.target == Target::Cuda &&
+        std::ranges::any_of(rules_, [](const StripRule& rule) { return bool(rule.reflected); }))
+      chain.side = stencil(Fills::FixedAndGhosts, &StripRule::inner);
     return with_policy(std::move(chain));
   }
 
-  // To apply `clamp` or `mirror` in the loads is nearly free. Selections cost more, but allow any rule
+  // To apply `clamp` or `mirror` in the loads is nearly free. Ghost cells cost more, but allow any rule
   // several steps a pass.
   StripChain with_either() const {
     StripChain chain = chain_;
-    chain.border = stencil(true, &StripRule::inner);
+    chain.border = stencil(Fills::Fixed, &StripRule::inner);
     StripChain reflecting = chain;
     reflecting.reflects_loads = true;
     reflecting.is_symmetric = rules_[0].is_symmetric;
@@ -176,7 +182,7 @@ class ChainMaker {
     if (reflecting.policy.depth > 1) return reflecting;
     try {
       if (with_policy(chain).policy.depth > 1)
-        if (StripChain deeper = with_selections();
+        if (StripChain deeper = with_ghosts();
             deeper.policy.depth > 1 && deeper.policy.seconds < reflecting.policy.seconds)
           return deeper;
     } catch (const Refusal&) {  // NOLINT(bugprone-empty-catch): the other way is left
@@ -196,8 +202,8 @@ class ChainMaker {
     }
   }
 
-  Stencil stencil(bool on_border, const std::function<StripForm(const StripRule&)>& form_for) const {
-    StencilBuilder builder(context_, chain_.grid, on_border);
+  Stencil stencil(Fills fills, const std::function<StripForm(const StripRule&)>& form_for) const {
+    StencilBuilder builder(context_, chain_.grid, fills);
     for (const StripRule& rule : rules_) {
       StripForm form = form_for(rule);
       const Body& body = builder.begin_rule(std::move(form.body));
@@ -238,7 +244,9 @@ StripRule prepare_strips(Context& context, RuleId id, const Body& flat, bool as_
   for (int axis = 0; axis < 3; ++axis) {
     const Boundary boundary = context.program[flat.grid].boundaries[axis];
     if (!turns_back(boundary)) continue;
-    if (reach[axis] > 0) rule.reflected = [form] { return form(Reflected); };
+    rule.turns_links_back |= reach[axis] > 0;
+    if (reach[axis] > 0 && axis > 0 && axis + 1 == context.program[flat.grid].rank)
+      rule.reflected = [form] { return form(Reflected); };
     rule.is_symmetric &= (boundary == Boundary::Mirror || reach[axis] <= 1) &&
                          (reach[axis] == 0 || passes::is_symmetric(flat, axis));
   }
@@ -289,8 +297,8 @@ class Strips final : public Strategy {
  private:
   Group group_of(std::span<const StripRule> rules, const StripChain& outline) const {
     const ChainMaker maker(schedule_.context, rules, outline, sources_.aim);
-    const bool may_reflect_loads = as_bits_ && outline.rules.size() == 1 && rules[0].reflected;
-    StripChain chain = may_reflect_loads ? maker.with_either() : maker.with_selections();
+    const bool may_reflect_loads = as_bits_ && outline.rules.size() == 1 && rules[0].turns_links_back;
+    StripChain chain = may_reflect_loads ? maker.with_either() : maker.with_ghosts();
     double spared = 0;
     for (const StripRule& fold : rules.subspan(outline.rules.size()))
       spared += as_bits_ ? 0 : seconds_alone(schedule_.context, fold.inner.body, sources_.aim);

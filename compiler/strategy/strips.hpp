@@ -24,12 +24,12 @@ StripForm prepare_bit_fold(passes::Context& context, const passes::Body& flat,
                            const std::set<FieldId>& on_planes);
 
 struct StripPolicy {
-  int depth = 1;           // Steps in a pass.
-  Tile tile, single_tile;  // For that pass, and for a step that is left over.
-  int unroll = 1;          // Positions in a turn of the loop.
-  int border_unroll = 1;
-  // If any strip needs the Border form, all take it. That pays where it is nearly as fast as Inner, since two
-  // loops at once thrash the instruction cache.
+  int depth = 1;                           // Steps in a pass.
+  Tile tile, single_tile;                  // For that pass, and for a step that is left over.
+  int unroll = 1;                          // Positions in a turn of the loop.
+  int side_unroll = 0, border_unroll = 1;  // With 0, that form of the step is left out.
+  // If any strip needs more than the Inner form, none takes that. That pays where the next is nearly as fast,
+  // since two loops at once thrash the instruction cache.
   bool border_everywhere = false;
   // On a torus the width then decides the form, so each has a kernel, and those compile side by side.
   bool has_seam_kernel = false;
@@ -49,8 +49,10 @@ struct StripChain {
   std::vector<Observation> observations;
   int most_steps = 1;  // That can be expected in a row.
   Stencil inner, border;
+  // On a GPU, where `border` has selections: the same without them, for all but the ends of the last axis.
+  std::optional<Stencil> side;
   StripPolicy policy;
-  // `clamp` and `mirror` act on the loads, and not by selections in `border`.
+  // `clamp` and `mirror` act on the loads, and not by ghost cells and selections in `border`.
   bool reflects_loads = false;
   // The cells beyond those boundaries stay the mirror image of those within, step after step. Only then can a
   // pass that reflects its loads take several steps.

@@ -12,7 +12,7 @@ namespace {
 // Of a run's time. The manual promises 5%, which leaves room for what the compilers take from the host.
 constexpr double budget_share = 0.03;
 // A challenger that spills its registers can be this many times slower.
-constexpr double worst_slowness = 8;
+constexpr double worst_slowness = 20;
 // To read a variant from the cache and load it; and to compile one, unless some were seen to take longer.
 constexpr double load_seconds = 0.02, compile_seconds = 4;
 // Until then, slices are too short to show how long the run will take.
@@ -86,7 +86,7 @@ std::int64_t Autotuner::pass_steps(const SharedVariant& variant) const {
 std::int64_t Autotuner::slice_steps(std::int64_t usual) const {
   if (!duel_) return best_ ? std::max<std::int64_t>(usual / pass_steps(best_), 1) * pass_steps(best_) : usual;
   // Both take whole passes, or whole stretches between observations. A rule may act on even steps only.
-  const double steps = Duel::turn_seconds / step_seconds_;
+  const double steps = duel_->slice_seconds() / step_seconds_;
   const std::int64_t passes = std::lcm(std::lcm(pass_steps(best_), pass_steps(challenger_)), 2),
                      unit = cadence_.value_or(0) > 0 ? *cadence_ : passes;
   return std::int64_t(std::ceil(steps / double(unit))) * unit;
@@ -176,7 +176,9 @@ void Autotuner::find_challenger() {
     if (!challenger_ && (search().is_compiling() || !may_compile)) return;
   }
   duel_.emplace();
-  if (spare_seconds() < load_seconds + worst_slowness * double(slice_steps(0)) * step_seconds_) duel_.reset();
+  if (spare_seconds() <
+      load_seconds + 4 * Duel::turn_seconds + worst_slowness * double(slice_steps(0)) * step_seconds_)
+    duel_.reset();
 }
 
 void Autotuner::judge() {

@@ -12,6 +12,8 @@ class Duel {
   // Long beside the jitter of a launch, and short beside a run that can gain.
   static constexpr double turn_seconds = 0.015;
 
+  // The first turn goes in short slices, since the challenger may be very slow.
+  double slice_seconds() const { return times_.empty() ? turn_seconds / 8 : turn_seconds; }
   bool is_challengers_turn() const { return times_.size() % 2 == 0; }
 
   void add(std::int64_t steps, double seconds) {

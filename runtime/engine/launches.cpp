@@ -10,7 +10,9 @@
 namespace gcac {
 namespace {
 
-constexpr prelude::i16 most_pieces = 8;
+// Of a row, for each lane of a flank. A flank has halos and short strips, so its lanes cost several times
+// more.
+constexpr int least_lanes_for_a_flank = 24;
 
 double cells_of(const prelude::Shape& shape) { return double(shape.width) * double(shape.rows); }
 
@@ -48,6 +50,28 @@ class Strips {
       job_.halo = 0;
   }
 
+  // Leaves the strips only the cells that are clear of the slower form, where that is most of them.
+  void cut_off_slabs(const StripPlan& chain, const Grid& grid, const prelude::Shape& shape) {
+    const auto slabs_of = [](std::int64_t first, std::int64_t last, std::int64_t margin, std::int64_t end) {
+      return prelude::Slabs{prelude::i16(std::max<std::int64_t>(margin - first, 0)),
+                            prelude::i16(std::max<std::int64_t>(last - (end - margin), 0))};
+    };
+    if (grid.rank == 1) return;
+    if (length_ > 4 * chain.slow_rows) {
+      job_.ends = slabs_of(job_.first, job_.last, chain.slow_rows, whole(grid, shape).last);
+      job_.first += job_.ends.before;
+      job_.last -= job_.ends.after;
+      length_ = job_.last - job_.first;
+    }
+    const bool has_row_ends = grid.boundaries[0] != Boundary::Wrap || shape.width % chain.unit != 0;
+    if (!chain.has_slow_flanks || !has_row_ends || job_.columns < least_lanes_for_a_flank * (job_.halo + 1))
+      return;
+    const int left = job_.left / chain.unit;
+    job_.flanks = slabs_of(left, left + job_.columns, job_.halo, shape.width / chain.unit);
+    job_.left += job_.flanks.before * chain.unit;
+    job_.columns -= job_.flanks.before + job_.flanks.after;
+  }
+
   prelude::Job with_rows(std::int64_t rows) const {
     prelude::Job job = job_;
     job.strip_rows = int(rows);
@@ -56,8 +80,9 @@ class Strips {
   }
 
   // As lanes_cuda.hpp deals them out.
-  std::int64_t warps(std::int64_t strips) const {
-    const std::int64_t period = job_.columns + 2 * job_.halo;
+  std::int64_t warps(std::int64_t strips) const { return warps(strips, job_.columns); }
+  std::int64_t warps(std::int64_t strips, std::int64_t columns) const {
+    const std::int64_t period = columns + 2 * job_.halo;
     if (period <= warp) return divide_up(strips, warp / period);
     return divide_up(strips * period - 2 * job_.halo, warp - 2 * job_.halo);
   }
@@ -106,18 +131,15 @@ std::int64_t gpu_strip_rows(const Strips& strips, std::int64_t overlap, int mult
   return waves > 1 ? strips.rows_for(schedulers * resident_blocks * waves) : best;
 }
 
-// The same where a strip has a whole block, which keeps its multiprocessor busy. Blocks of uneven speed do
-// not go in waves, and the last ends about half a block late.
-std::int64_t gpu_block_rows(const Strips& strips, std::int64_t overlap, std::int64_t blocks_at_once,
-                            bool is_uneven) {
+// The same where a strip has a whole block, which keeps its multiprocessor busy.
+std::int64_t gpu_block_rows(const Strips& strips, std::int64_t overlap, std::int64_t blocks_at_once) {
   std::int64_t best = 1;
   double least = HUGE_VAL;
   for (std::int64_t parts = 1; parts <= std::min(strips.length(), blocks_at_once); ++parts) {
     const std::int64_t rows = divide_up(strips.length(), parts);
-    const double waves = double(strips.warps(strips.with_rows(rows).strips)) / double(blocks_at_once);
-    const double time = is_uneven ? double(rows + 2 * overlap) * std::max(waves + 0.5, 1.0)
-                                  : double(rows + overlap + 1) * std::ceil(waves);
-    if (time < least) std::tie(least, best) = std::pair(time, rows);
+    const std::int64_t waves = divide_up(strips.warps(strips.with_rows(rows).strips), blocks_at_once);
+    if (const auto time = double((rows + overlap + 1) * waves); time < least)
+      std::tie(least, best) = std::pair(time, rows);
   }
   return best;
 }
@@ -143,34 +165,28 @@ Dispatch strips_dispatch(const Chain& fused, int steps, const Grid& grid, const 
     return {{.work = work}, strips.with_rows(strips.scaled(usual, chain.length_percent))};
   }
   strips.close_ring(chain, grid, shape);
+  if (steps == fused.passes[0].steps) strips.cut_off_slabs(chain, grid, shape);
   const Tile tile = chain.tile(steps);
-  const bool cuts_quads = chain.unit == prelude::quad_cells &&
-                          (grid.boundaries[0] != Boundary::Wrap || shape.width % chain.unit != 0);
-  const bool reflects = std::ranges::any_of(
-      grid.boundaries, [](Boundary kind) { return kind == Boundary::Clamp || kind == Boundary::Mirror; });
-  // Border strips take two to six times as long there, and would be the launch's tail, so they are split. On
-  // bits a boundary costs a few gates, which is less than the pipeline fill of each piece.
-  const bool is_uneven = chain.has_slow_border && (cuts_quads || reflects) && overlap > 0;
-  const std::int64_t usual =
-      tile.warps > 1 ? gpu_block_rows(strips, overlap, device.processors() * resident_blocks, is_uneven)
-                     : gpu_strip_rows(strips, overlap, device.processors(), resident_blocks);
+  const std::int64_t usual = tile.warps > 1
+                                 ? gpu_block_rows(strips, overlap, device.processors() * resident_blocks)
+                                 : gpu_strip_rows(strips, overlap, device.processors(), resident_blocks);
   prelude::Job job = strips.with_rows(strips.scaled(usual, chain.length_percent));
   job.warps = int(strips.warps(job.strips));
-  // Of tiles, about half are at a border, so they can afford few fills.
-  if (is_uneven && job.columns > warp && job.strip_rows >= 8 * overlap)
-    job.pieces = tile.warps > 1 ? 2 : job.strip_rows >= 24 * overlap ? most_pieces : most_pieces / 2;
-  return {
-      {{divide_up(std::int64_t(job.warps) * (1 + job.pieces) * tile.warps, threads_of(tile) / warp), 1, 1},
-       {threads_of(tile), 1},
-       work},
-      job};
+  // A flank's strips end long before the others, and yet spend at most two thirds on their start.
+  job.flank_rows = int(std::max<std::int64_t>({job.strip_rows / 8, overlap / 2, 1}));
+  if (const int lanes = std::max(job.flanks.before, job.flanks.after); lanes > 0)
+    job.flanks.warps = int(strips.warps(strips.with_rows(job.flank_rows).strips, lanes));
+  if (job.ends.before + job.ends.after > 0)
+    job.ends.warps = int(strips.warps(job.tiles, job.columns + job.flanks.before + job.flanks.after));
+  const std::int64_t warps = job.warps + 2 * (job.flanks.warps + job.ends.warps);
+  return {{{divide_up(warps * tile.warps, threads_of(tile) / warp), 1, 1}, {threads_of(tile), 1}, work}, job};
 }
 
 std::int64_t strips_overrun(const StripPlan& chain, const Grid& grid, std::int64_t length) {
   if (grid.rank == 1) return (warp + 1) * chain.unit;
   // The last strip is as long as the others, and so overruns the grid by less than a strip's length or their
   // number.
-  return chain.overrun + std::int64_t(std::sqrt(length)) + 1 + most_pieces;
+  return chain.overrun + std::int64_t(std::sqrt(length)) + 1;
 }
 
 std::optional<Dispatch> resident_dispatch(const StripPlan& chain, const Grid& grid,

@@ -56,7 +56,10 @@ struct StripPlan {
   int span = 0;
   int overrun = 0;           // How far beyond its ends a strip loads, whether or not a result depends on it.
   int least_deep_width = 0;  // A narrower grid takes one step a pass.
-  bool has_slow_border = false;
+  // Near a boundary the deepest pass takes a slower form: for so many positions at each end of the last axis,
+  // and perhaps at the ends of a row.
+  int slow_rows = 0;
+  bool has_slow_flanks = false;
   int length_percent = 100;  // Of the strips that a launch would choose.
   // Replaces the deepest pass where the width is no multiple of `unit`.
   std::optional<Kernel> with_seam;

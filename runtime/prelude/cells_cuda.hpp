@@ -100,11 +100,12 @@ GCAC_INLINE T& cell_beside(const Array<T>& field, const Shape& shape, int elemen
   constexpr i64 quad_bytes = quad_cells * sizeof(T);
   const i64 row_bytes = shape.quads * quad_bytes;
   char* const own = opaque(reinterpret_cast<char*>(field.data + field.index(shape, 0, row, x)));
-  char* const first = opaque(own + dz * opaque(row_bytes * shape.height) + dy * opaque(row_bytes));
+  char* cell = opaque(own + dz * opaque(row_bytes * shape.height) + dy * opaque(row_bytes));
+  cell += element * opaque(shape.array_quads * quad_bytes);
 #if defined(__CUDA_ARCH__) && !defined(GCAC_BATCH)
-  __builtin_assume(__isGlobal(first));
+  __builtin_assume(__isGlobal(cell));
 #endif
-  return reinterpret_cast<T*>(first + element * opaque(shape.array_quads * quad_bytes))[dx];
+  return reinterpret_cast<T*>(cell)[dx];
 }
 
 template <int dx, int dy, int dz, class Field, class G, Place place, int Draws, class Quads>

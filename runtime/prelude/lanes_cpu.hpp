@@ -169,7 +169,7 @@ GCAC_INLINE void prefetch(const void* address) {
     __builtin_prefetch(static_cast<const char*>(address) + 64 * line);
 }
 
-template <int Warps, class Visit>
+template <int Warps, int Unit, class Visit>
 GCAC_INLINE void for_own_lanes(const Job& job, Share share, Visit visit) {
   // A row that was planned to wrap within the widest vector may not fit this one.
   const i32 halo =
@@ -178,7 +178,7 @@ GCAC_INLINE void for_own_lanes(const Job& job, Share share, Visit visit) {
   const i64 across = (job.columns + useful - 1) / useful, tasks = across * job.strips;
   for (i64 task = share.begin(tasks); task < share.end(tasks); ++task) {
     const i32 first = i32(task % across) * useful;
-    visit(Lanes(task / across, first, minimum(useful, job.columns - first), halo), -1);
+    visit(Lanes(task / across, first, minimum(useful, job.columns - first), halo), job);
   }
 }
 

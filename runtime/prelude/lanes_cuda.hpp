@@ -166,14 +166,42 @@ GCAC_INLINE void prefetch([[maybe_unused]] const void* address) {
 #endif
 }
 
-// The first warps take the pieces of border strips. The rest take whole inner strips, as piece -1.
-template <int Warps, class Visit>
+// Makes `job` that of the slab which a warp belongs to, and returns the warp's number there.
+template <int Unit>
+GCAC_INLINE i32 enter_slab(Job& job, i32 warp) {
+  const bool is_flank = warp < 2 * job.flanks.warps;
+  const Slabs pair = is_flank ? job.flanks : job.ends;
+  if (!is_flank) warp -= 2 * job.flanks.warps;
+  const bool is_after = warp >= pair.warps;
+  const i32 thickness = is_after ? pair.after : pair.before;
+  if (is_flank) {
+    job.left += Unit * (is_after ? job.columns : -thickness);
+    job.columns = thickness;
+    job.strip_rows = job.flank_rows;
+    job.strips = i64((job.last - job.first + job.flank_rows - 1) / job.flank_rows) * job.tiles;
+  } else {
+    job.left -= Unit * job.flanks.before;
+    job.columns += job.flanks.before + job.flanks.after;
+    job.first = is_after ? job.last : job.first - thickness;
+    job.last = job.first + thickness;
+    job.strip_rows = thickness;
+    job.strips = job.tiles;
+  }
+  return is_after ? warp - pair.warps : warp;
+}
+
+// Slabs come first where they can share a multiprocessor with other strips, and else fill the last wave.
+template <int Warps, int Unit, class Visit>
 GCAC_INLINE void for_own_lanes(const Job& job, Share /*share*/, Visit visit) {
   // The compiler must see that the lanes agree, or it guards every shuffle.
-  const u32 warp = Warps > 1 ? blockIdx.x : kept(blockIdx.x * (blockDim.x / 32) + threadIdx.x / 32),
-            offered = job.pieces * job.warps;
-  visit(Lanes(job, warp < offered ? warp / job.pieces : warp - offered),
-        warp < offered ? i32(warp % job.pieces) : -1);
+  i32 warp = Warps > 1 ? blockIdx.x : kept(blockIdx.x * (blockDim.x / 32) + threadIdx.x / 32);
+  const i32 in_slabs = 2 * (job.flanks.warps + job.ends.warps);
+  Job own = job;
+  if (Warps > 1 ? warp >= job.warps : warp < in_slabs)
+    warp = enter_slab<Unit>(own, Warps > 1 ? warp - job.warps : warp);
+  else if (Warps == 1)
+    warp -= in_slabs;
+  if (own.columns > 0 && own.strip_rows > 0) visit(Lanes(own, warp), own);
 }
 
 }  // namespace gcac::prelude

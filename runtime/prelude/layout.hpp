@@ -49,6 +49,12 @@ GCAC_INLINE u32 cells_between(i32 first, i32 last, int word) {
   return before(last) & ~before(first);
 }
 
+// Strips near a boundary take a slower form of the step, so they are cut thin. Either of a pair may be empty.
+struct Slabs {
+  i16 before, after;  // Their thickness.
+  i32 warps;          // For each.
+};
+
 // What the runtime decides for one launch. Each kind of kernel uses its own part.
 struct Job {
   i32 first, last;  // The positions along the last axis to go over.
@@ -65,9 +71,11 @@ struct Job {
   i32 strip_rows;  // Along the last axis.
   i64 strips;      // In all, tiles included.
   i32 tiles;       // Across y, in three dimensions.
-  i16 pieces;      // On a GPU, a strip at the border is slower, so it is cut into this many; or 0.
-  bool
-      is_followed;  // By another step, so that a field which is written before it is read need not be stored.
+  // On a GPU, these frame the job's own cells: along the last axis in positions, and along x in lanes.
+  Slabs ends, flanks;
+  i32 flank_rows;  // Their `strip_rows`.
+  // By another step, so that a field which is written before it is read need not be stored.
+  bool is_followed;
 };
 
 // Two copies of a field, in words of 32 bits, and the first of the tiles to compare. See changes_cuda.hpp.

@@ -83,7 +83,7 @@ GCAC_INLINE i32 reflected(i32 position, i32 extent) {
 template <class G, int Unit, int Rows, int Warps, bool Border, int ReflectedCells, bool Mirrored,
           bool Prefetches>
 struct Strip {
-  static constexpr int unit = Unit, rows = Rows, warps = Warps;
+  static constexpr int rank = G::rank, unit = Unit, rows = Rows, warps = Warps;
   static constexpr bool is_border = Border;
   static constexpr bool turns_back_x = G::along_x == Boundary::Clamp || G::along_x == Boundary::Mirror;
   static constexpr int reflected_cells = turns_back_x && !Mirrored ? ReflectedCells : 0;
@@ -92,7 +92,7 @@ struct Strip {
   static constexpr Boundary as_loaded = ReflectedCells == 0                  ? Boundary::Wrap
                                         : Mirrored&& kind == Boundary::Clamp ? Boundary::Mirror
                                                                              : kind;
-  static constexpr Boundary along_x = G::along_x;
+  static constexpr Boundary along_x = G::along_x, along_y = G::along_y;
   // A lane of bits always holds a packet as it is stored, so loads and draws need no special case where a row
   // wraps. Only shifts need to know that the last packet of a row is short.
   static constexpr bool has_short_packets = Border && Unit == packet_cells && G::along_x == Boundary::Wrap;
@@ -106,7 +106,8 @@ struct Strip {
   Wrapper wrap_x, wrapped;
   i32 columns[own_lanes];
   i32 patch_ys[Rows];
-  Word last_cell[4];  // Of each lane's packet of bits, as a mask.
+  bool meets_row_end, meets_y_edge;  // Whether any lane, or any row of the tile, is beyond the grid.
+  Word last_cell[4];                 // Of each lane's packet of bits, as a mask.
 
   GCAC_INLINE Strip(const G& of, const Job& job, const Lanes& own, int halo_rows)
       : grid(of),
@@ -127,6 +128,9 @@ struct Strip {
     GCAC_UNROLL
     for (int row = 0; row < Rows; ++row)
       patch_ys[row] = reflected<as_loaded<G::along_y>>(first_y + row, grid.height);
+    meets_row_end = lanes.in_any(is_past_row(0) || is_past_row(lanes.last()));
+    meets_y_edge = G::rank == 3 &&
+                   lanes.in_any(first_y < rows_above || first_y - rows_above + Rows * Warps > grid.height);
     if constexpr (has_short_packets) mark_last_cells();
   }
 
@@ -149,20 +153,21 @@ struct Strip {
   }
   // A seam is where a row wraps in the middle of a lane, since its width is no multiple of the lane's cells.
   GCAC_INLINE bool has_seam() const { return G::along_x == Boundary::Wrap && grid.width % Unit != 0; }
-  GCAC_INLINE bool is_at_seam(int lane) const { return Border && has_seam() && is_past_row(lane); }
+  GCAC_INLINE bool meets_seam() const { return has_seam() && meets_row_end; }
 
-  // Inner may reach less far than the rules do, since a value that is the same in all cells needs no shift.
+  // Of the axis that it goes along. Inner may reach less far than the rules do, since a value that is the
+  // same in all cells needs no shift.
   template <class Chain>
-  GCAC_INLINE bool touches_border(int steps) const {
+  GCAC_INLINE bool touches_end(int steps) const {
     const i32 before = steps * maximum(Chain::Inner::before, Chain::Border::before);
     const i32 after = steps * maximum(Chain::Inner::lag, Chain::Border::lag);
-    const bool is_past_x = is_past_row(0) || is_past_row(lanes.last());
-    const bool is_past_y =
-        G::rank == 3 && (first_y < rows_above || first_y - rows_above + Rows * Warps > grid.height);
-    const bool is_past_end = G::rank > 1 && (top < before || bottom + after > length());
-    return lanes.in_any((is_past_x && (has_seam() || G::along_x != Boundary::Wrap)) ||
-                        (is_past_y && G::along_y != Boundary::Wrap) ||
-                        (is_past_end && (G::rank == 3 ? G::along_z : G::along_y) != Boundary::Wrap));
+    return G::rank > 1 && (G::rank == 3 ? G::along_z : G::along_y) != Boundary::Wrap &&
+           lanes.in_any(top < before || bottom + after > length());
+  }
+  template <class Chain>
+  GCAC_INLINE bool touches_border(int steps) const {
+    return (meets_row_end && (has_seam() || G::along_x != Boundary::Wrap)) ||
+           (meets_y_edge && G::along_y != Boundary::Wrap) || touches_end<Chain>(steps);
   }
 
   // Coordinates are always inside the grid, even for cells whose results go unused.
@@ -298,9 +303,11 @@ GCAC_INLINE T from_lane(const Lanes& lanes, const T& value) {
 //   G, grid(a), unit, rows, warps, ...         as for Strip
 //   State, load(), store()                      the patches of all fields at one position
 //   mirror()                                    fills in what lies past the ends of a Mirrored strip's row
-//   border_everywhere                           whether Border serves all strips if there is a seam
+//   border_everywhere                           whether Inner serves no strip if there is a seam
 //   observes, Totals, observe(), report()       the folds and reads that a step makes in passing
-//   Inner and Border                            the step, where no boundary is near and where one may be
+//   Inner and Border                            the step, where no boundary is near and where any may be
+//   Side                                        a cheaper Border, for all but the ends of the strips' own
+//   axis
 // and a step is a struct with
 //   before, lag      how many positions it needs ahead of its first, and how far its output trails its input
 //   Terms, Stage     what depends on x alone, and what a generation remembers from earlier positions
@@ -362,40 +369,31 @@ using StripOf = Strip<typename Chain::G, Chain::unit, Chain::rows, Chain::warps,
                       Border ? Chain::reflected_cells : 0,
                       Border && (Chain::reflected_cells > 0 && Depth > 1), Prefetches>;
 
-// A strip takes the cheapest form of the step that is right for its lanes. An `Unroll` of 0 leaves Inner out,
-// and a `BorderUnroll` of 0 Border, for a torus without a seam.
-template <class Chain, int Depth, int Unroll, int BorderUnroll, class Arguments>
+// A strip takes the cheapest form of the step that is right for its lanes. An unrolling of 0 leaves a form
+// out: Border is not needed on a torus without a seam.
+template <class Chain, int Depth, int Unroll, int SideUnroll, int BorderUnroll, class Arguments>
 GCAC_INLINE void stream(const Arguments& a, Share share) {
-  using Inner = typename Chain::Inner;
   // A long pass has too low an occupancy to hide memory latency, so it prefetches. That does not help where
   // bandwidth is the limit: with patches, a single step of values, or several steps of many planes.
   constexpr bool prefetches =
       Chain::G::rank == 2 &&
       (Chain::unit == packet_cells ? Depth == 1 || sizeof(typename Chain::State) <= 96 : Depth > 1);
-  for_own_lanes<Chain::warps>(a.job, share, [&](const Lanes& lanes, i32 piece) {
-    StripOf<Chain, false, Depth, prefetches> inner(Chain::grid(a), a.job, lanes, Depth * Chain::margin);
-    const auto is_at_border = [&] {
-      return BorderUnroll > 0 &&
-             ((Chain::border_everywhere && inner.has_seam()) || inner.template touches_border<Chain>(Depth));
-    };
-    i32 rows = a.job.strip_rows;
-    if (a.job.pieces > 0 && is_at_border() != (piece >= 0)) return;
-    if (piece >= 0) {
-      rows = (rows + a.job.pieces - 1) / a.job.pieces;
-      inner.top += piece * rows;
-      inner.bottom = minimum(inner.bottom, inner.top + rows);
-    }
+  for_own_lanes<Chain::warps, Chain::unit>(a.job, share, [&](const Lanes& lanes, const Job& job) {
     if constexpr (Unroll > 0) {
-      if (!is_at_border())
-        return stream_strip<Chain, Inner, Depth, Unroll, Chain::observes>(a, inner,
-                                                                          inner.cut_into_bands(rows));
+      StripOf<Chain, false, Depth, prefetches> inner(Chain::grid(a), job, lanes, Depth * Chain::margin);
+      if (BorderUnroll == 0 ||
+          !((Chain::border_everywhere && inner.has_seam()) || inner.template touches_border<Chain>(Depth)))
+        return stream_strip<Chain, typename Chain::Inner, Depth, Unroll, Chain::observes>(
+            a, inner, inner.cut_into_bands(job.strip_rows));
     }
     if constexpr (BorderUnroll > 0) {
-      StripOf<Chain, true, Depth, prefetches> border(Chain::grid(a), a.job, lanes, Depth * Chain::margin);
-      border.top = inner.top;
-      border.bottom = inner.bottom;
+      StripOf<Chain, true, Depth, prefetches> border(Chain::grid(a), job, lanes, Depth * Chain::margin);
+      if constexpr (SideUnroll > 0)
+        if (!border.template touches_end<Chain>(Depth))
+          return stream_strip<Chain, typename Chain::Side, Depth, SideUnroll, Chain::observes>(
+              a, border, job.strip_rows);
       stream_strip<Chain, typename Chain::Border, Depth, BorderUnroll, Chain::observes>(
-          a, border, border.cut_into_bands(rows));
+          a, border, border.cut_into_bands(job.strip_rows));
     }
   });
 }

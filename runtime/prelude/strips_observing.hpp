@@ -86,7 +86,7 @@ GCAC_INLINE void add_terms(Total& total, const Patch<Word, Rows>& terms, const S
 template <class Stored, class T, int Rows, class S>
 GCAC_INLINE void record(const Patch<T, Rows>& patch, const S& strip, i32 position, i32 x, i32 y, i32 z,
                         i64 address, int word) {
-  constexpr int rank = decltype(strip.grid)::rank;
+  constexpr int rank = S::rank;
   if (position != (rank == 3 ? z : y) || strip.lanes.first_column != x / S::unit || address == 0) return;
   GCAC_UNROLL
   for (int i = 0; i < 4 * Rows; ++i)

@@ -240,6 +240,19 @@ GCAC_BULKY Bits<S::rows> columns_inside(const S& strip) {
   return each<S::rows>([&](int i) { return word_of(words[i % 4]); });
 }
 
+template <StripOfBits S>
+GCAC_BULKY Bits<1> column_at(const S& strip, i32 x) {
+  u32 words[4][own_lanes];
+  GCAC_ROLLED
+  for (int lane = 0; lane < own_lanes; ++lane) {
+    const u32 cell = x - strip.first_x(lane);
+    GCAC_UNROLL
+    for (int k = 0; k < 4; ++k)
+      words[k][lane] = u32(cell < packet_cells && i32(cell % 4) == k) << cell / 4 % 32;
+  }
+  return each<1>([&](int k) { return word_of(words[k]); });
+}
+
 // Cells beyond a `fixed` boundary hold the field's default.
 template <int Rows, StripOfBits S>
 GCAC_INLINE Bits<Rows> fill_boundary(const Bits<Rows>& patch, bool outside, const Bits<Rows>& inside,

@@ -9,7 +9,11 @@ namespace gcac::prelude {
 template <class T, int Rows, class Stored, class S>
 GCAC_INLINE void load_patch(Patch<T, Rows>& patch, const Array<Stored>& field, int element, const S& strip,
                             i32 position) {
-  if (strip.is_at_seam(0)) {
+  // All lanes take the same way, or the loads of one way would wait for those of the other.
+  if (S::is_border && strip.meets_seam()) {
+    strip.look_ahead(position, [&](i32 at) {
+      return &field.quad(strip.grid, element, strip.row_at(at, 0), strip.columns[0]);
+    });
     patch = each<Rows>([&](int i) {
       return T(field.get(strip.grid, element, strip.row_at(position, i / 4), strip.x(0, i % 4)));
     });
@@ -72,6 +76,11 @@ GCAC_INLINE auto row_term(const S& strip, i32 position, Term term) {
 template <StripOfValues S>
 GCAC_INLINE auto columns_inside(const S& strip) {
   return each<S::rows>([&](int i) { return strip.grid.holds(strip.first_x(0) + i % 4, 0, 0); });
+}
+
+template <StripOfValues S>
+GCAC_INLINE auto column_at(const S& strip, i32 x) {
+  return each<1>([&](int k) { return strip.first_x(0) + k == x; });
 }
 
 // Cells beyond a `fixed` boundary hold the field's default.
