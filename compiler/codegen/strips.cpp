@@ -18,7 +18,6 @@ using strategy::StripChain;
 using strategy::Tap;
 using Kind = Node::Kind;
 
-constexpr int longest_shared_shift = 8;
 constexpr int most_inlined_moves = 96;  // Of single rows.
 
 // Moves of tall patches are quicker inlined, but a CPU's compiler takes minutes over a few dozen.
@@ -143,14 +142,6 @@ class StepWriter {
 
   std::string from_row(const std::string& patch, const Tap& tap, int delay) {
     if (tap.across == 0) return patch;
-    const std::string row = crossed(patch, tap, delay);
-    const bool has_ghosts =
-        std::ranges::any_of(stencil_.nodes, [](const Node& node) { return node.ghosts[1] > 0; });
-    if (chain_.as_bits || !has_ghosts || std::abs(tap.across) > 1) return row;
-    return moved("turned", formatted("turned_back<{}>({}, {}, strip)", tap.across, row, patch));
-  }
-
-  std::string crossed(const std::string& patch, const Tap& tap, int delay) {
     const std::string_view side = tap.across < 0 ? "north" : "south";
     if (chain_.as_bits || std::abs(tap.across) > 1 ||
         !stencil_.crossings.contains({tap.node, delay, -tap.across}))
@@ -168,7 +159,8 @@ class StepWriter {
     // A row of values may have to cross between warps, so it does that once, before any shift.
     if (!chain_.as_bits) text = from_row(text, tap, delay);
     // A short shift goes a cell at a time, so that it shares the work of shorter ones.
-    const int stride = std::abs(tap.dx) <= longest_shared_shift ? std::clamp(tap.dx, -1, 1) : tap.dx;
+    const int stride =
+        std::abs(tap.dx) <= strategy::longest_shared_shift ? std::clamp(tap.dx, -1, 1) : tap.dx;
     for (int dx = 0; dx != tap.dx && node.kind >= Kind::Column; dx += stride)
       text = moved(stride < 0 ? "west" : "east", move_text("shifted", stride, text));
     if (chain_.as_bits) text = from_row(text, tap, delay);
@@ -386,7 +378,8 @@ Chain write_strips(Output& output, const StripChain& chain) {
   code.line("using G = {};", signature.grid_type(chain.grid));
   code.line("static constexpr int unit = {}, rows = Rows, warps = Warps, margin = {}, reflected_cells = {};",
             plan.unit, plan.margin, chain.reflects_loads ? std::max(plan.side, 1) : 0);
-  code.line("static constexpr bool border_everywhere = {};", policy.border_everywhere);
+  code.line("static constexpr bool border_everywhere = {}, clamps_shifts = {}, clamps_tile = {};",
+            policy.border_everywhere, chain.clamps[0], chain.clamps[1]);
   code.line("static GCAC_INLINE const G& grid(const auto& a) {{ return {}; }}", signature.grid(chain.grid));
   code.blank();
   write_state(code, signature, chain);

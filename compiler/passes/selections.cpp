@@ -180,14 +180,18 @@ class CellChoice {
   std::map<std::pair<std::int32_t, std::vector<Value>>, Value> known_;
 };
 
-// A Bound has branches, for links of any length, and those would break up a strip's loop.
-Value reflected(Simplifier& out, Value position, std::int64_t offset, int axis) {
+// Whether a link that was to go so far along the axis ends at that offset.
+Value ends_at(Simplifier& out, int axis, std::int64_t intended, std::int64_t offset) {
   const Grid& grid = out.context().program[out.grid()];
-  if (grid.boundaries[axis] == Boundary::Mirror && std::abs(offset) > 1)
-    return out.add(Op::Bound, {position}, out.grid().index, axis);
-  if (offset < 0) return out.add(Op::Max, {position, out.integer(0)});
+  const Value own = out.add(Op::Coordinate, {}, -1, axis),
+              there = out.add(Op::Add, {own, out.integer(offset)});
+  // On a tiny grid it may be reflected again. Other links avoid the branches of a Bound.
+  if (grid.boundaries[axis] == Boundary::Mirror && std::abs(intended) > 1)
+    return out.add(Op::Equal, {there, out.add(Op::Bound, {out.add(Op::Add, {own, out.integer(intended)})},
+                                              out.grid().index, axis)});
   const Value extent = out.add(Op::Get, {out.integer(0)}, grid.extents[axis].index);
-  return out.add(Op::Min, {position, out.add(Op::Subtract, {extent, out.integer(1)})});
+  return out.add(Op::Equal,
+                 {there, intended < 0 ? out.integer(0) : out.add(Op::Subtract, {extent, out.integer(1)})});
 }
 
 // A reflected link ends no farther from its cell than it would have gone.
@@ -196,14 +200,11 @@ Value select_reflection(Simplifier& out, const Instruction& load, Coordinates of
   const std::int64_t intended = offset[axis];
   Value result = out.load_near(load.field(), load.immediate, offset);
   if (intended == 0) return result;
-  const Value own = out.add(Op::Coordinate, {}, -1, axis);
-  const Value reached = reflected(out, out.add(Op::Add, {own, out.integer(intended)}), intended, axis);
-  const Value actual = out.add(Op::Subtract, {reached, own});
   const std::int64_t step = intended > 0 ? -1 : 1, last = boundary == Boundary::Clamp ? 0 : -intended - step;
   while (offset[axis] != last) {
     offset[axis] += step;
     const Value other = out.load_near(load.field(), load.immediate, offset);
-    result = out.select(out.add(Op::Equal, {actual, out.integer(offset[axis])}), other, result);
+    result = out.select(ends_at(out, axis, intended, offset[axis]), other, result);
   }
   return result;
 }

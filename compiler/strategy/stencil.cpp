@@ -30,20 +30,10 @@ std::vector<Tap*> Stencil::results() {
   return taps;
 }
 
-StencilBuilder::StencilBuilder(const passes::Context& context, GridId grid, Fills fills)
-    : context_(context), grid_(grid) {
-  for (int axis = 0; axis < rank(); ++axis) {
-    const Boundary boundary = context.program[grid].boundaries[axis];
-    fills_fixed_ |= fills != Fills::None && boundary == Boundary::Fixed;
-    if (axis < std::max(rank() - 1, 1))
-      has_ghosts_[axis] = fills == Fills::FixedAndGhosts && turns_back(boundary);
-  }
-}
-
 void StencilBuilder::find_ghosts(const passes::Body& body) {
   ghosts_.clear();
   for (int axis = 0; axis < 2; ++axis) {
-    if (!has_ghosts_[axis]) continue;
+    if (fills_[axis] != Fill::Ghosts) continue;
     int back = 0, ahead = 0;
     for (const Instruction& load : body.code.instructions) {
       if (load.op != Op::LoadNear) continue;
@@ -78,7 +68,10 @@ Tap StencilBuilder::read(const Layer& layer, int words) {
   const std::array<int, 2> ghosts = ghosts_[layer.field];
   const bool is_filled = node.kind == Kind::BoundaryFill && node.layer == layer && tap == Tap{tap.node} &&
                          node.ghosts[0] >= ghosts[0] && node.ghosts[1] >= ghosts[1];
-  if (is_filled || !looks_out || (!fills_fixed_ && ghosts == std::array{0, 0})) return tap;
+  const bool needs_fill = std::ranges::count(fills_, Fill::Default) > 0 || ghosts != std::array{0, 0} ||
+                          (fills_[0] == Fill::Clamp && tap.dx != 0) ||
+                          (fills_[1] == Fill::Clamp && tap.across != 0);
+  if (is_filled || !looks_out || !needs_fill) return tap;
   // Inside the grid the two are equal, so only one need be kept.
   return stencil_.outputs[layer] = add({.kind = Kind::BoundaryFill,
                                         .operands = {tap},

@@ -104,10 +104,17 @@ struct Stencil {
 // Numbers values modulo translation: what one row needs of the next was computed for that row already.
 class StencilBuilder {
  public:
-  // Which boundaries get a BoundaryFill. The last axis has selections in place of ghosts.
-  enum class Fills : std::uint8_t { None, Fixed, FixedAndGhosts };
+  // What a BoundaryFill does about an axis. The last one has selections where it turns links back.
+  enum class Fill : std::uint8_t {
+    None,
+    Default,  // Of a fixed boundary.
+    Ghosts,
+    Clamp,  // Nothing, but the links before it and after it are clamped apart.
+  };
+  using Fills = std::array<Fill, 3>;
 
-  StencilBuilder(const passes::Context& context, GridId grid, Fills fills);
+  StencilBuilder(const passes::Context& context, GridId grid, const Fills& fills)
+      : context_(context), grid_(grid), fills_(fills) {}
 
   // The reads of the next rule see what the rules before it wrote.
   const passes::Body& begin_rule(passes::Body body);
@@ -132,8 +139,7 @@ class StencilBuilder {
 
   const passes::Context& context_;
   GridId grid_;
-  bool fills_fixed_ = false;
-  std::array<bool, 2> has_ghosts_ = {};  // By axis.
+  Fills fills_;
   Stencil stencil_;
   passes::Accesses accesses_;  // Of the latest rule, as is the next.
   std::map<FieldId, std::array<int, 2>> ghosts_;

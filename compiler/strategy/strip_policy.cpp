@@ -75,7 +75,9 @@ class Model {
 
   // Unrolled by the number of rows that a stage keeps, the loop rotates those by renaming, with no moves.
   int unroll(int depth, Tile tile) const {
-    if (rank_ != 2 || chain_.inner.count(Node::Kind::Chance) > 0) return 1;
+    if (chain_.inner.count(Node::Kind::Chance) > 0) return 1;
+    // A tile's block has its multiprocessor's instruction cache to itself, but few registers to spare.
+    if (rank_ != 2) return tile.warps > 1 && 2 * instructions(depth, tile) <= most_loop_instructions ? 2 : 1;
     int turns = std::min(3, depth + 1);
     while (turns > 1 && turns * instructions(depth, tile) > most_unrolled_instructions) --turns;
     return turns;
@@ -202,9 +204,11 @@ void add_forms(const passes::Context& context, const StripChain& chain, const Mo
   const bool is_plain_bits = chain.as_bits && is_modelled;
   // A tile is too thick for a slab along y, but it skips the ghost cells that it does not have.
   const bool has_tiles_at_sides = grid.rank == 3 && !(wraps && grid.boundaries[1] == Boundary::Wrap);
+  const bool is_torus =
+      std::count(grid.boundaries.begin(), grid.boundaries.begin() + grid.rank, Boundary::Wrap) == grid.rank;
   best.border_everywhere = chain.as_bits ? is_plain_bits && model.time(best.depth, best.tile, slowness) <
                                                                 even_time * model.time(best.depth, best.tile)
-                                         : has_tiles_at_sides;
+                                         : has_tiles_at_sides || is_torus;
   if (tuning.forms) best.border_everywhere = *tuning.forms == 1;
   // Otherwise it takes only thin slabs, or for bits a good part of a narrow grid.
   if (best.border_everywhere || (is_plain_bits && !chain.side && slowness < 1.6))
@@ -215,9 +219,7 @@ void add_forms(const passes::Context& context, const StripChain& chain, const Mo
   } else if (chain.side) {
     std::tie(best.border_everywhere, best.border_unroll) = std::pair(false, 1);
   }
-  best.has_seam_kernel =
-      best.border_everywhere && std::all_of(grid.boundaries.begin(), grid.boundaries.begin() + grid.rank,
-                                            [](Boundary kind) { return kind == Boundary::Wrap; });
+  best.has_seam_kernel = best.border_everywhere && is_torus;
   const int span = std::max(chain.inner.before + chain.inner.lag, chain.border.before + chain.border.lag);
   const bool has_timed_columns = std::ranges::any_of(chain.border.nodes, [&](const Node& node) {
     return node.kind == Node::Kind::Column &&

@@ -11,6 +11,7 @@ namespace {
 
 using passes::Body;
 using passes::Context;
+using Fill = StencilBuilder::Fill;
 using Fills = StencilBuilder::Fills;
 
 constexpr int max_layers = 48;
@@ -156,17 +157,29 @@ class ChainMaker {
     for (const StripRule& rule : rules) add(rule);
     if (std::ssize(layers_) > max_layers) throw Refusal{line_, "the cell has too much state for registers"};
     if (chain_.written.empty()) throw Refusal{line_, "it changes no cell"};
-    chain_.inner = stencil(Fills::None, &StripRule::inner);
+    chain_.inner = stencil({}, &StripRule::inner);
   }
 
   StripChain with_ghosts() const {
     StripChain chain = chain_;
-    chain.border = stencil(Fills::FixedAndGhosts, [](const StripRule& rule) {
-      return rule.reflected ? rule.reflected() : rule.inner;
-    });
-    if (aim_.target == Target::Cuda &&
-        std::ranges::any_of(rules_, [](const StripRule& rule) { return bool(rule.reflected); }))
-      chain.side = stencil(Fills::FixedAndGhosts, &StripRule::inner);
+    const Grid& grid = context_.program[chain.grid];
+    Fills fills = fixed_fills();
+    for (int axis = 0; axis < std::max(grid.rank - 1, 1); ++axis) {
+      if (!turns_back(grid.boundaries[axis])) continue;
+      const auto can_clamp = [&](const StripRule& rule) {
+        return passes::accesses_of(context_, rule.inner.body).reach[axis] <=
+               (grid.boundaries[axis] == Boundary::Clamp ? longest_shared_shift : 1);
+      };
+      chain.clamps[axis] = !chain.as_bits && std::ranges::all_of(rules_, can_clamp);
+      fills[axis] = axis == 0 && chain.clamps[0] ? Fill::Clamp : Fill::Ghosts;
+    }
+    chain.border =
+        stencil(fills, [](const StripRule& rule) { return rule.reflected ? rule.reflected() : rule.inner; });
+    const bool has_selections =
+        std::ranges::any_of(rules_, [](const StripRule& rule) { return bool(rule.reflected); });
+    if (chain.clamps[1]) fills[1] = Fill::Clamp;
+    if (aim_.target == Target::Cuda && (has_selections || chain.clamps[1]))
+      chain.side = stencil(fills, &StripRule::inner);
     return with_policy(std::move(chain));
   }
 
@@ -174,7 +187,7 @@ class ChainMaker {
   // several steps a pass.
   StripChain with_either() const {
     StripChain chain = chain_;
-    chain.border = stencil(Fills::Fixed, &StripRule::inner);
+    chain.border = stencil(fixed_fills(), &StripRule::inner);
     StripChain reflecting = chain;
     reflecting.reflects_loads = true;
     reflecting.is_symmetric = rules_[0].is_symmetric;
@@ -191,6 +204,14 @@ class ChainMaker {
   }
 
  private:
+  Fills fixed_fills() const {
+    const Grid& grid = context_.program[chain_.grid];
+    Fills fills = {};
+    for (int axis = 0; axis < grid.rank; ++axis)
+      if (grid.boundaries[axis] == Boundary::Fixed) fills[axis] = Fill::Default;
+    return fills;
+  }
+
   void add(const StripRule& rule) {
     for (const auto& [id, access] : passes::accesses_of(context_, rule.inner.body).fields) {
       const Field& field = context_.program[id];
@@ -202,7 +223,7 @@ class ChainMaker {
     }
   }
 
-  Stencil stencil(Fills fills, const std::function<StripForm(const StripRule&)>& form_for) const {
+  Stencil stencil(const Fills& fills, const std::function<StripForm(const StripRule&)>& form_for) const {
     StencilBuilder builder(context_, chain_.grid, fills);
     for (const StripRule& rule : rules_) {
       StripForm form = form_for(rule);

@@ -23,6 +23,9 @@ struct StripForm {
 StripForm prepare_bit_fold(passes::Context& context, const passes::Body& flat,
                            const std::set<FieldId>& on_planes);
 
+// Up to so many cells, a shift along x goes a cell at a time.
+constexpr int longest_shared_shift = 8;
+
 struct StripPolicy {
   int depth = 1;                           // Steps in a pass.
   Tile tile, single_tile;                  // For that pass, and for a step that is left over.
@@ -49,8 +52,11 @@ struct StripChain {
   std::vector<Observation> observations;
   int most_steps = 1;  // That can be expected in a row.
   Stencil inner, border;
-  // On a GPU, where `border` has selections: the same without them, for all but the ends of the last axis.
+  // On a GPU, if it is cheaper than `border`: for all but the ends of the last axis, and with a tile that
+  // clamps.
   std::optional<Stencil> side;
+  // Whether shifts along x, and a tile along y, do without ghost cells; see Strip in the prelude.
+  std::array<bool, 2> clamps = {};
   StripPolicy policy;
   // `clamp` and `mirror` act on the loads, and not by ghost cells and selections in `border`.
   bool reflects_loads = false;

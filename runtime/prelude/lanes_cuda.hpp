@@ -85,7 +85,7 @@ struct Lanes {
   }
 
   // Each warp of the block offers four cells a lane for each of the ways, -1 or 1, and takes those of the
-  // warp that lies that way.
+  // warp that lies that way. Where there is none, it takes what it offered the other way, if anything.
   template <int Warps, int... ways, class T>
   GCAC_INLINE void cross(T* const (&taken)[sizeof...(ways)], const T* const (&offered)[sizeof...(ways)],
                          int& crossings) const {
@@ -106,8 +106,10 @@ struct Lanes {
     __syncthreads();
     GCAC_UNROLL
     for (int part = 0; part < parts; ++part) {
+      const u32 other = threadIdx.x + 32 * way[part / halves];
+      const int own_part = sizeof...(ways) == 2 ? 1 - part : part;
       const Quad<u32> quad =
-          quads[part * Warps * 32 + clamp_index(i32(threadIdx.x) + 32 * way[part / halves], Warps * 32)];
+          quads[other < Warps * 32 ? part * Warps * 32 + other : own_part * Warps * 32 + threadIdx.x];
       GCAC_UNROLL
       for (int k = 0; k < 4; ++k) {
         words[part / halves][k][part % halves] = quad.cell[k];

@@ -80,11 +80,16 @@ GCAC_INLINE i32 reflected(i32 position, i32 extent) {
 // the end of a row, or lie beyond a boundary that does not wrap. With `ReflectedCells`, what it loads from
 // beyond a `clamp` or `mirror` boundary is what a link would find there, up to that many cells along x.
 // A strip that is `Mirrored`, for several steps of a symmetric rule, has the grid's image beyond either.
+//
+// A link of values that a boundary turns back by one cell, or any that it clamps, needs no ghost cells: with
+// `ClampsShifts` the last cell of a row is its own neighbour, and with `ClampsTile` the tile moves to lie
+// within the grid, which must be high enough. That is right for a value that a rule computes before it takes
+// it from a neighbour, too, since such a value depends on one cell alone.
 template <class G, int Unit, int Rows, int Warps, bool Border, int ReflectedCells, bool Mirrored,
-          bool Prefetches>
+          bool Prefetches, bool ClampsShifts, bool ClampsTile>
 struct Strip {
   static constexpr int rank = G::rank, unit = Unit, rows = Rows, warps = Warps;
-  static constexpr bool is_border = Border;
+  static constexpr bool is_border = Border, clamps_shifts = ClampsShifts, clamps_tile = ClampsTile;
   static constexpr bool turns_back_x = G::along_x == Boundary::Clamp || G::along_x == Boundary::Mirror;
   static constexpr int reflected_cells = turns_back_x && !Mirrored ? ReflectedCells : 0;
   static constexpr bool mirrors_x = turns_back_x && Mirrored;
@@ -102,6 +107,7 @@ struct Strip {
   i32 first_y;                // Of the patch, in three dimensions.
   i32 margin;                 // The tile's rows at each end that only feed the others.
   i32 rows_above;             // In the tile, above the patch.
+  i32 moved_by = 0;           // Along y, from the tile whose rows it stores.
   mutable int crossings = 0;  // That have gone through shared memory.
   Wrapper wrap_x, wrapped;
   i32 columns[own_lanes];
@@ -120,6 +126,10 @@ struct Strip {
     first_y = G::rank == 3
                   ? i32(lanes.strip - along * job.tiles) * (Rows * Warps - 2 * margin) - margin + rows_above
                   : 0;
+    if constexpr (ClampsTile) {
+      moved_by = clamp_index(first_y - rows_above, grid.height - Rows * Warps + 1) - (first_y - rows_above);
+      first_y += moved_by;
+    }
     top = G::rank == 1 ? 0 : job.first + i32(along) * job.strip_rows;
     bottom = G::rank == 1 ? 1 : minimum(top + job.strip_rows, job.last);
     lanes.first_column += u32(G::rank == 1 ? job.first : job.left) / Unit;
@@ -176,9 +186,13 @@ struct Strip {
     return wrap_x((has_short_packets ? columns[lane] * Unit : first_x(lane)) + cell);
   }
   GCAC_INLINE i32 y(i32 position, int row) const {
-    return G::rank == 3 ? patch_ys[row] : G::rank == 2 ? wrapped(position) : 0;
+    return G::rank == 3 ? patch_ys[row] : G::rank == 2 ? inside(position) : 0;
   }
-  GCAC_INLINE i32 z(i32 position) const { return G::rank == 3 ? wrapped(position) : 0; }
+  GCAC_INLINE i32 z(i32 position) const { return G::rank == 3 ? inside(position) : 0; }
+  GCAC_INLINE i32 inside(i32 position) const {
+    return (G::rank == 3 ? G::along_z : G::along_y) == Boundary::Wrap ? wrapped(position)
+                                                                      : clamp_index(position, length());
+  }
   // Where the cells of a position are loaded from.
   GCAC_INLINE i32 source(i32 position) const {
     return ReflectedCells > 0
@@ -233,8 +247,9 @@ struct Strip {
     return G::rank == 3 ? grid.row_of(patch_ys[row], position) : grid.row_of(position, 0);
   }
   GCAC_INLINE bool stores_row(int row) const {
-    return G::rank < 3 || (rows_above + row >= margin && rows_above + row < Rows * Warps - margin &&
-                           first_y + row < grid.height);
+    const i32 in_tile = rows_above + moved_by + row;
+    return G::rank < 3 ||
+           (in_tile >= margin && in_tile < Rows * Warps - margin && first_y + row < grid.height);
   }
   // False beyond a `fixed` boundary of y or z.
   GCAC_INLINE bool holds_row(i32 position, int row) const {
@@ -254,7 +269,8 @@ GCAC_INLINE Patch<T, Rows> from_own_row(const Patch<T, Rows>& patch) {
   return each<Rows>([&](int i) { return patch[4 * clamp_index(i / 4 + rows, Rows) + i % 4]; });
 }
 
-// The patch that lies `rows` further along y. The tile's outermost rows are wrong, and are in the margin.
+// The patch that lies `rows` further along y. The tile's outermost rows are wrong, and are in the margin,
+// unless a boundary clamps there.
 template <int rows, class T, int Rows, class S>
 GCAC_INLINE Patch<T, Rows> from_row(const Patch<T, Rows>& patch, const S& strip) {
   constexpr int way = rows < 0 ? -1 : 1, last = 4 * Rows - 4;
@@ -266,6 +282,7 @@ GCAC_INLINE Patch<T, Rows> from_row(const Patch<T, Rows>& patch, const S& strip)
     Patch<T, Rows> result = from_own_row<way>(patch);
     strip.lanes.template cross<S::warps, way>({&result[way < 0 ? 0 : last]}, {&patch[way < 0 ? last : 0]},
                                               strip.crossings);
+    if (S::clamps_tile && warp_in_block() == (way < 0 ? 0 : S::warps - 1)) result = from_own_row<way>(patch);
     return result;
   }
 }
@@ -364,10 +381,11 @@ GCAC_INLINE void stream_strip(const Arguments& a, const S& strip, i32 rows) {
   }
 }
 
-template <class Chain, bool Border, int Depth = 1, bool Prefetches = false>
-using StripOf = Strip<typename Chain::G, Chain::unit, Chain::rows, Chain::warps, Border,
-                      Border ? Chain::reflected_cells : 0,
-                      Border && (Chain::reflected_cells > 0 && Depth > 1), Prefetches>;
+template <class Chain, bool Border, int Depth = 1, bool Prefetches = false, bool ClampsTile = false>
+using StripOf =
+    Strip<typename Chain::G, Chain::unit, Chain::rows, Chain::warps, Border,
+          Border ? Chain::reflected_cells : 0, Border && (Chain::reflected_cells > 0 && Depth > 1),
+          Prefetches, Border && Chain::clamps_shifts, ClampsTile>;
 
 // A strip takes the cheapest form of the step that is right for its lanes. An unrolling of 0 leaves a form
 // out: Border is not needed on a torus without a seam.
@@ -389,9 +407,13 @@ GCAC_INLINE void stream(const Arguments& a, Share share) {
     if constexpr (BorderUnroll > 0) {
       StripOf<Chain, true, Depth, prefetches> border(Chain::grid(a), job, lanes, Depth * Chain::margin);
       if constexpr (SideUnroll > 0)
-        if (!border.template touches_end<Chain>(Depth))
+        if (!border.template touches_end<Chain>(Depth) &&
+            (!Chain::clamps_tile || border.grid.height >= Chain::rows * Chain::warps))
           return stream_strip<Chain, typename Chain::Side, Depth, SideUnroll, Chain::observes>(
-              a, border, job.strip_rows);
+              a,
+              StripOf<Chain, true, Depth, prefetches, Chain::clamps_tile>(Chain::grid(a), job, lanes,
+                                                                          Depth * Chain::margin),
+              job.strip_rows);
       stream_strip<Chain, typename Chain::Border, Depth, BorderUnroll, Chain::observes>(
           a, border, border.cut_into_bands(job.strip_rows));
     }

@@ -14,9 +14,12 @@ GCAC_INLINE void load_patch(Patch<T, Rows>& patch, const Array<Stored>& field, i
     strip.look_ahead(position, [&](i32 at) {
       return &field.quad(strip.grid, element, strip.row_at(at, 0), strip.columns[0]);
     });
-    patch = each<Rows>([&](int i) {
-      return T(field.get(strip.grid, element, strip.row_at(position, i / 4), strip.x(0, i % 4)));
-    });
+    GCAC_UNROLL
+    for (int row = 0; row < Rows; ++row) {
+      const Stored* const cells = field.quad(strip.grid, element, strip.row_at(position, row), 0).cell;
+      GCAC_UNROLL
+      for (int k = 0; k < 4; ++k) patch[4 * row + k] = T(cells[u32(strip.x(0, k))]);
+    }
     return;
   }
   GCAC_UNROLL
@@ -59,6 +62,13 @@ GCAC_INLINE Patch<T, Rows> shifted(const Patch<T, Rows>& patch, const S& strip) 
     result[i + 1] = from_lane<((dx + 1) >> 2)>(strip.lanes, patch[i + ((dx + 1) & 3)]);
     result[i + 2] = from_lane<((dx + 2) >> 2)>(strip.lanes, patch[i + ((dx + 2) & 3)]);
     result[i + 3] = from_lane<((dx + 3) >> 2)>(strip.lanes, patch[i + ((dx + 3) & 3)]);
+  }
+  if constexpr (S::clamps_shifts) {
+    static_assert(dx == 1 || dx == -1);
+    GCAC_UNROLL
+    for (int i = 0; i < 4 * Rows; i += dx < 0 ? 4 : 1)
+      if (dx < 0 ? strip.first_x(0) == 0 : strip.grid.width - strip.first_x(0) == i % 4 + 1)
+        result[i] = patch[i];
   }
   return result;
 }

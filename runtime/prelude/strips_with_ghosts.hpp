@@ -48,34 +48,16 @@ GCAC_INLINE void fill_ghost_columns(Patch<T, Rows>& patch, const Columns& ghosts
   if constexpr (n + 1 < reach) fill_ghost_columns<reach, n + 1>(patch, ghosts, strip);
 }
 
-// A lone ghost row is not fetched from another warp, which would take a barrier. turned_back() stands in for
-// it.
 template <int reach, int n = 0, class T, int Rows, class S>
 GCAC_INLINE void fill_ghost_rows(Patch<T, Rows>& patch, const S& strip) {
   constexpr int distance = inward<S::along_y, n>;
-  RowsBeside<Patch<T, Rows>> rows;
-  if constexpr (reach == 1)
-    rows = {from_own_row<-1>(patch), from_own_row<1>(patch)};
-  else
-    rows = {from_row<-distance>(patch, strip), from_row<distance>(patch, strip)};
+  const Patch<T, Rows> north = from_row<-distance>(patch, strip), south = from_row<distance>(patch, strip);
   GCAC_UNROLL
   for (int i = 0; i < 4 * Rows; ++i) {
     const i32 y = strip.first_y + i / 4;
-    patch[i] = y == -1 - n ? rows.south[i] : y == strip.grid.height + n ? rows.north[i] : patch[i];
+    patch[i] = y == -1 - n ? south[i] : y == strip.grid.height + n ? north[i] : patch[i];
   }
   if constexpr (n + 1 < reach) fill_ghost_rows<reach, n + 1>(patch, strip);
-}
-
-// The patch that lies one row away, but where that is a ghost in another warp, the row that it would reflect.
-// This holds for any value that is taken across, since such a value depends on no other row.
-template <int way, class T, int Rows, class S>
-GCAC_INLINE Patch<T, Rows> turned_back(Patch<T, Rows> beside, const Patch<T, Rows>& own, const S& strip) {
-  constexpr int row = way < 0 ? 0 : Rows - 1;
-  if (S::warps > 1 && strip.first_y + row == (way < 0 ? 0 : strip.grid.height - 1)) {
-    GCAC_UNROLL
-    for (int i = 4 * row; i < 4 * row + 4; ++i) beside[i] = own[i];
-  }
-  return beside;
 }
 
 // In three dimensions most strips take this form of the step, so those that are clear of an edge skip its
@@ -90,7 +72,7 @@ GCAC_INLINE Patch<T, Rows> with_ghosts(Patch<T, Rows> patch, const Columns& ghos
       fill_ghost_rows<rows>(patch, strip);
       // Which half of the shared memory comes next must not depend on the branch.
 #ifdef __CUDACC__
-      if constexpr (S::warps > 1 && rows > 1) __syncthreads();
+      if constexpr (S::warps > 1) __syncthreads();
 #endif
       strip.crossings = crossings;
     }
