@@ -397,17 +397,27 @@ Chain write_strips(Output& output, const StripChain& chain) {
   code.close(";");
 
   const std::string name = output.name_of(chain.as_bits ? "planes" : "stream", chain.rules[0]);
-  const auto pass = [&](int depth, int unroll, int side_unroll, int border_unroll,
-                        std::string_view suffix = "") {
+  // The unrollings are those of Inner, Side and Border.
+  const auto pass = [&](int depth, std::array<int, 3> unroll, std::string_view widths = "Any") {
     const Tile tile = plan.tile(depth);
-    return signature.kernel(code, formatted("{}_depth_{}{}", name, depth, suffix), depth, threads_of(tile),
-                            formatted("stream<Chain<{}, {}>, {}, {}, {}, {}>", tile.rows, tile.warps, depth,
-                                      unroll, side_unroll, border_unroll));
+    return signature.kernel(code,
+                            formatted("{}_depth_{}{}", name, depth, widths == "Ragged" ? "_ragged" : ""),
+                            depth, threads_of(tile),
+                            formatted("stream<Chain<{}, {}>, Width::{}, {}, {}, {}, {}>", tile.rows,
+                                      tile.warps, widths, depth, unroll[0], unroll[1], unroll[2]));
   };
-  std::vector passes = {pass(policy.depth, policy.unroll, policy.side_unroll,
-                             policy.has_seam_kernel ? 0 : policy.border_unroll)};
-  if (policy.has_seam_kernel) plan.with_seam = pass(policy.depth, 0, 0, policy.border_unroll, "_with_seam");
-  if (policy.depth > 1) passes.push_back(pass(1, 0, 0, 1));
+  // Only a torus has an Inner form beside a ragged kernel, and then needs no other.
+  const bool has_ragged = policy.ragged_unroll > 0;
+  std::vector passes = {
+      pass(policy.depth,
+           {policy.unroll, policy.side_unroll, has_ragged && policy.unroll > 0 ? 0 : policy.border_unroll},
+           has_ragged ? "Aligned" : "Any")};
+  if (has_ragged)
+    plan.ragged = pass(policy.depth,
+                       policy.side_unroll > 0 ? std::array{0, policy.ragged_unroll, 1}
+                                              : std::array{0, 0, policy.ragged_unroll},
+                       "Ragged");
+  if (policy.depth > 1) passes.push_back(pass(1, {0, 0, 1}));
   if (policy.resident)
     plan.resident = signature.kernel(code, name + "_resident", 0, resident_threads,
                                      formatted("stay_resident<Chain<1, 1>, {}>", policy.resident_inner));

@@ -219,7 +219,12 @@ void add_forms(const passes::Context& context, const StripChain& chain, const Mo
   } else if (chain.side) {
     std::tie(best.border_everywhere, best.border_unroll) = std::pair(false, 1);
   }
-  best.has_seam_kernel = best.border_everywhere && is_torus;
+  if (best.border_everywhere && (is_torus || (turns_back(grid.boundaries[0]) && !chain.reflects_loads))) {
+    best.ragged_unroll = std::max(best.side_unroll, best.border_unroll);
+    if (!is_torus &&
+        best.ragged_unroll * model.instructions(best.depth, best.tile) > most_unrolled_instructions)
+      best.ragged_unroll = 1;
+  }
   const int span = std::max(chain.inner.before + chain.inner.lag, chain.border.before + chain.border.lag);
   const bool has_timed_columns = std::ranges::any_of(chain.border.nodes, [&](const Node& node) {
     return node.kind == Node::Kind::Column &&

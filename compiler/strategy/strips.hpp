@@ -34,8 +34,9 @@ struct StripPolicy {
   // If any strip needs more than the Inner form, none takes that. That pays where the next is nearly as fast,
   // since two loops at once thrash the instruction cache.
   bool border_everywhere = false;
-  // On a torus the width then decides the form, so each has a kernel, and those compile side by side.
-  bool has_seam_kernel = false;
+  // If not 0, a width that is no whole number of lanes has a kernel of its own, which compiles beside the
+  // other. On a torus only that one needs Border, and elsewhere a row can end in any of a lane's cells.
+  int ragged_unroll = 0;
   bool resident = false;
   bool resident_inner = true;  // Whether that kernel has both forms of the step.
   double seconds = 0;          // Expected, for a step of a cell.
@@ -55,7 +56,7 @@ struct StripChain {
   // On a GPU, if it is cheaper than `border`: for all but the ends of the last axis, and with a tile that
   // clamps.
   std::optional<Stencil> side;
-  // Whether shifts along x, and a tile along y, do without ghost cells; see Strip in the prelude.
+  // Whether shifts along x, and a tile along y, do without ghost cells; see StripKind in the prelude.
   std::array<bool, 2> clamps = {};
   StripPolicy policy;
   // `clamp` and `mirror` act on the loads, and not by ghost cells and selections in `border`.

@@ -152,7 +152,7 @@ void Autotuner::take_up_record() {
     // If its code has left the cache, the run goes on meanwhile.
     is_ready(loading_, 2 * load_seconds);
   }
-  if (!is_ready(loading_)) return;
+  if (!policy_.waits && !is_ready(loading_)) return;
   awaits_record_ = false;
   failure_of([&] { best_ = loading_.get(); });
 }
@@ -171,7 +171,7 @@ void Autotuner::find_challenger() {
       return remember();
     }
     // A variant that does not compile is no reason to end a user's run.
-    const std::optional<Error> failure = failure_of([&] { challenger_ = search().take(policy_.is_eager); });
+    const std::optional<Error> failure = failure_of([&] { challenger_ = search().take(policy_.waits); });
     if (failure && policy_.is_eager) throw Error(*failure);
     if (!challenger_ && (search().is_compiling() || !may_compile)) return;
   }

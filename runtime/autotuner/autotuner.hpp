@@ -20,8 +20,9 @@ class Autotuner {
   };
 
   struct Policy {
-    int compilers = 0;  // With none, it only takes up what earlier runs found.
-    // The run is for the search alone, which starts anew, waits for its compilers and has no budget.
+    int compilers = 0;   // With none, it only takes up what earlier runs found.
+    bool waits = false;  // For them, and does not go on with its steps.
+    // The run is for the search alone, which starts anew and has no budget.
     bool is_eager = false;
     std::function<void(const Outcome&)> on_outcome;
     double compile_seconds = 0;  // That the run's own kernels took.

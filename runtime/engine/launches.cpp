@@ -88,11 +88,12 @@ class Strips {
   }
 
   // The shortest strips that make at most this many warps, or else whole ones.
-  std::int64_t rows_for(std::int64_t most_warps) const {
+  std::int64_t rows_for(std::int64_t most_warps) const { return rows_for(most_warps, job_.columns); }
+  std::int64_t rows_for(std::int64_t most_warps, std::int64_t columns) const {
     std::int64_t low = 1, high = length_;
     while (low < high) {
       const std::int64_t middle = (low + high) / 2;
-      if (warps(with_rows(middle).strips) <= most_warps)
+      if (warps(with_rows(middle).strips, columns) <= most_warps)
         high = middle;
       else
         low = middle + 1;
@@ -172,12 +173,15 @@ Dispatch strips_dispatch(const Chain& fused, int steps, const Grid& grid, const 
                                  : gpu_strip_rows(strips, overlap, device.processors(), resident_blocks);
   prelude::Job job = strips.with_rows(strips.scaled(usual, chain.length_percent));
   job.warps = int(strips.warps(job.strips));
-  // A flank's strips end long before the others, and yet spend at most two thirds on their start.
-  job.flank_rows = int(std::max<std::int64_t>({job.strip_rows / 8, overlap / 2, 1}));
-  if (const int lanes = std::max(job.flanks.before, job.flanks.after); lanes > 0)
-    job.flanks.warps = int(strips.warps(strips.with_rows(job.flank_rows).strips, lanes));
   if (job.ends.before + job.ends.after > 0)
     job.ends.warps = int(strips.warps(job.tiles, job.columns + job.flanks.before + job.flanks.after));
+  if (const int lanes = std::max(job.flanks.before, job.flanks.after); lanes > 0) {
+    // Each multiprocessor gets an equal part of the slabs: about one block.
+    const std::int64_t room = device.processors() * (tile.warps > 1 ? 1 : strip_threads / warp);
+    job.flank_rows = int(std::min<std::int64_t>(
+        strips.rows_for(std::max<std::int64_t>(room / 2 - job.ends.warps, room / 4), lanes), job.strip_rows));
+    job.flanks.warps = int(strips.warps(strips.with_rows(job.flank_rows).strips, lanes));
+  }
   const std::int64_t warps = job.warps + 2 * (job.flanks.warps + job.ends.warps);
   return {{{divide_up(warps * tile.warps, threads_of(tile) / warp), 1, 1}, {threads_of(tile), 1}, work}, job};
 }

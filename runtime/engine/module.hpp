@@ -62,7 +62,7 @@ struct StripPlan {
   bool has_slow_flanks = false;
   int length_percent = 100;  // Of the strips that a launch would choose.
   // Replaces the deepest pass where the width is no multiple of `unit`.
-  std::optional<Kernel> with_seam;
+  std::optional<Kernel> ragged;
   std::optional<Kernel> resident;
   // What a step can make in passing. Their uniforms follow the rules', and begin with the address for the
   // result, or 0. Those of a read go on with the cell's coordinates.
@@ -123,7 +123,7 @@ void for_each_kernel(auto& plan, auto visit) {
   for (auto& chain : plan.chains) {
     std::ranges::for_each(chain.passes, visit);
     if (auto* strips = std::get_if<StripPlan>(&chain.form))
-      for (auto* kernel : {&strips->with_seam, &strips->resident})
+      for (auto* kernel : {&strips->ragged, &strips->resident})
         if (*kernel) visit(**kernel);
   }
 }

@@ -24,7 +24,7 @@ class StripQueue final : public ChainQueue {
     if (grid_.rank > 1 && grid_.endless[grid_.rank - 1])
       for (const RuleId rule : chain.rules) unneeded_rows_ += program.plane->rules[rule.index].reach;
     if (shape.width < strips_.least_deep_width) deepest_ = &chain.passes.back();
-    if (strips_.with_seam && shape.width % strips_.unit != 0) deepest_ = &*strips_.with_seam;
+    if (strips_.ragged && shape.width % strips_.unit != 0) deepest_ = &*strips_.ragged;
   }
 
   bool push(RuleId rule, State& state) override {

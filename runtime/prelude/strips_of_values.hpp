@@ -10,7 +10,7 @@ template <class T, int Rows, class Stored, class S>
 GCAC_INLINE void load_patch(Patch<T, Rows>& patch, const Array<Stored>& field, int element, const S& strip,
                             i32 position) {
   // All lanes take the same way, or the loads of one way would wait for those of the other.
-  if (S::is_border && strip.meets_seam()) {
+  if (S::is_border && S::along_x == Boundary::Wrap && (S::widths == Width::Ragged || strip.meets_seam())) {
     strip.look_ahead(position, [&](i32 at) {
       return &field.quad(strip.grid, element, strip.row_at(at, 0), strip.columns[0]);
     });
@@ -67,7 +67,9 @@ GCAC_INLINE Patch<T, Rows> shifted(const Patch<T, Rows>& patch, const S& strip) 
     static_assert(dx == 1 || dx == -1);
     GCAC_UNROLL
     for (int i = 0; i < 4 * Rows; i += dx < 0 ? 4 : 1)
-      if (dx < 0 ? strip.first_x(0) == 0 : strip.grid.width - strip.first_x(0) == i % 4 + 1)
+      if (dx < 0 ? strip.first_x(0) == 0
+                 : (S::widths != Width::Aligned || i % 4 == 3) &&
+                       strip.grid.width - strip.first_x(0) == i % 4 + 1)
         result[i] = patch[i];
   }
   return result;

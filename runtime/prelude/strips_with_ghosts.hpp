@@ -43,7 +43,8 @@ GCAC_INLINE void fill_ghost_columns(Patch<T, Rows>& patch, const Columns& ghosts
   GCAC_UNROLL
   for (int i = 0; i < 4 * Rows; ++i) {
     if (i % 4 == k) patch[i] = masked<S>(ghosts.west[n][k], from_east[i], patch[i]);
-    patch[i] = masked<S>(ghosts.east[n][i % 4], from_west[i], patch[i]);
+    if (S::widths != Width::Aligned || i % 4 == n % 4)
+      patch[i] = masked<S>(ghosts.east[n][i % 4], from_west[i], patch[i]);
   }
   if constexpr (n + 1 < reach) fill_ghost_columns<reach, n + 1>(patch, ghosts, strip);
 }

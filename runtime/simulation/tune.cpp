@@ -15,6 +15,7 @@ Tuned tune(Simulation& simulation, std::int64_t every,
   const bool is_gpu = simulation.engine().report().backend == "cuda";
   Stepper stepper(simulation, 0,
                   Autotuner::Policy{.compilers = is_gpu ? std::max(cpu::default_threads() / 2, 1) : 1,
+                                    .waits = true,
                                     .is_eager = true,
                                     .on_outcome = on_outcome});
   stepper.expect(never, true, every);

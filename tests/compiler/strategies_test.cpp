@@ -154,6 +154,7 @@ TEST_CASE("Each shipped rule gets its strategy") {
       {"lattice_boltzmann", general},
       {"lattice_gas", planes},
       {"lattice_gas_3d", general},
+      {"taylor_green", general},
       {"flood", {"streamed streamed", "general general"}},
       {"neural", {"general general", "general general"}},
       {"potts", {"bit-planes bit-planes", "bit-planes bit-planes"}},
@@ -347,7 +348,7 @@ TEST_CASE("On a torus, each form of a step on planes has its own kernel") {
     const ir::Unit unit =
         unit_with_rule(formatted("parameter n = 900; grid g[n, n] boundary {} of a: bool; end", boundary),
                        "a <= count(c in moore: c.a) == 3 or chance(0.3);");
-    return only_chain(fastest(unit)).policy.has_seam_kernel;
+    return only_chain(fastest(unit)).policy.ragged_unroll > 0;
   };
   CHECK(has_seam_kernel("wrap"));
   CHECK_FALSE(has_seam_kernel("wrap, fixed"));

@@ -66,7 +66,7 @@ TEST_CASE("drawn programs are well typed, and depend on the seed alone") {
 TEST_CASE("drawn programs give the interpreter's bits on the CPU") {
   check_slice("cpu", "100",
               {"general", "bit-planes", "inferred invariants", "invariants broken by a load", "standalone",
-               "endless, by leaps", "idle tiles, bit-planes"});
+               "endless, by leaps", "idle tiles, bit-planes", "tuned kernels"});
 }
 
 TEST_CASE("drawn programs give the interpreter's bits on the GPU", "[gpu]") {

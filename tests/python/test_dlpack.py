@@ -213,3 +213,16 @@ def test_pytorch_at_work_with_flush_to_zero_changes_no_bit(name):
     assert (alone.tobytes(), swept.tobytes()) == (expected, 4 * expected)
     assert alone[0] > 0
     assert product.equal(matrix)
+
+
+def test_f16_goes_to_and_from_the_gpu():
+    torch = pytest.importorskip("torch")
+    text = "program h; grid g[5, 3] of u: f16 = 0.1; end step do foreach g do u <= u / 3; end end"
+    sim = gcac.Simulation(gcac.compile(text), backend="cuda")
+    assert (torch.from_dlpack(sim.fields.on_device("u")).cpu().numpy() == np.float16(0.1)).all()
+    given = torch.linspace(-9, 9, 15, device="cuda").reshape(3, 5)
+    for values in given, given.half():
+        sim.fields["u"] = values
+        assert torch.equal(torch.from_dlpack(sim.fields.on_device("u")), given.half())
+    with pytest.raises(gcac.InputError, match="does not fit"):
+        sim.fields["u"] = given * 1e4

@@ -117,3 +117,16 @@ def test_a_loan_cannot_bypass_a_guard():
     with pytest.raises(gcac.InputError, match="from 0 to 7"), sim.borrow("phase") as lent:
         np.asarray(lent)[0, 0] = 200
     assert_same_fields(sim, judge)
+
+
+def test_an_f16_field_is_an_array_of_float16(backend):
+    text = "program h; grid g[5, 3] of u: f16; end step do foreach g do u <= u / 3; end end"
+    sim = gcac.Simulation(gcac.compile(text), backend=backend)
+    given = np.linspace(-9, 9, 15).reshape(3, 5)
+    for values in given, given.astype(np.float16):
+        sim.fields["u"] = values
+        sim.step()
+        assert sim.fields["u"].dtype == np.float16
+        assert np.array_equal(sim.fields["u"], (given.astype("f2").astype("f4") / 3).astype("f2"))
+    with pytest.raises(gcac.InputError, match="does not fit"):
+        sim.fields["u"] = 1e5

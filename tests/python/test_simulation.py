@@ -272,3 +272,13 @@ def test_wrong_calls_say_what_is_wrong(call, kind, message, capfd):
     with pytest.raises(kind, match=message):
         call()
     assert capfd.readouterr() == ("", "")
+
+
+def test_a_schedule_changes_no_bit(backend):
+    sims = [gcac.Simulation(gcac.load("life", schedule=way), backend=backend) for way in ("model", "steps=3")]
+    for sim in sims:
+        sim.step(10)
+    assert np.array_equal(sims[0].fields["alive"], sims[1].fields["alive"])
+    assert "3 steps a pass" in gcac.explain(gcac.load("life", schedule="steps=3"), backend="cuda")
+    with pytest.raises(gcac.UsageError, match="the schedule must be"):
+        gcac.load("life", schedule="fast")

@@ -46,6 +46,7 @@ const Trial shipped_trials[] = {
     {"prefix_sum", "--size 301", "value"},
     {"sandpile", "--size 19x13 -p heap=600", "grains topplings"},
     {"susceptibility", "--size 134x14 --steps 13", "first second"},
+    {"taylor_green", "--size 19x6x5 --steps 5", "f vorticity.png"},
     {"traffic", "--size 301 --steps 37", "car speed"},
     {"wireworld", "--size 133x67 --steps 13", "state"},
 };

@@ -7,6 +7,8 @@
 #include <numeric>
 #include <set>
 
+#include "runtime/support/files.hpp"
+#include "runtime/support/words.hpp"
 #include "tests/rules/run.hpp"
 #include "tests/support/catch.hpp"
 
@@ -231,6 +233,21 @@ TEST_CASE("lenia agrees with a direct convolution") {
   Run run("lenia -p tolerance=0.015 --steps 1");
   CHECK(largest_difference(run.input("level", {side, side}, level).output("level").field("level"), next) <
         1e-5);
+}
+
+TEST_CASE("taylor_green: a slow vortex decays by viscosity alone, and 16 bits follow a fast one as 64 do") {
+  // Its energy falls as exp(-2 nu k^2 t), where k has three components of 2 pi / 32.
+  Run slow("taylor_green --size 32 -p tau=0.8 -p speed=0.001 --steps 150 --every 50", "cpu");
+  const Values energy = slow.column("energy");
+  CHECK(is_near(std::log(energy[1] / energy[3]), 2 * 0.1 * 3 * std::pow(2 * pi / 32, 2) * 100, 0.02));
+
+  const Scratch scratch;
+  const std::string in_f64 = scratch.write(
+      "wide.rule",
+      replaced(replaced(read_text("rules/taylor_green.rule", 1 << 16), "f16", "f64"), "f32", "f64"));
+  Run narrow("taylor_green --size 32 --steps 600", "cpu"), wide(in_f64 + " --size 32 --steps 600", "cpu");
+  CHECK(is_near(narrow.last("energy"), wide.last("energy"), 1e-3));
+  CHECK(is_near(narrow.last("density"), 1, 1e-5));
 }
 
 TEST_CASE("nbody: a pair orbits with Kepler's period, and a disc keeps its energy and spin") {

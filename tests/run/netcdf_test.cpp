@@ -65,6 +65,27 @@ assert (file.seed, file.program) == (9007199254740993, 'walk') and 'something of
 )");
 }
 
+TEST_CASE_METHOD(NetcdfCalls, "An f16 is saved as itself, or as f32 where the format has none") {
+  write("h.rule", "program h; grid g[3, 2] of u: f16; end step do foreach g do u <= u / 3; end end");
+  python(
+      "np.save('in.npy', [[0.1, -7, 1e-6], [np.nan, np.inf, 65519]]); np.save('big.npy', np.full((2, 3), "
+      "65520))");
+  csv("@h.rule -i @in.npy --steps 1 --checkpoint @h.npz");
+  csv("@h.rule --resume @h.npz --steps 2 --backend cpu -o @u.npy -o @u.nc -o @u.vti -o @u.csv");
+  check_refusal("@h.rule -i @big.npy", Status::BadInput, "does not fit field g.u, which is f16");
+  netcdf(R"(
+import base64
+from xml.etree import ElementTree
+want = np.load('in.npy').astype('f2')
+for step in range(2):
+    want = (want.astype('f4') / np.float32(3)).astype('f2')
+assert np.load('u.npy').tobytes() == want.tobytes()
+vti = np.frombuffer(base64.b64decode(ElementTree.parse('u.vti').find('.//DataArray[@type="Float32"]').text), 'f4', offset=8)
+for wide in np.ma.filled(Dataset('u.nc')['u'][0], np.nan), vti, np.loadtxt('u.csv', 'f4', delimiter=','):
+    assert wide.dtype == 'f4' and np.array_equal(wide.ravel(), want.ravel(), equal_nan=True)
+)");
+}
+
 TEST_CASE_METHOD(NetcdfCalls, "A NetCDF file holds the fields that are named, and by default only the end") {
   csv("tests/run/walk.rule --steps 3 -o marks,heat=@run.nc -o marks=@marks.npy");
   csv("tests/run/walk.rule --steps 3 --every 2 -o @{}.nc");
