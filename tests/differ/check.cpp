@@ -89,7 +89,7 @@ bool has_running_sums(const Module& module) {
 Tuning drawn_tuning(Dice& dice) {
   Tuning tuning;
   for (const KnobValues& one : knobs())
-    if (dice.one_in(2))
+    if (one.knob == &Tuning::steps || dice.one_in(2))
       tuning.*one.knob =
           one.tried.empty() ? dice.among({3, 3000}) : one.tried[dice.below(std::ssize(one.tried))];
   return tuning;
@@ -128,7 +128,8 @@ class Checker {
   void add_forms(Target target, bool tries_general) {
     const std::string name = doing_ = backend_name(target);
     forms_.push_back({name, codegen::compile(unit_, target)});
-    if (Dice dice(seed_, "tuning"); dice.one_in(3)) add_variants(forms_.back(), drawn_tuning(dice));
+    if (Dice dice(seed_, "tuning"); dice.one_in(forms_.back().module.plans[0].chains.empty() ? 4 : 2))
+      add_variants(forms_.back(), drawn_tuning(dice));
     if (!tries_general && !has_running_sums(forms_.back().module)) return;
     Module general = codegen::compile(unit_, target, true);
     if (general.plans[0].source == forms_.back().module.plans[0].source) return;

@@ -17,6 +17,7 @@ void feed_network(const std::string& bytes);
 void feed_notation(const std::string& bytes);
 void feed_pattern(const std::string& bytes);
 void feed_rule(const std::string& bytes);
+void feed_settings(const std::string& bytes);
 
 inline bool accepts(void (*feed)(const std::string&), const std::string& bytes) {
   try {

@@ -13,7 +13,8 @@ TEST_CASE("Each kept input is accepted, or refused if its name says so") {
       {"aiger", feed_aiger},           {"array", feed_array},
       {"checkpoint", feed_checkpoint}, {"matrix_market", feed_matrix_market},
       {"network", feed_network},       {"notation", feed_notation},
-      {"pattern", feed_pattern},       {"rule", feed_rule}};
+      {"pattern", feed_pattern},       {"rule", feed_rule},
+      {"settings", feed_settings}};
   for (const auto& [name, feed] : feeds)
     for (const auto& file : std::filesystem::directory_iterator("tests/fuzz/inputs/" + name)) {
       INFO(file.path());

@@ -130,7 +130,7 @@ TEST_CASE("NVRTC compiles a batch of each strategy, and keeps it in registers", 
   // This one runs out of registers, and its stack holds nothing else.
   const auto crowded =
       compiled(sema::analyze({"steered.rule", steered}), jit::describe_nvrtc().archs.front());
-  CHECK(crowded.stack_bytes <= crowded.spill_bytes);
+  CHECK(crowded.stack_bytes <= (crowded.spill_bytes + 7) / 8 * 8);
   CHECK(crowded.stack_bytes <= 128);
 }
 

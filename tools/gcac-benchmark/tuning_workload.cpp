@@ -123,7 +123,6 @@ void tuning_workload(Bench& bench) {
   const std::shared_ptr<Device> gpu = bench.gpu_as_device();
   measure("life", {32768, 32768}, gpu);
   measure("heat", {8192, 8192}, gpu);
-  measure("gray_scott", {8192, 8192}, gpu);
   measure("heat3d", {512, 512, 512}, gpu);
   measure("lattice_boltzmann", {4096, 4096}, gpu);
 }

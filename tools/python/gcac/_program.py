@@ -33,11 +33,11 @@ class Program:
     def _with_text_of(self, running: _native.Program) -> "Program":
         if running.text() == self._native.text():
             return self
-        file, _, (constants, boundary, _, _, only_general) = self._source
+        file, _, (constants, boundary, _, _, only_general, schedule) = self._source
         return Program(
             file or "<text>",
             running.text().decode(errors="replace"),
-            (constants, boundary, "", "", only_general),
+            (constants, boundary, "", "", only_general, schedule),
         )
 
     @property
