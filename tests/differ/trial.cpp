@@ -329,7 +329,7 @@ Trace run_trial(const Program& program, const Trial& trial, const EngineFactory&
         before_slice(simulation.engine());
         simulation.advance(target, trial.every, add_row);
       };
-      for (Dice slices(generation, "slices"); trial.is_sliced && slices.one_in(2);
+      for (Dice slices(generation, "slices"); trial.is_sliced && !simulation.failure() && slices.one_in(2);
            simulation.engine().finish())
         advance(slices.between(simulation.state().generation, generation));
       if (!simulation.failure()) advance(generation);

@@ -15,7 +15,7 @@ _gcac() {
       words=$(grep -oE '^  -\S+' <<<"$help" | tr , ' ')
     elif [[ $value =~ \ ([a-z]+(\|[a-z]+)+) ]]; then
       words=${BASH_REMATCH[1]//|/ }
-    elif [[ $value != *' '* && $command =~ ^(run|play|build|emit|check|explain)$ ]]; then
+    elif [[ $value != *' '* && $command =~ ^(run|play|build|tune|emit|check|explain)$ ]]; then
       words=$("$gcac" list | cut -d ' ' -f 1)
       mapfile -t COMPREPLY < <(compgen -f -- "$word")
       compopt -o filenames 2>/dev/null
