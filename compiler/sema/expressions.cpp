@@ -48,7 +48,7 @@ Offset scaled(const Context& at, Offset offset, Value factor) {
 
 Offset combine_offset(const Context& at, Op op, Offset a, const Operand& b, Span b_span) {
   if (op == Op::Multiply) return scaled(at, a, as_integer(at, as_number(at, b, b_span), b_span));
-  common_form(at, a, b, b_span);
+  a.square = std::get<Offset>(common_form(at, a, b, b_span)).square;
   for (int axis = 0; axis < a.rank; ++axis)
     a.along[axis] = at.emit(op, {a.along[axis], std::get<Offset>(b).along[axis]});
   return a;

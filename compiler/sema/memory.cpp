@@ -220,7 +220,8 @@ Form common_form(const Context& at, const Form& a, const Operand& b, Span span) 
   const auto* type = std::get_if<DataType>(&a);
   if (!type) {
     axes_like(at, a, b, span);
-    return a;
+    const auto* offset = std::get_if<Offset>(&a);
+    return offset ? Form(Offset{offset->rank, {}, offset->square || std::get<Offset>(b).square}) : a;
   }
   const DataType other = data_type_of(at, b, span);
   if (other.shape != type->shape) mismatch(at, span, type->name(), b);

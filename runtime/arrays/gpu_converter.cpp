@@ -1,5 +1,7 @@
 #include "runtime/arrays/gpu_converter.hpp"
 
+#include <cstring>
+
 #include "runtime/engine/workspace.hpp"
 #include "runtime/jit/compile.hpp"
 #include "runtime/simulation/fields.hpp"
@@ -85,7 +87,7 @@ std::vector<std::byte> GpuConverter::check(FieldId field, const FieldStore& stor
   std::vector<std::byte> samples;
   for (const Bits value : {found.lowest, found.highest, found.even == 1 ? found.lowest : found.even}) {
     samples.resize(samples.size() + type.bytes());
-    type.store(&samples[samples.size() - type.bytes()], value);
+    std::memcpy(&samples[samples.size() - type.bytes()], &value, type.bytes());
   }
   return samples;
 }

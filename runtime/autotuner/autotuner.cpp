@@ -1,6 +1,7 @@
 #include "runtime/autotuner/autotuner.hpp"
 
 #include <numeric>
+#include <utility>
 
 #include "runtime/support/error.hpp"
 #include "runtime/support/progress.hpp"
@@ -19,8 +20,6 @@ constexpr double load_seconds = 0.02, compile_seconds = 4;
 constexpr double warm_up_seconds = 0.3;
 // So many steps in a row lose nothing to the few that are left over from the passes.
 constexpr std::int64_t long_cadence = 2000;
-// A shorter call is not worth a change of schedule.
-constexpr double long_call_seconds = 0.1;
 
 // Each step that is left over costs up to a pass.
 bool suits(std::int64_t pass_steps, std::int64_t cadence) {
@@ -36,7 +35,12 @@ void Autotuner::expect(std::int64_t steps, bool may_end_early, std::int64_t ever
   may_end_early_ = may_end_early;
   std::int64_t cadence = every > 0 ? std::min(every, steps) : steps;
   if (cadence >= long_cadence) cadence = 0;
-  if (cadence != cadence_ && steps_left_ * step_seconds_ >= long_call_seconds) begin(cadence);
+  if (std::exchange(streak_.cadence, cadence) != cadence) streak_.seconds = 0;
+  if (steps > 0) streak_.seconds += steps_left_ * step_seconds_;
+  if (cadence != cadence_ && streak_.seconds >= streak_.needed) {
+    streak_.needed *= 2;
+    begin(cadence);
+  }
   is_on_cadence_ = cadence == cadence_;
   if (is_on_cadence_) return take_up_record();
   duel_.reset();
@@ -50,7 +54,7 @@ void Autotuner::begin(std::int64_t cadence) {
   best_ = challenger_ = nullptr;
   duel_.reset();
   loading_ = {};
-  std::erase_if(searches_, [](const auto& search) { return !search || !search->is_compiling(); });
+  std::erase_if(searches_, [](const auto& search) { return !search || search->is_at_rest(); });
   searches_.emplace_back();
   std::optional<Record> known = policy_.is_eager ? std::nullopt : recalled(cadence);
   if (!known && cadence != 0 && !policy_.is_eager)
@@ -85,17 +89,21 @@ std::int64_t Autotuner::pass_steps(const SharedVariant& variant) const {
 
 std::int64_t Autotuner::slice_steps(std::int64_t usual) const {
   if (!duel_) return best_ ? std::max<std::int64_t>(usual / pass_steps(best_), 1) * pass_steps(best_) : usual;
-  // Both take whole passes, or whole stretches between observations. A rule may act on even steps only.
+  // Both take whole passes, and a rule may act on even steps only. Where the steps that are left over at an
+  // observation matter, they take whole stretches between observations.
   const double steps = duel_->slice_seconds() / step_seconds_;
   const std::int64_t passes = std::lcm(std::lcm(pass_steps(best_), pass_steps(challenger_)), 2),
-                     unit = cadence_.value_or(0) > 0 ? *cadence_ : passes;
+                     stretch = cadence_.value_or(0);
+  const bool is_long = double(stretch) > std::max(steps, double(passes));
+  const std::int64_t unit = stretch == 0 || (is_long && suits(pass_steps(challenger_), stretch)) ? passes : stretch;
   return std::int64_t(std::ceil(steps / double(unit))) * unit;
 }
 
-void Autotuner::prepare_slice() {
+void Autotuner::prepare_slice() { take_up(duel_ && duel_->is_challengers_turn()); }
+
+void Autotuner::take_up(bool is_challenged) {
   if (cadence_ && situation_ != engine_.situation()) begin(*cadence_);
   const Stopwatch watch;
-  const bool is_challenged = duel_ && duel_->is_challengers_turn();
   // A variant may need more memory than there is.
   if (const std::optional<Error> failure =
           failure_of([&] { engine_.reschedule(is_challenged ? challenger_ : best_); })) {
@@ -176,9 +184,11 @@ void Autotuner::find_challenger() {
     if (!challenger_ && (search().is_compiling() || !may_compile)) return;
   }
   duel_.emplace();
-  if (spare_seconds() <
-      load_seconds + 4 * Duel::turn_seconds + worst_slowness * double(slice_steps(0)) * step_seconds_)
-    duel_.reset();
+  const double risk = worst_slowness * double(slice_steps(0)) * step_seconds_;
+  if (spare_seconds() >= load_seconds + 4 * Duel::turn_seconds + risk) return;
+  duel_.reset();
+  // It is not worth the wait for whole stretches, which would hold up the others.
+  if (!suits(pass_steps(challenger_), cadence_.value())) challenger_ = nullptr;
 }
 
 void Autotuner::judge() {

@@ -39,6 +39,8 @@ class Autotuner {
   void prepare_slice();
   // After a slice. It `is_cut` if a recorder or the end of the call made it shorter.
   void learn(std::int64_t steps, double seconds, bool is_cut);
+  // After the slices of a call, so that no report names a challenger.
+  void settle() { take_up(false); }
 
   bool is_finished() const { return record_.is_finished; }
   Tuning best() const { return best_ ? best_->tuning : engine_.variants()->start(); }
@@ -52,6 +54,7 @@ class Autotuner {
     bool is_finished = false;
   };
 
+  void take_up(bool is_challenged);
   void begin(std::int64_t cadence);
   std::string key(std::int64_t cadence) const;
   std::optional<Record> recalled(std::int64_t cadence) const;
@@ -70,6 +73,11 @@ class Autotuner {
   // The steps from one interruption of the passes to the next, or 0 for many.
   std::optional<std::int64_t> cadence_;
   bool is_on_cadence_ = false;  // Whether the present call is.
+  // Of calls with one cadence. Each change needs twice as long a streak, so that changes stay few.
+  struct {
+    std::int64_t cadence = -1;
+    double seconds = 0, needed = 0.1;
+  } streak_;
   Record record_;
   bool awaits_record_ = false;  // Its variant has not been loaded yet.
   std::future<SharedVariant> loading_;

@@ -68,6 +68,10 @@ SharedVariant Candidates::take(bool waits) {
   return nullptr;
 }
 
+bool Candidates::is_at_rest() const {
+  return std::ranges::all_of(compiling_, [](const auto& variant) { return is_ready(variant); });
+}
+
 double Candidates::longest_seconds() const {
   const std::scoped_lock lock(shared_->mutex);
   return shared_->longest_seconds;

@@ -26,6 +26,8 @@ class Candidates {
   SharedVariant take(bool waits);
 
   bool is_compiling() const { return !compiling_.empty(); }
+  // Its destructor would not wait.
+  bool is_at_rest() const;
   // No knob is left to turn from the best.
   bool is_exhausted() const { return turned_ > knobs().size(); }
   double longest_seconds() const;

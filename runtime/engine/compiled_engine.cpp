@@ -161,14 +161,16 @@ class CompiledEngine final : public Engine, public DeviceFields, public Reschedu
   void reschedule(const std::shared_ptr<const Variant>& variant) override {
     if (variant == variant_) return;
     flush();
-    if (variant)
-      workspace_->take_up((*loaded_variants_.insert(variant).first)->plan, variant->image, configured_);
-    else
-      workspace_->return_to(own_plan(), configured_);
-    variant_ = variant;
+    const std::optional<Error> failure = failure_of([&] {
+      if (variant)
+        workspace_->take_up((*loaded_variants_.insert(variant).first)->plan, variant->image, configured_);
+      variant_ = variant;
+    });
+    if (failure || !variant) workspace_->return_to(plan(), configured_);
     // A copy that deferring has made must not count against it.
     if (defers_ == false) defers_.reset();
     make_queues();
+    if (failure) throw Error(*failure);
   }
 
  private:

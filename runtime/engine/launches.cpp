@@ -64,8 +64,9 @@ class Strips {
       length_ = job_.last - job_.first;
     }
     const bool has_row_ends = grid.boundaries[0] != Boundary::Wrap || shape.width % chain.unit != 0;
-    if (!chain.has_slow_flanks || !has_row_ends || job_.columns < least_lanes_for_a_flank * (job_.halo + 1))
-      return;
+    // Without a halo, the lanes form a ring, which must stay whole.
+    if (!chain.has_slow_flanks || !has_row_ends || job_.halo == 0) return;
+    if (job_.columns < least_lanes_for_a_flank * (job_.halo + 1)) return;
     const int left = job_.left / chain.unit;
     job_.flanks = slabs_of(left, left + job_.columns, job_.halo, shape.width / chain.unit);
     job_.left += job_.flanks.before * chain.unit;

@@ -36,7 +36,7 @@ NpyHeader header_of(const ZipEntry& entry, const std::string& title) {
 
 // Whether its bytes are its elements, as a reader must yield them.
 bool is_plain(const NpyHeader& header) {
-  return !header.fortran_order && !header.big_endian && (header.kind != 'f' || header.item_bytes != 2);
+  return !header.fortran_order && !header.big_endian;
 }
 
 class EntryReader : public ArrayReader {

@@ -47,7 +47,7 @@ bool begins_with(std::string_view text, std::string_view prefix) {
 }
 
 std::optional<std::int64_t> whole_number(std::string_view word) {
-  if (word.starts_with('+')) word.remove_prefix(1);
+  if (word.starts_with('+') && !word.starts_with("+-")) word.remove_prefix(1);
   std::int64_t value = 0;
   const auto [end, fault] = std::from_chars(word.data(), word.data() + word.size(), value);
   if (fault != std::errc() || end != word.data() + word.size()) return std::nullopt;

@@ -70,6 +70,7 @@ void Recording::take_steps(Stepper& stepper, Supervisor& supervisor) {
     stepping.reset();
     report(rows);
   }
+  if (!failure_) stepper.settle();
 }
 
 void Recording::attempt(const std::function<void()>& work) {

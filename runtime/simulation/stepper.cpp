@@ -39,6 +39,10 @@ void Stepper::expect(std::int64_t last, bool may_end_early, std::int64_t every) 
                        may_end_early || last == never || simulation_.program().can_stop(), every);
 }
 
+void Stepper::settle() {
+  if (autotuner_ && !member_) autotuner_->settle();
+}
+
 void Stepper::prepare(BatchKernel* kernel, std::int64_t every, std::int64_t last) {
   // Fewer cannot pay, and a forecast would cost more than they do.
   constexpr std::int64_t fewest_steps = 16;

@@ -21,6 +21,7 @@ class Stepper {
 
   // Before the slices up to `last`, which may be `never`. A recorder may end them early.
   void expect(std::int64_t last, bool may_end_early, std::int64_t every);
+  void settle();  // After them.
 
   // Has the steps up to `last` taken in the batch kernel, which may be null, if that pays. `last` may be
   // `never`. Call it again after any other use of the simulation.

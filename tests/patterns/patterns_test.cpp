@@ -177,6 +177,7 @@ TEST_CASE("the grid after a rule is read") {
                                   {":K4*1,4", "write :T30,20"}})
     CHECK(contains(error_of([&grid = grid] { topology_of(grid, "p"); }), why));
   CHECK(contains(error_of([] { topology_of("B3/S23:T9999999999,1", "p"); }), "is not understood"));
+  CHECK(contains(error_of([] { topology_of("B3/S23:T30+-5,20", "p"); }), "is not understood"));
 }
 
 TEST_CASE("saved RLE is as Golly writes it") {

@@ -79,6 +79,22 @@ struct Card : Rescheduling {
     return total / (double(last) * seconds_a_step({}));
   }
 
+  // As from Python, with the lengths of the calls in turn.
+  void call(Autotuner& autotuner, const std::vector<std::int64_t>& lengths, int calls) const {
+    for (int n = 0; n < calls; ++n) {
+      std::int64_t left = lengths[n % lengths.size()];
+      autotuner.expect(left, false, 0);
+      while (left > 0) {
+        const std::int64_t due = autotuner.slice_steps(720), slice = std::min(due, left);
+        autotuner.prepare_slice();
+        autotuner.learn(slice, double(slice) * seconds_a_step(tuning), slice < due);
+        left -= slice;
+      }
+      autotuner.settle();
+      REQUIRE(tuning == autotuner.best());
+    }
+  }
+
   std::shared_ptr<Source> source = std::make_shared<Source>();
   std::shared_ptr<const VariantSource> shared = source;
   Situation size = {0, {{4096, 4096, 1}}};
@@ -115,6 +131,28 @@ TEST_CASE_METHOD(Card, "a long run finds the fastest schedule, and later ones of
     run(50'000);
     CHECK(tuning == Tuning());
   }
+}
+
+TEST_CASE_METHOD(Card, "a run tunes although its observations are far apart") {
+  run(300'000, 1800);
+  CHECK(tuning.steps == 6);
+}
+
+TEST_CASE_METHOD(Card, "short calls tune together, whatever call came first") {
+  Autotuner autotuner(*this, {.compilers = 2, .waits = true});
+  call(autotuner, {1}, 1);
+  call(autotuner, {0}, 1);
+  call(autotuner, {96}, 60'000);
+  CHECK(tuning == fastest);
+}
+
+TEST_CASE_METHOD(Card, "calls of changing length seldom load a winner anew") {
+  run(long_run);
+  const int images = source->images;
+  Autotuner autotuner(*this, {.waits = true});
+  call(autotuner, {1200, 1800}, 1000);
+  CHECK(tuning == fastest);
+  CHECK(source->images <= images + 3);
 }
 
 TEST_CASE_METHOD(Card, "a run that may be short compiles nothing") {
