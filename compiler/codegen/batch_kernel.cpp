@@ -53,15 +53,12 @@ class BatchKernelWriter {
 
  private:
   bool is_uniform(FieldId field) const { return plan_.storage[field.index].kind == Storage::Kind::Uniform; }
-  bool changes(VariableId id) const {
-    return program_[id].kind == Variable::Kind::Central || program_[id].kind == Variable::Kind::Control;
-  }
 
   std::string variable(VariableId id) {
     variables_.insert(id);
     return (program_[id].shape.empty() ? "" : "record.") + member(id);
   }
-  std::string member(VariableId id) const { return identifier(program_[id].name, id.index) + "_var"; }
+  std::string member(VariableId id) const { return variable_name(program_, id); }
 
   // The copy that holds a field's cells, or the one value of a uniform field.
   std::string now(FieldId field) {
@@ -89,7 +86,8 @@ class BatchKernelWriter {
       case Op::DrawWords: return draw("words", "");
       case Op::Get:
       case Op::Set:
-        return changes(instruction.variable()) ? access(instruction, scalars.operands(value)) : "";
+        return program_[instruction.variable()].may_change() ? access(instruction, scalars.operands(value))
+                                                             : "";
       case Op::Load: return load(instruction.field(), scalars.operands(value));
       case Op::LoadNear: return now(instruction.field());
       case Op::Store: return formatted("{} = {}", now(instruction.field()), operand(1));
@@ -167,7 +165,8 @@ class BatchKernelWriter {
         case Argument::Kind::Shape: members.push_back(signature_.grid({target})); break;
         case Argument::Kind::Claims: members.push_back(signature_.claims({target})); break;
         case Argument::Kind::Table:
-          members.push_back(changes({target}) ? "+" + variable({target}) : signature_.table({target}));
+          members.push_back(program_.variables[target].may_change() ? "+" + variable({target})
+                                                                    : signature_.table({target}));
           break;
         default: {
           const bool is_next =

@@ -23,7 +23,7 @@ struct Output {
   std::map<std::string, std::string> stand_ins;      // For each that was not, the equal one.
 
   KernelSignature signature() const;
-  // A name for the kernels of a rule: "foreach_line_12_3".
+  // A name for the kernels of a rule: "foreach_3_on_line_12".
   std::string name_of(std::string_view kind, RuleId rule) const;
   // Writes a namespace of kernels, unless an equal one is there, as when a procedure takes several grids.
   void add(const KernelSignature& signature, const std::string& name, const Writer& code);

@@ -116,7 +116,7 @@ std::string Packs::name(Value value, int copy) {
 }
 
 std::string Packs::variable(VariableId id, int copy) const {
-  return identifier(program_[id].name, id.index) + "_var" + (divergence_.varies(id) ? suffix(copy) : "");
+  return variable_name(program_, id) + (divergence_.varies(id) ? suffix(copy) : "");
 }
 
 std::string Packs::total(const passes::Sum& sum) {

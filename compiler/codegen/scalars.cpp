@@ -93,6 +93,15 @@ std::string stored_type(const ScalarType& type) {
                    8 * type.bytes());
 }
 
+std::string local_type(const Variable& variable) {
+  return variable.shape.empty() ? value_type(variable.type.computed(), Range::of(variable.type))
+                                : stored_type(variable.type);
+}
+
+std::string variable_name(const Program& program, VariableId id) {
+  return identifier(program[id].name, id.index) + "_var";
+}
+
 Value stored_value(const Program& program, const passes::Body& body, const Instruction& store) {
   const Value value = store.operands[1];
   return body[value].op == Op::RoundF16 && program[store.field()].type.kind == ScalarType::Kind::F16
@@ -209,7 +218,7 @@ std::string Scalars::integer_expression(Value value, const std::vector<std::stri
 
 std::string Scalars::local(const Instruction& access, const std::string& element) const {
   const Variable& variable = inputs_.context().program[access.variable()];
-  const std::string name = identifier(variable.name, access.target) + "_var";
+  const std::string name = variable_name(inputs_.context().program, access.variable());
   return variable.shape.empty() ? name : formatted("{}[{}]", name, element);
 }
 
@@ -302,10 +311,7 @@ void Scalars::write(Writer& out, const std::vector<Value>& roots) {
 
 void Scalars::declare(Writer& out, const Instruction& access) const {
   const Variable& variable = inputs_.context().program[access.variable()];
-  out.line("{} {} = {{}};",
-           variable.shape.empty() ? value_type(variable.type.computed(), Range::of(variable.type))
-                                  : stored_type(variable.type),
-           local(access, std::to_string(variable.length())));
+  out.line("{} {} = {{}};", local_type(variable), local(access, std::to_string(variable.length())));
 }
 
 void Scalars::write_statement(Writer& out, Value value) {

@@ -16,6 +16,9 @@ namespace gcac::codegen {
 std::string value_type(Type type, const passes::Range& range);
 // The type of a field's cells, or a table's entries, in memory.
 std::string stored_type(const ScalarType& type);
+// The type of a local, or of its elements.
+std::string local_type(const Variable& variable);
+std::string variable_name(const Program& program, VariableId id);
 // What a Store that goes straight to memory needs: an f16 is rounded on the way.
 Value stored_value(const Program& program, const passes::Body& body, const Instruction& store);
 std::string literal(Type type, Bits bits);

@@ -40,7 +40,7 @@ void write_block(Writer& out, std::string_view head, const Writer& lines, std::s
   out.close(after);
 }
 
-// One form of the step: the struct Inner or Border.
+// One form of the step: the struct Inner, Side or Border.
 class StepWriter {
  public:
   StepWriter(KernelSignature& signature, const StripChain& chain, const Stencil& stencil)

@@ -59,11 +59,7 @@ class TileWriter final : Packs {
   }
 
   std::string type(Value value) override { return scalars_.type(value); }
-  std::string type(VariableId id) override {
-    const ScalarType& declared = program_[id].type;
-    return program_[id].shape.empty() ? value_type(declared.computed(), passes::Range::of(declared))
-                                      : stored_type(declared);
-  }
+  std::string type(VariableId id) override { return local_type(program_[id]); }
   std::string mask_type() const override { return "bool"; }
   std::string live(int /*copy*/) override { return "true"; }
   std::string has_trip(Value /*loop*/, const std::string& /*trip*/, int /*copy*/) override {
@@ -89,7 +85,7 @@ class TileWriter final : Packs {
     if (op == Op::Get && divergence_.varies(instruction.variable()))
       return variable(instruction.variable(), copy) +
              (program_[instruction.variable()].shape.empty() ? "" : formatted("[{}]", texts[0]));
-    if (op < Op::DrawChance || op > Op::DrawWords) return scalars_.expression(value, texts);
+    if (!is_draw(op)) return scalars_.expression(value, texts);
     if (op == Op::DrawDigits) texts.push_back(std::to_string(instruction.immediate));
     texts.insert(texts.begin() + 1, {formatted("x + {}", copy), "y", "z"});
     return formatted("called<{}>({})", name_of(op), joined(texts, ", "));

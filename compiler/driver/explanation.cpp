@@ -24,7 +24,7 @@ constexpr double gpu_launch_seconds = 3.6e-6;
 std::string storage_text(const Field& field, const Storage& storage) {
   if (storage.kind == Storage::Kind::Uniform) return "one value for all cells";
   if (storage.kind == Storage::Kind::Planes) return counted(field.length() * storage.bits, "bit plane");
-  return counted(field.length() * field.type.bytes(), "byte") + " a cell";
+  return counted(field.cell_bytes(), "byte") + " a cell";
 }
 
 std::string strips_text(const strategy::StripChain& chain) {

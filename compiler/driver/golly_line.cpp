@@ -13,7 +13,6 @@
 #include "runtime/simulation/parameters.hpp"
 #include "runtime/support/caller.hpp"
 #include "runtime/support/error.hpp"
-#include "runtime/support/files.hpp"
 
 namespace gcac {
 namespace {

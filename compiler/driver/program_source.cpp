@@ -24,8 +24,7 @@ sema::Source file_or_shipped_rule(const std::string& name) {
     std::string text = read_text(name, max_source_file);
     if (!is_bare || !text.starts_with("\177ELF")) return {name, std::move(text)};
   }
-  for (const EmbeddedFile& file : shipped_rule_files())
-    if (shipped_name(file) == name) return {name + ".rule", std::string(file.text)};
+  if (const EmbeddedFile* const file = shipped_file(name)) return {name + ".rule", std::string(file->text)};
   throw input_error(name, "there is no such file, and no shipped rule of this name; {}",
                     std::filesystem::exists(name + ".rule", ignored)
                         ? formatted("did you mean {}.rule?", name)
@@ -97,9 +96,6 @@ ProgramSource under_rule(CompileOptions options, const std::shared_ptr<const pat
   program.with_rule = [=](const std::string& rule) { return under_rule(options, pattern, is_pattern, rule); };
   return program;
 }
-
-// In the order of Boundary.
-constexpr std::string_view boundary_names[] = {"wrap", "fixed", "clamp", "mirror", "endless"};
 
 }  // namespace
 

@@ -31,7 +31,7 @@ std::string boundaries_text(const std::vector<Boundary>& boundaries);
 
 struct ProgramSource {
   sema::Source source;
-  // For a program that was translated from Golly's notation: its pattern, if any, and how far a cell sees.
+  // For a program that was translated from Golly's notation: its pattern, if any.
   std::shared_ptr<const patterns::Pattern> pattern;
   bool is_translation = false;
   bool is_pattern = false;  // Whether FILE is that pattern, and not an input.

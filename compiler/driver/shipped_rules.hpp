@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "runtime/support/embedded.hpp"
 
 namespace gcac {
@@ -11,6 +13,12 @@ std::span<const EmbeddedFile> shipped_rule_files();
 inline std::string_view shipped_name(const EmbeddedFile& file) {
   const std::size_t start = file.path.rfind('/') + 1;
   return file.path.substr(start, file.path.rfind('.') - start);
+}
+
+// Null if there is none of that name.
+inline const EmbeddedFile* shipped_file(std::string_view name) {
+  const auto file = std::ranges::find(shipped_rule_files(), name, shipped_name);
+  return file == shipped_rule_files().end() ? nullptr : &*file;
 }
 
 // The first line of its opening comment.

@@ -18,7 +18,7 @@ class Inspector final : public Environment {
     if (instruction.op == Op::Require)
       throw unmet(program_, state_, program_.requirements[instruction.target], ", at " + point_text());
     ensure(instruction.op == Op::Call, "a cost reaches beyond its state only to check or to call");
-    return operands[0] != 0 ? imports_.call(instruction.target, operands.subspan(1)) : 0;
+    return imports_.call(instruction.target, operands);
   }
 
   void notice(const Instruction& instruction, Bits operand) override {

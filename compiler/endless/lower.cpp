@@ -135,9 +135,7 @@ void add_term_rule(ir::Unit& unit, RuleId id, const Code& body) {
 std::vector<VariableId> inputs_of(const Program& program, const Code& body) {
   std::set<VariableId> inputs;
   for (const Instruction& one : body.instructions)
-    if (one.op == Op::Get && (program[one.variable()].kind == Variable::Kind::Central ||
-                              program[one.variable()].kind == Variable::Kind::Control))
-      inputs.insert(one.variable());
+    if (one.op == Op::Get && program[one.variable()].may_change()) inputs.insert(one.variable());
   return {inputs.begin(), inputs.end()};
 }
 

@@ -14,8 +14,9 @@ class ImportedFunctions {
  public:
   explicit ImportedFunctions(const ir::Unit& unit);
 
-  Bits call(std::int32_t import, std::span<const Bits> arguments) const {
-    return entries_[import](arguments.data());
+  // With the operands of a Call, of which the first says whether it is made.
+  Bits call(std::int32_t import, std::span<const Bits> operands) const {
+    return operands[0] != 0 ? entries_[import](operands.data() + 1) : 0;
   }
 
  private:

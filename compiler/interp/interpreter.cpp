@@ -40,8 +40,7 @@ class Interpreter final : public Engine, private Environment {
     for (const Field& field : program_.fields) {
       const Coordinates extents = state.extents(program_[field.grid]);
       if (!program_[field.grid].is_view)
-        bytes +=
-            2.0 * double(extents[0] * extents[1] * extents[2]) * double(field.length() * field.type.bytes());
+        bytes += 2.0 * double(extents[0] * extents[1] * extents[2]) * double(field.cell_bytes());
     }
     if (bytes > double(cpu::free_memory()))
       throw machine_error("the interpreter needs {} for these grids, and {} is free", byte_count(bytes),
@@ -141,7 +140,7 @@ class Interpreter final : public Engine, private Environment {
     for (FieldId id{0}; id.index < std::ssize(program_.fields); ++id.index) {
       const Field& field = program_[id];
       if (field.grid != grid) continue;
-      cells_[id.index].resize(count * field.length() * field.type.bytes());
+      cells_[id.index].resize(count * field.cell_bytes());
       for (std::int64_t cell = 0; cell < count; ++cell)
         for (std::int64_t element = 0; element < field.length(); ++element)
           field.type.store(address(cells_[id.index], id, cell, element), state[field.initial][element]);
@@ -202,8 +201,7 @@ class Interpreter final : public Engine, private Environment {
   }
 
   Bits perform(const Instruction& instruction, std::span<const Bits> operands) override {
-    if (instruction.op == Op::Call)
-      return operands[0] != 0 ? imports_.call(instruction.target, operands.subspan(1)) : 0;
+    if (instruction.op == Op::Call) return imports_.call(instruction.target, operands);
     const FieldId id = instruction.field();
     const Field& field = program_[id];
     const std::int64_t element = operands[0];

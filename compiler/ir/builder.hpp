@@ -9,7 +9,7 @@
 
 namespace gcac::ir {
 
-// The only way that Code is made. It checks types, and changes nothing: optimising is for the passes.
+// Makes Code. It checks types, and changes nothing: optimising is for the passes.
 class Builder {
  public:
   // The program may gain variables and fields while the builder lives.

@@ -60,7 +60,7 @@ std::string to_text(const Program& program, const Code& code) {
     if (!instruction.operands.empty()) text += formatted(" ({})", operands_text(code, instruction.operands));
     if (!instruction.name.empty()) text += "  // " + instruction.name;
     text += '\n';
-    depth += op == Op::If || op == Op::Else || op == Op::Loop || op == Op::Block;
+    depth += op == Op::Else || opens_region(op);
   }
   if (!code.results.empty()) text += formatted("  results ({})\n", operands_text(code, code.results));
   return text;

@@ -29,8 +29,7 @@ void verify(const Program& program, const Code& code) {
       exitable -= regions.back().op == Op::Loop || regions.back().op == Op::Block;
       regions.pop_back();
     }
-    if (op == Op::If || op == Op::Else || op == Op::Loop || op == Op::Block)
-      regions.push_back({op, visible.size()});
+    if (op == Op::Else || opens_region(op)) regions.push_back({op, visible.size()});
     exitable += op == Op::Loop || op == Op::Block;
     ensure(op != Op::Exit || exitable > 0, "an exit has a loop or a block to leave");
     visible.push_back(at);

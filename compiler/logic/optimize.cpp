@@ -118,9 +118,7 @@ Circuit finish(const Circuit& circuit) {
   return {std::move(copy.network), copy[circuit.outputs]};
 }
 
-Work budget_for(Effort effort) {
-  return effort == Effort::Quick ? 20'000'000 : effort == Effort::Normal ? 160'000'000 : 1'600'000'000;
-}
+Work budget_for(Effort effort) { return effort == Effort::Quick ? 20'000'000 : 160'000'000; }
 
 }  // namespace
 

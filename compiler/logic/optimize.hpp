@@ -6,10 +6,9 @@ namespace gcac::logic {
 
 // Work is counted, never timed, so a result is the same on every machine.
 enum class Effort {
-  Map,       // Covers the network with few gates, in linear time. `care` is not used.
-  Quick,     // Also resynthesises, for a few hundredths of a second.
-  Normal,    // For up to about 0.3 s.
-  Thorough,  // For up to about 3 s.
+  Map,     // Covers the network with few gates, in linear time. `care` is not used.
+  Quick,   // Also resynthesises, for a few hundredths of a second.
+  Normal,  // For up to about 0.3 s.
 };
 
 struct Circuit {

@@ -21,7 +21,6 @@ class DecisionDiagram {
   // `place` is for the message that a rule is too large.
   DecisionDiagram(int states, std::string place) : states_(states), place_(std::move(place)) {}
 
-  int states() const { return states_; }
   // `children` holds a node of the next level for each state.
   Node node(const std::vector<Node>& children);
   // `upper` where it has a value, and `lower` elsewhere. They are of one level.

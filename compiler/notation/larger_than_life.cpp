@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <map>
 
+#include "compiler/diagnostics/limits.hpp"
 #include "compiler/notation/neighbourhoods.hpp"
 #include "runtime/patterns/pattern.hpp"
 #include "runtime/support/files.hpp"
@@ -11,7 +12,7 @@
 namespace gcac::notation {
 namespace {
 
-constexpr int max_range = 500;
+constexpr int max_range = limits::radius;
 
 // For each letter, the items that follow it: "s2,5-7" gives s the items "2" and "5-7".
 using Terms = std::map<char, std::vector<std::string>>;

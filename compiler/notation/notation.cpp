@@ -20,7 +20,7 @@ std::optional<Automaton> from_folders(std::string_view name, const std::vector<s
   if (!is_rule_name(name)) return std::nullopt;
   for (const std::string& folder : folders) {
     const std::string path = std::filesystem::path(folder) / formatted("{}.rule", name);
-    if (std::error_code ignored; !std::filesystem::is_regular_file(path, ignored)) continue;
+    if (!is_file(path)) continue;
     const std::string text = read_text(path, patterns::max_rule_file_bytes);
     if (!is_rule_file(text)) continue;
     if (auto automaton = read_rule_file(text, path)) return automaton;

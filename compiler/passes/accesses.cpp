@@ -61,7 +61,7 @@ Accesses accesses_of(const Context& context, const Body& body) {
       all.is_local = false;
   }
   for (const auto& [id, access] : all.fields) {
-    const std::int64_t bytes = context.program[id].length() * context.program[id].type.bytes();
+    const std::int64_t bytes = context.program[id].cell_bytes();
     all.read_bytes += access.is_read ? bytes : 0;
     all.stored_bytes += access.is_stored ? bytes : 0;
   }

@@ -243,7 +243,7 @@ int Range::bits() const {
 
 Range Range::rounded_up() const {
   if (bits() == 0) return *this;
-  return of({low < 0 ? ScalarType::Kind::Signed : ScalarType::Kind::Unsigned, bits()});
+  return of(type());
 }
 
 Context::Context(const Program& declared)

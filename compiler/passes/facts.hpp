@@ -26,6 +26,9 @@ struct Range {
   double count() const { return double(std::uint64_t(high) - std::uint64_t(low)) + 1; }
   // Enough for every value: in two's complement if `low` is negative.
   int bits() const;
+  ScalarType type(int least_bits = 0) const {
+    return {low < 0 ? ScalarType::Kind::Signed : ScalarType::Kind::Unsigned, std::max(least_bits, bits())};
+  }
   // Everything that as many bits can hold.
   Range rounded_up() const;
   Range joined(const Range& other) const { return {std::min(low, other.low), std::max(high, other.high)}; }
@@ -69,7 +72,7 @@ struct Context {
   std::vector<ParameterRange> assumed_parameters;
   std::map<VariableId, Code> formulas;  // Of the added tables that depend on parameters; see ComputedTable.
 
-  // Knows the declared types, the extents, and the control variables that are set in one place.
+  // Knows the declared types, the extents, and the values that control code gives its variables.
   explicit Context(const Program& declared);
   VariableId add_variable(Variable variable);
   void assume(std::vector<ParameterRange> parameters);

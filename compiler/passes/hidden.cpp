@@ -75,10 +75,7 @@ FieldId HiddenFields::field_for(const Body& body, Value term) {
   Body part{body.grid, slice(body.code, {term})};
   const FieldId field{std::int32_t(context_.program.fields.size())};
   const Range range = body.of(term).range.joined({0, 1});
-  const ScalarType type =
-      body[term].type == Type::Bool
-          ? ScalarType::of(Type::Bool)
-          : ScalarType{range.low < 0 ? ScalarType::Kind::Signed : ScalarType::Kind::Unsigned, range.bits()};
+  const ScalarType type = body[term].type == Type::Bool ? ScalarType::of(Type::Bool) : range.type();
   // No default is ever seen, so any variable will do for one.
   context_.program.fields.push_back(
       {"position", body.grid, type, {}, context_.program[body.grid].extents[0], body[term].line});

@@ -17,8 +17,7 @@ void for_each_write(const Context& context, std::span<const Body> bodies, Visit 
     std::vector<Facts> facts;
     for (const Instruction& instruction : body.code.instructions) {
       facts.push_back(facts_of(context, body.grid, instruction, facts));
-      if (instruction.op == Op::Store || instruction.op == Op::LinkWrite)
-        visit(instruction, facts[instruction.operands.back().index]);
+      if (is_write(instruction.op)) visit(instruction, facts[instruction.operands.back().index]);
     }
   }
 }
@@ -115,8 +114,7 @@ void narrow_storage(Context& context, std::size_t field) {
   Range& range = context.fields[field];
   if (context.odd_fields[field]) range = {range.low >> 1, (range.high - 1) >> 1};
   ScalarType& type = context.program.fields[field].type;
-  const ScalarType narrow = {range.low < 0 ? ScalarType::Kind::Signed : ScalarType::Kind::Unsigned,
-                             std::max(2, range.bits())};
+  const ScalarType narrow = range.type(2);
   if (!context.uniform_fields[field] && narrow.bytes() < type.bytes()) type = narrow;
 }
 

@@ -33,7 +33,7 @@ Body tabulate_counters(Context& context, const Body& body, const Cost& cost);
 // follows from the one before.
 Body split_into_rows(Context& context, const Body& body);
 
-// For each If and Loop of a body, the index of its End.
+// For each If, Else, Loop and Block of a body, the index of the Else or End that closes it.
 std::vector<std::int32_t> region_ends(const Code& code);
 
 // For each instruction, how often a cell may carry it out at most.

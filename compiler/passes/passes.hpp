@@ -51,9 +51,9 @@ Body mask_chances(const Context& context, const Body& body);
 // A slow function with a few results becomes a selection among them.
 Body tabulate_functions(const Context& context, const Body& body);
 
+using Cost = std::function<double(const Instruction&)>;
 // Long arithmetic on a few narrow values becomes a look-up in a constant table, which is added to the
 // context.
-using Cost = std::function<double(const Instruction&)>;
 Body look_up(Context& context, const Body& body, const Cost& cost);
 
 // Whether a flat rule is seen to store the same bits in a grid's mirror image along that axis.

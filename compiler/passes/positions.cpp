@@ -79,7 +79,7 @@ std::int64_t modulus_of(const Simplifier& out, const Instruction& instruction) {
 
 Body narrow_comparisons(const Context& context, const Body& body) {
   return rewrite(context, body, [](Simplifier& out, Instruction instruction) {
-    for (int side = 0; side < 2 && instruction.op >= Op::Equal && instruction.op <= Op::LessEqual; ++side) {
+    for (int side = 0; side < 2 && is_comparison(instruction.op); ++side) {
       Value& wide = instruction.operands[side];
       const Facts other = out.of(instruction.operands[1 - side]);
       // The bounds may take two more bits.

@@ -89,8 +89,7 @@ class ConeFinder {
 ScalarType entry_type(Type type, const std::vector<Bits>& entries) {
   if (type != Type::Int) return ScalarType::of(type);
   const auto [low, high] = std::ranges::minmax(entries);
-  return {low < 0 ? ScalarType::Kind::Signed : ScalarType::Kind::Unsigned,
-          std::max(2, Range{low, high}.bits())};
+  return Range{low, high}.type(2);
 }
 
 Variable table_of(const Context& context, const Body& body, const Cone& cone, std::int64_t length) {

@@ -11,14 +11,13 @@ namespace {
 // Whether any element passes the test.
 Value any_element(const Context& at, const Cell& cell, FieldId field,
                   const std::function<Value(Value)>& test) {
-  Memory elements = field_of(at, cell, field);
+  const Memory elements = field_of(at, cell, field);
   if (elements.type.shape.empty()) return test(read_scalar(at, elements));
-  elements.type.shape = {elements.type.length()};
   const Memory found = new_flag(at, "found", {});
-  const Value index = at.emit(Op::Loop, {at.integer(0), at.integer(elements.type.length() - 1)});
-  const Value passes = test(read_scalar(at, element_of(at, elements, index)));
-  write_scalar(at, found, at.emit(Op::Or, {read_scalar(at, found), passes}));
-  at.emit(Op::End);
+  for_each_element(at, elements.type, [&](Value index) {
+    const Value passes = test(read_scalar(at, element_of(at, flattened(elements), index)));
+    write_scalar(at, found, at.emit(Op::Or, {read_scalar(at, found), passes}));
+  });
   return read_scalar(at, found);
 }
 

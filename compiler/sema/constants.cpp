@@ -41,8 +41,7 @@ class Constancy {
     if (const Global* global = find_in(at_.compilation->values, name))
       return global->declaration->kind == Declaration::Kind::Constant ||
              global->declaration->kind == Declaration::Kind::Neighborhood;
-    return at_.compilation->states.contains(name) || name == "pi" || name == "moore" ||
-           name == "von_neumann" || name == "hex";
+    return at_.compilation->states.contains(name) || is_builtin_constant(name);
   }
 
   bool holds_for_call(const Expression& call) {
@@ -163,7 +162,6 @@ std::optional<Certainty> certainty_of(const Context& at, const Expression& expre
 
 std::int64_t constant_count(const Context& at, const Expression& domain, const Operand& lowered) {
   if (const auto* neighborhood = std::get_if<Neighborhood>(&lowered)) return neighborhood->size;
-  if (const auto* array = std::get_if<Memory>(&lowered)) return array->type.shape[0];
   if (!std::holds_alternative<Range>(lowered))
     mismatch(at, domain.span, "a range, a neighborhood or an array", lowered);
   if (domain.kind != Expression::Kind::Binary) at.fail(Mistake::NotConstant, domain.span, "this range");

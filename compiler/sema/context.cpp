@@ -12,7 +12,7 @@ Value Context::integer(std::int64_t value) const { return code().integer(value);
 
 CodeUnit Context::new_code_unit(CodeUnit::Kind kind, bool only_checks) const {
   CodeUnit result = {kind, only_checks, ir::Builder(program()), code_unit};
-  if (code_unit) result.code.line = code().line;
+  result.code.line = code().line;
   return result;
 }
 

@@ -61,10 +61,6 @@ DataType check_initial(const Context& at, const Expression& value, Place place,
   return type ? *type : data_type_of(inner, operand, value.span);
 }
 
-std::optional<DataType> declared_type(const Context& at, const syntax::Binding& binding) {
-  return binding.type ? std::optional(lower_type(at, *binding.type)) : std::nullopt;
-}
-
 Memory define_constant(const Context& at, const syntax::Binding& binding) {
   const std::string& name = binding.name.text;
   const auto& definitions = at.compilation->options.definitions;
@@ -140,13 +136,9 @@ VariableId define_extent(const Context& at, std::string_view name, const Express
 }
 
 Boundary boundary_named(const Context& at, const syntax::Name& name) {
-  static const ByName<Boundary> boundaries = {{"wrap", Boundary::Wrap},
-                                              {"fixed", Boundary::Fixed},
-                                              {"clamp", Boundary::Clamp},
-                                              {"mirror", Boundary::Mirror},
-                                              {"endless", Boundary::Endless}};
-  if (!boundaries.contains(name.text)) at.fail(Mistake::UnknownBoundary, name.span, name.text);
-  return boundaries.at(name.text);
+  const auto* const found = std::ranges::find(boundary_names, name.text);
+  if (found == std::end(boundary_names)) at.fail(Mistake::UnknownBoundary, name.span, name.text);
+  return Boundary(found - boundary_names);
 }
 
 void set_boundaries(const Context& at, GridId id, const Declaration& declaration) {
@@ -236,6 +228,10 @@ void define(const Context& at, Global& global) {
 
 }  // namespace
 
+std::optional<DataType> declared_type(const Context& at, const syntax::Binding& binding) {
+  return binding.type ? std::optional(lower_type(at, *binding.type)) : std::nullopt;
+}
+
 void declare(const Context& at, const syntax::File& file) {
   using enum Declaration::Kind;
   for (const Declaration& declaration : file.declarations) {
@@ -278,7 +274,6 @@ GridId new_grid(const Context& at, const Declaration& declaration) {
 }
 
 void set_extents(const Context& at, GridId grid, const Declaration& declaration) {
-  constexpr std::string_view extent_names[] = {"width", "height", "depth"};
   for (std::size_t axis = 0; axis < 3; ++axis) {
     const std::string name = formatted("{}_{}", declaration.name().text, extent_names[axis]);
     const VariableId extent = axis < declaration.extents.size()

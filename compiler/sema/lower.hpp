@@ -91,6 +91,7 @@ Value index_into_open(const Context& at, const Memory& array, const Expression& 
 
 // names.cpp
 
+bool is_builtin_constant(std::string_view name);
 const Local* find_local(const Context& at, std::string_view name);
 std::optional<FieldId> find_own_field(const Context& at, std::string_view name);
 // 0 for "x" with the prefix "", and 2 for "dz" with "d".
@@ -228,6 +229,7 @@ std::int64_t constant_count(const Context& at, const Expression& domain, const O
 
 // declarations.cpp
 
+std::optional<DataType> declared_type(const Context& at, const syntax::Binding& binding);
 void declare(const Context& at, const syntax::File& file);
 // Gives it its meaning, if it has none yet. `span` is the use that asks for it.
 const Global& resolve(const Context& at, Global& global, Span span);

@@ -145,10 +145,13 @@ Operand operand_of(const Context& at, const syntax::Name& name) {
   return operand;
 }
 
+bool is_builtin_constant(std::string_view name) {
+  return name == "pi" || name == "moore" || name == "von_neumann" || name == "hex";
+}
+
 bool is_global_name(const Context& at, std::string_view name) {
   return at.compilation->values.contains(name) || at.compilation->states.contains(name) ||
-         at.compilation->enumerations.contains(name) || name == "pi" || name == "moore" ||
-         name == "von_neumann" || name == "hex";
+         at.compilation->enumerations.contains(name) || is_builtin_constant(name);
 }
 
 Operand lower_name(const Context& at, const syntax::Name& name) {

@@ -13,8 +13,7 @@ void expect_place(const Context& at, const Statement& statement, bool allowed, s
 
 Operand lower_let(const Context& at, const syntax::Binding& binding) {
   const Span span = binding.value->span;
-  const std::optional<DataType> type =
-      binding.type ? std::optional(lower_type(at, *binding.type)) : std::nullopt;
+  const std::optional<DataType> type = declared_type(at, binding);
   Operand value = lower(at, *binding.value);
   if (type) value = fit(at, value, *type, span, Passage::Store);
   return kept(at, binding.name.text, value, span);

@@ -173,7 +173,7 @@ class Exchanges final : public Strategy {
 
 }  // namespace
 
-std::unique_ptr<Strategy> exchanges_strategy(const Sources& /*sources*/, Schedule& schedule) {
+std::unique_ptr<Strategy> exchanges_strategy(Schedule& schedule) {
   return std::make_unique<Exchanges>(schedule);
 }
 

@@ -165,10 +165,10 @@ void measure(Stencil& stencil) {
     node.before = reaches[n].before;
     node.below = reaches[n].below;
     stencil.kept_words += node.history * node.words;
-    // A Philox call is 20 logic operations for four words, and a warp waits for about 13 digits.
     if (node.kind == Node::Kind::Gate || node.kind == Node::Kind::BoundaryFill) stencil.operations += 1;
     // Ghost n of a mirror comes from 2n + 1 cells away.
     stencil.operations += node.ghosts[0] * node.ghosts[0] + 0.5 * node.ghosts[1] * node.ghosts[1];
+    // A Philox call is 20 logic operations for four words, and a warp waits for about 13 digits.
     if (node.kind == Node::Kind::Digit) stencil.operations += 6;
     if (node.kind == Node::Kind::Chance) stencil.operations += 13 * (8 + double(node.operands.size()));
     if (node.kind == Node::Kind::Draw)

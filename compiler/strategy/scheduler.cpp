@@ -41,7 +41,7 @@ class Scheduler {
     std::vector<std::unique_ptr<Strategy>> on_arrays;
     if (sources_.aim.target == Target::Cuda && !only_general) {
       if (schedule_.tuning.steps != 0) on_arrays.push_back(strips_strategy(sources_, schedule_, false));
-      on_arrays.push_back(exchanges_strategy(sources_, schedule_));
+      on_arrays.push_back(exchanges_strategy(schedule_));
     }
     on_arrays.push_back(general_strategy(sources_, schedule_));
     for (const std::span<const RuleId> rules : stretches(false)) adopt(cover(rules, on_arrays));

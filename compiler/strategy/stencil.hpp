@@ -129,7 +129,7 @@ class StencilBuilder {
   Tap gate(logic::Table table, std::vector<Tap> operands);
   int rank() const { return context_.program[grid_].rank; }
 
-  // Every one of `layers` passes through. The nodes get their lags.
+  // Every one of `layers_with_words` passes through. The nodes get their lags.
   Stencil finish(const std::map<Layer, int>& layers_with_words);
 
  private:

@@ -38,7 +38,7 @@ class Strategy {
 // Each refers to its arguments, and may add tables to the schedule's context.
 std::unique_ptr<Strategy> general_strategy(const Sources& sources, Schedule& schedule);
 std::unique_ptr<Strategy> strips_strategy(const Sources& sources, Schedule& schedule, bool as_bits);
-std::unique_ptr<Strategy> exchanges_strategy(const Sources& sources, Schedule& schedule);
+std::unique_ptr<Strategy> exchanges_strategy(Schedule& schedule);
 
 // The one with the least estimated time.
 Schedule best_schedule(const Sources& sources, const passes::Context& context, bool only_general);

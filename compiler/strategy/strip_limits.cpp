@@ -33,12 +33,9 @@ std::string obstacle_to_strips(const Context& context, const Body& body, const I
     case Op::Loop: return "this loop is too long to unroll, or its length is not known";
     case Op::Call: return "this calls imported C++";
     case Op::Set: return body.has(Op::Loop) ? "" : "this array is too long for registers";
-    case Op::Get: {
-      const Variable::Kind kind = context.program[instruction.variable()].kind;
-      return kind == Variable::Kind::Central || kind == Variable::Kind::Control
-                 ? "this looks up an array that changes"
-                 : "";
-    }
+    case Op::Get:
+      return context.program[instruction.variable()].may_change() ? "this looks up an array that changes"
+                                                                  : "";
     default: return "";
   }
 }

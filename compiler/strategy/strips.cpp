@@ -18,7 +18,6 @@ constexpr int max_layers = 48;
 constexpr std::size_t longest_chain = 8, most_observations = 6;
 
 struct StripRule {
-  RuleId id;
   StripForm inner;  // Right wherever no link is turned back.
   // Makes the form that turns links back along the last axis too, if that is another. Throws Refusal.
   std::function<StripForm()> reflected;
@@ -254,13 +253,13 @@ class ChainMaker {
   std::int32_t line_ = 0;
 };
 
-StripRule prepare_strips(Context& context, RuleId id, const Body& flat, bool as_bits, const Trace& trace) {
+StripRule prepare_strips(Context& context, const Body& flat, bool as_bits, const Trace& trace) {
   const auto form = [&context, &flat, &trace, as_bits](int more) {
     StripForm made = {lower(context, flat, more | (as_bits ? Planes : Values), trace)};
     if (as_bits) made.gates = blast(context, made.body);
     return made;
   };
-  StripRule rule = {id, form(0)};
+  StripRule rule = {form(0)};
   const Coordinates reach = passes::accesses_of(context, rule.inner.body).reach;
   for (int axis = 0; axis < 3; ++axis) {
     const Boundary boundary = context.program[flat.grid].boundaries[axis];
@@ -359,7 +358,7 @@ class Strips final : public Strategy {
         as_bits_ && sources_.for_planes.contains(id) ? sources_.for_planes.at(id) : sources_.flat[id.index];
     try {
       if (!rules_.contains(id))
-        rules_[id] = prepare_strips(schedule_.context, id, flat, as_bits_, sources_.trace);
+        rules_[id] = prepare_strips(schedule_.context, flat, as_bits_, sources_.trace);
     } catch (const Refusal& refusal) {
       refusals_[id] = refusal;
       throw;

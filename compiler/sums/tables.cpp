@@ -31,8 +31,7 @@ Value lifted(Coder& out, Value residue, const Range& sums) {
 }
 
 Table Convolver::exact(const std::string& name, const Padding& padding, const Range& sums) const {
-  const ScalarType type = {sums.low < 0 ? ScalarType::Kind::Signed : ScalarType::Kind::Unsigned,
-                           sums.joined({0, 1}).bits()};
+  const ScalarType type = sums.joined({0, 1}).type();
   return scratch.table(name, padding, type, convolution.terms.size());
 }
 

@@ -24,7 +24,7 @@ struct Expression {
     Integer,      // bits
     Real,         // bits, of an f64
     Truth,        // bits
-    Text,         // name; only in an Invocation
+    Text,         // name; only in an Assert, a Print or an Invocation
     Name,         // name
     Unary,        // name is the operator: (operand)
     Binary,       // name is the operator: (left, right)

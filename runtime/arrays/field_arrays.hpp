@@ -43,7 +43,7 @@ class FieldArrays {
 
   Simulation& simulation_;
   const Program& program_;
-  DeviceFields* fields_;  // Null in the interpreter.
+  DeviceFields* fields_;  // Null in the interpreter, and on an endless plane.
   std::optional<cuda::Device> gpu_;
   std::unique_ptr<GpuConverter> converter_;
 };

@@ -13,8 +13,7 @@ prelude::NumberType number_type_of(const ScalarType& type) {
 void Engine::sample(FieldId id, const Field& field, std::int64_t row_cells, prelude::Sampling sampling,
                     std::span<double> samples) {
   constexpr std::int64_t block_bytes = 1 << 22;
-  const std::int64_t cell_bytes = field.length() * field.type.bytes(),
-                     row_bytes = sampling.width * cell_bytes;
+  const std::int64_t cell_bytes = field.cell_bytes(), row_bytes = sampling.width * cell_bytes;
   const bool are_adjacent = sampling.width == row_cells && sampling.stride == 1;
   const std::int64_t rows_at_once = are_adjacent ? std::max<std::int64_t>(block_bytes / row_bytes, 1) : 1;
   std::vector<std::byte> block(std::min<std::int64_t>(rows_at_once, sampling.height) * row_bytes);

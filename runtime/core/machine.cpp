@@ -89,7 +89,7 @@ Machine::Machine(const Program& program, const Code& code)
       if (!exits_to.empty() && exits_to.back() == open.back()) exits_to.pop_back();
       open.pop_back();
     }
-    if (op == Op::If || op == Op::Else || op == Op::Loop || op == Op::Block) open.push_back(at);
+    if (op == Op::Else || opens_region(op)) open.push_back(at);
     if (op == Op::Loop || op == Op::Block) exits_to.push_back(at);
     if (op == Op::Exit) has_exit_[partner_[at] = exits_to.back()] = true;
     if (op == Op::Stop)

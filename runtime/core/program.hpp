@@ -18,6 +18,7 @@ constexpr std::int64_t max_cells = std::int64_t(1) << 40;
 constexpr std::int64_t max_generation = std::int64_t(1) << 53;
 
 using Coordinates = std::array<std::int64_t, 3>;
+inline constexpr std::array<const char*, 3> extent_names = {"width", "height", "depth"};
 
 inline std::int64_t element_count(const std::vector<std::int64_t>& shape) {
   std::int64_t count = 1;
@@ -45,6 +46,8 @@ struct Variable {
   bool is_open = false;
 
   std::int64_t length() const { return element_count(shape); }
+  // In the course of a run, as a rule sees it.
+  bool may_change() const { return kind == Kind::Central || kind == Kind::Control; }
 };
 
 struct ParameterRange {
@@ -66,6 +69,7 @@ struct Timer {
 
 // No Grid has the last: see Grid::endless.
 enum class Boundary : std::uint8_t { Wrap, Fixed, Clamp, Mirror, Endless };
+inline constexpr std::string_view boundary_names[] = {"wrap", "fixed", "clamp", "mirror", "endless"};
 
 struct Grid {
   std::string name;
@@ -100,6 +104,7 @@ struct Field {
   std::int32_t recomputed_line = 0;
 
   std::int64_t length() const { return element_count(shape); }
+  std::int64_t cell_bytes() const { return length() * type.bytes(); }
 };
 
 // A `require`, an `assert`, or a check that the compiler adds.
@@ -245,6 +250,7 @@ struct Program {
 
   bool is_tally(FieldId field) const { return (*this)[(*this)[field].grid].is_tally; }
 
+  void require_step() const;
   bool can_stop() const { return step.has(Op::Stop); }
   // Whether a run can end at an `assert` or the like.
   bool can_fail() const { return step.has(Op::Require) || observe.has(Op::Require); }

@@ -257,7 +257,7 @@ bool Simulation::has_cell(GridId grid, Coordinates cell) const {
 
 std::vector<std::byte> Simulation::read_cell(FieldId id, const Coordinates& cell) {
   const Field& field = program_[id];
-  std::vector<std::byte> elements(field.length() * field.type.bytes());
+  std::vector<std::byte> elements(field.cell_bytes());
   if (program_[field.grid].is_endless())
     plane_->read_cell(id, cell, elements);
   else

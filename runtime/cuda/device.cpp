@@ -20,10 +20,7 @@ Properties read_properties(int device) {
   return {.name = name,
           .sm = 10 * read(attribute::sm_major) + read(attribute::sm_minor),
           .multiprocessors = read(attribute::multiprocessors),
-          .threads_per_multiprocessor = read(attribute::threads_per_multiprocessor),
           .shared_per_block = read(attribute::shared_per_block),
-          .shared_per_multiprocessor = read(attribute::shared_per_multiprocessor),
-          .l2_bytes = read(attribute::l2_bytes),
           .has_watchdog = read(attribute::has_watchdog) != 0,
           .has_virtual_memory = read(attribute::has_virtual_memory) != 0};
 }

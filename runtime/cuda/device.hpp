@@ -29,10 +29,7 @@ struct Properties {
   std::string name;
   int sm = 0;  // 90 for compute capability 9.0.
   int multiprocessors = 0;
-  int threads_per_multiprocessor = 0;
-  int shared_per_block = 0;  // The most bytes that a launch can ask for.
-  int shared_per_multiprocessor = 0;
-  int l2_bytes = 0;
+  int shared_per_block = 0;   // The most bytes that a launch can ask for.
   bool has_watchdog = false;  // It drives a display, and ends a kernel after a few seconds.
   bool has_virtual_memory = false;
 };

@@ -24,54 +24,52 @@ struct MemoryAccess {
 };
 
 // Name in cuda.h, suffix of the symbol, parameters.
-#define GCAC_DRIVER_FUNCTIONS(X)                                                                       \
-  X(cuInit, "", unsigned)                                                                              \
-  X(cuDriverGetVersion, "", int*)                                                                      \
-  X(cuGetErrorString, "", int, const char**)                                                           \
-  X(cuDeviceGetCount, "", int*)                                                                        \
-  X(cuDeviceGet, "", int*, int)                                                                        \
-  X(cuDeviceGetName, "", char*, int, int)                                                              \
-  X(cuDeviceGetAttribute, "", int*, int, int)                                                          \
-  X(cuDevicePrimaryCtxRetain, "", Handle*, int)                                                        \
-  X(cuDevicePrimaryCtxRelease, "_v2", int)                                                             \
-  X(cuCtxGetCurrent, "", Handle*)                                                                      \
-  X(cuCtxSynchronize, "", void)                                                                        \
-  X(cuCtxSetCurrent, "", Handle)                                                                       \
-  X(cuStreamCreate, "", Handle*, unsigned)                                                             \
-  X(cuStreamDestroy, "_v2", Handle)                                                                    \
-  X(cuStreamSynchronize, "", Handle)                                                                   \
-  X(cuMemGetInfo, "_v2", std::size_t*, std::size_t*)                                                   \
-  X(cuMemAlloc, "_v2", Address*, std::size_t)                                                          \
-  X(cuMemFree, "_v2", Address)                                                                         \
-  X(cuMemGetAllocationGranularity, "", std::size_t*, const MemoryKind*, int)                           \
-  X(cuMemAddressReserve, "", Address*, std::size_t, std::size_t, Address, std::uint64_t)               \
-  X(cuMemAddressFree, "", Address, std::size_t)                                                        \
-  X(cuMemCreate, "", std::uint64_t*, std::size_t, const MemoryKind*, std::uint64_t)                    \
-  X(cuMemRelease, "", std::uint64_t)                                                                   \
-  X(cuMemMap, "", Address, std::size_t, std::size_t, std::uint64_t, std::uint64_t)                     \
-  X(cuMemUnmap, "", Address, std::size_t)                                                              \
-  X(cuMemSetAccess, "", Address, std::size_t, const MemoryAccess*, std::size_t)                        \
-  X(cuMemsetD8Async, "", Address, unsigned char, std::size_t, Handle)                                  \
-  X(cuMemsetD32Async, "", Address, unsigned, std::size_t, Handle)                                      \
-  X(cuMemcpyHtoD, "_v2", Address, const void*, std::size_t)                                            \
-  X(cuMemcpyDtoH, "_v2", void*, Address, std::size_t)                                                  \
-  X(cuMemcpyHtoDAsync, "_v2", Address, const void*, std::size_t, Handle)                               \
-  X(cuMemcpyDtoHAsync, "_v2", void*, Address, std::size_t, Handle)                                     \
-  X(cuMemcpyDtoDAsync, "_v2", Address, Address, std::size_t, Handle)                                   \
-  X(cuModuleLoadData, "", Handle*, const void*)                                                        \
-  X(cuModuleUnload, "", Handle)                                                                        \
-  X(cuModuleGetFunction, "", Handle*, Handle, const char*)                                             \
-  X(cuFuncGetAttribute, "", int*, int, Handle)                                                         \
-  X(cuFuncSetAttribute, "", Handle, int, int)                                                          \
-  X(cuOccupancyMaxActiveBlocksPerMultiprocessor, "", int*, Handle, int, std::size_t)                   \
-  X(cuLaunchKernel, "", Handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,  \
-    Handle, void**, void**)                                                                            \
-  X(cuLaunchCooperativeKernel, "", Handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, \
-    unsigned, Handle, void**)                                                                          \
-  X(cuEventCreate, "", Handle*, unsigned)                                                              \
-  X(cuEventDestroy, "_v2", Handle)                                                                     \
-  X(cuEventRecord, "", Handle, Handle)                                                                 \
-  X(cuEventSynchronize, "", Handle)                                                                    \
+#define GCAC_DRIVER_FUNCTIONS(X)                                                                      \
+  X(cuInit, "", unsigned)                                                                             \
+  X(cuDriverGetVersion, "", int*)                                                                     \
+  X(cuGetErrorString, "", int, const char**)                                                          \
+  X(cuDeviceGetCount, "", int*)                                                                       \
+  X(cuDeviceGet, "", int*, int)                                                                       \
+  X(cuDeviceGetName, "", char*, int, int)                                                             \
+  X(cuDeviceGetAttribute, "", int*, int, int)                                                         \
+  X(cuDevicePrimaryCtxRetain, "", Handle*, int)                                                       \
+  X(cuDevicePrimaryCtxRelease, "_v2", int)                                                            \
+  X(cuCtxGetCurrent, "", Handle*)                                                                     \
+  X(cuCtxSynchronize, "", void)                                                                       \
+  X(cuCtxSetCurrent, "", Handle)                                                                      \
+  X(cuStreamCreate, "", Handle*, unsigned)                                                            \
+  X(cuStreamDestroy, "_v2", Handle)                                                                   \
+  X(cuStreamSynchronize, "", Handle)                                                                  \
+  X(cuMemGetInfo, "_v2", std::size_t*, std::size_t*)                                                  \
+  X(cuMemAlloc, "_v2", Address*, std::size_t)                                                         \
+  X(cuMemFree, "_v2", Address)                                                                        \
+  X(cuMemGetAllocationGranularity, "", std::size_t*, const MemoryKind*, int)                          \
+  X(cuMemAddressReserve, "", Address*, std::size_t, std::size_t, Address, std::uint64_t)              \
+  X(cuMemAddressFree, "", Address, std::size_t)                                                       \
+  X(cuMemCreate, "", std::uint64_t*, std::size_t, const MemoryKind*, std::uint64_t)                   \
+  X(cuMemRelease, "", std::uint64_t)                                                                  \
+  X(cuMemMap, "", Address, std::size_t, std::size_t, std::uint64_t, std::uint64_t)                    \
+  X(cuMemUnmap, "", Address, std::size_t)                                                             \
+  X(cuMemSetAccess, "", Address, std::size_t, const MemoryAccess*, std::size_t)                       \
+  X(cuMemsetD8Async, "", Address, unsigned char, std::size_t, Handle)                                 \
+  X(cuMemsetD32Async, "", Address, unsigned, std::size_t, Handle)                                     \
+  X(cuMemcpyHtoD, "_v2", Address, const void*, std::size_t)                                           \
+  X(cuMemcpyDtoH, "_v2", void*, Address, std::size_t)                                                 \
+  X(cuMemcpyHtoDAsync, "_v2", Address, const void*, std::size_t, Handle)                              \
+  X(cuMemcpyDtoHAsync, "_v2", void*, Address, std::size_t, Handle)                                    \
+  X(cuMemcpyDtoDAsync, "_v2", Address, Address, std::size_t, Handle)                                  \
+  X(cuModuleLoadData, "", Handle*, const void*)                                                       \
+  X(cuModuleUnload, "", Handle)                                                                       \
+  X(cuModuleGetFunction, "", Handle*, Handle, const char*)                                            \
+  X(cuFuncGetAttribute, "", int*, int, Handle)                                                        \
+  X(cuFuncSetAttribute, "", Handle, int, int)                                                         \
+  X(cuOccupancyMaxActiveBlocksPerMultiprocessor, "", int*, Handle, int, std::size_t)                  \
+  X(cuLaunchKernel, "", Handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, \
+    Handle, void**, void**)                                                                           \
+  X(cuEventCreate, "", Handle*, unsigned)                                                             \
+  X(cuEventDestroy, "_v2", Handle)                                                                    \
+  X(cuEventRecord, "", Handle, Handle)                                                                \
+  X(cuEventSynchronize, "", Handle)                                                                   \
   X(cuEventElapsedTime, "", float*, Handle, Handle)
 
 struct Driver {
@@ -101,18 +99,12 @@ constexpr int misaligned_address = 716;
 namespace attribute {
 constexpr int multiprocessors = 16;
 constexpr int has_watchdog = 17;
-constexpr int l2_bytes = 38;
-constexpr int threads_per_multiprocessor = 39;
 constexpr int sm_major = 75;
 constexpr int sm_minor = 76;
-constexpr int shared_per_multiprocessor = 81;
 constexpr int shared_per_block = 97;
 constexpr int has_virtual_memory = 102;
 
-constexpr int kernel_max_threads = 0;
 constexpr int kernel_static_shared = 1;
-constexpr int kernel_local_bytes = 3;
-constexpr int kernel_registers = 4;
 constexpr int kernel_dynamic_shared = 8;
 }  // namespace attribute
 

@@ -42,10 +42,7 @@ int Kernel::read(int attribute) const {
   return value;
 }
 
-int Kernel::registers() const { return read(attribute::kernel_registers); }
-int Kernel::local_bytes() const { return read(attribute::kernel_local_bytes); }
 int Kernel::static_shared_bytes() const { return read(attribute::kernel_static_shared); }
-int Kernel::max_threads() const { return read(attribute::kernel_max_threads); }
 
 void Kernel::allow_shared(std::size_t bytes) const {
   if (bytes <= shared_allowed_) return;
@@ -71,16 +68,14 @@ void Kernel::launch_bytes(const Launch& shape, std::span<const std::byte> parame
 }
 
 void Kernel::launch_pointers(const Launch& shape, void** arguments) const {
-  const auto& [grid, block, shared, cooperative] = shape;
+  const auto& [grid, block, shared] = shape;
   if (grid.x == 0 || grid.y == 0 || grid.z == 0) return;
   ensure(grid.x <= INT32_MAX && grid.y <= 65535 && grid.z <= 65535,
          "a launch's grid is within CUDA's limits");
   device_.activate();
   allow_shared(shared);
-  check(cooperative ? driver().cuLaunchCooperativeKernel(function_, grid.x, grid.y, grid.z, block.x, block.y,
-                                                         block.z, shared, nullptr, arguments)
-                    : driver().cuLaunchKernel(function_, grid.x, grid.y, grid.z, block.x, block.y, block.z,
-                                              shared, nullptr, arguments, nullptr),
+  check(driver().cuLaunchKernel(function_, grid.x, grid.y, grid.z, block.x, block.y, block.z, shared, nullptr,
+                                arguments, nullptr),
         "launch a kernel");
 }
 

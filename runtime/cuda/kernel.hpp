@@ -19,7 +19,6 @@ struct Launch {
   Extent grid;
   Extent block;
   std::size_t shared_bytes = 0;  // Dynamic. More than 48 KiB is opted into for you.
-  bool cooperative = false;      // All blocks are resident at once, so they may wait for each other.
 };
 
 class Kernel {
@@ -36,10 +35,7 @@ class Kernel {
   // For a kernel whose one parameter is a struct, of which these are all the bytes.
   void launch_bytes(const Launch& shape, std::span<const std::byte> parameter) const;
 
-  int registers() const;
-  int local_bytes() const;  // Of a thread: spills, and arrays indexed at run time.
   int static_shared_bytes() const;
-  int max_threads() const;  // Of a block.
   int blocks_per_multiprocessor(int threads, std::size_t shared_bytes = 0) const;
 
  private:

@@ -282,7 +282,7 @@ class CompiledEngine final : public Engine, public DeviceFields, public Reschedu
       if (!workspace_ || (*workspace_)[id].is_blank) continue;
       const Field& field = program_[id];
       const Span own = (*workspace)[id].own_cells();
-      const std::int64_t cell_bytes = field.length() * field.type.bytes(),
+      const std::int64_t cell_bytes = field.cell_bytes(),
                          block = std::max<std::int64_t>(1, (1 << 24) / cell_bytes);
       std::vector<std::byte> cells;
       for (std::int64_t first = own.first; first < own.last; first += block) {

@@ -13,8 +13,6 @@ namespace gcac {
 // The threads of a block, which the kernels are compiled for.
 constexpr int strip_threads = 128, resident_threads = 512, exchange_threads = 128;
 inline int threads_of(Tile tile) { return tile.warps > 1 ? tile.warps * int(warp) : strip_threads; }
-// The bits of x that an exchange crosses by a shuffle.
-constexpr int lane_bits = 5;
 
 struct Dispatch {
   Launch launch;

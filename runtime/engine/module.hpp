@@ -138,7 +138,7 @@ struct Module {
   Target target = Target::Cpu;
   std::vector<Plan> plans;  // The first whose guard holds is used. The last one's always does.
   // The step without the `stop`s that wait for folds or reads, where nothing else does; see
-  // Engine::Deferring.
+  // Deferring.
   std::optional<Code> step_ahead;
 };
 

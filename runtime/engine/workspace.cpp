@@ -206,9 +206,7 @@ void Workspace::compute_tables(const Plan& plan, State state) {
 }
 
 bool Workspace::may_change(std::int32_t table) const {
-  if (table >= std::ssize(program_.variables)) return false;
-  const Variable::Kind kind = program_.variables[table].kind;
-  return kind == Variable::Kind::Central || kind == Variable::Kind::Control;
+  return table < std::ssize(program_.variables) && program_.variables[table].may_change();
 }
 
 bool Workspace::has_fixed_tables(const Kernel& kernel) const {

@@ -41,9 +41,6 @@ std::string compile_cpp(std::string_view source, std::string_view march = "nativ
 std::optional<std::string> why_no_nvrtc();
 std::optional<std::string> why_no_cpp_compiler();
 
-// For the cache key of anything that holds compiled code. It is quick too.
-std::string cpp_compiler_identity(std::string_view march = "native");
-
 struct Nvrtc {
   std::string path;
   int version = 0;         // 13000 for 13.0.

@@ -112,6 +112,13 @@ std::string run_compiler(std::string_view source, const Words& options) {
   report_rejection(name, options, log, source);
 }
 
+std::string cpp_compiler_identity(std::string_view march) {
+  std::string identity = march == "native" ? cpu::identity() : std::string(march);
+  for (const std::string& word : compiler_command())
+    identity += "\n" + word + " " + file_identity(find_program(word));
+  return identity;
+}
+
 }  // namespace
 
 std::optional<std::string> why_no_cpp_compiler() {
@@ -119,13 +126,6 @@ std::optional<std::string> why_no_cpp_compiler() {
   if (const std::string named = environment("CXX"); !named.empty())
     return formatted("CXX names the C++ compiler '{}', which was not found", named);
   return "no C++ compiler was found; install one (sudo apt install g++), or set CXX";
-}
-
-std::string cpp_compiler_identity(std::string_view march) {
-  std::string identity = march == "native" ? cpu::identity() : std::string(march);
-  for (const std::string& word : compiler_command())
-    identity += "\n" + word + " " + file_identity(find_program(word));
-  return identity;
 }
 
 CppCompiler describe_cpp_compiler() {

@@ -158,7 +158,7 @@ Needs Halos::needs_of_view(const RulePlan& rule, const State& now, int process) 
     for (const Span span : within(needs.read[link.field], held)) others -= span.length();
     const double bytes = double(cells_in(extents_of(Span{0, others}, program_[field.grid],
                                                     now.extents(program_[field.grid])))) *
-                         double(field.length() * field.type.bytes());
+                         double(field.cell_bytes());
     if (bytes > view_bytes && others >= held.length() && others > 1)
       throw input_error(
           program_.place(link.line),

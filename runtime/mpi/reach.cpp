@@ -137,8 +137,7 @@ class Estimator {
   Estimate variable(const Instruction& get, const Estimate& unknown) const {
     if (get.target >= std::ssize(program_.variables)) return unknown;
     const Variable::Kind kind = program_[get.variable()].kind;
-    const bool changes = kind == Variable::Kind::Central || kind == Variable::Kind::Control;
-    if (kind == Variable::Kind::Local || (changes && !now_)) return unknown;
+    if (kind == Variable::Kind::Local || (program_[get.variable()].may_change() && !now_)) return unknown;
     const std::vector<Bits>& values = state_[get.variable()];
     const auto element = [&](double at) {
       return values.begin() + std::int64_t(std::clamp(at, 0.0, double(values.size() - 1)));

@@ -22,9 +22,7 @@ void put_changes(std::string& message, const Program& program, const State& stat
                  bool is_first) {
   put(message, state.seed, state.generation, state.ordinal, state.initialising);
   for (VariableId id{0}; id.index < std::ssize(program.variables); ++id.index) {
-    const Variable::Kind kind = program[id].kind;
-    const bool may_change = is_first || kind == Variable::Kind::Central || kind == Variable::Kind::Control;
-    if (!may_change || state[id] == told[id]) continue;
+    if (!(is_first || program[id].may_change()) || state[id] == told[id]) continue;
     put(message, id.index);
     put(message, told[id] = state[id]);
   }
@@ -85,7 +83,7 @@ class Member {
   void read(FieldId id, Unpacker& orders, std::span<std::byte> cells) {
     const Field& field = program_[id];
     const Grid& grid = program_[field.grid];
-    const std::int64_t cell_bytes = field.length() * field.type.bytes(), first = orders.take<std::int64_t>();
+    const std::int64_t cell_bytes = field.cell_bytes(), first = orders.take<std::int64_t>();
     const Span wanted = {first, first + orders.take<std::int64_t>() / cell_bytes};
     const Coordinates extents = state_.extents(grid);
     const std::int64_t length = extents[grid.rank - 1],

@@ -11,7 +11,6 @@ namespace gcac::patterns {
 namespace {
 
 constexpr int max_level = 60;
-constexpr int picture_level = 3;
 
 // 2^level cells a side.
 struct Square {

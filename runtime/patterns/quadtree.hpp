@@ -15,6 +15,7 @@ using SquareNumber = std::uint64_t;
 using Quarters = std::array<SquareNumber, 4>;
 
 constexpr int tile_level = 4, tile_side = 1 << tile_level;
+constexpr int picture_level = 3;  // Of the squares that a macrocell file spells out.
 using Tile = std::array<std::uint8_t, std::size_t(tile_side) * tile_side>;
 
 // Takes a tree from the leaves up, each square once, and numbers its squares.

@@ -54,8 +54,6 @@ class MacrocellLines {
   }
 
  private:
-  static constexpr int picture_level = 3;
-
   SquareNumber node(int level, const Quarters& quarters) {
     if (quarters == Quarters()) return 0;
     return line(level,

@@ -146,7 +146,7 @@ class PlaneEngine final : public Engine, private Plane, private Environment {
   // Cells that follow each other in the window are a few boxes: parts of rows, rows, and whole slices.
   void for_each_box(FieldId field, std::int64_t first, std::span<std::byte> cells,
                     const std::function<void(const Canvas&)>& visit) const {
-    const std::int64_t cell_bytes = program_[field].length() * program_[field].type.bytes();
+    const std::int64_t cell_bytes = program_[field].cell_bytes();
     while (!cells.empty()) {
       const Coordinates corner = cell_numbered(first, window_box_.high);
       Coordinates size = {1, 1, 1};

@@ -81,7 +81,7 @@ Tree::Tree(const Program& program, const State& state)
   const std::size_t cells = Box{{}, tile_}.cells();
   std::size_t bytes = 0;
   for (const FieldId id : fields_) {
-    const std::size_t cell_bytes = program[id].length() * program[id].type.bytes();
+    const std::size_t cell_bytes = program[id].cell_bytes();
     const bool is_packed = program[id].type.computed() == Type::Bool;
     layers_.push_back({cell_bytes, bytes, cells * cell_bytes / (is_packed ? 8 : 1), is_packed});
     bytes += layers_.back().bytes;

@@ -3,8 +3,8 @@
 // The general strategy on a CPU. A thread takes chunks of rows, and goes along each a pack at a time: a few
 // vectors of adjacent cells. A rule is a struct with grid(a) and the draws of cells.hpp, and
 //   cells                      how many make a pack
-//   grain                      the fewest that a thread may take: whole packs, and whole packets if it needs
-//   them compute(a, chunk, terms)   stores the chunk's new values, or leaves its terms of a fold
+//   grain                      the fewest that a thread may take: whole packs, or packets
+//   compute(a, chunk, terms)   stores the chunk's new values, or leaves its terms of a fold
 
 #include "runtime/prelude/draws_cpu.hpp"
 #include "runtime/prelude/packs_cpu.hpp"

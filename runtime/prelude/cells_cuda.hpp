@@ -128,7 +128,7 @@ GCAC_INLINE typename Field::Cell read_near(const Field& field, const G& grid, co
   }
 }
 
-// Cells first..last of one row, with what they share.
+// One row, with what its cells share.
 template <class Rule>
 struct RowOf {
   i32 y = 0, z = 0;

@@ -21,7 +21,7 @@ GCAC_OUT_OF_LINE void draw_for_packets(i64 stream, i32 first_packet, i32 y, i32 
   GCAC_ROLLED
   for (int digit = 0; digit < count; digit += 4) {
     Word words[4];
-    digits_of_lanes(keys, first_packet + lane_numbers() / 4, y, z, digit + 3 - lane_numbers() % 4, words);
+    digits_of_lanes(keys, first_packet + counting<Word>() / 4, y, z, digit + 3 - counting<Word>() % 4, words);
     transpose(words, &rows[28 - digit]);
   }
   u32 low = 0x0000FFFF;
@@ -50,7 +50,7 @@ GCAC_OUT_OF_LINE void draw_against(i64 stream, i32 first_packet, i32 y, i32 z, u
        ++digit, threshold <<= 1) {
     const u32 wanted = u32(i64(threshold) >> 63);
     Word drawn[4];
-    digits_of_lanes(keys, first_packet + lane_numbers(), y, z, Word() + digit, drawn);
+    digits_of_lanes(keys, first_packet + counting<Word>(), y, z, Word() + digit, drawn);
     for (int k = 0; k < 4; ++k) {
       not_below[k] &= ~(open[k] & wanted & ~drawn[k]);
       open[k] &= ~(drawn[k] ^ wanted);
@@ -205,7 +205,7 @@ GCAC_OUT_OF_LINE Vector<u32, lanes> first_digits(i64 stream, i32 x, i32 y, i32 z
     return by_lanes<V>([&](int lane) { return draw_digits(stream, x + lane, y, z, own_lanes); });
   } else {
     Word words[4], packets[4];
-    digits_of_lanes(stream, Word() + u32(x / packet_cells), y, z, lane_numbers(), words);
+    digits_of_lanes(stream, Word() + u32(x / packet_cells), y, z, counting<Word>(), words);
     transpose(words, packets);
     const V bits = (counting<V>() + u32(x % packet_cells)) >> 2;
     V digits = {};

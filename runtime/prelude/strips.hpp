@@ -127,8 +127,7 @@ GCAC_INLINE i32 once_loaded(const State& state, i32 position, const Job& job) {
 //   border_everywhere                           whether Inner serves no strip if there is a seam
 //   observes, Totals, observe(), report()       the folds and reads that a step makes in passing
 //   Inner and Border                            the step, where no boundary is near and where any may be
-//   Side                                        a cheaper Border, for all but the ends of the strips' own
-//   axis
+//   Side                                        a cheaper Border, for all but the last axis's ends
 // and a step is a struct with
 //   before, lag      how many positions it needs ahead of its first, and how far its output trails its input
 //   Terms, Stage     what depends on x alone, and what a generation remembers from earlier positions

@@ -15,20 +15,13 @@ GCAC_INLINE Along z_of_lanes(const S& strip, i32 position) {
   return strip.lanes.by_position(position, [&](i32 own) { return strip.z(own); });
 }
 
-template <class S, class Key>
-GCAC_INLINE Bits<1> digit_of_packets(const S& strip, const Key& stream, Along y, Along z, int digit) {
-  Bits<1> words;
-  draw_packets(words.at, stream, strip.columns, y, z, digit);
-  return words;
-}
-
 template <class S>
 GCAC_BULKY Bits<S::rows> draw_digit(const S& strip, i32 position, i64 stream, int digit) {
   Bits<1> rows[S::rows];
   GCAC_UNROLL
   for (int row = 0; row < S::rows; ++row)
-    rows[row] =
-        digit_of_packets(strip, stream, y_of_lanes(strip, position, row), z_of_lanes(strip, position), digit);
+    draw_packets(rows[row].at, stream, strip.columns, y_of_lanes(strip, position, row),
+                 z_of_lanes(strip, position), digit);
   return each<S::rows>([&](int i) { return rows[i / 4][i % 4]; });
 }
 

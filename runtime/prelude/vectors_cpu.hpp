@@ -48,12 +48,6 @@ GCAC_INLINE Word word_of(const u32* lanes) {
   return word;
 }
 
-GCAC_INLINE Word lane_numbers() {
-  Word numbers;
-  for (int lane = 0; lane < own_lanes; ++lane) numbers[lane] = lane;
-  return numbers;
-}
-
 // Lanes 4 * n to 4 * n + 3.
 GCAC_INLINE Packet packet_in(const auto& word, int n) {
   Packet packet;

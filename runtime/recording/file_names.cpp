@@ -67,11 +67,6 @@ std::string FrameFinder::latest(const std::string& path) {
   return found.second;
 }
 
-bool is_file(const std::string& path) {
-  std::error_code ignored;
-  return std::filesystem::is_regular_file(path, ignored);
-}
-
 std::string continuation_of(const std::string& path, std::int64_t generation) {
   std::string name = unused_name(path, formatted("from-{}", generation));
   note(formatted("{} stays as it is, and the rest goes to {}", path, name));

@@ -36,7 +36,6 @@ class FrameFinder {
   std::map<Form, std::multimap<std::string, std::string>> names_;  // By that text.
 };
 
-bool is_file(const std::string& path);
 // For a resumed run's frames, where they cannot be added to the file that shows the time before. Tells the
 // user.
 std::string continuation_of(const std::string& path, std::int64_t generation);

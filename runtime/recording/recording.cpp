@@ -10,14 +10,14 @@
 namespace gcac::run {
 namespace {
 
-void warn_of_flaws(Simulation& simulation, const std::string& of_run) {
+void warn_of_flaws(Simulation& simulation) {
   const Program& program = simulation.program();
   for (const Flaw& flaw : simulation.flaws()) {
     const Grid& grid = program[program[flaw.field].grid];
     warn_sparingly(
         formatted(
             "field {}{} holds {} at generation {}, first in {}; `gcac run --check` finds where it arises",
-            full_name(program, flaw.field), of_run, flaw.is_nan ? "NaN" : "an infinity",
+            full_name(program, flaw.field), simulation.of_run, flaw.is_nan ? "NaN" : "an infinity",
             simulation.state().generation, cell_text(grid, simulation.state(), flaw.cell)),
         "more runs end so, and are not listed");
   }
@@ -104,7 +104,7 @@ void Recording::report(const std::vector<Row>& rows) {
   if (simulation_.failure() && !failure_) failure_ = std::make_exception_ptr(simulation_.failure()->error);
 }
 
-void Recording::end(const std::string& of_run) {
+void Recording::end() {
   if (const auto& failure = simulation_.failure(); failure && !failure->is_between_steps) {
     abandon();
     throw Error(failure->error);
@@ -112,7 +112,7 @@ void Recording::end(const std::string& of_run) {
   for (const auto& recorder : recorders_) attempt([&] { recorder->finish(simulation_); });
   if (last_row_ != simulation_.state().generation) attempt([&] { listener_.rows({simulation_.observe()}); });
   pause();
-  warn_of_flaws(simulation_, of_run);
+  warn_of_flaws(simulation_);
 }
 
 void Recording::pause() const {

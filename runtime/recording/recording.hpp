@@ -40,8 +40,8 @@ class Recording {
   std::int64_t steps_due(std::int64_t most);
   void report(const std::vector<Row>& rows);
 
-  // Gives the last state its row, lets the recorders finish, and warns of NaN. `of_run` is for that warning.
-  void end(const std::string& of_run = "");
+  // Gives the last state its row, lets the recorders finish, and warns of NaN.
+  void end();
   // In place of end(), where the recorders will see more of the simulation.
   void pause() const;
   // In place of end(), if a step does not end. Returns advice.

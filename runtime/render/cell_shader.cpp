@@ -50,7 +50,7 @@ CellShader::CellShader(const Program& program, State state, const Subject& subje
       offsets_(program.fields.size()) {
   for (std::size_t offset = 0; const FieldId field : state_fields(program)) {
     offsets_[field.index] = offset;
-    offset += program[field].length() * program[field].type.bytes();
+    offset += program[field].cell_bytes();
   }
   if (subject.view == nullptr) return;
   Machine(program, subject.view->prepare).run(state_);

@@ -229,14 +229,14 @@ Start start_from_checkpoint(const Program& program, const Setup& setup, io::Inpu
 
 std::string identity_of_checkpoint(const std::string& path) {
   std::string identity;
-  if (std::error_code ignored; std::filesystem::is_regular_file(path, ignored))
+  if (is_file(path))
     failure_of([&] { identity = io::NpzReader(io::InputBytes::of_file(path), path).text("identity"); });
   return identity;
 }
 
 std::optional<std::int64_t> generation_of_checkpoint(const std::string& path) {
   std::optional<std::int64_t> generation;
-  if (std::error_code ignored; std::filesystem::is_regular_file(path, ignored))
+  if (is_file(path))
     failure_of([&] {
       const io::NpzReader archive(io::InputBytes::of_file(path), path);
       if (archive.has("gcac_checkpoint")) generation = read_scalar(archive, "generation", Type::Int);

@@ -97,7 +97,7 @@ std::int64_t cell_count(const State& state, const Grid& grid) {
 void for_each_block(Simulation& simulation, FieldId field, std::int64_t first, std::int64_t count,
                     const BlockVisitor& visit) {
   const Program& program = simulation.program();
-  const std::int64_t cell_bytes = program[field].length() * program[field].type.bytes();
+  const std::int64_t cell_bytes = program[field].cell_bytes();
   const std::int64_t width = simulation.state().extents(program[program[field].grid])[0];
   std::int64_t block = std::max<std::int64_t>(block_bytes / cell_bytes, 1);
   if (block > width) block -= block % width;

@@ -109,8 +109,7 @@ std::vector<FieldId> copy_plane(Simulation& old, Simulation& edited) {
     const FieldId from = counterpart(old.program(), edited.program(), to);
     const bool fits = from && old.program()[from].type == field.type &&
                       old.state()[old.program()[from].initial] == edited.state()[field.initial];
-    written.fields.push_back(
-        fits ? buffers.emplace_back(tile.cells() * field.length() * field.type.bytes()).data() : nullptr);
+    written.fields.push_back(fits ? buffers.emplace_back(tile.cells() * field.cell_bytes()).data() : nullptr);
     if (fits)
       read.fields[std::ranges::find(source.tree.fields(), from) - source.tree.fields().begin()] =
           written.fields.back();

@@ -21,14 +21,12 @@ struct Stamp {
   std::vector<std::byte> cells;
 };
 
-std::int64_t bytes_of_cell(const Field& field) { return field.length() * field.type.bytes(); }
-
 // From `first` along x.
 void write_row(Simulation& simulation, FieldId id, const Coordinates& first, std::span<std::byte> cells) {
   const Field& field = simulation.program()[id];
   const Grid& grid = simulation.program()[field.grid];
   const Coordinates extents = simulation.state().extents(grid);
-  const std::int64_t cell_bytes = bytes_of_cell(field);
+  const std::int64_t cell_bytes = field.cell_bytes();
   const plane::Box row = plane::Box::at(first, {std::ssize(cells) / cell_bytes, 1, 1});
   plane::Box bounds = row;
   for (const int axis : {0, 1, 2})
@@ -156,7 +154,7 @@ void stamp(Simulation& simulation, FieldId id, std::string bytes, const std::str
   if (excess > 1 && !is_array)
     throw input_error(name, "the pattern is {}x{} cells, and the grid only {}x{}", made.size[0], made.size[1],
                       extents[0], extents[1]);
-  const std::int64_t cell_bytes = bytes_of_cell(program[id]);
+  const std::int64_t cell_bytes = program[id].cell_bytes();
   if (excess > 1) made = shrunk(made, excess, cell_bytes);
   for (const int axis : {0, 1}) {
     centre[axis] -= made.size[axis] / 2;
@@ -179,7 +177,7 @@ void clear(Simulation& simulation, FieldId id) {
                  [&](std::int64_t first, std::span<std::byte> cells) {
                    if (blank.size() != cells.size())
                      blank = repeated(field, simulation.state()[field.initial],
-                                      std::ssize(cells) / bytes_of_cell(field));
+                                      std::ssize(cells) / field.cell_bytes());
                    simulation.engine().write(id, first, blank);
                  });
 }

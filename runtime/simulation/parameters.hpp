@@ -5,7 +5,7 @@
 
 namespace gcac::run {
 
-// Scalar parameters, the only ones that a user can set.
+// Scalar parameters, which -p sets.
 bool is_settable(const Variable& variable);
 std::vector<VariableId> settable_parameters(const Program& program);
 

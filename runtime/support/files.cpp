@@ -163,10 +163,12 @@ void require_plain_file(const std::string& path) {
     throw call_error("{} is a pipe or a device, and its format needs a plain file", path);
 }
 
-bool is_readable_file(const std::string& path) {
+bool is_file(const std::string& path) {
   std::error_code ignored;
-  return std::filesystem::is_regular_file(path, ignored) && access(path.c_str(), R_OK) == 0;
+  return std::filesystem::is_regular_file(path, ignored);
 }
+
+bool is_readable_file(const std::string& path) { return is_file(path) && access(path.c_str(), R_OK) == 0; }
 
 std::string unused_name(const std::string& path, std::string_view remark) {
   namespace fs = std::filesystem;

@@ -62,6 +62,7 @@ void write_file(const std::string& path, std::string_view bytes);
 void reserve_output(const std::string& path, const std::string& owner, FileKind kind = FileKind::Plain);
 // Refuses a pipe or a device, for an output that cannot be written to one.
 void require_plain_file(const std::string& path);
+bool is_file(const std::string& path);
 bool is_readable_file(const std::string& path);
 // A name like `path` that no file has, with `remark` before the extension.
 std::string unused_name(const std::string& path, std::string_view remark);

@@ -83,7 +83,7 @@ void SingleRun::begin(const EngineFactory& make_engine, const Listener& listener
 
 RunSummary SingleRun::end() {
   const Supervisor::Activity saving = supervisor_.saving();
-  recording_->end(of_run_);
+  recording_->end();
   const std::int64_t reached = simulation_->state().generation;
   if (start_.averages) listener_.rows({start_.averages->result(reached, of_run_)});
   return {simulation_->engine().report(),

@@ -55,7 +55,7 @@ std::vector<std::byte> cells_after(const ir::Unit& unit, const EngineFactory& ma
   }
   const Field& field = unit.program.fields[0];
   const auto [width, height, depth] = simulation.state().extents(unit.program[field.grid]);
-  std::vector<std::byte> cells(width * height * depth * field.length() * field.type.bytes());
+  std::vector<std::byte> cells(width * height * depth * field.cell_bytes());
   simulation.read({0}, 0, cells);
   return cells;
 }

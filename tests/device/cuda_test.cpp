@@ -97,7 +97,6 @@ void use_every_call(const std::function<void()>& before_releasing = [] {}) {
   second.copy_from(first);
   kernel.blocks_per_multiprocessor(32, 100'000);
   kernel.launch({1, 32}, first, 5);
-  kernel.launch({.cooperative = true});
   timer.seconds();
   device.synchronize();
   device.synchronize_all();
@@ -214,13 +213,11 @@ TEST_CASE("a kernel takes typed arguments or a struct, and large shared memory",
   const Kernel reverse = binary.kernel("reverse");
   Timer timer(device);
   reverse.launch_bytes({1, 128, buffer.size()}, std::as_bytes(std::span(&job, 1)));
-  binary.kernel("add").launch({.grid = {1, 2}, .cooperative = true}, buffer, char(3));
+  binary.kernel("add").launch({.grid = {1, 2}}, buffer, char(3));
   CHECK(timer.seconds() > 0);
   std::reverse(values.begin(), values.end());
   values[0] += 3, values[1] += 3;
   CHECK(buffer.download<int>() == values);
-  CHECK(reverse.registers() > 0);
-  CHECK(reverse.local_bytes() == 0);
   CHECK(reverse.blocks_per_multiprocessor(128, buffer.size()) > 0);
   CHECK(reverse.blocks_per_multiprocessor(128, 1 << 20) == 0);
   CHECK(contains(testing::gcac({"doctor"}).out, "cuda back end works"));

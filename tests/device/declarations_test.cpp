@@ -46,17 +46,10 @@ static_assert(result::no_device == CUDA_ERROR_NO_DEVICE);
 static_assert(result::launch_timeout == CUDA_ERROR_LAUNCH_TIMEOUT);
 static_assert(attribute::has_watchdog == CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT);
 static_assert(attribute::has_virtual_memory == CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED);
-static_assert(attribute::l2_bytes == CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE);
-static_assert(attribute::threads_per_multiprocessor == CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR);
 static_assert(attribute::sm_major == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
 static_assert(attribute::sm_minor == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
-static_assert(attribute::shared_per_multiprocessor ==
-              CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR);
 static_assert(attribute::shared_per_block == CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
-static_assert(attribute::kernel_max_threads == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
 static_assert(attribute::kernel_static_shared == CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);
-static_assert(attribute::kernel_local_bytes == CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES);
-static_assert(attribute::kernel_registers == CU_FUNC_ATTRIBUTE_NUM_REGS);
 static_assert(attribute::kernel_dynamic_shared == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
 
 }  // namespace

@@ -17,8 +17,6 @@
 namespace gcac::differential {
 namespace {
 
-constexpr std::array<std::string_view, 3> extent_names = {"width", "height", "depth"};
-
 // Rough instructions that the interpreter carries out, for each cell of the grid.
 double interpreted_cost(const ir::Unit& unit, const Code& code, GridId grid = {}) {
   const std::vector<passes::Facts> facts = passes::facts_of(passes::Context(unit.program), grid, code);
@@ -118,7 +116,7 @@ gcac::Settings draw_changes(const Program& program, const Trial& trial, const Co
 // Hands the cells of a field over in two pieces, which seldom meet at the end of a row.
 void in_two_pieces(const Field& field, std::span<std::byte> cells, Dice& dice,
                    const std::function<void(std::int64_t, std::span<std::byte>)>& move) {
-  const std::int64_t size = field.length() * field.type.bytes(), cut = dice.below(std::ssize(cells) / size);
+  const std::int64_t size = field.cell_bytes(), cut = dice.below(std::ssize(cells) / size);
   if (cut > 0) move(0, cells.first(cut * size));
   move(cut, cells.subspan(cut * size));
 }
@@ -127,7 +125,7 @@ Trace::Cells blank_cells(Simulation& simulation, FieldId id) {
   const Field& field = simulation.program()[id];
   const Coordinates extents = simulation.state().extents(simulation.program()[field.grid]);
   return {id, simulation.state().generation, extents,
-          std::vector<std::byte>(extents[0] * extents[1] * extents[2] * field.length() * field.type.bytes())};
+          std::vector<std::byte>(extents[0] * extents[1] * extents[2] * field.cell_bytes())};
 }
 
 void load(Simulation& simulation, FieldId id, const Trial& trial) {

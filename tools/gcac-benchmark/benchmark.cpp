@@ -16,15 +16,6 @@ std::string source_of(std::string_view file, std::string_view prefix = {}) {
                        benchmark_files());
 }
 
-// After one run to warm up.
-double median_of(int repeats, const std::function<double()>& measure) {
-  measure();
-  std::vector<double> times(repeats);
-  std::ranges::generate(times, measure);
-  std::ranges::sort(times);
-  return times[repeats / 2];
-}
-
 void print_line(std::string_view work, std::string_view implementation, std::string_view value,
                 std::string_view unit, std::string_view textbook, std::string_view ceiling,
                 std::string_view rest) {
@@ -34,6 +25,14 @@ void print_line(std::string_view work, std::string_view implementation, std::str
 }
 
 }  // namespace
+
+double median_of(int repeats, const std::function<double()>& measure) {
+  measure();
+  std::vector<double> times(repeats);
+  std::ranges::generate(times, measure);
+  std::ranges::sort(times);
+  return times[repeats / 2];
+}
 
 const cuda::Device& Bench::gpu() {
   if (!gpu_) {

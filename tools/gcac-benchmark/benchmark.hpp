@@ -94,4 +94,7 @@ void soma_workload(Bench& bench);
 void ssd_workload(Bench& bench);
 void sweeps_workload(Bench& bench);
 
+// After one run to warm up.
+double median_of(int repeats, const std::function<double()>& measure);
+
 }  // namespace gcac::benchmark

@@ -19,17 +19,15 @@ namespace {
 
 std::string text_of(const RuleCase& task) {
   if (!task.text.empty()) return std::string(task.text);
-  const auto shipped = std::ranges::find(shipped_rule_files(), task.rule, shipped_name);
-  return shipped != shipped_rule_files().end() ? std::string(shipped->text)
-                                               : notation::translate_rule(task.rule, {}).text;
+  const EmbeddedFile* const shipped = shipped_file(task.rule);
+  return shipped != nullptr ? std::string(shipped->text) : notation::translate_rule(task.rule, {}).text;
 }
 
 }  // namespace
 
 State state_at(const Program& program, const Size& size, std::vector<run::Assignment> parameters) {
-  constexpr const char* names[] = {"width", "height", "depth"};
   for (std::size_t axis = 0; axis < size.size(); ++axis)
-    parameters.emplace_back(names[axis], std::to_string(size[axis]));
+    parameters.emplace_back(extent_names[axis], std::to_string(size[axis]));
   return configure(program, run::parse_settings(program, parameters), 0);
 }
 
@@ -73,7 +71,7 @@ std::vector<std::byte> CompiledCase::checked_cells(Simulation& simulation) const
     for (const FieldId id : grid.fields) {
       const Field& field = unit_.program[id];
       const std::size_t start = cells.size();
-      cells.resize(start + width * height * depth * field.length() * field.type.bytes());
+      cells.resize(start + width * height * depth * field.cell_bytes());
       simulation.read(id, 0, std::span(cells).subspan(start));
     }
   }
@@ -87,19 +85,15 @@ void CompiledCase::check(const std::shared_ptr<Device>& device) const {
 
 double CompiledCase::seconds(const std::shared_ptr<Device>& device) const {
   if (device->target() == Target::Cpu) return median_seconds_on(*device, steps_on(device));
-  std::vector<double> times;
-  // The first round warms up.
-  for (int round = 0; round < 4; ++round) {
+  return median_of(3, [&] {
     Simulation simulation = simulation_at(task_.size, device);
     simulation.initialise();
     simulation.engine().finish();
     const Stopwatch watch;
     simulation.advance(task_.measure == Measure::MillisecondsToStop ? max_generation : task_.steps);
     simulation.engine().finish();
-    if (round > 0) times.push_back(watch.seconds());
-  }
-  std::ranges::sort(times);
-  return times[1];
+    return watch.seconds();
+  });
 }
 
 std::function<void()> CompiledCase::steps_on(const std::shared_ptr<Device>& device) const {

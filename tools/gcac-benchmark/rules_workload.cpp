@@ -1,13 +1,12 @@
 // The shipped rules on the GPU.
 
-#include <unistd.h>
-
 #include <filesystem>
 
 #include "runtime/support/error.hpp"
 #include "runtime/support/files.hpp"
 #include "runtime/support/numbers.hpp"
 #include "runtime/support/process.hpp"
+#include "runtime/support/temporary_folder.hpp"
 #include "tools/gcac-benchmark/compiled_case.hpp"
 #include "tools/gcac/options/console.hpp"
 
@@ -53,19 +52,12 @@ std::vector<RuleCase> gpu_cases() {
 // cub/radix_sort.cu, which nvcc compiles while the rules are compiled.
 class RadixSort {
  public:
-  explicit RadixSort(int sm)
-      : program_(std::filesystem::temp_directory_path() / formatted("gcac-radix-sort-{}", getpid())) {
+  explicit RadixSort(int sm) : program_(folder_.path("radix-sort")) {
     write_file(program_ + ".cu",
                with_includes("#include \"tools/gcac-benchmark/cub/radix_sort.cu\"\n", benchmark_files()));
     compiled_ = std::async(std::launch::async, run_program,
                            std::vector<std::string>{"nvcc", "-O3", formatted("-arch=sm_{}", sm),
                                                     program_ + ".cu", "-o", program_});
-  }
-  RadixSort(const RadixSort&) = delete;
-  RadixSort& operator=(const RadixSort&) = delete;
-  ~RadixSort() {
-    if (compiled_.valid()) compiled_.wait();
-    for (const char* extension : {"", ".cu"}) unlink((program_ + extension).c_str());
   }
 
   // 0 where it cannot be built.
@@ -83,6 +75,7 @@ class RadixSort {
   }
 
  private:
+  TemporaryFolder folder_;
   std::string program_;
   std::future<Finished> compiled_;
 };

@@ -27,7 +27,7 @@ class SweptRule {
  public:
   SweptRule(Bench& bench, std::string title, const std::string& rule, bool only_general = false)
       : title_(std::move(title)) {
-    const std::string text(std::ranges::find(shipped_rule_files(), rule, shipped_name)->text);
+    const std::string text(shipped_file(rule)->text);
     const auto module = std::make_shared<const Module>(
         codegen::compile(sema::analyze({rule, text}), Target::Cuda, only_general));
     const std::shared_ptr<Device> gpu = bench.gpu_as_device();
@@ -84,11 +84,7 @@ class SweptRule {
 
   double median_seconds(const run::SweepOptions& options) const {
     Values values;
-    std::vector<double> times(4);
-    for (double& time : times) time = perform(runnable_, options, {}, values).run_seconds;
-    // The first round warms up.
-    std::sort(times.begin() + 1, times.end());
-    return times[2];
+    return median_of(3, [&] { return perform(runnable_, options, {}, values).run_seconds; });
   }
 
   // The first run and the last must have the rows that they have by their own launches.

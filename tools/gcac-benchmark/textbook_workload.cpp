@@ -256,10 +256,6 @@ const std::vector<TextbookRule>& textbook_rules() {
   return rules;
 }
 
-double cells_in(const std::vector<std::int64_t>& size) {
-  return std::reduce(size.begin(), size.end(), 1.0, std::multiplies<double>());
-}
-
 }  // namespace
 
 Textbook::Textbook(std::shared_ptr<Device> device)
@@ -284,16 +280,17 @@ double Textbook::seconds(const std::string& rule, const std::vector<std::int64_t
     seconds_a_cell = kernel.seconds(schedule, found->sample, found->fields, width, height) /
                      double(steps * width * height);
   }
-  return seconds_a_cell * cells_in(size);
+  return seconds_a_cell * double(element_count(size));
 }
 
 void textbook_workload(Bench& bench) {
   Textbook textbook(bench.gpu_as_device());
   for (const TextbookRule& rule : textbook_rules()) {
     const double seconds = textbook.seconds(rule.rule, rule.usual_size);
-    const std::string work = formatted("{}, {:.3g} cells", rule.rule, cells_in(rule.usual_size));
-    report(rule.job != nullptr ? Row{work, "textbook", 1e3 * seconds, "ms"}
-                               : Row{work, "textbook", cells_in(rule.usual_size) / seconds, "cells/s"});
+    const std::string work = formatted("{}, {:.3g} cells", rule.rule, double(element_count(rule.usual_size)));
+    report(rule.job != nullptr
+               ? Row{work, "textbook", 1e3 * seconds, "ms"}
+               : Row{work, "textbook", double(element_count(rule.usual_size)) / seconds, "cells/s"});
   }
 }
 

@@ -65,8 +65,7 @@ void build(const BuildCall& call) {
   const ProgramSource source = program_source(call.compile);
   ir::Unit unit = unit_of(source, call.compile.overrides);
   if (!source.is_translation) check_golly_line(unit);
-  if (!unit.program.has_step)
-    throw input_error(unit.program.file, "the program has no `step`, so there is nothing to run");
+  unit.program.require_step();
   const std::string runtime = find_helper_program("gcac-standalone");
   if (runtime.empty())
     throw machine_error(

@@ -66,8 +66,7 @@ std::string examine_cache() {
 
 std::vector<Bits> observed_on(const std::string& backend, const std::string& rule) {
   // A file of that name would come before the shipped rule.
-  const CompileOptions compile = {
-      .file = rule, .text = std::string(std::ranges::find(shipped_rule_files(), rule, shipped_name)->text)};
+  const CompileOptions compile = {.file = rule, .text = std::string(shipped_file(rule)->text)};
   const run::Runnable runnable = make_runnable(unit_of(compile), compile, {backend}, false);
   const Program& program = *runnable.program;
   Simulation simulation(

@@ -145,7 +145,6 @@ void Program::Impl::require_parameter(const std::string& name) const {
 }
 
 run::SweepOptions Program::Impl::options_for(const Setup& setup) const {
-  constexpr const char* extent_names[] = {"width", "height", "depth"};
   run::SweepOptions runs;
   within("the length of the size", std::ssize(setup.size), 0, std::ssize(extent_names));
   for (std::size_t axis = 0; axis < setup.size.size(); ++axis)
@@ -171,8 +170,7 @@ run::SweepOptions Program::Impl::options_for(const Setup& setup) const {
 }
 
 run::Runnable Program::Impl::runnable_for(run::SweepOptions& runs, const Context& context) const {
-  if (!unit.program.has_step)
-    throw input_error(unit.program.file, "the program has no `step`, so there is nothing to run");
+  unit.program.require_step();
   return runnable_for_runs(unit, source, options, backend_of(context), runs, false, true);
 }
 

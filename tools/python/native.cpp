@@ -186,7 +186,6 @@ void bind_simulations(nb::module_& module) {
       .def("stopped", &Simulation::stopped, Unlocked())
       .def("seed", &Simulation::seed, Unlocked())
       .def("backend", &Simulation::backend, Unlocked())
-      .def("gpu", &Simulation::gpu)
       .def("strategies", &Simulation::strategies, Unlocked())
       .def("step", &Simulation::step, Unlocked())
       .def("run", &Simulation::run, Unlocked())

@@ -18,12 +18,9 @@ std::string css_color(io::Color color) { return formatted("#{:06x}", color); }
 
 Json type_description(const ScalarType& type) {
   if (type.kind == ScalarType::Kind::Bool)
-    return {{"name", type.name()}, {"kind", "truth"}, {"choices", Json::array({"false", "true"})}};
-  if (type.kind == ScalarType::Kind::Enum)
-    return {{"name", type.name()}, {"kind", "state"}, {"choices", type.states}};
-  return {{"name", type.name()},
-          {"kind", is_real(type.computed()) ? "real" : "whole"},
-          {"choices", Json::array()}};
+    return {{"kind", "truth"}, {"choices", Json::array({"false", "true"})}};
+  if (type.kind == ScalarType::Kind::Enum) return {{"kind", "state"}, {"choices", type.states}};
+  return {{"kind", is_real(type.computed()) ? "real" : "whole"}, {"choices", Json::array()}};
 }
 
 Json parameter_description(const Session& session, VariableId id) {

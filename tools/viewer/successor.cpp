@@ -80,8 +80,8 @@ Successor edit_of(api::Started& old, std::string text, const api::Context& conte
 
 Successor shipped_rule(const std::string& name, const CompileOptions& options, const run::Setup& setup,
                        const api::Context& context) {
-  const auto file = std::ranges::find(shipped_rule_files(), name, shipped_name);
-  if (file == shipped_rule_files().end()) throw call_error("no shipped rule is named {}", in_quotes(name));
+  const EmbeddedFile* const file = shipped_file(name);
+  if (file == nullptr) throw call_error("no shipped rule is named {}", in_quotes(name));
   return {Successor::Kind::Shipped, [=] {
             const auto program = checked({.file = name,
                                           .strategy = options.strategy,

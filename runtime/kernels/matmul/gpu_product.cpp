@@ -1,10 +1,12 @@
 #include "runtime/kernels/matmul/gpu_product.hpp"
+#include "runtime/support/numbers.hpp"
 
 #include <algorithm>
 #include <cmath>
 
 #include "runtime/jit/compile.hpp"
 #include "runtime/support/error.hpp"
+#include "runtime/support/numbers.hpp"
 #include "runtime/support/pacer.hpp"
 #include "runtime/support/progress.hpp"
 
@@ -33,14 +35,12 @@ constexpr std::int64_t deepest_slice = 16384;
 constexpr std::int64_t most_slices = 65535;
 static_assert(longest_side <= most_slices * f64_slice_depth);
 
-std::int64_t pieces(std::int64_t whole, std::int64_t piece) { return (whole + piece - 1) / piece; }
-
 std::int64_t tile_count(const Dimensions& size, const Tiling& tiling) {
-  return pieces(size.rows, tiling.rows()) * pieces(size.columns, tiling.columns());
+  return divide_up(size.rows, tiling.rows()) * divide_up(size.columns, tiling.columns());
 }
 
 std::int64_t slice_count(const Dimensions& size, const Plan& plan) {
-  return pieces(size.depth, plan.slice_depth);
+  return divide_up(size.depth, plan.slice_depth);
 }
 
 double slice_bytes(const Dimensions& size, const Plan& plan) {
@@ -53,7 +53,7 @@ double slice_bytes(const Dimensions& size, const Plan& plan) {
 double estimated_time(const Dimensions& size, const Plan& plan, int multiprocessors) {
   const Tiling& tiling = plan.tiling;
   const double blocks_each =
-      double(pieces(tile_count(size, tiling) * slice_count(size, plan), multiprocessors));
+      double(divide_up(tile_count(size, tiling) * slice_count(size, plan), multiprocessors));
   // Filling the pipeline and storing the tile cost about as much as 48 more steps.
   const double operations =
       2.0 * tiling.rows() * tiling.columns() * double(plan.slice_depth + 48) * blocks_each;
@@ -66,11 +66,11 @@ double estimated_time(const Dimensions& size, const Plan& plan, int multiprocess
 std::vector<std::int64_t> possible_slice_depths(const Dimensions& size, const Tiling& tiling,
                                                 int multiprocessors) {
   if (tiling.is_f64()) return {std::min(size.depth, f64_slice_depth)};
-  const std::int64_t fewest = std::min(pieces(size.depth, deepest_slice), most_slices);
+  const std::int64_t fewest = std::min(divide_up(size.depth, deepest_slice), most_slices);
   const std::int64_t most = std::min(fewest + 4 * multiprocessors, most_slices);
   std::vector<std::int64_t> depths;
   for (std::int64_t slices = fewest; slices <= most; ++slices)
-    depths.push_back(pieces(pieces(size.depth, slices), tiling.slab) * tiling.slab);
+    depths.push_back(divide_up(divide_up(size.depth, slices), tiling.slab) * tiling.slab);
   return depths;
 }
 
@@ -133,7 +133,7 @@ void GpuProduct::launch(const cuda::Buffer& a, const cuda::Buffer& b, cuda::Buff
         a.address(first * band.depth * bytes), b, slices == 1 ? product : slices_.address(), int(band.rows),
         int(band.columns), int(band.depth), int(plan_.slice_depth));
     const std::int64_t count = band.rows * band.columns;
-    if (slices > 1) add_slices_.launch({pieces(count, 256), 256}, slices_, product, count, int(slices));
+    if (slices > 1) add_slices_.launch({divide_up(count, 256), 256}, slices_, product, count, int(slices));
   };
   if (!device_.properties().has_watchdog) return launch_rows(0, size_.rows);
   // A tenth of a second of the slowest cards' f64.

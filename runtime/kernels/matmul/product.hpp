@@ -13,7 +13,8 @@ std::vector<std::string> precision_names();
 std::optional<io::Element> precision_named(std::string_view name);
 std::string_view precision_name(io::Element element);
 
-// NumPy's result type, except that all integers give I64, where NumPy's narrower ones would wrap.
+// NumPy's result type, except that all integers give I64, where NumPy's narrower ones would wrap. F16 counts
+// as F32.
 io::Element product_element(io::Element left, io::Element right);
 
 struct Product {

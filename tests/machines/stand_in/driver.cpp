@@ -48,9 +48,7 @@ int describe_small_card(int* value, int which, int device) {
     case attribute::sm_major: *value = sm != 0 ? sm / 10 : *value; break;
     case attribute::sm_minor: *value = sm != 0 ? sm % 10 : *value; break;
     case attribute::multiprocessors: *value = multiprocessors; break;
-    case attribute::threads_per_multiprocessor: *value = resident_threads; break;
-    case attribute::shared_per_block:
-    case attribute::shared_per_multiprocessor: *value = shared_bytes; break;
+    case attribute::shared_per_block: *value = shared_bytes; break;
     case attribute::has_watchdog: *value = 1; break;
     case attribute::has_virtual_memory: *value = 0; break;
     default: break;

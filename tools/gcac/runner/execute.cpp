@@ -105,8 +105,7 @@ class Execution {
 }  // namespace
 
 void refuse_contradictions(const Program& program, const Options& options) {
-  if (!program.has_step)
-    throw input_error(program.file, "the program has no `step`, so there is nothing to run");
+  program.require_step();
   if (options.checkpoint_every > 0 && options.checkpoint.empty())
     throw call_error("--checkpoint-every needs --checkpoint FILE");
   if (!(options.changes.empty() && options.changed_data.empty()) && options.resume.empty())

@@ -33,13 +33,12 @@ std::optional<std::string> subject_of_input(const std::string& text) {
 }
 
 void take_size(const std::string& text, std::vector<Assignment>& parameters) {
-  constexpr const char* names[] = {"width", "height", "depth"};
   const std::vector<std::string> extents = split(lower_case(text), 'x');
   for (std::size_t axis = 0; axis < extents.size(); ++axis) {
     const std::int64_t extent = parse_integer(extents[axis]).value_or(0);
     if (axis == 3 || extent < 1 || extent > max_extent)
       throw std::invalid_argument(formatted("W, WxH or WxHxD, each from 1 to {}", max_extent));
-    parameters.emplace_back(names[axis], std::to_string(extent));
+    parameters.emplace_back(extent_names[axis], std::to_string(extent));
   }
 }
 

@@ -81,7 +81,7 @@ function keepDraft() {
   remember({ draft: area.value === running ? undefined : { programs, text: area.value } });
 }
 
-export async function apply() {
+async function apply() {
   if (isApplying || area.value === running) return;
   isApplying = true;
   showMistakes([]);

@@ -4,7 +4,6 @@ type Cell = [number, number, number];
 type Interval = [number, number];
 
 interface ValueType {
-  name: string;
   kind: "truth" | "state" | "whole" | "real";
   choices: string[];
 }
