@@ -192,7 +192,7 @@ class StepWriter {
 
   std::string boundary_fill(const Node& node, const std::string& patch, const std::string& position) {
     const auto [columns, rows] = node.ghosts;
-    const std::string filled =
+    std::string filled =
         columns + rows == 0 ? patch
                             : formatted("with_ghosts<{}, {}>({}, terms.ghosts, strip)", columns, rows, patch);
     if (columns + rows > 0) ghost_columns_ = std::max({ghost_columns_, columns, 1});

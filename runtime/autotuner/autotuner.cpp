@@ -95,7 +95,8 @@ std::int64_t Autotuner::slice_steps(std::int64_t usual) const {
   const std::int64_t passes = std::lcm(std::lcm(pass_steps(best_), pass_steps(challenger_)), 2),
                      stretch = cadence_.value_or(0);
   const bool is_long = double(stretch) > std::max(steps, double(passes));
-  const std::int64_t unit = stretch == 0 || (is_long && suits(pass_steps(challenger_), stretch)) ? passes : stretch;
+  const std::int64_t unit =
+      stretch == 0 || (is_long && suits(pass_steps(challenger_), stretch)) ? passes : stretch;
   return std::int64_t(std::ceil(steps / double(unit))) * unit;
 }
 

@@ -35,9 +35,7 @@ NpyHeader header_of(const ZipEntry& entry, const std::string& title) {
 }
 
 // Whether its bytes are its elements, as a reader must yield them.
-bool is_plain(const NpyHeader& header) {
-  return !header.fortran_order && !header.big_endian;
-}
+bool is_plain(const NpyHeader& header) { return !header.fortran_order && !header.big_endian; }
 
 class EntryReader : public ArrayReader {
  public:

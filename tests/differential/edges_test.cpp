@@ -21,7 +21,11 @@ struct Case {
 };
 
 const std::vector<Coordinates> flat = {{1, 9, 1}, {3, 2, 1}, {640, 150, 1}, {643, 151, 1}, {1002, 71, 1}},
-                               wide = {{2, 3, 1}, {384, 90, 1}, {3000, 64, 1}, {12800, 75, 1}, {12803, 70, 1}},
+                               wide = {{2, 3, 1},
+                                       {384, 90, 1},
+                                       {3000, 64, 1},
+                                       {12800, 75, 1},
+                                       {12803, 70, 1}},
                                solid = {{2, 1, 3}, {40, 20, 9}, {132, 48, 30}, {257, 75, 29}, {30, 49, 14}};
 
 // No rule is its own mirror image. Some reach one way only, and the next foreach the other.
