@@ -56,12 +56,15 @@ World::World() : library_(load_library()) {
   library_.MPI_Comm_rank(library_.world, &rank_);
   library_.MPI_Comm_size(library_.world, &size_);
   // Otherwise every process would take itself for the only one, and write the same files.
-  if (const Launched told = launched(); told.size.value_or(size_) != size_ || (size_ == 1 && told.rank > 0))
+  if (const Launched told = launched(); told.size.value_or(size_) != size_ || (size_ == 1 && told.rank > 0)) {
+    // In a larger job it could wait for others that have found no fault.
+    if (size_ == 1) library_.MPI_Finalize();
     throw machine_error(
         "the launcher does not go with the library, {}, which finds a job of {} where {}. Set GCAC_MPI "
         "to the launcher's own library; give srun --mpi=pmix for Open MPI, or --mpi=pmi2 for MPICH",
         library_.version(), size_,
         told.size ? formatted("{} were started", *told.size) : formatted("this is process {}", *told.rank));
+  }
   peers_.resize(size_);
   machine_ = sharing(host_name());
   cores_ = sharing(host_name() + own_cores());

@@ -73,6 +73,8 @@ TEST_CASE("The oldest C++ compilers give the interpreter's bits", "[oldest]") {
   }
 }
 
+// The sanitizers need this machine's glibc.
+#ifndef GCAC_SANITIZE
 // The loader is named inside the program. As a relative path, it is the old one.
 TEST_CASE_METHOD(Calls, "A standalone executable runs on glibc 2.28", "[oldest]") {
   write("decay.hpp", "#include <cmath>\ninline double decayed(double u) { return std::exp(-u); }\n");
@@ -91,6 +93,7 @@ TEST_CASE_METHOD(Calls, "A standalone executable runs on glibc 2.28", "[oldest]"
   // An exception needs the unwinder's tables.
   check_refused(shell("LD_LIBRARY_PATH=lib64 ./decay -i absent.npy"), Status::BadInput, "absent.npy");
 }
+#endif
 
 }  // namespace
 }  // namespace gcac::testing

@@ -319,6 +319,8 @@ scenario(
       },
       (text) => /^\(1\d{4}, 1\d{4}\)/.test(text),
     );
+    // The camera leaves it anywhere in sight, and the zoom is about the middle.
+    await page.keyboard.press("f");
     await page.mouse.wheel(0, 2400);
     await reads(page, "#zoom", /^1\d\d cells a px/);
     await page.mouse.wheel(0, -2880);

@@ -1,7 +1,8 @@
 // A libcuda.so.1 with the limits of a small card that drives a display. It is found through LD_LIBRARY_PATH.
 //
-//   STAND_IN_FOR      a real driver, which then does the work. With none, every call succeeds and does
-//   nothing. STAND_IN_SM       the compute capability STAND_IN_VERSION  the CUDA that it serves, as in 12020
+//   STAND_IN_FOR      a real driver, which then does the work. With none, calls succeed and do nothing
+//   STAND_IN_SM       the compute capability
+//   STAND_IN_VERSION  the CUDA that it serves, as in 12020
 //   STAND_IN_FREE     the bytes that are free, with no real driver
 //   STAND_IN_FAILS    a function, which returns STAND_IN_CODE
 
