@@ -117,10 +117,10 @@ std::vector<Boundary> parse_boundaries(const std::string& text) {
 }
 
 std::string boundaries_text(const std::vector<Boundary>& boundaries) {
-  std::string text;
-  for (const Boundary boundary : boundaries)
-    text.append(text.empty() ? "" : ",").append(boundary_names[int(boundary)]);
-  return text;
+  std::vector<std::string_view> names(boundaries.size());
+  std::ranges::transform(boundaries, names.begin(),
+                         [](Boundary boundary) { return boundary_names[int(boundary)]; });
+  return joined(names, ",");
 }
 
 ProgramSource program_source(const CompileOptions& options, const std::string& input,

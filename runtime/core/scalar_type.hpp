@@ -43,8 +43,9 @@ struct ScalarType {
   int bytes() const;
   std::string name() const;
 
-  // Reads and writes that C type.
+  // The bits that memory holds for a value.
   Bits encoded(Bits value) const;
+  // Reads and writes that C type.
   Bits load(const std::byte* memory) const;
   void store(std::byte* memory, Bits value) const;
   std::vector<Bits> load_all(std::span<const std::byte> memory) const;

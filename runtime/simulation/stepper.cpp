@@ -30,17 +30,17 @@ Stepper::Stepper(Simulation& simulation, double unwaited_seconds,
 }
 
 std::int64_t Stepper::slice_steps() const {
-  return autotuner_ && !member_ ? autotuner_->slice_steps(slicer_.steps()) : slicer_.steps();
+  return is_tuned() ? autotuner_->slice_steps(slicer_.steps()) : slicer_.steps();
 }
 
 void Stepper::expect(std::int64_t last, bool may_end_early, std::int64_t every) {
-  if (autotuner_ && !member_)
+  if (is_tuned())
     autotuner_->expect(last - simulation_.state().generation,
                        may_end_early || last == never || simulation_.program().can_stop(), every);
 }
 
 void Stepper::settle() {
-  if (autotuner_ && !member_) autotuner_->settle();
+  if (is_tuned()) autotuner_->settle();
 }
 
 void Stepper::prepare(BatchKernel* kernel, std::int64_t every, std::int64_t last) {
@@ -65,8 +65,8 @@ std::vector<Row> Stepper::take(std::int64_t steps, std::int64_t every) {
     kernel_->advance(std::array{&*member_});
     rows = std::exchange(member_->rows, {});
   };
-  const bool is_tuned = autotuner_ && !member_, is_cut = steps < slice_steps();
-  if (is_tuned) autotuner_->prepare_slice();
+  const bool is_cut = steps < slice_steps();
+  if (is_tuned()) autotuner_->prepare_slice();
   // Shorter slices share their passes, so the time of one by itself would mislead the autotuner.
   const bool stands_alone = double(steps) * seconds_a_step_ >= most_unwaited_;
   unwaited_ += double(steps) * seconds_a_step_;
@@ -87,7 +87,7 @@ std::vector<Row> Stepper::take(std::int64_t steps, std::int64_t every) {
     slicer_.outgrow(steps_taken);
   else
     slicer_.learn(steps_taken, taken);
-  if (is_tuned && stands_alone) autotuner_->learn(steps_taken, taken, is_cut);
+  if (is_tuned() && stands_alone) autotuner_->learn(steps_taken, taken, is_cut);
   return rows;
 }
 

@@ -34,6 +34,9 @@ class Stepper {
   double seconds() const { return seconds_; }
 
  private:
+  // The batch kernel has only one schedule.
+  bool is_tuned() const { return autotuner_ && !member_; }
+
   Simulation& simulation_;
   Slicer slicer_;
   std::optional<Autotuner> autotuner_;
