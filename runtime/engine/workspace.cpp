@@ -184,13 +184,13 @@ void Workspace::upload(Uploaded& to, std::span<const std::int64_t> values, const
   if (to.values.size() >= values.size() &&
       std::ranges::equal(values, std::span(to.values).first(values.size())))
     return;
-  to.values.assign(values.begin(), values.end());
   const std::vector<std::byte> bytes = type.store_all(values);
   if (!to.memory || to.memory->size() < bytes.size()) {
     device_.finish();
     to.memory = device_.allocate(bytes.size());
   }
   to.memory->upload(0, bytes);
+  to.values.assign(values.begin(), values.end());
 }
 
 void Workspace::compute_tables(const Plan& plan, State state) {
