@@ -28,10 +28,8 @@ Code with_stores_last(Context& context, const ir::Rule& rule) {
   for (const Instruction& instruction : rule.body.instructions)
     if (instruction.op == Op::Store && !drafts.contains(instruction.field())) {
       const Field& field = context.program[instruction.field()];
-      const ScalarType type =
-          field.type.kind == ScalarType::Kind::F16 ? ScalarType::of(Type::F32) : field.type;
-      drafts[instruction.field()] =
-          context.add_variable({"new_" + field.name, Variable::Kind::Local, type, field.shape});
+      drafts[instruction.field()] = context.add_variable(
+          {"new_" + field.name, Variable::Kind::Local, field.type.in_variable(), field.shape});
     }
   ir::Builder out(context.program);
   const auto for_each_element = [&](const auto& copy) {

@@ -70,7 +70,7 @@ Memory new_variable(const Context& at, std::string_view name, Variable::Kind kin
   // Nobody reads the names of a temporary's states, and one that is only checked needs no room.
   if (!temporary) variable.type = type.scalar.stored();
   if (temporary && type.scalar.enumeration) variable.type.kind = Scalar::Kind::Unsigned;
-  if (type.scalar == f16_type) variable.type = f32_type.stored();
+  variable.type = variable.type.in_variable();
   if (temporary && at.checking()) variable.shape.clear();
 
   variable.is_open = type.open && !variable.shape.empty();

@@ -36,6 +36,8 @@ struct ScalarType {
   static ScalarType of(Type type);
 
   Type computed() const;
+  // Only a field stores an f16.
+  ScalarType in_variable() const { return kind == Kind::F16 ? of(Type::F32) : *this; }
   // The extremes of a type that is not real.
   std::int64_t lowest() const;
   std::int64_t highest() const;

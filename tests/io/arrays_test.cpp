@@ -149,3 +149,23 @@ TEST_CASE("No damage to an .npz gives other values") {
   CHECK(contains(refusal(whole.substr(0, whole.size() / 2)), "cut short"));
   CHECK(contains(refusal(std::string(whole).replace(whole.find("hello"), 1, "j")), "checksum"));
 }
+
+// A checkpoint's field may be larger than any entry that is read whole.
+TEST_CASE("An entry of f16 is read from an .npz beyond a GiB") {
+  const Scratch scratch;
+  constexpr std::int64_t rows = 513, columns = 1 << 20;
+  std::vector<prelude::f16> row(columns);
+  NpzWriter writer(scratch.path("a.npz"));
+  writer.begin("u", {Element::F16, {rows, columns}});
+  for (int y = 0; y < rows; ++y) {
+    row.back() = prelude::f16(float(y));
+    writer.write(std::as_bytes(std::span(row)));
+  }
+  writer.commit();
+
+  const auto reader = NpzReader(InputBytes::of_file(scratch.path("a.npz")), "a.npz").open("u");
+  for (int y = 0; y < rows; ++y) {
+    reader->read_as(Element::F16, std::as_writable_bytes(std::span(row)));
+    REQUIRE(float(row.back()) == float(y));
+  }
+}
