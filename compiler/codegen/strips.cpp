@@ -11,6 +11,7 @@
 namespace gcac::codegen {
 namespace {
 
+using prelude::Width;
 using strategy::Layer;
 using strategy::Node;
 using strategy::Stencil;
@@ -196,9 +197,7 @@ class StepWriter {
         columns + rows == 0 ? patch
                             : formatted("with_ghosts<{}, {}>({}, terms.ghosts, strip)", columns, rows, patch);
     if (columns + rows > 0) ghost_columns_ = std::max({ghost_columns_, columns, 1});
-    const Grid& grid = signature_.context().program[chain_.grid];
-    if (std::count(grid.boundaries.begin(), grid.boundaries.begin() + grid.rank, Boundary::Fixed) == 0)
-      return filled;
+    if (signature_.context().program[chain_.grid].axes_with(Boundary::Fixed) == 0) return filled;
     if (!std::exchange(fills_boundary_, true)) {
       terms_.line("Patch<{}, rows> inside;", chain_.as_bits ? "Word" : "bool");
       prepare_.line("terms.inside = columns_inside(strip);");
@@ -364,6 +363,7 @@ Chain write_strips(Output& output, const StripChain& chain) {
   plan.observations = chain.observations;
   if (chain.reflects_loads) plan.least_deep_width = policy.depth * plan.side;
   const Grid& grid = output.schedule.context.program[chain.grid];
+  plan.clamps_shifts = chain.clamps[0] && policy.ragged_unroll > 0;
   plan.has_slow_flanks = policy.unroll > 0 && !policy.border_everywhere;
   if (policy.unroll + policy.side_unroll > 0 && grid.boundaries[grid.rank - 1] != Boundary::Wrap)
     plan.slow_rows = policy.depth * std::max({inner.before, inner.lag, border.before, border.lag});
@@ -398,26 +398,27 @@ Chain write_strips(Output& output, const StripChain& chain) {
 
   const std::string name = output.name_of(chain.as_bits ? "planes" : "stream", chain.rules[0]);
   // The unrollings are those of Inner, Side and Border.
-  const auto pass = [&](int depth, std::array<int, 3> unroll, std::string_view widths = "Any") {
+  const auto pass = [&](int depth, std::array<int, 3> unroll, Width widths) {
+    constexpr std::array width_names = {"Any", "Aligned", "Ragged"};
     const Tile tile = plan.tile(depth);
-    return signature.kernel(code,
-                            formatted("{}_depth_{}{}", name, depth, widths == "Ragged" ? "_ragged" : ""),
-                            depth, threads_of(tile),
-                            formatted("stream<Chain<{}, {}>, Width::{}, {}, {}, {}, {}>", tile.rows,
-                                      tile.warps, widths, depth, unroll[0], unroll[1], unroll[2]));
+    return signature.kernel(
+        code, formatted("{}_depth_{}{}", name, depth, widths == Width::Ragged ? "_ragged" : ""), depth,
+        threads_of(tile),
+        formatted("stream<Chain<{}, {}>, Width::{}, {}, {}, {}, {}>", tile.rows, tile.warps,
+                  width_names[int(widths)], depth, unroll[0], unroll[1], unroll[2]));
   };
   // Only a torus has an Inner form beside a ragged kernel, and then needs no other.
   const bool has_ragged = policy.ragged_unroll > 0;
   std::vector passes = {
       pass(policy.depth,
            {policy.unroll, policy.side_unroll, has_ragged && policy.unroll > 0 ? 0 : policy.border_unroll},
-           has_ragged ? "Aligned" : "Any")};
+           has_ragged ? Width::Aligned : Width::Any)};
   if (has_ragged)
     plan.ragged = pass(policy.depth,
                        policy.side_unroll > 0 ? std::array{0, policy.ragged_unroll, 1}
                                               : std::array{0, 0, policy.ragged_unroll},
-                       "Ragged");
-  if (policy.depth > 1) passes.push_back(pass(1, {0, 0, 1}));
+                       Width::Ragged);
+  if (policy.depth > 1) passes.push_back(pass(1, {0, 0, 1}, Width::Any));
   if (policy.resident)
     plan.resident = signature.kernel(code, name + "_resident", 0, resident_threads,
                                      formatted("stay_resident<Chain<1, 1>, {}>", policy.resident_inner));

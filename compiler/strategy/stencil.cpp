@@ -16,6 +16,18 @@ Tap Tap::moved(const Coordinates& offset, int rank) const {
 
 int Stencil::count(Kind kind) const { return int(std::ranges::count(nodes, kind, &Node::kind)); }
 
+bool Stencil::shifts_once() const {
+  // The most cells along x on a path to each node. What has a position of its own counts as one.
+  std::vector<int> moves;
+  const auto moves_to = [&](const Tap& tap) { return moves[tap.node] + std::abs(tap.dx); };
+  for (const Node& node : nodes) {
+    int most = node.kind == Kind::Column || node.kind == Kind::Digit || node.kind == Kind::Chance ? 1 : 0;
+    for (const Tap& tap : node.operands) most = std::max(most, moves_to(tap));
+    moves.push_back(most);
+  }
+  return std::ranges::all_of(outputs, [&](const auto& output) { return moves_to(output.second) <= 1; });
+}
+
 bool Stencil::reads(FieldId field) const {
   return std::ranges::any_of(
       nodes, [&](const Node& node) { return node.kind == Kind::Input && node.layer.field == field; });

@@ -97,6 +97,8 @@ struct Stencil {
   }
   int count(Node::Kind kind) const;
   bool reads(FieldId field) const;
+  // Whether every shift along x is by one cell, and of a value that follows from that column alone.
+  bool shifts_once() const;
   // Of the outputs and the terms.
   std::vector<Tap*> results();
 };

@@ -26,8 +26,8 @@ constexpr double most_gates = 600, most_gates_on_cpu = 400;
 constexpr double most_chain_code = 9000;
 // With both forms of the step at work, a pass takes about this much longer than with Inner alone.
 constexpr double even_time = 1.2;
-// The cost of passing a halo row through shared memory, in a tile of 16 warps. Fewer hide much less of it.
-constexpr double crossing_operations = 18;
+// The cost of passing a halo row through shared memory, in a tile of 16 warps. Fewer hide less of it.
+constexpr double crossing_operations = 8;
 constexpr int most_ghosts = 16;  // In a row.
 constexpr int block_registers = 65536;
 // The last is only taken on a wish.
@@ -135,7 +135,7 @@ class Model {
     const int rows = tile.rows * tile.warps;
     const double useful = (rows - 2 * depth * margin_) * (lanes - 2 * halo(depth)) / lanes;
     const double crossings = tile.warps > 1 ? crossing_operations * double(chain_.inner.crossings.size()) *
-                                                  std::pow(16.0 / tile.warps, 2)
+                                                  std::pow(16.0 / tile.warps, 1.25)
                                             : 0;
     Work work = {.bytes = (read_ * (1 + 0.25 * (rows / useful - 1)) + written_) / depth};
     (chain_.as_bits ? work.gates : work.operations) =
@@ -204,8 +204,7 @@ void add_forms(const passes::Context& context, const StripChain& chain, const Mo
   const bool is_plain_bits = chain.as_bits && is_modelled;
   // A tile is too thick for a slab along y, but it skips the ghost cells that it does not have.
   const bool has_tiles_at_sides = grid.rank == 3 && !(wraps && grid.boundaries[1] == Boundary::Wrap);
-  const bool is_torus =
-      std::count(grid.boundaries.begin(), grid.boundaries.begin() + grid.rank, Boundary::Wrap) == grid.rank;
+  const bool is_torus = grid.axes_with(Boundary::Wrap) == grid.rank;
   best.border_everywhere = chain.as_bits ? is_plain_bits && model.time(best.depth, best.tile, slowness) <
                                                                 even_time * model.time(best.depth, best.tile)
                                          : has_tiles_at_sides || is_torus;
@@ -219,7 +218,9 @@ void add_forms(const passes::Context& context, const StripChain& chain, const Mo
   } else if (chain.side) {
     std::tie(best.border_everywhere, best.border_unroll) = std::pair(false, 1);
   }
-  if (best.border_everywhere && (is_torus || (turns_back(grid.boundaries[0]) && !chain.reflects_loads))) {
+  const bool gains_by_alignment =
+      chain.reflects_loads ? chain.clamps[0] : is_torus || turns_back(grid.boundaries[0]);
+  if (best.border_everywhere && gains_by_alignment) {
     best.ragged_unroll = std::max(best.side_unroll, best.border_unroll);
     if (!is_torus &&
         best.ragged_unroll * model.instructions(best.depth, best.tile) > most_unrolled_instructions)

@@ -190,6 +190,8 @@ class ChainMaker {
     StripChain reflecting = chain;
     reflecting.reflects_loads = true;
     reflecting.is_symmetric = rules_[0].is_symmetric;
+    reflecting.clamps[0] =
+        turns_back(context_.program[chain.grid].boundaries[0]) && chain.border.shifts_once();
     reflecting = with_policy(std::move(reflecting));
     if (reflecting.policy.depth > 1) return reflecting;
     try {

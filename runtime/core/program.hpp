@@ -2,6 +2,7 @@
 
 // What a program declares, and its control code: all that the runtime knows of it, apart from kernels.
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -88,6 +89,9 @@ struct Grid {
   std::array<bool, 3> endless = {};
 
   bool is_endless() const { return endless[0] || endless[1] || endless[2]; }
+  int axes_with(Boundary kind) const {
+    return int(std::count(boundaries.begin(), boundaries.begin() + rank, kind));
+  }
 
   // Scratch space that the compiler added. It lists no fields, so no file or checkpoint holds them.
   bool is_hidden() const { return fields.empty(); }

@@ -50,6 +50,15 @@ class Strips {
       job_.halo = 0;
   }
 
+  // Nor does a whole row whose ends are their own neighbours.
+  void clamp_row(const StripPlan& chain, int steps, const prelude::Shape& shape) {
+    const prelude::Width width =
+        shape.width % chain.unit == 0 ? prelude::Width::Aligned : prelude::Width::Ragged;
+    if (chain.clamps_shifts && prelude::shifts_can_clamp(chain.unit, width, steps) &&
+        job_.columns == divide_up(shape.width, chain.unit) && job_.columns <= warp)
+      job_.halo = 0;
+  }
+
   // Leaves the strips only the cells that are clear of the slower form, where that is most of them.
   void cut_off_slabs(const StripPlan& chain, const Grid& grid, const prelude::Shape& shape) {
     const auto slabs_of = [](std::int64_t first, std::int64_t last, std::int64_t margin, std::int64_t end) {
@@ -84,7 +93,7 @@ class Strips {
   std::int64_t warps(std::int64_t strips) const { return warps(strips, job_.columns); }
   std::int64_t warps(std::int64_t strips, std::int64_t columns) const {
     const std::int64_t period = columns + 2 * job_.halo;
-    if (period <= warp) return divide_up(strips, warp / period);
+    if (prelude::keeps_rows_whole(period, job_.halo)) return divide_up(strips, warp / period);
     return divide_up(strips * period - 2 * job_.halo, warp - 2 * job_.halo);
   }
 
@@ -167,7 +176,10 @@ Dispatch strips_dispatch(const Chain& fused, int steps, const Grid& grid, const 
     return {{.work = work}, strips.with_rows(strips.scaled(usual, chain.length_percent))};
   }
   strips.close_ring(chain, grid, shape);
-  if (steps == fused.passes[0].steps) strips.cut_off_slabs(chain, grid, shape);
+  if (steps == fused.passes[0].steps) {
+    strips.clamp_row(chain, steps, shape);
+    strips.cut_off_slabs(chain, grid, shape);
+  }
   const Tile tile = chain.tile(steps);
   const std::int64_t usual = tile.warps > 1
                                  ? gpu_block_rows(strips, overlap, device.processors() * resident_blocks)

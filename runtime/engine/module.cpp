@@ -62,7 +62,8 @@ GCAC_STORED(RulePlan, grid, uniforms, kernels, writes, locality, fold, fold_type
 GCAC_STORED(Observation, fold, field, element)
 GCAC_STORED(Tile, rows, warps)
 GCAC_STORED(StripPlan, grid, domain, unit, deep_tile, single_tile, side, margin, span, overrun,
-            least_deep_width, slow_rows, has_slow_flanks, length_percent, ragged, resident, observations)
+            least_deep_width, clamps_shifts, slow_rows, has_slow_flanks, length_percent, ragged, resident,
+            observations)
 GCAC_STORED(ExchangePlan, thread_bits)
 GCAC_STORED(Chain, rules, uniforms, written, passes, cost, form)
 GCAC_STORED(BatchPlan, kernel, constants, rules, fields, variables, columns, most_threads, source)

@@ -56,6 +56,7 @@ struct StripPlan {
   int span = 0;
   int overrun = 0;           // How far beyond its ends a strip loads, whether or not a result depends on it.
   int least_deep_width = 0;  // A narrower grid takes one step a pass.
+  bool clamps_shifts = false;  // In the deepest pass, as far as shifts_can_clamp().
   // Near a boundary the deepest pass takes a slower form: for so many positions at each end of the last axis,
   // and perhaps at the ends of a row.
   int slow_rows = 0;

@@ -17,23 +17,23 @@ class StripQueue final : public ChainQueue {
         strips_(*chain.strips()),
         grid_(program[strips_.grid]),
         device_(device),
-        workspace_(workspace),
-        deepest_(chain.passes.data()) {
+        workspace_(workspace) {
     const prelude::Shape& shape = workspace.shape(strips_.grid);
     if (!workspace.is_split()) resident_ = resident_dispatch(strips_, grid_, shape);
     if (grid_.rank > 1 && grid_.endless[grid_.rank - 1])
       for (const RuleId rule : chain.rules) unneeded_rows_ += program.plane->rules[rule.index].reach;
-    if (shape.width < strips_.least_deep_width) deepest_ = &chain.passes.back();
-    if (strips_.ragged && shape.width % strips_.unit != 0) deepest_ = &*strips_.ragged;
+    for (const Kernel& pass : chain.passes) passes_.push_back(&pass);
+    if (strips_.ragged && shape.width % strips_.unit != 0) passes_[0] = &*strips_.ragged;
+    if (shape.width < strips_.least_deep_width) passes_ = {passes_.back()};
   }
 
   bool push(RuleId rule, State& state) override {
     // A full pass waits until now for its observations.
-    if (steps_ >= (resident_ ? resident_steps_ : deepest_->steps)) launch(true);
-    if (words_.empty()) workspace_.upload_tables(*deepest_, state);
+    if (steps_ >= (resident_ ? resident_steps_ : passes_[0]->steps)) launch(true);
+    if (words_.empty()) workspace_.upload_tables(*passes_[0], state);
     workspace_.compute_uniforms(chain_.uniforms[std::ranges::find(chain_.rules, rule) - chain_.rules.begin()],
                                 state, words_);
-    if (rule == chain_.rules.back()) words_.resize(++steps_ * deepest_->step_words);
+    if (rule == chain_.rules.back()) words_.resize(++steps_ * passes_[0]->step_words);
     return true;
   }
 
@@ -86,15 +86,14 @@ class StripQueue final : public ChainQueue {
       workspace_.launch(*strips_.resident, *resident_, std::exchange(left, {}));
       if (steps_ % 2 != 0) swap_copies();
     }
-    for (const Kernel& pass : chain_.passes)
-      for (const std::size_t words = pass.steps * pass.step_words;
-           pass.steps <= deepest_->steps && left.size() >= words; left = left.subspan(words)) {
-        const Kernel& kernel = pass.steps == deepest_->steps ? *deepest_ : pass;
-        if (!launch_where_active(kernel, left.first(words)))
-          workspace_.for_each_region(chain_, strips_.grid, pass, [&](std::span<const Span> spans) {
-            const std::int64_t unneeded = unneeded_rows_ * kernel.steps;
+    for (const Kernel* pass : passes_)
+      for (const std::size_t words = pass->steps * pass->step_words; left.size() >= words;
+           left = left.subspan(words)) {
+        if (!launch_where_active(*pass, left.first(words)))
+          workspace_.for_each_region(chain_, strips_.grid, *pass, [&](std::span<const Span> spans) {
+            const std::int64_t unneeded = unneeded_rows_ * pass->steps;
             for (const Span span : spans)
-              launch_over(kernel, {{span.first + unneeded, span.last - unneeded}}, left.first(words),
+              launch_over(*pass, {{span.first + unneeded, span.last - unneeded}}, left.first(words),
                           is_followed || left.size() > words);
           });
         swap_copies();
@@ -154,7 +153,7 @@ class StripQueue final : public ChainQueue {
   const Grid& grid_;
   const Device& device_;
   Workspace& workspace_;
-  const Kernel* deepest_;
+  std::vector<const Kernel*> passes_;  // That suit the grid, the deepest first.
   // Enough that the launch costs a few percent of them. A step of f64 can take a GeForce a millisecond.
   std::size_t resident_steps_ = device_.has_watchdog() ? 256 : 2048;
   // At each end of a batch of an endless grid's tiles, a step uses up so much of their halos.

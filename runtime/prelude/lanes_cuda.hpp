@@ -40,7 +40,7 @@ GCAC_INLINE Quad<u32>* crossing_quads(int set) {
 }
 
 // The rows of all strips lie end to end across the warps, each with its halo, so that no lane idles whatever
-// the width. A row that fits a warp closes into a ring instead.
+// the width. Where it idles fewer, a warp has whole rows instead, each as a ring.
 struct Lanes {
   i64 strip;
   i32 first_column;  // Not yet wrapped.
@@ -50,7 +50,7 @@ struct Lanes {
   GCAC_INLINE Lanes(const Job& job, i64 warp) {
     const i32 lane = threadIdx.x % 32, period = job.columns + 2 * job.halo;
     i32 place = 0;
-    if (period <= 32) {
+    if (keeps_rows_whole(period, job.halo)) {
       place = lane % period;
       strip = warp * (32 / period) + lane / period;
       west_lane = place == 0 ? lane + period - 1 : lane - 1;

@@ -49,6 +49,20 @@ GCAC_INLINE u32 cells_between(i32 first, i32 last, int word) {
   return before(last) & ~before(first);
 }
 
+// What a kernel may assume: whether a row is a whole number of lanes.
+enum class Width { Any, Aligned, Ragged };
+
+// For a ragged row of bits, a shift that clamps costs more than an image that serves several steps.
+GCAC_INLINE constexpr bool shifts_can_clamp(int unit, Width widths, int steps) {
+  return unit == quad_cells || widths == Width::Aligned || (widths == Width::Ragged && steps == 1);
+}
+
+// Whether a warp holds whole rows of `period` lanes. Rows that run on from one warp to the next need a halo
+// at the warp's ends, which may idle fewer lanes.
+GCAC_INLINE bool keeps_rows_whole(i64 period, i32 halo) {
+  return period <= 32 && (halo == 0 || 32 % i32(period) <= 2 * halo);
+}
+
 // Strips near a boundary take a slower form of the step, so they are cut thin. Either of a pair may be empty.
 struct Slabs {
   i16 before, after;  // Their thickness.

@@ -28,9 +28,6 @@ GCAC_INLINE i32 reflected(i32 position, i32 extent) {
   return folded < extent ? folded : extent - 1 - (folded - extent);
 }
 
-// What a kernel may assume: whether a row is a whole number of lanes.
-enum class Width { Any, Aligned, Ragged };
-
 struct StripKind {
   int unit;  // The cells of a lane along x.
   int rows, warps;
@@ -44,7 +41,8 @@ struct StripKind {
   bool is_mirrored;  // For several steps of a symmetric rule, it has the grid's image beyond either.
   // Values need no ghost cells for a link that is turned back by one cell, or clamped. The last cell of a row
   // is then its own neighbour, and a tile moves to lie within the grid, which must be high enough. That suits
-  // any value that a rule takes from a neighbour, since none has links of its own along that axis.
+  // any value that a rule takes from a neighbour, since none has links of its own along that axis. Bits do
+  // likewise along x, in place of reflecting what they load, where no path has two shifts.
   bool clamps_shifts, clamps_tile;
 };
 
@@ -57,8 +55,9 @@ struct Strip {
                         clamps_tile = kind.clamps_tile;
   static constexpr bool reflects = kind.reflected_cells > 0, is_mirrored = kind.is_mirrored;
   static constexpr bool turns_back_x = G::along_x == Boundary::Clamp || G::along_x == Boundary::Mirror;
-  static constexpr int reflected_cells = turns_back_x && !is_mirrored ? kind.reflected_cells : 0;
-  static constexpr bool mirrors_x = turns_back_x && is_mirrored;
+  static constexpr int reflected_cells =
+      turns_back_x && !is_mirrored && !clamps_shifts ? kind.reflected_cells : 0;
+  static constexpr bool mirrors_x = turns_back_x && is_mirrored && !clamps_shifts;
   template <Boundary boundary>
   static constexpr Boundary as_loaded = !reflects                                      ? Boundary::Wrap
                                         : (is_mirrored && boundary == Boundary::Clamp) ? Boundary::Mirror

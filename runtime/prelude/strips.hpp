@@ -55,6 +55,12 @@ GCAC_INLINE void swap_copies(Field& a, Field& b) {
   b = first;
 }
 
+// With both values at hand this is one instruction. Under an `if` it becomes two moves.
+template <class T>
+GCAC_INLINE T selected(bool condition, T yes, T no) {
+  return condition ? yes : no;
+}
+
 template <int rows, class T, int Rows>
 GCAC_INLINE Patch<T, Rows> from_own_row(const Patch<T, Rows>& patch) {
   return each<Rows>([&](int i) { return patch[4 * clamp_index(i / 4 + rows, Rows) + i % 4]; });
@@ -73,7 +79,12 @@ GCAC_INLINE Patch<T, Rows> from_row(const Patch<T, Rows>& patch, const S& strip)
     Patch<T, Rows> result = from_own_row<way>(patch);
     strip.lanes.template cross<S::warps, way>({&result[way < 0 ? 0 : last]}, {&patch[way < 0 ? last : 0]},
                                               strip.crossings);
-    if (S::clamps_tile && warp_in_block() == (way < 0 ? 0 : S::warps - 1)) result = from_own_row<way>(patch);
+    if constexpr (S::clamps_tile) {
+      const bool is_outermost = warp_in_block() == (way < 0 ? 0 : S::warps - 1);
+      GCAC_UNROLL
+      for (int i = way < 0 ? 0 : last; i < (way < 0 ? 4 : last + 4); ++i)
+        result[i] = selected(is_outermost, patch[i], result[i]);
+    }
     return result;
   }
 }
@@ -107,19 +118,6 @@ GCAC_INLINE T from_lane(const Lanes& lanes, const T& value) {
     return lanes.from_east(from_lane<lanes_away - 1>(lanes, value));
 }
 
-// The position, which ptxas then needs the state for. A tile's loads of single cells share a few scoreboards,
-// so if the next row's went out before that, the wait for this row would be a wait for those too.
-template <class State>
-GCAC_INLINE i32 once_loaded(const State& state, i32 position, const Job& job) {
-  struct Words {
-    u32 at[sizeof(State) / 4];
-  };
-  u32 any = 0;
-  GCAC_UNROLL
-  for (const u32 word : reinterpret<Words>(state).at) any |= word;
-  return position | i32(any & u32(job.strip_rows >> 31));
-}
-
 // One pass of `Depth` steps. A chain of foreaches is a struct with
 //   G, grid(a), unit, rows, warps, ...         as for StripKind
 //   State, load(), store()                      the patches of all fields at one position
@@ -135,6 +133,9 @@ GCAC_INLINE i32 once_loaded(const State& state, i32 position, const Job& job) {
 //   advance()        takes the state at one position, and gives the new state `lag` positions back
 template <class Chain, class Step, int Depth, int Unroll, bool observes = false, class Arguments, class S>
 GCAC_INLINE void stream_strip(const Arguments& a, const S& strip, i32 rows) {
+  // A ragged tile has few registers to spare, or many loads of single cells that would hold up its first
+  // shuffles.
+  constexpr bool loads_late = S::warps > 1 && S::widths == Width::Ragged;
   typename Step::Terms terms;
   Step::prepare(terms, a, a.steps[0], strip);
   typename Step::Stage stages[Depth] = {};
@@ -156,9 +157,7 @@ GCAC_INLINE void stream_strip(const Arguments& a, const S& strip, i32 rows) {
       // the cache.
       if (Depth > 1 || !StripOfValues<S> || left - turn > 1) source = strip.source_after(position, source);
       strip.aim_bands(position + 1);
-      if constexpr (Unroll > 1 && S::warps > 1 && S::widths == Width::Ragged && S::along_x == Boundary::Wrap)
-        source = once_loaded(state, source, a.job);
-      Chain::load(ahead, a, strip, source);
+      if constexpr (!loads_late) Chain::load(ahead, a, strip, source);
 #ifdef __CUDACC__
       if constexpr (S::mirrors_x) Chain::mirror(state, strip);
       constexpr int started = Depth;
@@ -173,6 +172,7 @@ GCAC_INLINE void stream_strip(const Arguments& a, const S& strip, i32 rows) {
 #endif
       for (int depth = 0; depth < started; ++depth) {
         Step::advance(state, stages[depth], terms, a, a.steps[depth], strip, position - depth * Step::lag);
+        if (loads_late && depth == 0) Chain::load(ahead, a, strip, source);
         if constexpr (observes)
           Chain::observe(totals[depth], state, a.steps[depth], strip, position - (depth + 1) * Step::lag);
       }
@@ -189,18 +189,19 @@ GCAC_INLINE void stream_strip(const Arguments& a, const S& strip, i32 rows) {
 template <class Chain, bool Border, int Depth = 1, bool Prefetches = false, Width Widths = Width::Any,
           bool ClampsTile = false>
 using StripOf =
-    Strip<typename Chain::G, StripKind{
-                                 .unit = Chain::unit,
-                                 .rows = Chain::rows,
-                                 .warps = Chain::warps,
-                                 .widths = Widths,
-                                 .prefetches = Prefetches,
-                                 .is_border = Border,
-                                 .reflected_cells = Border ? Chain::reflected_cells : 0,
-                                 .is_mirrored = Border && (Chain::reflected_cells > 0) && (Depth > 1),
-                                 .clamps_shifts = Border&& Chain::clamps_shifts,
-                                 .clamps_tile = ClampsTile,
-                             }>;
+    Strip<typename Chain::G,
+          StripKind{
+              .unit = Chain::unit,
+              .rows = Chain::rows,
+              .warps = Chain::warps,
+              .widths = Widths,
+              .prefetches = Prefetches,
+              .is_border = Border,
+              .reflected_cells = Border ? Chain::reflected_cells : 0,
+              .is_mirrored = Border && (Chain::reflected_cells > 0) && (Depth > 1),
+              .clamps_shifts = Border&& shifts_can_clamp(Chain::unit, Widths, Depth) && Chain::clamps_shifts,
+              .clamps_tile = ClampsTile,
+          }>;
 
 // A strip takes the cheapest form of the step that is right for its lanes. An unrolling of 0 leaves a form
 // out: Border is not needed on a torus without a seam.

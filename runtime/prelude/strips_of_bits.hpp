@@ -67,10 +67,37 @@ GCAC_INLINE Bits<Rows> shifted_over_seam(const Bits<Rows>& patch, const S& strip
   return result;
 }
 
+// The same, where the cell at each end of a row is its own neighbour.
+template <int dx, int Rows, class S>
+GCAC_INLINE Bits<Rows> shifted_within_row(const Bits<Rows>& patch, const S& strip) {
+  const i32 end = (dx < 0 ? 0 : strip.grid.width - 1) - strip.first_x(0);  // In the lane's packet.
+  Bits<Rows> result = each<Rows>([&](int i) { return patch[i / 4 * 4 + ((i + dx) & 3)]; });
+  GCAC_UNROLL
+  for (int i = 0; i < 4 * Rows; i += 4) {
+    const Word first = patch[i], last = patch[i + 3];
+    if constexpr (dx < 0) {
+      result[i] = funnel<31>(selected(end == 0, first << 31, strip.lanes.from_west(last)), last);
+    } else if constexpr (S::widths == Width::Aligned) {
+      result[i + 3] =
+          funnel<1>(first, selected(end == packet_cells - 1, last >> 31, strip.lanes.from_east(first)));
+    } else {
+      result[i + 3] = funnel<1>(first, strip.lanes.from_east(first));
+      GCAC_UNROLL
+      for (int k = 0; k < 4; ++k) {
+        const u32 own = cells_between(end, end + 1, k);
+        result[i + k] = (patch[i + k] & own) | (result[i + k] & ~own);
+      }
+    }
+  }
+  return result;
+}
+
 template <int dx, int Rows, StripOfBits S>
 GCAC_INLINE Bits<Rows> shifted(const Bits<Rows>& patch, const S& strip) {
   Bits<Rows> result = patch;
-  if constexpr (S::has_short_packets && own_lanes == 1 && dx * dx == 1) {
+  if constexpr (S::clamps_shifts) {
+    return shifted_within_row<dx>(patch, strip);
+  } else if constexpr (S::has_short_packets && own_lanes == 1 && dx * dx == 1) {
     // On a GPU, a branch costs more than the shift by one cell that it would skip.
     return shifted_over_seam<dx>(patch, strip);
   } else if constexpr (S::has_short_packets) {

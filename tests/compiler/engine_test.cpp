@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <cstring>
 #include <numeric>
+#include <utility>
 
 #include "compiler/codegen/compile.hpp"
 #include "runtime/core/simulation.hpp"
 #include "runtime/engine/compiled_engine.hpp"
 #include "runtime/engine/workspace.hpp"
 #include "runtime/jit/compile.hpp"
+#include "runtime/support/error.hpp"
 #include "tests/compiler/units.hpp"
 #include "tests/support/catch.hpp"
 
@@ -80,20 +82,24 @@ class Processors final : public Device {
   int count_;
 };
 
-// The CPU, with a count of its launches.
+// The CPU, with a count of its launches, and an allocation that fails on demand.
 class Counting final : public Device {
  public:
   Target target() const override { return Target::Cpu; }
   std::string name() const override { return {}; }
   int processors() const override { return 1; }
   void require_memory(double /*bytes*/) const override {}
-  std::unique_ptr<Memory> allocate(std::size_t size) override { return cpu_->allocate(size); }
+  std::unique_ptr<Memory> allocate(std::size_t size) override {
+    if (std::exchange(fails_once, false)) throw machine_error("out of memory");
+    return cpu_->allocate(size);
+  }
   std::unique_ptr<Library> load(const std::string& image) override {
     return std::make_unique<Counted>(cpu_->load(image), launches);
   }
   void finish() override { cpu_->finish(); }
 
   int launches = 0;
+  bool fails_once = false;
 
  private:
   struct Call final : Function {
@@ -250,6 +256,33 @@ TEST_CASE("A fold that the host knows ends no pass") {
   CHECK(device->launches == 6);
 }
 
+TEST_CASE("A run goes on with its own plan where a variant's tables do not fit") {
+  const Module module =
+      codegen::compile(unit_with_rule("parameter spread = 900.0; grid g[200] of u: f64 = 1; end",
+                                      "u <= sum(i in -99..99: exp(-i * i / spread) * self[i].u) / 50 + x;"),
+                       Target::Cpu);
+  REQUIRE(!module.plans[0].tables.empty());
+  const std::string image = jit::compile_cpp(module.plans[0].source);
+  const auto cells_after = [&](bool tries_variant) {
+    const auto device = std::make_shared<Counting>();
+    Simulation simulation(module.program, configure(module.program, {}, 0), [&](const State& state) {
+      return make_engine(
+          module, device, [&](std::size_t /*plan*/) -> const std::string& { return image; }, state);
+    });
+    simulation.advance(2);
+    if (tries_variant) {
+      device->fails_once = true;
+      const auto variant = std::make_shared<const Variant>(Variant{{}, module.plans[0], image});
+      CHECK_THROWS_AS(rescheduling_of(simulation.engine())->reschedule(variant), Error);
+    }
+    simulation.advance(2);
+    std::vector<double> cells(200);
+    simulation.read({0}, 0, std::as_writable_bytes(std::span(cells)));
+    return cells;
+  };
+  CHECK(cells_after(true) == cells_after(false));
+}
+
 TEST_CASE("There is one plan where inference gains nothing") {
   CHECK(codegen::compile(shipped_unit("life"), Target::Cpu).plans.size() == 1);
   CHECK(codegen::compile(shipped_unit("heat"), Target::Cuda).plans.size() == 1);
@@ -307,7 +340,7 @@ TEST_CASE("Strips store each cell once") {
   const Chain& chain = module.plans[0].chains.at(0);
   Grid grid = module.program.grids[0];
   for (const Boundary boundary : {Boundary::Wrap, Boundary::Fixed})
-    for (const std::int64_t width : {1, 127, 128, 640, 3841, 4096, 4097, 9001})
+    for (const std::int64_t width : {1, 70, 127, 128, 640, 2048, 3841, 4096, 4097, 9001})
       for (const std::int64_t length : {1, 7, 301}) {
         CAPTURE(rule, boundary, width, length);
         grid.boundaries.fill(boundary);

@@ -26,9 +26,13 @@ const std::vector<Coordinates> flat = {{1, 9, 1}, {3, 2, 1}, {640, 150, 1}, {643
                                        {3000, 64, 1},
                                        {12800, 75, 1},
                                        {12803, 70, 1}},
-                               solid = {{2, 1, 3}, {40, 20, 9}, {132, 48, 30}, {257, 75, 29}, {30, 49, 14}};
+                               solid = {{2, 1, 3}, {40, 20, 9}, {132, 48, 30}, {257, 75, 29}, {30, 49, 14}},
+                               rings = {{5, 4, 3},      {128, 48, 30}, {68, 50, 9}, {1024, 21, 17},
+                                        {1001, 12, 11}, {2100, 9, 8},  {4224, 7, 6}},
+                               flat_rings = {{5, 4, 1},     {128, 40, 1},  {1280, 70, 1},
+                                             {2100, 33, 1}, {4096, 50, 1}, {8320, 45, 1}};
 
-// No rule is its own mirror image. Some reach one way only, and the next foreach the other.
+// Only the last three are their own mirror images. Some reach one way only, and the next foreach the other.
 const Case cases[] = {
     {2,
      "u: f32; peak: f16;",
@@ -52,7 +56,7 @@ const Case cases[] = {
      "foreach g do u <= 0.1 * u + 0.14 * sum(c in von_neumann: c.u); end",
      {"wrap", "mirror", "wrap, clamp, wrap", "fixed, clamp, mirror", "wrap, wrap, mirror"},
      solid},
-    {3, "u: f32;", "foreach g do u <= 0.03 * sum(c in moore: c.u); end", {"clamp"}, solid},
+    {3, "u: f32;", "foreach g do u <= 0.03 * sum(c in moore: c.u) - self[1, 0, 0].u; end", {"clamp"}, solid},
     {3,
      "u: f64;",
      "foreach g do u <= 0.5 * self[2, -2, 0].u + 0.25 * self[0, 1, -1].u; end",
@@ -68,7 +72,18 @@ const Case cases[] = {
      "foreach g do on <= self[1, -1, 0].on ^ (self[0, 1, 1].on | self[-1, 0, -1].on); end "
      "foreach g do on <= on ^ self[0, -1, 0].on; end",
      {"clamp", "mirror, mirror, fixed"},
-     solid}};
+     solid},
+    {3, "u: f32;", "foreach g do u <= 0.03 * sum(c in moore: c.u); end", {"wrap", "clamp"}, rings},
+    {2,
+     "on: bool;",
+     "foreach g do on <= count(c in moore: c.on) in 2..4; end",
+     {"clamp", "mirror, fixed"},
+     flat_rings},
+    {3,
+     "on: bool;",
+     "foreach g do on <= count(c in moore: c.on) in 9..13; end",
+     {"clamp", "mirror, wrap, fixed"},
+     rings}};
 
 struct Compiled {
   Module module;
