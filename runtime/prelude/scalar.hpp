@@ -99,6 +99,12 @@ GCAC_INLINE i32 unfused(i32 value) {
   return value;
 }
 
+// With both values at hand this is one instruction. Under an `if` it becomes two moves.
+template <class T>
+GCAC_INLINE T blend(bool condition, T yes, T no) {
+  return condition ? yes : no;
+}
+
 template <class T>
 GCAC_INLINE T minimum(T a, T b) {
   return b < a ? b : a;

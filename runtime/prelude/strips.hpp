@@ -55,12 +55,6 @@ GCAC_INLINE void swap_copies(Field& a, Field& b) {
   b = first;
 }
 
-// With both values at hand this is one instruction. Under an `if` it becomes two moves.
-template <class T>
-GCAC_INLINE T selected(bool condition, T yes, T no) {
-  return condition ? yes : no;
-}
-
 template <int rows, class T, int Rows>
 GCAC_INLINE Patch<T, Rows> from_own_row(const Patch<T, Rows>& patch) {
   return each<Rows>([&](int i) { return patch[4 * clamp_index(i / 4 + rows, Rows) + i % 4]; });
@@ -83,7 +77,7 @@ GCAC_INLINE Patch<T, Rows> from_row(const Patch<T, Rows>& patch, const S& strip)
       const bool is_outermost = warp_in_block() == (way < 0 ? 0 : S::warps - 1);
       GCAC_UNROLL
       for (int i = way < 0 ? 0 : last; i < (way < 0 ? 4 : last + 4); ++i)
-        result[i] = selected(is_outermost, patch[i], result[i]);
+        result[i] = blend(is_outermost, patch[i], result[i]);
     }
     return result;
   }

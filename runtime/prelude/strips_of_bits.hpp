@@ -76,10 +76,10 @@ GCAC_INLINE Bits<Rows> shifted_within_row(const Bits<Rows>& patch, const S& stri
   for (int i = 0; i < 4 * Rows; i += 4) {
     const Word first = patch[i], last = patch[i + 3];
     if constexpr (dx < 0) {
-      result[i] = funnel<31>(selected(end == 0, first << 31, strip.lanes.from_west(last)), last);
+      result[i] = funnel<31>(blend(end == 0, first << 31, strip.lanes.from_west(last)), last);
     } else if constexpr (S::widths == Width::Aligned) {
       result[i + 3] =
-          funnel<1>(first, selected(end == packet_cells - 1, last >> 31, strip.lanes.from_east(first)));
+          funnel<1>(first, blend(end == packet_cells - 1, last >> 31, strip.lanes.from_east(first)));
     } else {
       result[i + 3] = funnel<1>(first, strip.lanes.from_east(first));
       GCAC_UNROLL

@@ -69,7 +69,7 @@ GCAC_INLINE Patch<T, Rows> shifted(const Patch<T, Rows>& patch, const S& strip) 
     for (int i = 0; i < 4 * Rows; i += dx < 0 ? 4 : 1)
       if (dx < 0 || S::widths != Width::Aligned || i % 4 == 3)
         result[i] =
-            selected(strip.first_x(0) + i % 4 == (dx < 0 ? 0 : strip.grid.width - 1), patch[i], result[i]);
+            blend(strip.first_x(0) + i % 4 == (dx < 0 ? 0 : strip.grid.width - 1), patch[i], result[i]);
   }
   return result;
 }

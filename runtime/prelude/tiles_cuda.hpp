@@ -146,11 +146,6 @@ GCAC_INLINE const T* aligned(const T* table) {
   return static_cast<const T*>(__builtin_assume_aligned(table, 16));
 }
 
-template <class T>
-GCAC_INLINE T blend(bool condition, T yes, T no) {
-  return condition ? yes : no;
-}
-
 // Calls trip(n) from `first` to `last`, in unrolled groups of `size`, and then of each lower power of two.
 template <int size, bool repeats = true>
 GCAC_INLINE void in_groups(i32 first, i32 last, auto trip) {

@@ -64,7 +64,7 @@ std::map<std::string, Control> controls_of(const ir::Unit& unit) {
     if (grid.is_view || grid.is_hidden()) continue;
     for (const VariableId extent : grid.extents) sizes[extent.index] = true;
     // A fixed boundary shows the defaults.
-    if (!grid.is_endless() && std::ranges::count(grid.boundaries, Boundary::Fixed) > 0)
+    if (!grid.is_endless() && grid.axes_with(Boundary::Fixed) > 0)
       for (const FieldId field : grid.fields) live[program[field].initial.index] = true;
   }
   live = with_sources(program, std::move(live));
