@@ -64,6 +64,7 @@ class Model {
       state_words_ += words;
       loaded_words_ += is_read ? words : 0;
     }
+    if (context.program[chain.grid].boundaries[0] == Boundary::Wrap) ragged_registers_ = 2 * loaded_words_;
     if (rank_ == 1) column_operations_ = cost_of_columns(chain, aim.target);
   }
 
@@ -124,9 +125,11 @@ class Model {
     if (depth == 1 && tile.rows == 1 + 2 * margin_)
       return registers(depth, tile) > most_registers ? HUGE_VAL : 1;
     if (code(policy) > most_chain_code) return HUGE_VAL;
-    return std::max(
-        double(registers(depth, tile)) / std::min(register_budget, block_registers / 32 / tile.warps),
-        instructions(depth, tile) / most_loop_instructions);
+    const double needed = registers(depth, tile);
+    // The budget leaves room for what a ragged row takes, but a block's registers may not.
+    return std::max({needed / register_budget,
+                     (needed + ragged_registers_) * 32 * tile.warps / block_registers,
+                     instructions(depth, tile) / most_loop_instructions});
   }
 
   // For a step of a cell. The cache serves most of what neighbouring lanes read twice.
@@ -164,6 +167,7 @@ class Model {
   Aim aim_;
   int rank_, side_, margin_, kept_;
   int read_ = 0, written_ = 0, state_words_ = 0, loaded_words_ = 0;
+  int ragged_registers_ = 0;      // For addresses, where a row that wraps is loaded a cell at a time.
   double column_operations_ = 0;  // Only in one dimension, since the rows of a strip share them.
 };
 

@@ -71,12 +71,15 @@ void ChangeFinder::compare(FieldStore& field, const TileBox& box) {
                                  .left = box.left,
                                  .top = box.top};
   // NOLINTEND(performance-no-int-to-ptr)
-  const int columns = box.right - box.left;
+  const std::int64_t columns = box.right - box.left, rows = box.bottom - box.top;
+  // A few large tiles, as in three dimensions, must fill a GPU too.
+  const std::int64_t blocks_a_tile =
+      std::clamp<std::int64_t>(most_tiles * most_tiles / (columns * rows), 1, most_tiles);
   if (kernel_ != nullptr)
-    return kernel_->launch({{columns, box.bottom - box.top, 1}, {prelude::comparison_threads, 1}},
+    return kernel_->launch({{columns, rows, blocks_a_tile}, {prelude::comparison_threads, 1}},
                            std::bit_cast<std::array<std::int64_t, sizeof a / 8>>(a));
   device_.finish();
-  cpu::parallel_for(device_.processors(), box.bottom - box.top, [&](std::int64_t first, std::int64_t last) {
+  cpu::parallel_for(device_.processors(), rows, [&](std::int64_t first, std::int64_t last) {
     for (std::int64_t down = box.top + first; down < box.top + last; ++down) find_changes(a, box.right, down);
   });
 }

@@ -1,6 +1,7 @@
 #pragma once
 
-// Finds the tiles in which two copies of a field differ. A block takes a tile, and stops at its first change.
+// Finds the tiles in which two copies of a field differ. The blocks of a tile take turns along it, and each
+// stops at its first change.
 
 #include "runtime/prelude/fields.hpp"
 
@@ -14,7 +15,7 @@ GCAC_INLINE void find_changes(const Comparison& a, const auto& /*share*/) {
   const i64 words = across + 1 < a.tiles_across ? a.tile_words : a.row_words - first_word,
             count = words * (down + 1 < a.tiles_down ? a.tile_rows : a.rows - first_row);
   for (i64 layer = 0; layer < a.layers; ++layer)
-    for (i64 start = 0; start < count; start += 4 * blockDim.x) {
+    for (i64 start = blockIdx.z * 4 * blockDim.x; start < count; start += gridDim.z * 4 * blockDim.x) {
       u32 differences = 0;
       GCAC_UNROLL
       for (int turn = 0; turn < 4; ++turn) {

@@ -127,8 +127,8 @@ GCAC_INLINE T from_lane(const Lanes& lanes, const T& value) {
 //   advance()        takes the state at one position, and gives the new state `lag` positions back
 template <class Chain, class Step, int Depth, int Unroll, bool observes = false, class Arguments, class S>
 GCAC_INLINE void stream_strip(const Arguments& a, const S& strip, i32 rows) {
-  // A ragged tile has few registers to spare, or many loads of single cells that would hold up its first
-  // shuffles.
+  // In a ragged tile, ptxas would start the next loads before it waits for the last ones, and since they
+  // share a scoreboard it would wait for both. The first step's barrier keeps them apart.
   constexpr bool loads_late = S::warps > 1 && S::widths == Width::Ragged;
   typename Step::Terms terms;
   Step::prepare(terms, a, a.steps[0], strip);

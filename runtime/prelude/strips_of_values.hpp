@@ -14,11 +14,13 @@ GCAC_INLINE void load_patch(Patch<T, Rows>& patch, const Array<Stored>& field, i
     strip.look_ahead(position, [&](i32 at) {
       return &field.quad(strip.grid, element, strip.row_at(at, 0), strip.columns[0]);
     });
+    // A tile would spill the cells' offsets, if ptxas could see that they are the same at each position.
+    const i32 zero = S::warps > 1 ? position >> 31 : 0;
     GCAC_UNROLL
     for (int row = 0; row < Rows; ++row) {
       const Stored* const cells = field.quad(strip.grid, element, strip.row_at(position, row), 0).cell;
       GCAC_UNROLL
-      for (int k = 0; k < 4; ++k) patch[4 * row + k] = T(cells[u32(strip.x(0, k))]);
+      for (int k = 0; k < 4; ++k) patch[4 * row + k] = T(cells[u32(strip.x(0, k + zero))]);
     }
     return;
   }
