@@ -76,7 +76,8 @@ class Engine {
   virtual Folded fold(RuleId rule, State& state) = 0;
 
   // Cells first..first+n of a field, numbered with x fastest. Each cell is its elements in order, each in
-  // ScalarType::bytes() bytes. Written values must fit the type. Whole rows are quickest.
+  // ScalarType::bytes() bytes. Written values must fit the type. Whole rows are quickest. A field may be held
+  // as one value for all cells, which a write from cell 0 sets, so the writes after that must cover the rest.
   virtual void read(FieldId field, std::int64_t first, std::span<std::byte> cells) = 0;
   virtual void write(FieldId field, std::int64_t first, std::span<const std::byte> cells) = 0;
   // All of a field of Bools, packed. Writing may change `bits`.

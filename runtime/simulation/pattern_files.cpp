@@ -126,10 +126,7 @@ class PatternInput : public Input {
           size[0], size[1], room_ / program_.step_reach));
     if (plane::World* world = plane::world_of(simulation.engine()))
       return PlaneField(program_, *world, field_).load(*pattern_, patterns::place(*pattern_, size, endless_));
-    // Rows that the pattern skips keep the default, so the plan in use must be one that can store it.
-    std::vector<std::byte> cells(type.bytes());
-    type.store(cells.data(), simulation.state()[program_[field_].initial][0]);
-    simulation.engine().write(field_, 0, cells);
+    std::vector<std::byte> cells;
     patterns::visit_rows(*pattern_, size, [&](std::int64_t y, std::span<const std::uint8_t> states) {
       convert_from_states(type, states, cells);
       simulation.engine().write(field_, y * size[0], cells);

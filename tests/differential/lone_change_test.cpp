@@ -19,7 +19,7 @@ void check_lone_changes(Target target) {
   const auto image = [&](std::size_t plan) { return machine_code(module.plans[plan].source, target, {}); };
   constexpr std::int64_t cells = std::int64_t{301} * 97 * 202, places = 23, steps = 100;
   for (std::int64_t place = 0; place <= places; ++place) {
-    const std::int64_t cell = (cells - 1) * place / places;
+    const std::int64_t cell = 1 + (cells - 2) * place / places;
     CAPTURE(cell);
     Simulation simulation(module.program, configure(module.program, {}, 0), [&](const State& state) {
       return make_engine(module, device_for(target, 2), image, state, nullptr, IdlePolicy());
