@@ -402,21 +402,5 @@ TEST_CASE("NVRTC compiles a rule of each strategy", "[nvrtc]") {
   }
 }
 
-TEST_CASE("A tile on a ragged torus spills nothing", "[nvrtc]") {
-  const ir::Unit units[] = {
-      shipped_unit("heat3d"),
-      unit_with_rule("parameter width = 9; grid g[width, 9, 9] of u: f32; v: f32; end",
-                     "let w = v + 0.1 * (sum(c in von_neumann: c.u) - 6 * u); v <= w; u <= u + w;")};
-  for (const ir::Unit& unit : units) {
-    const Plan plan = codegen::compile(unit, Target::Cuda).plans[0];
-    const StripPlan& strips = *plan.chains.at(0).strips();
-    CHECK(strips.deep_tile.warps > 1);
-    const auto compiled = jit::compile_cuda(plan.source, 90).kernels;
-    const auto ragged = std::ranges::find(compiled, strips.ragged.value().name, &jit::KernelResources::name);
-    REQUIRE(ragged != compiled.end());
-    CHECK(ragged->spill_bytes == 0);
-  }
-}
-
 }  // namespace
 }  // namespace gcac::testing

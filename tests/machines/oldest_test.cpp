@@ -1,5 +1,6 @@
-// The oldest compilers and C library that docs/install.md names.
+// Compilers and a C library of fixed versions, mostly the oldest that docs/install.md names.
 
+#include <algorithm>
 #include <cstdlib>
 #include <future>
 
@@ -12,17 +13,23 @@
 #include "runtime/kernels/aig/monitor.hpp"
 #include "runtime/kernels/matmul/gpu_product.hpp"
 #include "runtime/kernels/ssd/sampler.hpp"
+#include "tests/compiler/units.hpp"
 #include "tests/run/calls.hpp"
 
 namespace gcac::testing {
 namespace {
 
-class OldestNvrtc {
+class NamedNvrtc {
  public:
-  OldestNvrtc() { setenv("GCAC_NVRTC", oldest("tools/lib/libnvrtc.so.12").c_str(), 1); }
-  OldestNvrtc(const OldestNvrtc&) = delete;
-  OldestNvrtc& operator=(const OldestNvrtc&) = delete;
-  ~OldestNvrtc() { unsetenv("GCAC_NVRTC"); }
+  explicit NamedNvrtc(std::string_view library) { setenv("GCAC_NVRTC", oldest(library).c_str(), 1); }
+  NamedNvrtc(const NamedNvrtc&) = delete;
+  NamedNvrtc& operator=(const NamedNvrtc&) = delete;
+  ~NamedNvrtc() { unsetenv("GCAC_NVRTC"); }
+};
+
+class OldestNvrtc : NamedNvrtc {
+ public:
+  OldestNvrtc() : NamedNvrtc("tools/lib/libnvrtc.so.12") {}
 
   static void check_compiles(const std::string& source, std::initializer_list<int> cards = {61, 75, 86},
                              const jit::CudaOptions& options = {}) {
@@ -61,6 +68,24 @@ TEST_CASE_METHOD(OldestNvrtc, "It builds a standalone executable for all the car
   const Outcome outcome = Calls().call("build life -o @life");
   CHECK(outcome.status == 0);
   CHECK(outcome.err.empty());
+}
+
+// Registers are the choice of one version of ptxas.
+TEST_CASE("With NVRTC 13.0, a tile on a ragged torus spills nothing", "[oldest]") {
+  const NamedNvrtc nvrtc("newest/lib/libnvrtc.so.13");
+  const ir::Unit units[] = {
+      shipped_unit("heat3d"),
+      unit_with_rule("parameter width = 9; grid g[width, 9, 9] of u: f32; v: f32; end",
+                     "let w = v + 0.1 * (sum(c in von_neumann: c.u) - 6 * u); v <= w; u <= u + w;")};
+  for (const ir::Unit& unit : units) {
+    const Plan plan = codegen::compile(unit, Target::Cuda).plans[0];
+    const StripPlan& strips = *plan.chains.at(0).strips();
+    CHECK(strips.deep_tile.warps > 1);
+    const auto compiled = jit::compile_cuda(plan.source, 90).kernels;
+    const auto ragged = std::ranges::find(compiled, strips.ragged.value().name, &jit::KernelResources::name);
+    REQUIRE(ragged != compiled.end());
+    CHECK(ragged->spill_bytes == 0);
+  }
 }
 
 TEST_CASE("The oldest C++ compilers give the interpreter's bits", "[oldest]") {
